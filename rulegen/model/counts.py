@@ -1,0 +1,75 @@
+"""From tallies of rows to a decision's counts, and from counts to probabilities."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+from rulegen.errors import CountsError
+from rulegen.model.program import Program
+from rulegen.model.seal import is_stale, seal_of
+from rulegen.model.statements import Counted, Counts, Decision, Place, Rule
+from rulegen.model.values import Label
+
+_RECOUNT = "Recount with: rulegen evaluate RULES TABLE --update"
+
+
+def with_counts(program: Program, name: str, tallies: Sequence[Sequence[float]], table: str) -> Program:
+    """Count and seal a decision. `tallies[branch][label]` weighs the rows that the branch decided."""
+    decision = program.decision(name)
+    *rules, default = (
+        replace(rule, counts=_counts(rule, decision.labels, tally))
+        for rule, tally in zip(decision.branches, tallies, strict=True)
+    )
+    place = decision.counted.place if decision.counted else Place()
+    counted = Counted(table, seal_of(program, name), place=place)
+    return program.replacing(replace(decision, rules=tuple(rules), default=default, counted=counted))
+
+
+def _counts(rule: Rule, labels: Sequence[Label], tally: Sequence[float]) -> Counts:
+    rows = {label: _tidy(count) for label, count in zip(labels, tally, strict=True) if count}
+    total = _tidy(math.fsum(rows.values()))
+    hits = rows.pop(rule.label, 0.0)
+    others = sorted(rows.items(), key=lambda item: -item[1]) if len(labels) > 2 else ()
+    return Counts(hits, total, tuple(others))
+
+
+def _tidy(count: float) -> float:
+    """Sums of weights carry float noise that nobody wants to read."""
+    return float(count) if count == int(count) else float(f"{count:.7g}")
+
+
+def rows_by_label(decision: Decision, rule: Rule) -> list[float] | None:
+    """A rule's counts in the order of the labels, or None unless they account for all of its rows."""
+    if rule.counts is None:
+        return None
+    rows = {rule.label: rule.counts.hits, **dict(rule.counts.others)}
+    if len(decision.labels) == 2 and len(rows) == 1:
+        rest = rule.counts.total - rule.counts.hits
+        return [rows.get(label, rest) for label in decision.labels]
+    whole = math.isclose(math.fsum(rows.values()), rule.counts.total, rel_tol=1e-6)
+    return [rows.get(label, 0.0) for label in decision.labels] if whole else None
+
+
+def branch_probabilities(program: Program, name: str | None = None) -> list[list[float]]:
+    """For each branch of a `by first` decision, each label's (n + 1) / (N + labels)."""
+    decision = program.decision(name)
+    return program.remember(("probabilities", decision.name), lambda: _probabilities(program, decision))
+
+
+def _probabilities(program: Program, decision: Decision) -> list[list[float]]:
+    if is_stale(program, decision.name):
+        raise CountsError(
+            f"The rules of {decision.name!r} were edited after they were counted, "
+            f"so their counts are stale and give no probabilities. {_RECOUNT}"
+        )
+    table = []
+    for branch, rule in zip(decision.branch_names, decision.branches, strict=True):
+        rows = rows_by_label(decision, rule)
+        if rule.counts is None or rows is None:
+            fault = "has none" if rule.counts is None else "does not give the label of every row"
+            raise CountsError(
+                f"Probabilities of {decision.name!r} need counts on every rule, "
+                f"and rule {branch} {fault}. {_RECOUNT}"
+            )
+        table.append([(count + 1) / (rule.counts.total + len(rows)) for count in rows])
+    return table

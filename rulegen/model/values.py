@@ -1,0 +1,38 @@
+"""The types of values, and the one way that a number is printed."""
+
+from datetime import date
+from decimal import Decimal
+from enum import StrEnum
+
+Label = str | int | bool
+Value = float | str | int | bool | date
+
+
+class Type(StrEnum):
+    """Literals are float for NUMBER, str for TEXT, int for INTEGER, bool for BOOLEAN and date for DATE."""
+
+    NUMBER = "number"
+    TEXT = "text"
+    INTEGER = "integer"
+    BOOLEAN = "boolean"
+    DATE = "date"
+    CATEGORY = "category"  # no value of it is ever named, so all that matters is whether it is missing
+
+    @property
+    def is_category(self) -> bool:
+        return self in (Type.TEXT, Type.INTEGER, Type.CATEGORY)
+
+
+_TYPES = {float: Type.NUMBER, str: Type.TEXT, int: Type.INTEGER, bool: Type.BOOLEAN, date: Type.DATE}
+
+
+def type_of(value: Value) -> Type:
+    return _TYPES[type(value)]
+
+
+def number_text(number: float) -> str:
+    """The shortest text that reads back as exactly this number: 30, 0.000002, 1e-30."""
+    text = repr(float(number) + 0.0)  # adding zero drops the sign of -0.0
+    if "e" in text and 1e-9 <= abs(number) < 1:
+        return format(Decimal(text), "f")
+    return text.removesuffix(".0").replace("e+", "e")
