@@ -1,0 +1,78 @@
+"""Parse .rules text into the model."""
+
+import threading
+from collections.abc import Callable
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+from lark import Lark, UnexpectedInput, UnexpectedToken
+
+from rulegen.errors import RulegenError, RulesError
+from rulegen.files import PathLike
+from rulegen.language.builder import Builder
+from rulegen.language.hints import syntax_fault
+from rulegen.language.source import Source
+from rulegen.limits import MAX_RULES_BYTES
+from rulegen.model import Program
+
+_TOO_LARGE = f"is larger than {MAX_RULES_BYTES // 10**6} MB, the limit for a .rules file."
+_current = threading.local()
+
+
+class _Callbacks:
+    """Hands each reduction to this thread's builder: no tree is built, and one parser serves every text."""
+
+    def __getattr__(self, rule: str) -> Callable[[list[Any]], Any]:
+        if rule.startswith("_") or not rule.islower():
+            raise AttributeError(rule)
+        method = getattr(Builder, rule)
+        return lambda children: method(_current.builder, *children)
+
+
+@cache
+def _parser() -> Lark:
+    return Lark(
+        files("rulegen.grammar").joinpath("rules.lark").read_text("utf-8"),
+        parser="lalr",
+        transformer=_Callbacks(),
+        lexer_callbacks={"COMMENT": lambda token: _current.builder.source.comments.append(token)},
+    )
+
+
+def read_text(path: PathLike) -> str:
+    """A .rules file's text, exactly as saved: with its line ends and any byte-order mark."""
+    try:
+        with open(path, "rb") as file:
+            content = file.read(MAX_RULES_BYTES + 1)
+        if len(content) > MAX_RULES_BYTES:
+            raise RulegenError(f"{path} {_TOO_LARGE}")
+        return content.decode()
+    except OSError as error:
+        raise RulegenError(f"Cannot read {path}: {error.strerror}.") from error
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise RulegenError(f"{path}, line {line}: this is not UTF-8 text. Save the file as UTF-8.") from None
+
+
+def parse(text: str, path: str = "") -> Program:
+    """Raise the first fault as a RulesError, with any later ones in its `others`."""
+    if len(text) > MAX_RULES_BYTES:
+        raise RulegenError(f"This text {_TOO_LARGE}")
+    # A space in place of the byte-order mark keeps every offset true.
+    source = Source(" " + text[1:] if text.startswith("\ufeff") else text, path)
+    _current.builder = Builder(source)
+    try:
+        program: Any = _parser().parse(source.text)
+    except UnexpectedInput as error:
+        ended = isinstance(error, UnexpectedToken) and error.token.type == "$END"
+        offset = (error.token.end_pos if ended else error.pos_in_stream) or 0  # type: ignore[attr-defined]
+        source.faults.append(syntax_fault(source, offset, error.interactive_parser.accepts()))
+    except RulesError as error:
+        source.faults.append(error)
+    finally:
+        del _current.builder
+    if source.faults:
+        first, *first.others = sorted(source.faults, key=lambda fault: (fault.line, fault.column))
+        raise first
+    return program  # type: ignore[no-any-return]
