@@ -1,0 +1,62 @@
+"""The `rulegen` command. Each subcommand is the `command` of the module of its name, imported on use."""
+
+import os
+import sys
+from importlib import import_module
+from typing import Any
+
+import click
+
+from rulegen import OptionError, RulegenError, __version__
+
+COMMANDS = {
+    "learn": "Learn rules from a table of past decisions.",
+    "run": "Add a prediction and a rule to every row of a table.",
+    "evaluate": "Measure the rules on a table, as a whole and rule by rule.",
+    "explain": "Say why a case gets its answer, or what would change it.",
+    "consult": "Ask only the questions that the answer needs.",
+    "check": "Find errors, dead rules, stale counts and failing examples.",
+    "fmt": "Rewrite a .rules file in the one layout.",
+    "diff": "Show what changed between two files, and for which cases.",
+    "export": "Write the rules as standalone Python or SQL.",
+    "verify": "Run the exports and compare them with the interpreter.",
+    "report": "Write one HTML page for a reviewer.",
+    "serve": "Open a local workbench to edit rules and see the effect.",
+}
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return import_module(f"rulegen.cli.{cmd_name}").command if cmd_name in COMMANDS else None
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except OptionError as error:
+            raise click.UsageError(str(error)) from error
+        except RulegenError as error:
+            raise click.ClickException(str(error)) from error
+        except BrokenPipeError:
+            # The reader has what it wanted. Python would complain again when it flushes at exit.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            ctx.exit(0)
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(__version__, prog_name="rulegen")
+def main() -> None:
+    """Learn readable if-then rules from a table, edit them, run them, and export them as Python or SQL.
+
+    \b
+    Example:
+      rulegen learn loans.csv --target status -o loans.rules
+      rulegen run loans.rules new-loans.csv -o scored.csv
+      rulegen export loans.rules --to sql --dialect postgres
+    """

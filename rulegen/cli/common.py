@@ -1,0 +1,55 @@
+"""What the commands share: options, and the ways to print results, messages and progress."""
+
+import json
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import click
+
+from rulegen.errors import RulegenError
+from rulegen.files import write_text
+from rulegen.progress import listening
+
+rules_argument = click.argument("rules_path", metavar="RULES")
+decision_option = click.option(
+    "--decision", metavar="NAME", help="The decision to answer, if there are several."
+)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+
+
+def emit(text: str, output: str | None = None) -> None:
+    """Write a result, as UTF-8, to a file or to standard output."""
+    if output is not None and output != "-":
+        write_text(output, text)
+        return
+    try:
+        click.echo(text.encode(), nl=False)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise RulegenError(f"Cannot write to standard output: {error.strerror}.") from error
+
+
+def emit_json(result: Any) -> None:
+    emit(json.dumps(result, indent=2, ensure_ascii=False, allow_nan=False, default=str) + "\n")
+
+
+def tell(messages: Iterable[str]) -> None:
+    """Messages go to standard error, and leave standard output to the result."""
+    for message in messages:
+        click.echo(message, err=True)
+
+
+@contextmanager
+def showing_progress() -> Iterator[None]:
+    """On a terminal, show the library's status beside a spinner."""
+    if not sys.stderr.isatty():
+        yield
+        return
+    from rich.console import Console
+    from rich.text import Text
+
+    with Console(stderr=True).status("") as spinner, listening(lambda text: spinner.update(Text(text))):
+        yield

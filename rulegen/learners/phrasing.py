@@ -1,0 +1,77 @@
+"""Put what a learner found into conditions that read well."""
+
+import math
+import sys
+from collections.abc import Collection
+from datetime import date, timedelta
+from decimal import ROUND_FLOOR, Decimal
+
+from rulegen.learners.problem import Feature
+from rulegen.model import Between, Compare, Condition, Flag, IsMissing, Member, Not, Or, Type, Value
+
+Gap = tuple[float, float]
+"""Two neighbouring values of a column, with a threshold to go between them."""
+
+
+def shortest_between(low: float, high: float) -> float:
+    """The number with the fewest digits in [low, high); of several, the nearest to the middle."""
+    if low <= 0 < high:
+        return 0.0
+    if math.isinf(low):
+        low = max(2 * high - 1, -sys.float_info.max) if high <= 0 else 0.0
+    if math.isinf(high):
+        high = min(2 * low, sys.float_info.max)
+    middle = Decimal(low / 2 + high / 2)
+    largest = Decimal(max(abs(low), abs(high))).adjusted()
+    for exponent in range(largest, largest - 17, -1):
+        step = Decimal(1).scaleb(exponent)
+        below = middle.quantize(step, ROUND_FLOOR)
+        for candidate in sorted((below, below + step), key=lambda each: abs(each - middle)):
+            if low <= float(candidate) < high:
+                return float(candidate)
+    return low
+
+
+def threshold(feature: Feature, gap: Gap) -> Value:
+    """The value t for which `<= t` holds on the gap's lower side and fails on its upper side."""
+    if feature.type is Type.DATE:
+        return date(1970, 1, 1) + timedelta(days=int(gap[0] + gap[1] - 1) // 2)
+    return shortest_between(float(gap[0]), float(gap[1]))
+
+
+def within(feature: Feature, above: Gap | None, below: Gap | None, blank: bool = False) -> Condition:
+    """Values past the gap `above` and short of the gap `below` (None is no bound), and blanks if `blank`."""
+    lower = above and Compare(feature.name, ">", threshold(feature, above))
+    upper = below and Compare(feature.name, "<=", threshold(feature, below))
+    test = Between(lower, upper) if lower and upper else lower or upper
+    return _or_blank(feature, test, blank) if test else IsMissing(feature.name, negated=True)
+
+
+def among(
+    feature: Feature, codes: Collection[int], blank: bool = False, unseen: bool | None = None
+) -> Condition:
+    """The levels with these codes, and blanks if `blank`.
+
+    `unseen` says whether a value outside the levels must pass; None takes whichever way is shorter to write.
+    """
+    name, chosen = feature.name, set(codes)
+    inside = tuple(level for code, level in enumerate(feature.levels) if code in chosen)
+    outside = tuple(level for code, level in enumerate(feature.levels) if code not in chosen)
+    if not inside and not unseen:
+        return IsMissing(name)
+    if not outside and (unseen is not False or feature.type is Type.BOOLEAN):
+        return _or_blank(feature, IsMissing(name, negated=True), blank)
+    if feature.type is Type.BOOLEAN:
+        return _or_blank(feature, Flag(name) if inside == (True,) else Not(Flag(name)), blank)
+    negated = len(outside) < len(inside) if unseen is None else unseen
+    values = outside if negated else inside
+    test = (
+        Compare(name, "!=" if negated else "=", values[0])
+        if len(values) == 1
+        else Member(name, values, negated)
+    )
+    return _or_blank(feature, test, blank)
+
+
+def _or_blank(feature: Feature, test: Condition, blank: bool) -> Condition:
+    return Or((test, IsMissing(feature.name))) if blank else test
