@@ -18,6 +18,11 @@ class ReadOptions:
     encoding: str = "utf-8"
     sheet: str | None = None
     missing: tuple[str, ...] = ()
+    separator: str | None = None
+    header_row: int | None = None
+    skip_row: tuple[int, ...] = ()
+    decimal: str | None = None
+    dates: str | None = None
 
 
 @dataclass(frozen=True)
