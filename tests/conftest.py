@@ -37,6 +37,22 @@ example income = 0, debt = 10000, owner = true gives loan = "review"
 """
 
 
+def pytest_addoption(parser):
+    parser.addoption(
+        "--servers",
+        action="store_true",
+        help="Also run the tests that need PostgreSQL, MariaDB, Spark or Chromium.",
+    )
+
+
+def pytest_collection_modifyitems(config, items):
+    needs = {"servers": "PostgreSQL, MariaDB and Spark", "browser": "Chromium"}
+    for item in [] if config.getoption("--servers") else items:
+        for marker, programs in needs.items():
+            if item.get_closest_marker(marker):
+                item.add_marker(pytest.mark.skip(f"needs {programs}: .ci/run installs and runs these"))
+
+
 @pytest.fixture(scope="session")
 def root():
     return Path(__file__).parent.parent
