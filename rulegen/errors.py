@@ -1,5 +1,6 @@
 """The errors that rulegen raises for a user's mistake."""
 
+import unicodedata
 from collections.abc import Iterable, Sequence
 
 
@@ -36,14 +37,24 @@ class RulesError(RulegenError):
 
     def __str__(self) -> str:
         start = max(0, self.column - 100)
-        shown = "".join(c if c.isprintable() else " " for c in self.excerpt[start : start + 160])
         place = f"{self.path}, line" if self.path else "line"
         lines = [
             f"{place} {self.line}, column {self.column}: {self.message}",
-            f"  {shown}",
-            f"  {' ' * (self.column - 1 - start)}^",
+            f"  {self.excerpt[start : start + 160]}",
+            f"  {' ' * _width(one_line(self.excerpt[start : self.column - 1]))}^",
         ]
-        return "\n".join([*lines, f"hint: {self.hint}"] if self.hint else lines)
+        return "\n".join(map(one_line, [*lines, f"hint: {self.hint}"] if self.hint else lines))
+
+
+def one_line(text: str) -> str:
+    """A space for each line break, control character and the like."""
+    return "".join(char if char.isprintable() else " " for char in text)
+
+
+def _width(text: str) -> int:
+    """How many columns a terminal gives to the text."""
+    spacing = (char for char in text if unicodedata.category(char) != "Mn")
+    return sum(2 if unicodedata.east_asian_width(char) in "WF" else 1 for char in spacing)
 
 
 def nearest(word: str, known: Iterable[str]) -> str | None:
@@ -51,7 +62,7 @@ def nearest(word: str, known: Iterable[str]) -> str | None:
     from difflib import get_close_matches
 
     folded = {name.casefold(): name for name in known}
-    matches = get_close_matches(word.casefold(), folded, n=1)
+    matches = get_close_matches(word.casefold()[:200], folded, n=1)
     return folded[matches[0]] if matches else None
 
 

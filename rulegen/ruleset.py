@@ -13,7 +13,7 @@ from rulegen.files import PathLike, write_text
 from rulegen.interpreter.inputs import bind_row
 from rulegen.language import parser
 from rulegen.language.edits import with_counts_of
-from rulegen.language.formatting import reformat
+from rulegen.language.formatting import formatted
 from rulegen.language.writer import write
 from rulegen.model import Label, Program
 
@@ -78,7 +78,7 @@ class RuleSet:
 
     def formatted(self) -> RuleSet:
         """The same rules and comments, in the one layout."""
-        return RuleSet(self.program, reformat(self.program), self.name, self.notes)
+        return self._rewritten(formatted(str(self)))
 
     def predict(self, table: Any, *, decision: str | None = None, **reading: Any) -> Array:
         """Each row's label."""
@@ -142,8 +142,7 @@ class RuleSet:
         from rulegen.analysis.counting import recount
 
         program = self._parsed()
-        text = with_counts_of(str(self), program, recount(program, table, **options))
-        return RuleSet(parser.parse(text), text, self.name)
+        return self._rewritten(with_counts_of(str(self), program, recount(program, table, **options)))
 
     def to_python(self, *, decision: str | None = None) -> str:
         """A Python module that needs the standard library alone."""
@@ -173,6 +172,9 @@ class RuleSet:
         from rulegen.pages.report import rules_html
 
         return rules_html(self.program)
+
+    def _rewritten(self, text: str) -> RuleSet:
+        return RuleSet(parser.parse(text), text, self.name)
 
     def _parsed(self) -> Program:
         """The program with its places in the text, which learned rules lack."""

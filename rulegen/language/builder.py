@@ -33,6 +33,7 @@ from rulegen.model import (
     Value,
     type_of,
 )
+from rulegen.model.counts import COUNT_TOLERANCE
 
 Setting = tuple[Token, Token]
 Range = Built[tuple[float, float]]
@@ -143,14 +144,13 @@ class Builder(ExpressionBuilder):
         hits, total, *rest, close = tokens
         numbers = [self.source.number(token) for token in (hits, *rest[1::2])]
         whole = self.source.number(total)
-        if min(numbers) < 0 or sum(numbers) > whole * (1 + 1e-6):
+        if min(numbers) < 0 or max(numbers) > whole or sum(numbers) / (1 + COUNT_TOLERANCE) > whole:
             hint = "[8 of 10] says that the rule decided 10 rows, and 8 of them had its label"
             self.source.report(hits, "these counts are negative or add up to more than their total", hint)
         self.counted_labels.extend(rest[::2])
         others = tuple(zip(map(self.scope.label, rest[::2]), numbers[1:], strict=True))
-        return Counts(
-            numbers[0], whole, others, place=Place(opening.line or 0, start_of(opening), end_of(close))
-        )
+        place = Place(opening.line or 0, start_of(opening), end_of(close))
+        return Counts(numbers[0], whole, others, place=place)
 
     def counted(self, word: Token, table: Token, seal: Token | None) -> Counted:
         place = self.source.place(word, end_of(seal or table))
@@ -166,13 +166,9 @@ class Builder(ExpressionBuilder):
         self.scope.types[name], self.scope.labels[name] = type_of(labels[0]), labels
         return replace(self.open, rules=tuple(rules), default=default, counted=counted)
 
-    def example(self, word: Token, given: Sequence[Setting], expected: Sequence[Setting]) -> Example:
-        if not expected:
-            raise self.source.fault(
-                word, "this example expects nothing", "end it with: gives DECISION = LABEL"
-            )
+    def example(self, word: Token, given: Sequence[Setting] | None, expected: Sequence[Setting]) -> Example:
         values: dict[str, Value | None] = {}
-        for token, value in given:
+        for token, value in given or ():
             name = self.scope.use(token)
             if name in values or (name in self.scope.types and name not in self.scope.inputs):
                 self.source.report(token, f"{token} cannot be set here", "an example sets inputs, each once")
@@ -181,9 +177,8 @@ class Builder(ExpressionBuilder):
             if value.type == "MISSING":
                 raise self.source.fault(value, "a decision is never missing", "give one of its labels")
         outcomes = tuple(self.scope.outcome(*setting) for setting in expected)
-        return Example(
-            tuple(values.items()), outcomes, place=self.source.place(word, end_of(expected[-1][1]))
-        )
+        place = self.source.place(word, end_of(expected[-1][1]))
+        return Example(tuple(values.items()), outcomes, place=place)
 
     def settings(self, *settings: Setting) -> Sequence[Setting]:
         return settings

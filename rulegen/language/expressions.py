@@ -5,8 +5,9 @@ from typing import Generic, NamedTuple, TypeVar
 
 from lark import Token
 
+from rulegen.errors import RulesError
 from rulegen.language.scope import Scope
-from rulegen.language.source import Source, end_of
+from rulegen.language.source import Source
 from rulegen.language.words import name_text
 from rulegen.limits import MAX_DEPTH
 from rulegen.model import (
@@ -43,12 +44,18 @@ class ExpressionBuilder:
         self.source = source
         self.scope = Scope(source)
         self.term_tests: list[Token] = []
+        self.openings = 0  # brackets, `not`s and minus signs whose operand is still being read
+
+    def opening(self, token: Token) -> None:
+        self.openings += 1
+        if self.openings > 2 * MAX_DEPTH:  # the writer spends two on each `not (`
+            raise self._too_deep(token)
 
     def compare(self, name: Token, op: Token, value: Token) -> Built[Condition]:
         return Built(self._comparison(self.scope.use(name), op, str(op), value), value)
 
     def between(
-        self, low: Token, first: Token, name: Token, second: Token | None, high: Token | None
+        self, low: Token, first: Token, name: Token, second: Token | None, high: Token | None = None
     ) -> Built[Condition]:
         used = self.scope.use(name)
         lower = self._comparison(used, first, _MIRRORED[first], low)
@@ -82,7 +89,8 @@ class ExpressionBuilder:
         hint = "only a boolean stands on its own; compare this with a value"
         return Built(Flag(self.scope.use(name, Type.BOOLEAN, hint=hint)), name)
 
-    def inverse(self, _: Token, part: Built[Condition]) -> Built[Condition]:
+    def inverse(self, _: None, part: Built[Condition]) -> Built[Condition]:
+        self.openings -= 1
         return self._nest(Not(part.node), part)
 
     def all_of(self, *parts: Built[Condition]) -> Built[Condition]:
@@ -91,7 +99,8 @@ class ExpressionBuilder:
     def any_of(self, *parts: Built[Condition]) -> Built[Condition]:
         return self._nest(Or(tuple(part.node for part in parts)), *parts)
 
-    def grouped(self, inner: Built[Node], close: Token) -> Built[Node]:
+    def grouped(self, _: None, inner: Built[Node], close: Token) -> Built[Node]:
+        self.openings -= 1
         return Built(inner.node, close, inner.depth)
 
     def constant(self, token: Token) -> Built[Formula]:
@@ -104,13 +113,16 @@ class ExpressionBuilder:
         hint = "a let works on numbers; for a decision, write chance(DECISION, LABEL)"
         return Built(Reference(self.scope.use(name, Type.NUMBER, hint=hint)), name)
 
-    def chance(self, function: Token, decision: Token, label: Token, close: Token) -> Built[Formula]:
-        if function != "chance":
+    def function(self, name: Token, _: Token) -> None:
+        if name != "chance":
             hint = "the only function is chance(DECISION, LABEL)"
-            raise self.source.fault(function, f"there is no function {function}", hint)
+            raise self.source.fault(name, f"there is no function {name}", hint)
+
+    def chance(self, _: None, decision: Token, label: Token, close: Token) -> Built[Formula]:
         return Built(Chance(*self.scope.outcome(decision, label)), close)
 
-    def negate(self, _: Token, operand: Built[Formula]) -> Built[Formula]:
+    def negate(self, _: None, operand: Built[Formula]) -> Built[Formula]:
+        self.openings -= 1
         return self._nest(Negate(operand.node), operand)
 
     def arithmetic(self, left: Built[Formula], op: Token, right: Built[Formula]) -> Built[Formula]:
@@ -126,8 +138,9 @@ class ExpressionBuilder:
     def _nest(self, node: Node, *parts: Built[object]) -> Built[Node]:  # type: ignore[misc]
         depth = 1 + max(part.depth for part in parts)
         if depth > MAX_DEPTH:
-            message = f"this is more than {MAX_DEPTH} operations deep"
-            raise self.source.fault(
-                end_of(parts[-1].last) - 1, message, "split it into several rules or lets"
-            )
+            raise self._too_deep(parts[-1].last)
         return Built(node, parts[-1].last, depth)
+
+    def _too_deep(self, at: Token) -> RulesError:
+        message = f"this is nested more than {MAX_DEPTH} deep"
+        return self.source.fault(at, message, "split it into several rules or lets")

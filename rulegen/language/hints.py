@@ -6,7 +6,7 @@ from rulegen.errors import RulesError, nearest
 from rulegen.language.source import Source
 from rulegen.language.words import RESERVED
 
-_WORD = re.compile(r"[\w.]+|\S")
+_WORD = re.compile(r'"[^"\r\n]*"|[\w.]+|\S')
 _STATEMENTS = {"INPUT", "LET", "TERM", "DECIDE", "EXAMPLE"}
 _DESCRIPTIONS = {
     "NAME": "a name", "QUOTED_NAME": "a name", "TEXT": "text in double quotes", "NUMBER": "a number",
@@ -15,32 +15,55 @@ _DESCRIPTIONS = {
 _SPELLINGS = {
     "TYPE": "number category boolean date", "POLICY": "first strongest vote", "DIRECTION": "rises falls",
     "BOOLEAN": "true false", "EQUALS": "=", "PLUS": "+", "MINUS": "-", "TIMES": "*", "OVER": "/",
-    "CLOSE": ")", "CLOSE_SET": "}", "OPEN_COUNTS": "[", "CLOSE_COUNTS": "]", "LPAR": "(", "LBRACE": "{",
+    "CLOSE": ")", "CLOSE_SET": "}", "OPEN_COUNTS": "[", "CLOSE_COUNTS": "]", "OPEN": "(", "LBRACE": "{",
     "COLON": ":", "COMMA": ",", "_DOTS": "..",
 }  # fmt: skip
-# Habits from other languages: a pattern at the point of failure, a terminal that was expected there, a hint.
+_CLOSED = r'^(?:"(?:[^"\\]|\\.)*+"|`[^`]*+`|[^"`#])*+'
+_BACKTICKS = "a name with spaces or signs stands in backticks, such as `late payments`"
+# Common slips, and habits from other languages. Each is a pattern for the line, with ▶ at the point of
+# failure; a terminal that was expected there, if that matters; and the hint. The first that fits is given.
 _HABITS = [
-    (r"(?<==)=", "", "write = once: there is no =="),
-    (r"(?<=<)>", "", "write != for 'is not equal to'"),
-    (r"(?<==)[<>]", "", "write <= or >=, with the = last"),
-    (r"[≤≥≠]", "", "write <=, >= or !="),
-    (r"&", "", "write and"),
-    (r"\|", "", "write or"),
-    (r"!(?!=)", "", "write not"),
-    (r"//|--|/\*", "", "a comment starts with #"),
-    (r"['“”‘’«„]", "", 'put text in straight double quotes, such as "yes"'),
-    (r'"([^"\\\r\n]|\\.)*+(?!")', "", 'close the text with " on the same line'),
-    (r"`([^`\r\n]|``)*+(?!`)", "", "close the name with ` on the same line"),
-    (r"(?<=\d),\d|(?<=\d,)\d{3}\b", "", "write a number with a decimal point and no thousands marks"),
-    (r"(?<=\d)[-/]\d\d?[-/]\d|\d+\.\d\d?\.\d", "", "write a date as year-month-day, such as 2024-01-31"),
-    (r"-?0\d", "NUMBER", "a number has no leading zero; a code that needs one is text, in double quotes"),
-    (r"-?(\.\d|\d+\.(?!\d))", "NUMBER", "a number has digits on both sides of its point, such as 0.5"),
-    (r"[%$€£]", "", "write the bare number, without a sign for per cent or currency"),
-    (r"(?i:missing|null|none|nan)\b", "BOOLEAN", "to test for a blank, write: NAME is missing"),
-    (r"[(\[]", "LBRACE", 'a set stands in braces, such as {"a", "b"}'),
-    (r"(elif|elsif)\b", "IF", "rules are tried in order, so write a plain if"),
-    (r"(?<=else )if\b", "", "rules are tried in order, so write a plain if, and else last"),
-    (r"(if|rule)\b", "INPUT", "a rule stands after a `decide NAME` line and before its else"),
+    (_CLOSED + '"', "", 'close the text with " on the same line'),
+    (_CLOSED + "`", "", "close the name with ` on the same line"),
+    (r"=▶=", "", "write = once: there is no =="),
+    (r"<▶>|not *▶=", "", "write != for 'is not equal to'"),
+    (r"=▶[<>]", "", "write <= or >=, with the = last"),
+    (r"▶[≤≥≠]", "", "write <=, >= or !="),
+    (r"▶&", "", "write and"),
+    (r"▶\|", "", "write or"),
+    (r"▶!(?!=)", "", "write not"),
+    (r"▶(//|--|/\*)", "", "a comment starts with #"),
+    (r"▶;", "", "nothing ends a statement: leave out the semicolon"),
+    (r"▶['“”‘’«„]", "", 'put text in straight double quotes, such as "yes"'),
+    (r"\d▶,\d|\d,▶\d{3}\b|▶\d+_\d", "", "write a number with a decimal point and no thousands marks"),
+    (r"(\d▶|▶\d+)[-/.]\d\d?[-/.]\d", "", "write a date as year-month-day with no time, such as 2024-01-31"),
+    (r"▶-?0\d", "NUMBER", "a number has no leading zero; a code that needs one is text, in double quotes"),
+    (r"▶-?(\.\d|\d+\.(?!\d))", "NUMBER", "a number has digits on both sides of its point, such as 0.5"),
+    (r"▶([%$€£]|\d+[kKM]\b)", "", "write the bare number, with no unit or sign for per cent or currency"),
+    (r"▶(\+|[−–]|- )\d", "NUMBER", "write 5 or -5, with a plain minus and no space"),
+    (r"▶(?i:missing|null|none|nan)\b", "BOOLEAN", "to test for a blank, write: NAME is missing"),
+    (r"\bis (not )?▶in\b", "", "write in or not in, without is"),
+    (r"\bis (not )?▶([\d\"]|true\b|false\b)", "", "compare a value with = or !=; is takes missing or a term"),
+    (r"▶(?i:between)\b", "COMPARISON", "write a range as: 10 <= x <= 40"),
+    (
+        r'(\bif|\band|\bor|\bnot|\() *"[^"]*" *([<>=!]+ *▶|▶(is|in)\b)',
+        "",
+        "a name takes backticks, not quotes",
+    ),
+    (r'\bor +("[^"]*"|[\d.]+) *▶', "COMPARISON", 'list the values in a set, such as: job in {"a", "b"}'),
+    (r"▶[-+*/]", "COMPARISON", "arithmetic stands in a let: name the result there, and test that name"),
+    (r"\*▶\*|▶\^", "", "a let has only + - * and /"),
+    (r"▶[(\[]", "LBRACE", 'a set stands in braces, such as {"a", "b"}'),
+    (r"[{,] *▶}", "", "a set holds one value or more, with no comma after the last"),
+    (r"\bthen +▶\w+ *=", "", 'give the label alone, such as: then "high"'),
+    (r"▶(elif|elsif)\b|\belse +▶if\b", "", "rules are tried in order, so write a plain if, and else last"),
+    (r"▶(if|rule)\b", "INPUT", "a rule stands after a `decide NAME` line and before its else"),
+    (r"▶(if|rule|else|by)\b", "LBRACE", "leave out the colon, unless a set of labels follows it"),
+    (r"▶\w+: *if\b", "RULE", "a rule's name follows the word rule, as in: rule r1: if ..."),
+    (r"▶(and|or)\b", "_GIVES", "put commas between the values of an example"),
+    (r"\bgives +▶", "", 'name the decision and its label, as in: gives loan = "approve"'),
+    (r"\w▶[-.(/]", "COLON", _BACKTICKS),
+    (r"^\s*▶\S[^,;\t]*[,;\t]", "DECIDE", "this looks like a table; give a .rules file here"),
 ]
 
 
@@ -51,32 +74,35 @@ def syntax_fault(source: Source, offset: int, expected: set[str]) -> RulesError:
     if "ELSE" in expected and (not word or word.upper() in _STATEMENTS | {"COUNTED"}):
         hint = 'end it with the answer for all other rows, such as: else "review"'
         return source.fault(offset, "this decision has no else", hint)
+    before, after = (part.replace("▶", " ") for part in source.line_around(offset))
+    line = f"{before[-1000:]}▶{after}"
+    habits = (
+        hint for pattern, needs, hint in _HABITS if needs in {"", *expected} and re.search(pattern, line)
+    )
     message = f"unexpected {word!r}" if word else "the text ends too early"
-    return source.fault(offset, message, _hint(source.text, offset, word, expected))
+    return source.fault(offset, message, next(habits, None) or _hint(word, expected))
 
 
-def _hint(text: str, offset: int, word: str, expected: set[str]) -> str:
-    for pattern, needs, hint in _HABITS:
-        if (not needs or needs in expected) and re.compile(pattern).match(text, offset):
-            return hint
+def _hint(word: str, expected: set[str]) -> str:
     spellings = [
         spelling
         for terminal in sorted(expected - _DESCRIPTIONS.keys())
         for spelling in _SPELLINGS.get(terminal, terminal.strip("_").lower()).split()
     ]
+    is_name = word.isidentifier() and not RESERVED.match(word)
     if word.lower() in spellings and not word.islower():
         return f"keywords are lower case: write {word.lower()}"
-    if word.isidentifier() and "TEXT" in expected:
-        return f'put text in double quotes: "{word}" (to compare two columns, test their difference in a let)'
+    if is_name and "TEXT" in expected:
+        return (
+            f'text stands in double quotes: "{word}"; two columns are compared by their difference, in a let'
+        )
     if "NAME" in expected and RESERVED.fullmatch(word) and "NOT" not in expected:
         return f"{word} is a reserved word; as a name it needs backticks: `{word}`"
-    if word.isidentifier() and (match := nearest(word, spellings)):
+    if is_name and (match := nearest(word, spellings)):
         return f"did you mean {match}?"
-    choices = [
+    *choices, last = [
         *sorted({_DESCRIPTIONS[name] for name in expected & _DESCRIPTIONS.keys()}),
         *map(repr, spellings),
     ]
-    hint = f"expected {', '.join(choices[:-1])} or {choices[-1]}" if choices[1:] else f"expected {choices[0]}"
-    if word.isidentifier() and expected & {"COMPARISON", "COLON"}:
-        hint += "; a name with spaces stands in backticks, such as `late payments`"
-    return hint
+    hint = f"expected {', '.join(choices)} or {last}" if choices else f"expected {last}"
+    return f"{hint}; {_BACKTICKS}" if is_name and expected & {"COMPARISON", "COLON"} else hint

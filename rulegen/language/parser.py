@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable
 from functools import cache
 from importlib.resources import files
-from typing import Any
+from typing import Any, BinaryIO
 
 from lark import Lark, UnexpectedInput, UnexpectedToken
 
@@ -44,12 +44,17 @@ def read_text(path: PathLike) -> str:
     """A .rules file's text, exactly as saved: with its line ends and any byte-order mark."""
     try:
         with open(path, "rb") as file:
-            content = file.read(MAX_RULES_BYTES + 1)
-        if len(content) > MAX_RULES_BYTES:
-            raise RulegenError(f"{path} {_TOO_LARGE}")
-        return content.decode()
+            return read_stream(file, str(path))
     except OSError as error:
         raise RulegenError(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def read_stream(stream: BinaryIO, path: str) -> str:
+    content = stream.read(MAX_RULES_BYTES + 1)
+    if len(content) > MAX_RULES_BYTES:
+        raise RulegenError(f"{path} {_TOO_LARGE}")
+    try:
+        return content.decode()
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise RulegenError(f"{path}, line {line}: this is not UTF-8 text. Save the file as UTF-8.") from None
@@ -57,8 +62,11 @@ def read_text(path: PathLike) -> str:
 
 def parse(text: str, path: str = "") -> Program:
     """Raise the first fault as a RulesError, with any later ones in its `others`."""
-    if len(text) > MAX_RULES_BYTES:
-        raise RulegenError(f"This text {_TOO_LARGE}")
+    try:
+        if len(text.encode()) > MAX_RULES_BYTES:
+            raise RulegenError(f"This text {_TOO_LARGE}")
+    except UnicodeEncodeError as error:
+        raise Source(text, path).fault(error.start, "this is half of a character", "use UTF-8") from None
     # A space in place of the byte-order mark keeps every offset true.
     source = Source(" " + text[1:] if text.startswith("\ufeff") else text, path)
     _current.builder = Builder(source)

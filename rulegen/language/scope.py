@@ -47,7 +47,7 @@ class Scope:
         kind = self.types.get(name)
         if kind is None:
             match = nearest(name, self.types)
-            hint = f"declare it before this line, as in: input {name_text(name)}: number"
+            hint = f"declare it above its first use, as in: input {name_text(name)}: number"
             hint = hint if match is None else f"did you mean {name_text(match)}?"
             self.source.report(token, f"unknown name {name_text(name)}", hint)
         elif allowed and kind not in allowed:

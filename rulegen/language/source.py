@@ -13,6 +13,7 @@ from rulegen.model import Place, Value
 
 MAX_FAULTS = 20
 _GAP = re.compile(r"\r?\n[ \t]*\r?\n")
+_NOT_ZERO = re.compile(r"[-0.]*[1-9]")
 
 
 def start_of(token: Token) -> int:
@@ -23,6 +24,11 @@ def end_of(token: Token) -> int:
     return token.end_pos or 0
 
 
+def _short(text: str) -> str:
+    """A message quotes names and values, which may be of any length."""
+    return text if len(text) <= 300 else f"{text[:200]} ... {text[-95:]}"
+
+
 class Source:
     def __init__(self, text: str, path: str) -> None:
         self.text, self.path = text, path
@@ -31,10 +37,14 @@ class Source:
 
     def fault(self, at: Token | int, message: str, hint: str) -> RulesError:
         offset = at if isinstance(at, int) else start_of(at)
-        start = self.text.rfind("\n", 0, offset) + 1
-        excerpt = self.text[start : offset + 200].partition("\n")[0].rstrip("\r")
+        before, after = self.line_around(offset)
         line = self.text.count("\n", 0, offset) + 1
-        return RulesError(message, hint, line, offset - start + 1, excerpt, self.path)
+        return RulesError(_short(message), _short(hint), line, len(before) + 1, before + after, self.path)
+
+    def line_around(self, offset: int) -> tuple[str, str]:
+        """The line up to `offset`, and enough of its rest to show."""
+        start = self.text.rfind("\n", 0, offset) + 1
+        return self.text[start:offset], self.text[offset : offset + 1000].partition("\n")[0].rstrip("\r")
 
     def report(self, at: Token, message: str, hint: str) -> None:
         """Note a fault after which parsing can go on, so that one run finds several."""
@@ -69,8 +79,8 @@ class Source:
 
     def number(self, token: Token) -> float:
         number = float(token)
-        if not math.isfinite(number):
-            raise self.fault(token, "this number is too large", "numbers end at about 1.8e308")
+        if math.isinf(number) or (not number and _NOT_ZERO.match(token)):
+            raise self.fault(token, "this number is out of range", "numbers run from 1e-323 to 1e308 in size")
         return number
 
     def string(self, token: Token) -> str:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from datetime import date
 
-from rulegen.errors import RulegenError
+from rulegen.errors import RulegenError, one_line
 from rulegen.model import Value, number_text
 
 RESERVED = re.compile(r"(and|or|not|in|is|if|then|else|missing|true|false|gives)\b")
@@ -37,7 +37,7 @@ def set_text(values: Iterable[Value]) -> str:
 
 def comment_text(text: str) -> str:
     """A comment that holds any text on its one line."""
-    return "# " + "".join(char if char.isprintable() else " " for char in text)
+    return "# " + one_line(text)
 
 
 def _visible(match: re.Match[str]) -> str:

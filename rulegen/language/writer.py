@@ -38,8 +38,8 @@ from rulegen.model import (
 
 WIDTH = 110
 _RANKS = {"+": 1, "-": 1, "*": 2, "/": 2}
-# Runs of text between which a line may break: after a comma, or before `and` or `or`, but never in quotes.
-_PIECE = re.compile(r'(?:"(?:[^"\\]|\\.)*+"|`[^`]*+`|(?<!,) (?!and |or )|[^ "`])++')
+# Runs of text between which a line may break: after a comma, or before `and`, `or`, + or -. Never in quotes.
+_PIECE = re.compile(r'(?:"(?:[^"\\]|\\.)*+"|`[^`]*+`|(?<!,) (?!and |or |[+-] )|[^ "`])++')
 
 
 def write(program: Program) -> str:
@@ -129,7 +129,7 @@ def _clauses(condition: Condition) -> list[str]:
 def _statement_lines(statement: Statement) -> Iterator[str]:
     match statement:
         case Input(name, kind, known, question):
-            text = f"input {name_text(name)}: {'category' if kind.is_category else kind}"
+            text = f"input {name_text(name)}: {kind.word}"
             clauses = [f"{text} {set_text(known)}" if known else text]
             if question is not None:
                 clauses.append(f"ask {value_text(question)}")

@@ -10,6 +10,8 @@ from rulegen.model.seal import is_stale, seal_of
 from rulegen.model.statements import Counted, Counts, Decision, Place, Rule
 from rulegen.model.values import Label
 
+# Weighted counts are written to seven digits, so their parts may miss their total by this share.
+COUNT_TOLERANCE = 1e-6
 _RECOUNT = "Recount with: rulegen evaluate RULES TABLE --update"
 
 
@@ -35,7 +37,7 @@ def _counts(rule: Rule, labels: Sequence[Label], tally: Sequence[float]) -> Coun
 
 def _tidy(count: float) -> float:
     """Sums of weights carry float noise that nobody wants to read."""
-    return float(count) if count == int(count) else float(f"{count:.7g}")
+    return float(round(count) if count >= 1e6 else f"{count:.7g}")
 
 
 def rows_by_label(decision: Decision, rule: Rule) -> list[float] | None:
@@ -46,7 +48,7 @@ def rows_by_label(decision: Decision, rule: Rule) -> list[float] | None:
     if len(decision.labels) == 2 and len(rows) == 1:
         rest = rule.counts.total - rule.counts.hits
         return [rows.get(label, rest) for label in decision.labels]
-    whole = math.isclose(math.fsum(rows.values()), rule.counts.total, rel_tol=1e-6)
+    whole = math.isclose(math.fsum(rows.values()), rule.counts.total, rel_tol=COUNT_TOLERANCE)
     return [rows.get(label, 0.0) for label in decision.labels] if whole else None
 
 

@@ -21,7 +21,7 @@ def seal_of(program: Program, name: str | None = None) -> str:
     for each in earlier:
         match each:
             case Input():
-                parts.append(_call("input", _value(each.name), each.type))
+                parts.append(_call("input", _value(each.name), each.type.word))
             case Let():
                 parts.append(_call("let", _value(each.name), _formula(each.formula)))
             case Term():

@@ -22,6 +22,11 @@ class Type(StrEnum):
     def is_category(self) -> bool:
         return self in (Type.TEXT, Type.INTEGER, Type.CATEGORY)
 
+    @property
+    def word(self) -> str:
+        """What an `input` declares."""
+        return "category" if self.is_category else self.value
+
 
 _TYPES = {float: Type.NUMBER, str: Type.TEXT, int: Type.INTEGER, bool: Type.BOOLEAN, date: Type.DATE}
 
