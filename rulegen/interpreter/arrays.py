@@ -50,6 +50,7 @@ def bind_column(declared: Input, column: Column, codes: Codes | None, first_row:
             return column
         plain = column.dtype.kind in "iufbU"
         column = pl.Series(column) if plain else pl.Series(list(column), dtype=pl.Object)
+    column = column.alias("cells")  # polars takes a name such as ^x$ for a pattern
     if codes is not None:
         is_text = isinstance(column.dtype, pl.String | pl.Categorical | pl.Enum)
         texts = column if is_text else pl.Series(_cells(declared, column, first_row), dtype=pl.String)
@@ -118,7 +119,9 @@ def _coded(texts: pl.Series, codes: Codes) -> Array:
             result += _mask(texts.eq_missing(value)) * np.uint8((code - UNNAMED) % 256)
         return result
     lookup = np.array([*named.values(), UNNAMED], np.min_scalar_type(len(codes) + UNNAMED))
-    places = texts.cast(pl.Enum(list(named)), strict=False).to_physical().cast(pl.UInt32).fill_null(len(named))
+    places = (
+        texts.cast(pl.Enum(list(named)), strict=False).to_physical().cast(pl.UInt32).fill_null(len(named))
+    )
     result = lookup.take(places.to_numpy())
     return result * _mask(texts.is_not_null()) if texts.null_count() else result
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from rulegen.interpreter.arrays import BLANK, UNNAMED, Array, Column, as_number, bind_column, text_codes
+from rulegen.interpreter.arrays import BLANK, UNNAMED, Array, Codes, as_number, bind_column, text_codes
 from rulegen.interpreter.inputs import require_columns
 from rulegen.interpreter.row import add_in_blocks
 from rulegen.model import (
@@ -19,6 +19,7 @@ from rulegen.model import (
     Compare,
     Decision,
     Formula,
+    Input,
     IsMissing,
     IsTerm,
     Let,
@@ -43,22 +44,26 @@ _LABEL_DTYPES = {Type.TEXT: object, Type.INTEGER: np.int64, Type.BOOLEAN: np.boo
 
 
 class Evaluation:
-    """A decision over a table's columns. Each method is one pass over the rows."""
+    """A decision over a table's columns. Each method is one pass over the rows.
+
+    `bind` lets a caller whose columns are already coded turn them into arrays its own way.
+    """
 
     def __init__(
         self,
         program: Program,
-        columns: Mapping[str, Column],
+        columns: Mapping[str, Any],
         height: int,
         decision: str | None = None,
         first_row: int = 1,
+        bind: Callable[[Input, Any, Codes | None, int], Array] = bind_column,
     ) -> None:
         self.program, self.height = program.only(decision), height
         self.decision = self.program.decision()
         self.codes = self.program.remember("codes", lambda: text_codes(self.program))
         require_columns(self.program.inputs, columns)
         self.arrays = {
-            name: bind_column(declared, columns[name], self.codes.get(name), first_row)
+            name: bind(declared, columns[name], self.codes.get(name), first_row)
             for name, declared in self.program.inputs.items()
         }
 
