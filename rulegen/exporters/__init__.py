@@ -1,0 +1,1 @@
+"""Write the model as standalone Python or SQL."""

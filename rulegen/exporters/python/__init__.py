@@ -1,0 +1,18 @@
+"""Export a decision as a Python module that needs the standard library alone."""
+
+from types import ModuleType
+
+from rulegen.exporters.python.module import Module
+from rulegen.model import Program
+
+
+def to_python(program: Program, decision: str | None = None) -> str:
+    """The source of a module with `predict`, `predict_proba` and `explain`, which also runs as a script."""
+    return Module(program.only(decision)).source()
+
+
+def compile_python(program: Program, decision: str | None = None) -> ModuleType:
+    """The exported module, ready to call. A bad row raises KeyError or ValueError."""
+    module = ModuleType("rules")
+    exec(compile(to_python(program, decision), "<exported rules>", "exec"), module.__dict__)
+    return module
