@@ -1,6 +1,7 @@
 """How the Numba kernels are compiled: on first use, cached on disk, and free of the interpreter's lock."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeVar, cast
 
 import numba
@@ -13,11 +14,20 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 def kernel(function: Function) -> Function:
     """Call a kernel with one set of types only: a read-only or wider array would compile it again."""
-    options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    return _compiled(function)
+
+
+def lean_kernel(function: Function) -> Function:
+    """A kernel that makes no array. It counts no references, so it compiles and calls much faster."""
+    return _compiled(function, _nrt=False)
+
+
+def _compiled(function: Function, **options: bool) -> Function:
+    jit = partial(numba.njit, function, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)
     try:
-        return cast(Function, numba.njit(cache=True, **options)(function))
+        return cast(Function, jit(cache=True))
     except RuntimeError:  # neither the package's folder nor the user's cache can be written
-        return cast(Function, numba.njit(**options)(function))
+        return cast(Function, jit())
 
 
 class _Announcer(event.Listener):  # type: ignore[misc]
