@@ -2,9 +2,12 @@
 
 import os
 import shutil
+import stat
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TextIO
 
 from rulegen.errors import RulegenError
 
@@ -42,9 +45,16 @@ def write_text(path: PathLike, text: str) -> None:
 
 
 def refuse_to_overwrite(output: PathLike | None, *inputs: PathLike | None) -> None:
-    """Stop if `output` is one of the files being read."""
-    if output is None or not os.path.isfile(output):
-        return
-    for source in inputs:
-        if source is not None and os.path.exists(source) and os.path.samefile(output, source):
-            raise RulegenError(f"{output} is also an input. Write to another file.")
+    """Stop if `output` is one of the files being read. `-` is whatever the shell has put in that place."""
+    written = _identity(output, sys.stdout)
+    if written is not None and any(_identity(each, sys.stdin) == written for each in inputs):
+        name = "Standard output" if output == "-" else output
+        raise RulegenError(f"{name} is also an input. Write to another file.")
+
+
+def _identity(path: PathLike | None, standard: TextIO) -> tuple[int, int] | None:
+    try:
+        found = None if path is None else os.stat(standard.fileno() if path == "-" else path)
+    except (OSError, ValueError):
+        return None
+    return (found.st_dev, found.st_ino) if found and stat.S_ISREG(found.st_mode) else None

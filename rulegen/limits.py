@@ -8,3 +8,5 @@ MAX_CLASSES = 1_000
 MAX_INTEGER = 2**53
 # Keeps every sum of weights finite.
 MAX_WEIGHT = 1e100
+# A longer cell of a text file is most likely a quote that was never closed.
+MAX_CELL_CHARACTERS = 10_000_000

@@ -1,5 +1,24 @@
-"""Tables, from files and from other libraries: one reader serves every command."""
+"""Tables, from files and from other libraries: one reader serves every command.
 
-from rulegen.tables.reading import ReadOptions, Table, read_inputs, read_table
+`sources` opens a table as untyped `cells`. `reading` types them for learning, and `inputs` for rules.
+"""
 
-__all__ = ["ReadOptions", "Table", "read_inputs", "read_table"]
+from rulegen.tables.cells import Cells
+from rulegen.tables.inputs import Outcomes, read_inputs, read_outcomes
+from rulegen.tables.options import ReadOptions
+from rulegen.tables.reading import read_table
+from rulegen.tables.sources import read_cells
+from rulegen.tables.spellings import with_spellings
+from rulegen.tables.table import Table
+
+__all__ = [
+    "Cells",
+    "Outcomes",
+    "ReadOptions",
+    "Table",
+    "read_cells",
+    "read_inputs",
+    "read_outcomes",
+    "read_table",
+    "with_spellings",
+]

@@ -1,0 +1,126 @@
+"""Run rules on a table: every row comes back as it was, with its prediction and its rule."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import chain
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from rulegen.errors import TableError
+from rulegen.files import PathLike, refuse_to_overwrite
+from rulegen.interpreter.columns import Evaluation
+from rulegen.model import Label, Program
+from rulegen.progress import status
+from rulegen.tables import Cells, ReadOptions
+from rulegen.tables.cells import counted, matching
+from rulegen.tables.inputs import InputReader
+from rulegen.tables.sources import is_path, read_batches
+from rulegen.tables.writing import check_output, write_table
+
+
+@dataclass(frozen=True)
+class Run:
+    """How many rows got each label. `table` holds the rows, unless they were written to an output."""
+
+    predictions: dict[Label, int]
+    notes: tuple[str, ...]
+    table: pl.DataFrame | None = field(default=None, compare=False)
+
+    @property
+    def rows(self) -> int:
+        return sum(self.predictions.values())
+
+    def __str__(self) -> str:
+        shares = ", ".join(
+            f"{rows:,} {label_word(label)}" for label, rows in self.predictions.items() if rows
+        )
+        return f"Predicted {counted(self.rows, 'row')}{': ' if shares else ''}{shares}."
+
+    def to_dict(self) -> dict[str, Any]:
+        predictions = [{"label": label, "rows": rows} for label, rows in self.predictions.items()]
+        return {"rows": self.rows, "predictions": predictions, "notes": list(self.notes)}
+
+
+def label_word(label: Label) -> str:
+    return str(label).lower() if isinstance(label, bool) else str(label)
+
+
+def run(
+    program: Program,
+    table: Any,
+    output: PathLike | None = None,
+    *,
+    decision: str | None = None,
+    proba: bool = False,
+    explain: bool = False,
+    prefix: str = "",
+    **reading: Any,
+) -> Run:
+    """Add `prediction` and `rule` to each row, and if asked `p_LABEL` for each label and `explanation`.
+
+    The rows stream to `output`, in the format of its extension; `-` is standard output. `prefix` goes
+    before the name of each new column.
+    """
+    program, options = program.only(decision), ReadOptions(**reading)
+    labels = program.decision().labels
+    if output is not None:
+        check_output(output)
+        refuse_to_overwrite(output, table if is_path(table) else None)
+    reader, batches = InputReader(program, options), read_batches(table, options)
+    first, tally = next(batches), np.zeros(len(labels), np.int64)
+
+    def answered(batch: Cells) -> pl.DataFrame:
+        cells = reader.cases(batch)
+        answers = _answers(program, reader, cells, proba, explain, tally)
+        status(f"Predicted {counted(tally.sum(), 'row')}")
+        named = {prefix + name: column for name, column in answers.items()}
+        _refuse_clash(cells, named)
+        return pl.DataFrame({name: cells.series(name) for name in cells.columns} | named)
+
+    # Most faults show in the first batch, and so before anything is written.
+    head = answered(first)
+    frames: Iterator[pl.DataFrame] = chain([head], map(answered, batches))
+    if output is None:
+        whole = pl.concat(frames, how="vertical_relaxed")
+    else:
+        own = first.layout.header if first.layout else ()
+        whole = None
+        write_table(output, frames, [*own, *head.columns[len(own) :]], first.layout)
+    return Run(dict(zip(labels, tally.tolist(), strict=True)), reader.notes(first), whole)
+
+
+def _answers(
+    program: Program, reader: InputReader, cells: Cells, proba: bool, explain: bool, tally: Any
+) -> dict[str, pl.Series]:
+    decision, columns = program.decision(), reader.columns(cells)
+    first_row = int(cells.rows[0]) if cells.height else 1
+    evaluation = Evaluation(program, columns, cells.height, first_row=first_row)
+    branches = evaluation.branches()
+    places = {label: at for at, label in enumerate(decision.labels)}
+    labels = np.array([places[rule.label] for rule in decision.branches], np.int32).take(branches)
+    tally += np.bincount(labels, minlength=len(tally))
+    answers = {
+        "prediction": pl.Series(decision.labels).gather(labels),
+        "rule": pl.Series(decision.branch_names).gather(branches),
+    }
+    if proba:
+        for label, chances in zip(decision.labels, evaluation.probabilities().T, strict=True):
+            answers[f"p_{label_word(label)}"] = pl.Series(chances)
+    if explain:
+        from rulegen.analysis.explain_rows import explain_rows
+
+        answers["explanation"] = pl.Series(
+            explain_rows(program, columns, cells.height, first_row=first_row), dtype=pl.String
+        )
+    return answers
+
+
+def _refuse_clash(cells: Cells, added: dict[str, pl.Series]) -> None:
+    for name in added:
+        if taken := matching(name, cells.columns):
+            raise TableError(
+                f"{cells.name} already has a column {taken[0]!r}. "
+                "Give the new columns other names with --prefix, such as --prefix new_."
+            )

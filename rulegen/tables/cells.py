@@ -1,0 +1,164 @@
+"""A table's cells as they were stored, before they are given types."""
+
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from rulegen.errors import TableError, did_you_mean
+from rulegen.interpreter.arrays import Array, Column
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What is known of the file that cells came from."""
+
+    header: tuple[str, ...]  # the column names as they were typed
+    header_row: int = 0  # 0 where the names are not in a row, as in Parquet and JSON
+    is_typed: bool = False  # whether text is known to be text, and never a number or a date
+    separator: str | None = None
+    has_bom: bool = False
+    decimal: str | None = None  # the one decimal mark that the first rows show
+    notes: tuple[str, ...] = ()
+
+    @property
+    def is_padded(self) -> bool:
+        """Spaces around the names show that spaces around the cells are only layout."""
+        return bool(self.header_row) and any(name != name.strip() for name in self.header)
+
+
+class LazyColumns(Mapping[str, Column]):
+    """Converts a column when it is first asked for, so that those which nobody needs cost nothing."""
+
+    def __init__(self, names: Iterable[str], convert: Callable[[str], Column]) -> None:
+        self._names, self._convert = dict.fromkeys(names), convert
+        self._converted: dict[str, Column] = {}
+
+    def __getitem__(self, name: str) -> Column:
+        if name not in self._names:
+            raise KeyError(name)
+        if name not in self._converted:
+            self._converted[name] = self._convert(name)
+        return self._converted[name]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._names
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names)
+
+    def __len__(self) -> int:
+        return len(self._names)
+
+
+@dataclass(frozen=True)
+class Cells:
+    """A table, or a batch of its rows. `rows` are the numbers by which messages call them.
+
+    Without a `layout` the table was in memory or in a database, and its cells are taken as they are.
+    """
+
+    name: str
+    columns: Mapping[str, Column]
+    rows: range | Array
+    layout: Layout | None = None
+
+    @property
+    def height(self) -> int:
+        return len(self.rows)
+
+    @property
+    def is_typed(self) -> bool:
+        return self.layout is None or self.layout.is_typed
+
+    def series(self, name: str) -> pl.Series:
+        column = self.columns[name]
+        return column if isinstance(column, pl.Series) else pl.Series(column)
+
+    def place(self, name: str, at: int) -> str:
+        return f"{self.name}, row {self.rows[at]}, column {name!r}"
+
+    def find(self, name: str) -> str:
+        """A column's name as this table spells it."""
+        found = matching(name, self.columns)
+        if len(found) == 1:
+            return found[0]
+        if found:
+            raise TableError(f"{self.name}: {name!r} could be column {listed(found, 'or')}. Rename one.")
+        hint = did_you_mean(name, self.columns) or f" Its columns are {listed(list(self.columns))}."
+        if self.layout and self.layout.header_row and not hint.endswith("?"):
+            hint += f" If row {self.layout.header_row} does not hold the names, give --header-row."
+        raise TableError(f"{self.name} has no column {name!r}.{hint}")
+
+    def without(self, dropped: Array) -> "Cells":
+        """These cells less the rows of a mask."""
+        if not dropped.any():
+            return self
+        kept = pl.Series(~dropped)
+        columns = LazyColumns(list(self.columns), lambda name: self.series(name).filter(kept))
+        return replace(self, columns=columns, rows=_as_array(self.rows)[~dropped])
+
+    def among(self, whole: "Cells") -> Array | None:
+        """A mask of the rows of `whole` that these cells still have, or None if they have all."""
+        return None if self.height == whole.height else np.isin(_as_array(whole.rows), self.rows)
+
+    def blanks(self, column: pl.Series) -> Array | None:
+        """A mask of a column's blank cells, or None if it has none. In a file, mere spaces are blank."""
+        if column.dtype in (pl.Categorical, pl.Enum):
+            column = column.cast(pl.String)
+        if column.dtype != pl.String:
+            return column.is_null().to_numpy() if column.has_nulls() else None
+        if not column.has_nulls() and str(column.min()) >= "!":
+            return None
+        mask = ((column.str.strip_chars() if self.layout else column) == "").fill_null(True).to_numpy()
+        return mask if mask.any() else None
+
+    def empty_rows(self) -> Array:
+        """A mask of the rows that have nothing in any cell."""
+        empty = np.ones(self.height, np.bool_)
+        for name in self.columns:
+            blanks = self.blanks(self.series(name))
+            empty &= False if blanks is None else blanks
+            if not empty.any():
+                break
+        return empty
+
+
+def joined(batches: Iterable[Cells]) -> Cells:
+    first, *others = every = list(batches)
+    if not others:
+        return first
+    frame = pl.concat([pl.DataFrame(dict(each.columns)) for each in every], how="vertical_relaxed")
+    rows = np.concatenate([_as_array(each.rows) for each in every])
+    return replace(first, columns=frame.to_dict(), rows=rows)
+
+
+def _as_array(rows: range | Array) -> Array:
+    return np.arange(rows.start, rows.stop) if isinstance(rows, range) else rows
+
+
+def folded(text: str) -> str:
+    """What is left of a text without its letter case, outer spaces and choice of Unicode form."""
+    return unicodedata.normalize("NFKC", text).strip().casefold()
+
+
+def matching(name: str, names: Mapping[str, Any]) -> list[str]:
+    """The name itself, or else those that differ from it in case or spaces alone."""
+    if name in names:
+        return [name]
+    wanted = folded(name).split()
+    return [each for each in names if folded(each).split() == wanted]
+
+
+def listed(texts: Sequence[str], word: str = "and", most: int = 8) -> str:
+    shown = [f"{text!r:.60}" for text in texts[:most]]
+    if len(texts) > most:
+        shown.append(f"{len(texts) - most:,} more")
+    return f" {word} ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -1,0 +1,59 @@
+"""Read numbers as people write them: with either decimal mark, thousands marks, and a unit's sign."""
+
+import re
+from collections.abc import Iterable
+
+import polars as pl
+
+_UNIT = r"[%\p{Sc}]|\b(?:[A-Z]{1,2}\$|USD|EUR|GBP|CHF|kr\b\.?|zł|Kč)"
+_MARKS = {"point": ".", "comma": ","}
+_FIGURE = re.compile(r"[^\w]*\d[\d\W]*(?:[eE][+-]?\d+)?")
+
+
+def _pattern(decimal: str, thousands: str) -> str:
+    # Groups of two before the last three are the Indian way.
+    grouped = rf"[1-9][0-9]{{0,2}}(?:[{thousands} '’][0-9]{{3}})+|[1-9][0-9]?(?:,[0-9]{{2}})+,[0-9]{{3}}"
+    return rf"^[+-]?(?:(?:[0-9]+|{grouped})(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+)(?:[eE][+-]?[0-9]+)?$"
+
+
+_PATTERNS = {"point": _pattern(".", ","), "comma": _pattern(",", ".")}
+
+
+def read_numbers(texts: pl.Series) -> dict[str, pl.Series]:
+    """The texts as numbers under each decimal mark, with null where a text does not fit it."""
+    bare = (
+        texts.str.normalize("NFKC")
+        .str.replace(rf"\s*(?:{_UNIT})\s*", "")
+        .str.replace("−", "-", literal=True)
+        .str.replace(r"^\((.*)\)$", "-$1")  # an accountant's negative
+    )
+    infinite = bare.str.contains(r"(?i)^[+-]?inf(?:inity)?$")
+    readings = {}
+    for convention, mark in _MARKS.items():
+        fitting = bare.set(~(bare.str.contains(_PATTERNS[convention]) | infinite), None)
+        digits = fitting.str.replace_all(f"[ '’{',.'.replace(mark, '')}]", "")
+        readings[convention] = digits.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+    return readings
+
+
+def units_of(texts: pl.Series) -> pl.Series:
+    """Each number's currency or per-cent sign, or null."""
+    return texts.str.extract(_UNIT, 0)
+
+
+def is_figure(cell: str) -> bool:
+    """Whether a cell has digits and no word, as numbers and most dates do."""
+    return _FIGURE.fullmatch(cell.strip()) is not None
+
+
+def decimal_shown(cells: Iterable[str]) -> str | None:
+    """The decimal mark, if some of these cells can be read only with it, and none only with the other."""
+    marked = {cell.strip(" %$€£") for cell in cells if "," in cell or "." in cell}
+    shown = {
+        convention
+        for convention, other in (("point", "comma"), ("comma", "point"))
+        if any(
+            re.match(_PATTERNS[convention], cell) and not re.match(_PATTERNS[other], cell) for cell in marked
+        )
+    }
+    return shown.pop() if len(shown) == 1 else None

@@ -1,0 +1,120 @@
+"""Take the columns of a table that is already in memory, without copying its numbers."""
+
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from datetime import datetime
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from rulegen.errors import TableError
+from rulegen.interpreter.arrays import Column
+from rulegen.interpreter.cells import is_blank
+from rulegen.tables.cells import Cells, LazyColumns
+from rulegen.tables.layout import refuse_duplicates
+
+NAME = "table"
+
+
+def read_frame(table: Any) -> Cells:
+    keys, convert, height = _parts(table)
+    by_name = dict(zip(map(str, keys), keys, strict=True))
+    if len(by_name) < len(keys):
+        refuse_duplicates(NAME, list(map(str, keys)))
+    return Cells(NAME, LazyColumns(by_name, lambda name: convert(by_name[name])), range(1, height + 1))
+
+
+def _parts(table: Any) -> tuple[Sequence[Any], Callable[[Any], Column], int]:
+    """A table's column keys, the way from a key to its column, and its height."""
+    if isinstance(table, pl.DataFrame):
+        return table.columns, table.get_column, table.height
+    if isinstance(table, pl.LazyFrame):
+        return _parts(table.collect())
+    if _is_pandas(table, "DataFrame"):
+        return table.columns.tolist(), lambda key: _from_pandas(table[key]), len(table)
+    if isinstance(table, np.ndarray) and table.dtype.names:
+        return table.dtype.names, lambda key: _column(table[key]), len(table)
+    if isinstance(table, np.ndarray) and table.ndim == 2:
+        names = [f"x{at}" for at in range(table.shape[1])]
+        return names, lambda key: _column(table[:, int(key[1:])]), len(table)
+    if isinstance(table, Mapping):
+        if not all(hasattr(each, "__len__") and not isinstance(each, str) for each in table.values()):
+            raise TableError("A table maps each name to a list of cells. For one row, use predict_one.")
+        heights = {len(each) for each in table.values()}
+        if len(heights) > 1:
+            raise TableError(f"The columns differ in length, from {min(heights)} to {max(heights)}.")
+        return list(table), lambda key: _column(table[key]), max(heights, default=0)
+    if isinstance(table, list | tuple) and all(isinstance(row, Mapping) for row in table):
+        names = list({name: None for row in table for name in row})
+        return names, lambda key: _column([row.get(key) for row in table]), len(table)
+    if hasattr(table, "column_names") and hasattr(table, "num_rows"):  # Arrow's tables and batches
+        return table.column_names, lambda key: pl.Series(table[key]), table.num_rows
+    if (
+        hasattr(table, "__arrow_c_stream__")
+        and not isinstance(table, pl.Series)
+        and not _is_pandas(table, "Series")
+    ):
+        return _parts(pl.DataFrame(table))
+    shape = f" of shape {table.shape}" if isinstance(table, np.ndarray) else ""
+    raise TableError(
+        f"A {type(table).__name__}{shape} is not a table. Give a path, a pandas, polars or Arrow table, "
+        "a 2-D NumPy array, a dict of columns or a list of dicts."
+    )
+
+
+def _is_pandas(thing: Any, kind: str) -> bool:
+    return "pandas" in sys.modules and isinstance(thing, getattr(sys.modules["pandas"], kind))
+
+
+def _from_pandas(column: Any) -> Column:
+    """polars' own conversion would need pyarrow."""
+    dtype = column.dtype
+    if isinstance(dtype, np.dtype) and dtype.kind != "O":
+        return _column(column.to_numpy())
+    if getattr(dtype, "storage", None) == "pyarrow":
+        return pl.Series(column.array.__arrow_array__())
+    if dtype.name == "category":
+        codes = pl.Series(column.array.codes)
+        levels = _from_pandas(dtype.categories.to_series())
+        if isinstance(levels, pl.Series) and levels.dtype == pl.String:
+            levels = levels.cast(pl.Enum(levels))
+        return pl.Series(levels).gather(codes.set(codes < 0, None))
+    if dtype.kind == "M":
+        return _from_pandas(column.dt.tz_localize(None))
+    if dtype.kind in "iufb":
+        filled = pl.Series(column.to_numpy(dtype.type, na_value=dtype.type(0)))
+        return filled.set(pl.Series(column.isna().to_numpy()), None)
+    return _column(np.asarray(column.array))
+
+
+def _column(cells: Any) -> Column:
+    if isinstance(cells, pl.Series):
+        return cells
+    if _is_pandas(cells, "Series"):
+        return _from_pandas(cells)
+    if isinstance(cells, np.ndarray) and cells.ndim == 1 and cells.dtype.kind in "iufbUMm":
+        if cells.dtype.kind in "Mm":
+            return pl.Series(cells.astype(f"{cells.dtype.kind}8[us]"))
+        return cells if cells.dtype.kind in "iuf" else pl.Series(cells)
+    return _from_objects(cells.tolist() if isinstance(cells, np.ndarray) else list(cells))
+
+
+def _from_objects(cells: list[Any]) -> pl.Series:
+    """Cells of one type get it. A mixture stays objects, to be read one by one."""
+    kinds = set(map(type, cells)) - {type(None)}
+    if kinds != {str}:
+        cells = [None if type(cell) is not str and is_blank(cell) else _plain(cell) for cell in cells]
+        kinds = set(map(type, cells)) - {type(None)}
+    try:
+        if len(kinds) <= 1 or kinds == {int, float}:
+            return pl.Series(cells, dtype=pl.Float64 if float in kinds else None)
+    except (TypeError, ValueError, OverflowError, pl.exceptions.PolarsError):
+        pass
+    return pl.Series(cells, dtype=pl.Object)
+
+
+def _plain(cell: Any) -> Any:
+    if isinstance(cell, datetime):
+        return cell.replace(tzinfo=None)  # the time as it is written, where polars would move it to UTC
+    return cell.item() if isinstance(cell, np.number | np.bool_ | np.str_) else cell

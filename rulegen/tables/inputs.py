@@ -1,0 +1,163 @@
+"""Read a table for rules: each column's type comes from its input, and never from the cells."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import polars as pl
+
+from rulegen.errors import TableError
+from rulegen.interpreter.arrays import Array, Column, text_codes
+from rulegen.interpreter.cells import READERS
+from rulegen.model import Input, Label, Program, Type, Value
+from rulegen.tables.cells import Cells, counted, listed, matching
+from rulegen.tables.options import DEFAULTS, ReadOptions
+from rulegen.tables.reading import read_target
+from rulegen.tables.sources import read_cells
+from rulegen.tables.spellings import group_spellings, known_as
+from rulegen.tables.table import Table
+from rulegen.tables.typist import Typist, is_text
+
+_SHOWN = 5  # so many of a column's odd values are named in a note
+
+
+@dataclass(frozen=True)
+class Outcomes:
+    """A target column. `classes` index `labels`: the decision's own, then any others that the column holds."""
+
+    name: str
+    labels: tuple[Value, ...]
+    classes: Array
+
+
+class InputReader:
+    """Reads the columns that rules need, batch after batch. A Program tells it all the values they name."""
+
+    def __init__(self, inputs: Program | Iterable[Input], options: ReadOptions | None = None) -> None:
+        self.program = inputs if isinstance(inputs, Program) else Program(tuple(inputs))
+        self.typist = Typist(options or DEFAULTS)
+        self._empty_rows = 0
+        self._respelled: dict[str, dict[str, str]] = {}
+        self._unseen: dict[str, dict[str, None]] = {}
+
+    def cases(self, cells: Cells) -> Cells:
+        """Without a file's empty rows. If it has only inputs, such a row is a case with all of them blank."""
+        if not cells.layout or not cells.layout.header_row or len(cells.columns) <= len(self.program.inputs):
+            return cells
+        empty = cells.empty_rows()
+        self._empty_rows += int(empty.sum())
+        return cells.without(empty)
+
+    def columns(self, cells: Cells) -> dict[str, Column]:
+        return {name: self._column(cells, declared) for name, declared in self.program.inputs.items()}
+
+    def table(self, cells: Cells, whole: Cells) -> Table:
+        return Table(cells.name, self.columns(cells), cells.height, self.notes(cells), cells.among(whole))
+
+    def notes(self, cells: Cells) -> tuple[str, ...]:
+        notes = list(self.typist.notes(cells))
+        if self._empty_rows:
+            notes.append(f"Left out {counted(self._empty_rows, 'empty row')}.")
+        for name, values in self._respelled.items():
+            pairs = [f"{text!r} as {value!r}" for text, value in values.items()]
+            notes.append(
+                f"In column {name!r}, read {', '.join(pairs[:_SHOWN])}{', ...' * (len(pairs) > _SHOWN)}."
+            )
+        for name, texts in self._unseen.items():
+            more = " and others" * (len(texts) > _SHOWN)
+            notes.append(
+                f"Column {name!r} has values that the rules do not know: {listed([*texts][:_SHOWN])}{more}."
+            )
+        return tuple(notes)
+
+    def _column(self, cells: Cells, declared: Input) -> Column:
+        name, options = cells.find(declared.name), self.typist.options
+        if name != declared.name and name in self.program.inputs:
+            raise TableError(
+                f"{cells.name} has no column {declared.name!r}, which is not the input {name!r}."
+            )
+        if not (cells.layout or options.missing or options.decimal or options.dates):
+            return cells.columns[name]
+        if declared.type not in (Type.TEXT, Type.CATEGORY):
+            return self.typist.declared(
+                cells, name, Type.NUMBER if declared.type is Type.INTEGER else declared.type
+            )
+        if not cells.layout:
+            return self.typist.stored(cells, name)
+        text = self.typist.text(cells, name)
+        return text if options.exact_text else self._as_known(name, text, declared)
+
+    def _as_known(self, name: str, text: pl.Series, declared: Input) -> pl.Series:
+        tested = self.program.remember("codes", lambda: text_codes(self.program))[declared.name]
+        known = list(map(str, [*declared.known, *tested]))
+        strange = text.filter(~text.is_in(known)).unique(maintain_order=True).to_list()
+        respelled = known_as(strange, known)
+        blanks = dict.fromkeys(each for each in strange if not each.strip() and each not in respelled)
+        unseen = [each for each in strange if each not in respelled and each not in blanks]
+        if respelled:
+            self._respelled.setdefault(name, {}).update(respelled)
+        if unseen and declared.known:
+            self._unseen.setdefault(name, {}).update(dict.fromkeys(unseen[: _SHOWN + 1]))
+        return text.replace({**respelled, **blanks}) if respelled or blanks else text
+
+
+def read_inputs(source: Any, inputs: Program | Iterable[Input], options: ReadOptions | None = None) -> Table:
+    """The columns that rules need, under the inputs' names."""
+    reader = InputReader(inputs, options)
+    whole = read_cells(source, options)
+    return reader.table(reader.cases(whole), whole)
+
+
+def read_outcomes(
+    source: Any,
+    program: Program,
+    target: str | None = None,
+    options: ReadOptions | None = None,
+    *,
+    extra: Collection[Input] = (),
+    required: bool = True,
+) -> tuple[Table, Outcomes | None]:
+    """The inputs, with any `extra` ones, and the target, in the rows that have one.
+
+    The target is the column of the decision's name unless it is given. If that is absent and not `required`,
+    every row is read.
+    """
+    decision, whole = program.decision(), read_cells(source, options)
+    further = (each for each in extra if each.name not in program.inputs)
+    needed = replace(program, statements=(*further, *program.statements)) if extra else program
+    if target is None and not matching(decision.name, whole.columns) and not required:
+        return read_inputs(whole, needed, options), None
+    name = whole.find(decision.name if target is None else target)
+    reader = InputReader(needed, options)
+    cells = reader.cases(whole)
+    if not cells.height:
+        raise TableError(f"{cells.name} has no rows.")
+    kind = program.types[decision.name]
+    cells, column = read_target(cells, name, reader.typist, as_text=kind is Type.TEXT)
+    outcomes = _matched(name, column, decision.labels, kind, reader.typist.options.exact_text)
+    return reader.table(cells, whole), outcomes
+
+
+def _matched(name: str, column: pl.Series, labels: tuple[Label, ...], kind: Type, exact: bool) -> Outcomes:
+    column = column.cast(pl.String) if is_text(column) else column
+    distinct, rows = column.rename("cell").value_counts().sort("cell").get_columns()
+    cells = distinct.to_list()
+    meant: dict[Any, Any] = {}
+    if kind is not Type.TEXT:
+        meant = {cell: label for cell in cells if (label := _label(cell, labels, kind)) is not None}
+    elif not exact:
+        merged = group_spellings(cells, rows.to_numpy(), trim=False)
+        meant = {spelling: value for value, spellings in merged.items() for spelling in spellings}
+        meant |= {label: label for label in labels} | known_as(cells, list(map(str, labels)))
+    values = [meant.get(cell, cell) for cell in cells]
+    places = {label: at for at, label in enumerate(dict.fromkeys([*labels, *values]))}
+    classes = column.replace_strict(distinct, [places[value] for value in values], return_dtype=pl.Int32)
+    return Outcomes(name, tuple(places), classes.to_numpy())
+
+
+def _label(cell: Value, labels: tuple[Label, ...], kind: Type) -> Label | None:
+    try:
+        value = READERS[kind](cell)
+    except ValueError:
+        return None
+    return next((label for label in labels if label == value), None)

@@ -1,0 +1,41 @@
+"""What the readers give: typed columns, and what was noticed while reading them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from rulegen.interpreter.arrays import Array, Column
+from rulegen.tables.cells import Cells
+from rulegen.tables.spellings import Spellings
+
+
+class Coded(NamedTuple):
+    """`codes` index the sorted `levels`, or are -1 for a blank."""
+
+    codes: Array
+    levels: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Table:
+    """Only `read_table` gives `target`, `spellings` and `coded`, and its columns are all polars series."""
+
+    name: str
+    columns: Mapping[str, Column]
+    height: int
+    notes: tuple[str, ...] = ()
+    kept_rows: Array | None = None  # a mask of the source's rows, if some were left out
+    target: str | None = None
+    spellings: Spellings = field(default_factory=dict)
+    coded: Mapping[str, Coded] = field(default_factory=dict)  # every column of text
+
+    @property
+    def cells(self) -> Cells:
+        return Cells(self.name, self.columns, range(1, self.height + 1))
+
+    def find(self, name: str) -> str:
+        """A column's name as this table spells it."""
+        return self.cells.find(name)
+
+    def row(self, at: int) -> dict[str, Any]:
+        return {name: self.cells.series(name)[at] for name in self.columns}
