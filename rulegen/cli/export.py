@@ -1,0 +1,51 @@
+"""rulegen export"""
+
+from typing import Any
+
+import click
+
+from rulegen.cli.common import decision_option, emit, rules_argument, tell
+from rulegen.exporters.sql.dialects import DIALECTS
+from rulegen.files import refuse_to_overwrite
+from rulegen.ruleset import load
+
+_STANDARD_NOTE = (
+    "This is standard SQL, which takes it that columns have the rules' types, hold no NaN, and compare text "
+    "exactly. With --dialect, the SQL sees to that itself."
+)
+
+
+@click.command()
+@rules_argument
+@click.option("--to", "language", type=click.Choice(["python", "sql"]), required=True, help="The language.")
+@click.option("-o", "--output", metavar="FILE", help="Where to write it, if not to standard output.")
+@decision_option
+@click.option("--dialect", type=click.Choice(list(DIALECTS)), help="The SQL engine, if not standard SQL.")
+@click.option("--table", metavar="NAME", help="Write a SELECT of this table's columns, prediction and rule.")
+@click.option("--view", metavar="NAME", help="Make a view of that SELECT.")
+@click.option("--proba", is_flag=True, help="Add a column for each label's probability.")
+@click.option("--reason", is_flag=True, help="Add a column for the rule's reason.")
+@click.option("--prefix", metavar="TEXT", default="", help="Put this before the added columns' names.")
+def command(rules_path: str, language: str, output: str | None, decision: str | None, **sql: Any) -> None:
+    """Write the rules as standalone Python or SQL.
+
+    The Python needs the standard library alone. The SQL is one CASE expression, or with --table a SELECT.
+
+    \b
+    Examples:
+      rulegen export loans.rules --to python -o loan_rules.py
+      rulegen export loans.rules --to sql --dialect postgres --table loans --view scored_loans
+    """
+    given = [name for name, value in sql.items() if value]
+    if language == "python" and given:
+        raise click.UsageError(f"--{given[0]} is an option of --to sql.")
+    refuse_to_overwrite(output, rules_path)
+    rules = load(rules_path)
+    emit(
+        rules.to_python(decision=decision)
+        if language == "python"
+        else rules.to_sql(decision=decision, **sql),
+        output,
+    )
+    if language == "sql" and sql["dialect"] is None:
+        tell([_STANDARD_NOTE])

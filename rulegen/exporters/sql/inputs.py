@@ -1,0 +1,53 @@
+"""Read a column as the interpreter reads it: as a float or exact text, with NULL for whatever is missing."""
+
+from rulegen.exporters.layout import Code, Group
+from rulegen.exporters.sql.dialects import STANDARD
+from rulegen.exporters.sql.syntax import Arm, Syntax, case
+from rulegen.model import Compare, Member, Test, Type
+
+_WORDS = {True: "('true', '1', '1.0')", False: "('false', '0', '0.0')"}
+
+
+def prepared(syntax: Syntax, column: str, kind: Type) -> Code:
+    dialect = syntax.dialect
+    match kind:
+        case Type.NUMBER | Type.INTEGER:
+            return dialect.without_nan.format(dialect.number.format(column))
+        case Type.TEXT | Type.CATEGORY:
+            text = column if kind is Type.TEXT else f"CAST({column} AS {dialect.text_type})"
+            return dialect.without_empty.format(exact_text(syntax, text))
+        case Type.DATE:
+            return dialect.day.format(column)
+        case Type.BOOLEAN if dialect.word is None:
+            return column
+        case Type.BOOLEAN:
+            return case([Arm(_is(syntax, column, truth), syntax.value(truth)) for truth in _WORDS])
+
+
+def shortcut(syntax: Syntax, column: str, kind: Type, test: Test) -> Code | None:
+    """The test on a column that is less prepared, where NaN and empty text fail it of their own accord."""
+    if not isinstance(test, Compare | Member):
+        return None
+    dialect = syntax.dialect
+    op = test.op if isinstance(test, Compare) else "!=" if test.negated else "="
+    values = [test.value] if isinstance(test, Compare) else test.values
+    if kind is Type.BOOLEAN and dialect.word is not None and isinstance(test, Compare):
+        return _is(syntax, column, test.value == (op == "="))
+    if kind is Type.TEXT and op == "=" and "" not in values:
+        return syntax.among(exact_text(syntax, column), values)
+    if kind is Type.NUMBER and dialect is STANDARD and isinstance(test, Compare):
+        return f"{column} {op.replace('!=', '<>')} {syntax.value(test.value)}"
+    if kind in (Type.NUMBER, Type.INTEGER) and op in ("=", "<", "<="):  # engines put NaN above all numbers
+        number = column if dialect is STANDARD and kind is Type.INTEGER else dialect.number.format(column)
+        return (
+            syntax.among(number, values) if op == "=" else Group(number, f" {op} {syntax.value(values[0])}")
+        )
+    return None
+
+
+def exact_text(syntax: Syntax, column: str) -> str:
+    return syntax.dialect.exact.format(syntax.dialect.text.format(column))
+
+
+def _is(syntax: Syntax, column: str, truth: bool) -> str:
+    return f"{str(syntax.dialect.word).format(column)} IN {_WORDS[truth]}"

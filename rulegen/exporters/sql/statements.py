@@ -1,0 +1,132 @@
+"""Put translated rules together as an expression or a SELECT, within the engine's limits."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from rulegen.errors import ExportError
+from rulegen.exporters.layout import Break, Code, Group, render
+from rulegen.exporters.sql.dialects import STANDARD, Dialect
+from rulegen.exporters.sql.quoting import comment
+from rulegen.exporters.sql.steps import Named, Steps
+from rulegen.exporters.sql.syntax import Syntax, in_form
+from rulegen.exporters.sql.translation import Translation
+from rulegen.exporters.templating import fill
+from rulegen.language.words import name_text
+from rulegen.model import Policy, Program, Type, tests_in
+
+WIDTH = 100
+# An expression repeats a let or a decision at each use, and so can grow past all use.
+_EXPRESSION_BYTES, _BYTES_A_TEST = 1_000_000, 2_000
+
+
+def expression(program: Program, syntax: Syntax) -> str:
+    translation = _translate(program, syntax, inline=True, qualifier="")
+    code = translation.label(program.decision())
+    if not _fits_inline(program, syntax.dialect, code):
+        cure = "Export a SELECT, which names its steps, with --table."
+        raise ExportError(f"These rules are too large or nest too deeply for one expression. {cure}")
+    return _checked(syntax.dialect, render(code, WIDTH, "  ") + "\n")
+
+
+def select(
+    program: Program,
+    syntax: Syntax,
+    source: str,
+    *,
+    view: str | None = None,
+    proba: bool = False,
+    reason: bool = False,
+    prefix: str = "",
+) -> str:
+    """`source` and `view` are SQL already: a quoted name or, for the source, a subquery."""
+    dialect, answer = syntax.dialect, program.decision()
+    if dialect.steps_are_exact:
+        syntax = Syntax(replace(dialect, exact="{0}"))
+    # Few engines have the standard's LATERAL, so standard SQL does without steps where it can.
+    inline = dialect is STANDARD and len(program.decisions) == 1 and answer.policy is Policy.FIRST
+    translation = _translate(program, syntax, inline, qualifier="t.")
+    outputs = [(prefix + name, *rest) for name, *rest in _outputs(translation, proba, reason)]
+    if inline and not all(_fits_inline(program, dialect, code) for _, _, code in outputs):
+        translation = _translate(program, syntax, inline=False, qualifier="t.")
+        outputs = [(prefix + name, *rest) for name, *rest in _outputs(translation, proba, reason)]
+    names = [*program.inputs, *(name for name, _, _ in outputs)]
+    syntax.require_distinct(names, "Give the added columns a --prefix.")
+    results = [Named(syntax.name(name), kind, code, "") for name, kind, code in outputs]
+    steps = translation.steps.steps
+    _require_limits(dialect, steps, results)
+    text = fill(
+        "sql/statement.sql.j2",
+        title=comment(f"Decide {name_text(answer.name)}, in {dialect.title}."),
+        shape=dialect.shape if steps else "lateral",
+        dialect=dialect,
+        view=view,
+        source=source,
+        steps=steps,
+        results=results,
+        listed=_listed,
+    )
+    return _checked(dialect, text)
+
+
+def _translate(program: Program, syntax: Syntax, inline: bool, qualifier: str) -> Translation:
+    syntax.require_distinct(program.inputs, "Rename one.")
+    return Translation(program, syntax, Steps(inline, program.inputs), qualifier)
+
+
+def _outputs(translation: Translation, proba: bool, reason: bool) -> Iterator[tuple[str, Type, Code]]:
+    syntax, answer = translation.syntax, translation.answer
+    yield "prediction", translation.program.types[answer.name], translation.label(answer)
+    yield "rule", Type.TEXT, translation.rule(answer)
+    for label in answer.labels if proba else ():
+        yield (
+            f"p_{str(label).lower() if isinstance(label, bool) else label}",
+            Type.NUMBER,
+            translation.probability(answer, label),
+        )
+    if reason:
+        none = f"CAST(NULL AS {syntax.dialect.text_type})"
+        reasons = [syntax.value(rule.reason) if rule.reason else none for rule in answer.branches]
+        yield "reason", Type.TEXT, translation.by_rule(answer, reasons)
+
+
+def _listed(values: Sequence[Named], steps: int, forms: Mapping[str, str] | None = None) -> str:
+    """A line for each value, with its note above: named, or else bare in the form for its type."""
+    lines = []
+    for value in values:
+        note = (comment(value.note), Break(None)) if value.note else ()
+        item = (
+            Group(value.code, f" AS {value.name}")
+            if forms is None
+            else in_form(forms.get(value.type, "{0}"), value.code)
+        )
+        lines.append(
+            "  " * steps + render(Group(*note, item, "," * (value is not values[-1])), WIDTH, "  ", steps)
+        )
+    return "\n".join(lines)
+
+
+def _fits_inline(program: Program, dialect: Dialect, code: Code) -> bool:
+    rules = (rule for decision in program.decisions.values() for rule in decision.rules)
+    allowed = _EXPRESSION_BYTES + _BYTES_A_TEST * sum(1 for rule in rules for _ in tests_in(rule.normal))
+    return isinstance(code, str) or (code.depth <= dialect.max_depth and code.size <= allowed)
+
+
+def _require_limits(dialect: Dialect, steps: Sequence[Sequence[Named]], results: Sequence[Named]) -> None:
+    values = [*(value for step in steps for value in step), *results]
+    depth = max(value.code.depth if isinstance(value.code, Group) else 0 for value in values)
+    for needed, limit, what, cure in [
+        (depth, dialect.max_depth, "levels of brackets", "Split the deepest rule or let."),
+        (len(steps), dialect.max_steps, "steps", "Shorten the chain of lets and decisions."),
+        (len(values), dialect.max_columns, "named values", "Use fewer inputs, terms or labels."),
+    ]:
+        if needed > limit:
+            raise ExportError(
+                f"These rules need {needed:,} {what}, and {dialect.title} takes {limit:,}. {cure}"
+            )
+
+
+def _checked(dialect: Dialect, text: str) -> str:
+    size = len(text.encode())
+    if dialect.max_bytes is not None and size > dialect.max_bytes:
+        raise ExportError(f"This SQL has {size:,} bytes, and {dialect.title} takes {dialect.max_bytes:,}.")
+    return text
