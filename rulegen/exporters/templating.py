@@ -2,8 +2,10 @@
 
 from functools import cache
 from importlib.resources import files
+from typing import TYPE_CHECKING
 
-from jinja2 import Environment, FunctionLoader, StrictUndefined
+if TYPE_CHECKING:
+    from jinja2 import Environment
 
 
 def fill(template: str, /, **values: object) -> str:
@@ -11,7 +13,9 @@ def fill(template: str, /, **values: object) -> str:
 
 
 @cache
-def _environment() -> Environment:
+def _environment() -> "Environment":
+    from jinja2 import Environment, FunctionLoader, StrictUndefined
+
     return Environment(
         loader=FunctionLoader(lambda name: (files("rulegen.templates") / name).read_text("utf-8")),
         undefined=StrictUndefined,

@@ -45,6 +45,11 @@ class Dialect:
     steps_are_exact: bool = False  # whether they turn text into bytes by themselves
     text_from_step: str = "{0}"
 
+    # Sampling a table in the engine
+    random: str = "RANDOM()"  # from 0 to 1, with a seed where it takes one
+    first_rows: str = "SELECT {0} LIMIT {1}"
+    loosely_typed: bool = False
+
     # Limits
     folds_case: bool = True
     bad_name: str | None = None  # a regular expression
@@ -78,6 +83,8 @@ DIALECTS = {
         day="DATE(SUBSTR({0}, 1, 10))",
         shape="json_each",
         fence="LIMIT 1 OFFSET 0",
+        random="RG_RANDOM()",  # the connection defines it, as SQLite's own takes no seed
+        loosely_typed=True,
         max_depth=14,
         max_columns=2_000,
         smallest_number=1e-290,
@@ -127,6 +134,7 @@ DIALECTS = {
         shape="json_table",
         steps_are_exact=True,
         text_from_step="CONVERT({0} USING utf8mb4)",
+        random="RAND(1)",
         bad_name=r".{65}| $|[\U00010000-\U0010ffff]",
         max_depth=150,
         max_steps=60,
@@ -146,6 +154,7 @@ DIALECTS = {
         word="LOWER(CAST({0} AS STRING))",
         day="TRY_CAST({0} AS DATE)",
         shape="with",
+        random="RAND(1)",
         bad_name=r"\$\{",
         max_depth=90,
         max_steps=50,
@@ -166,6 +175,8 @@ DIALECTS = {
         word="LOWER(CAST({0} AS NVARCHAR(MAX)))",
         lateral="CROSS APPLY",
         text_from_step="CAST({0} AS NVARCHAR(MAX))",
+        random="RAND(CHECKSUM(NEWID()))",
+        first_rows="SELECT TOP {1} {0}",
         bad_name=r".{129}",
         max_depth=9,
         max_columns=4_096,
@@ -183,6 +194,7 @@ DIALECTS = {
         text="COLLATE(CAST({0} AS STRING), '')",
         word="LOWER(CAST({0} AS STRING))",
         shape="with",
+        random="RAND()",
         bad_name=r".{301}",
         max_bytes=1_024_000,
     ),
@@ -199,6 +211,7 @@ DIALECTS = {
         shape="with",
         dropping="EXCLUDE",
         folds_case=False,
+        random="UNIFORM(0::FLOAT, 1::FLOAT, RANDOM(1))",
         bad_name=r".{256}",
     ),
 }

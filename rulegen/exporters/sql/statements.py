@@ -7,12 +7,12 @@ from rulegen.errors import ExportError
 from rulegen.exporters.layout import Break, Code, Group, render
 from rulegen.exporters.sql.dialects import STANDARD, Dialect
 from rulegen.exporters.sql.quoting import comment
-from rulegen.exporters.sql.steps import Named, Steps
+from rulegen.exporters.sql.steps import Named
 from rulegen.exporters.sql.syntax import Syntax, in_form
 from rulegen.exporters.sql.translation import Translation
 from rulegen.exporters.templating import fill
-from rulegen.language.words import name_text
-from rulegen.model import Policy, Program, Type, tests_in
+from rulegen.language.words import name_text, value_text
+from rulegen.model import Decision, Policy, Program, Type, tests_in
 
 WIDTH = 100
 # An expression repeats a let or a decision at each use, and so can grow past all use.
@@ -20,8 +20,8 @@ _EXPRESSION_BYTES, _BYTES_A_TEST = 1_000_000, 2_000
 
 
 def expression(program: Program, syntax: Syntax) -> str:
-    translation = _translate(program, syntax, inline=True, qualifier="")
-    code = translation.label(program.decision())
+    syntax.require_distinct(program.inputs, "Rename one.")
+    code = Translation(program, syntax, inline=True, qualifier="").label(program.decision())
     if not _fits_inline(program, syntax.dialect, code):
         cure = "Export a SELECT, which names its steps, with --table."
         raise ExportError(f"These rules are too large or nest too deeply for one expression. {cure}")
@@ -44,14 +44,14 @@ def select(
         syntax = Syntax(replace(dialect, exact="{0}"))
     # Few engines have the standard's LATERAL, so standard SQL does without steps where it can.
     inline = dialect is STANDARD and len(program.decisions) == 1 and answer.policy is Policy.FIRST
-    translation = _translate(program, syntax, inline, qualifier="t.")
-    outputs = [(prefix + name, *rest) for name, *rest in _outputs(translation, proba, reason)]
-    if inline and not all(_fits_inline(program, dialect, code) for _, _, code in outputs):
-        translation = _translate(program, syntax, inline=False, qualifier="t.")
-        outputs = [(prefix + name, *rest) for name, *rest in _outputs(translation, proba, reason)]
-    names = [*program.inputs, *(name for name, _, _ in outputs)]
-    syntax.require_distinct(names, "Give the added columns a --prefix.")
-    results = [Named(syntax.name(name), kind, code, "") for name, kind, code in outputs]
+    names = [prefix + name for name in result_names(answer, proba, reason)]
+    syntax.require_distinct(program.inputs, "Rename one.")
+    syntax.require_distinct([*program.inputs, *names], "Give the added columns a --prefix.")
+    translation = Translation(program, syntax, inline, qualifier="t.")
+    if inline and not _fits_inline(program, dialect, translation.label(answer)):
+        translation = Translation(program, syntax, inline=False, qualifier="t.")
+    outputs = zip(names, _results(translation, proba, reason), strict=True)
+    results = [Named(syntax.name(name), kind, code, "") for name, (kind, code) in outputs]
     steps = translation.steps.steps
     _require_limits(dialect, steps, results)
     text = fill(
@@ -68,25 +68,22 @@ def select(
     return _checked(dialect, text)
 
 
-def _translate(program: Program, syntax: Syntax, inline: bool, qualifier: str) -> Translation:
-    syntax.require_distinct(program.inputs, "Rename one.")
-    return Translation(program, syntax, Steps(inline, program.inputs), qualifier)
+def result_names(answer: Decision, proba: bool, reason: bool = False) -> list[str]:
+    """The names that `rulegen run` gives its columns too."""
+    words = (value_text(label) if isinstance(label, bool) else label for label in answer.labels)
+    return ["prediction", "rule", *(f"p_{word}" for word in words if proba), *["reason"] * reason]
 
 
-def _outputs(translation: Translation, proba: bool, reason: bool) -> Iterator[tuple[str, Type, Code]]:
+def _results(translation: Translation, proba: bool, reason: bool) -> Iterator[tuple[Type, Code]]:
     syntax, answer = translation.syntax, translation.answer
-    yield "prediction", translation.program.types[answer.name], translation.label(answer)
-    yield "rule", Type.TEXT, translation.rule(answer)
+    yield translation.program.types[answer.name], translation.label(answer)
+    yield Type.TEXT, translation.rule(answer)
     for label in answer.labels if proba else ():
-        yield (
-            f"p_{str(label).lower() if isinstance(label, bool) else label}",
-            Type.NUMBER,
-            translation.probability(answer, label),
-        )
+        yield Type.NUMBER, translation.probability(answer, label)
     if reason:
         none = f"CAST(NULL AS {syntax.dialect.text_type})"
         reasons = [syntax.value(rule.reason) if rule.reason else none for rule in answer.branches]
-        yield "reason", Type.TEXT, translation.by_rule(answer, reasons)
+        yield Type.TEXT, translation.by_rule(answer, reasons)
 
 
 def _listed(values: Sequence[Named], steps: int, forms: Mapping[str, str] | None = None) -> str:

@@ -39,8 +39,8 @@ _NAMED_RULES = 200
 class Translation:
     """`qualifier` stands before each column, as in `t.`."""
 
-    def __init__(self, program: Program, syntax: Syntax, steps: Steps, qualifier: str) -> None:
-        self.program, self.syntax, self.steps = program, syntax, steps
+    def __init__(self, program: Program, syntax: Syntax, inline: bool, qualifier: str) -> None:
+        self.program, self.syntax, self.steps = program, syntax, Steps(inline, program.inputs)
         self.columns = {name: qualifier + syntax.name(name) for name in program.inputs}
         self.answer = program.decision()
         # Going in file order keeps the recursion shallow, however long a chain is.

@@ -1,0 +1,73 @@
+"""A table or a query in a database."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import polars as pl
+
+from rulegen.engines.connections import Connector
+from rulegen.engines.fetching import dtype_of
+from rulegen.engines.remote import Field, Remote, Rows
+from rulegen.errors import OptionError
+from rulegen.exporters.sql.dialects import DIALECTS
+from rulegen.exporters.sql.syntax import Syntax, name_parts
+
+# By the drivers' type codes. They give a float32 0.1 as 0.1, which is not what the engine compares.
+_SPECIAL = {
+    ("postgres", "700"): (pl.Float32(), "CAST({0} AS FLOAT8)"),
+    ("mysql", "4"): (pl.Float32(), "CAST({0} AS DOUBLE)"),
+    ("mysql", "16"): (pl.Int64(), "CAST({0} AS UNSIGNED)"),  # BIT
+    ("duckdb", "FLOAT"): (pl.Float32(), "{0}"),
+    ("duckdb", "TIMESTAMP WITH TIME ZONE"): (None, "CAST({0} AS TIMESTAMP)"),
+}
+_DECIMALS = {"postgres": "1700", "mysql": "246"}
+_SQLITE_KINDS = {"integer": 0, "real": 0.0, "text": "", "blob": b"", "null": None}
+
+
+class Database(Remote):
+    """A table, a view or a query at a SQLAlchemy URL, to pass wherever rulegen takes a table. It is only read.
+
+    >>> rulegen.learn(rulegen.Database("postgresql://ann@host/bank", table="loans"), target="status")
+    """
+
+    def __init__(self, url: Any, table: str | None = None, query: str | None = None) -> None:
+        if (table is None) == (query is None):
+            raise OptionError("A database takes either --table NAME or --query SQL.")
+        self._connector = Connector(url)
+        self.syntax = Syntax(DIALECTS[self._connector.dialect])
+        self._query = query and query.strip().rstrip(";")
+        self.name = "query" if table is None else ".".join(name_parts(table))
+        self.source = f"(\n{self._query}\n)" if table is None else self.syntax.path(table)
+
+    def __repr__(self) -> str:
+        return f"<Database {self.name} in {self.syntax.dialect.title}>"
+
+    def rows(self, sql: str) -> Rows:
+        with self._connector.executing(sql) as (_, cursor):
+            while rows := cursor.fetchmany(10_000):
+                yield from rows
+
+    def describe(self) -> list[Field]:
+        with self._connector.executing(f"SELECT * FROM {self.source} AS t WHERE 1 = 0") as (columns, _):
+            return [self._field(*tuple(column)[:6]) for column in columns]
+
+    def everything(self) -> str:
+        # MariaDB drops the ORDER BY of a subquery, but not of one with a LIMIT, so its query runs as it is.
+        is_plain = all(field.form == "{0}" for field in self.fields.values())
+        return self._query if self._query and is_plain else super().everything()
+
+    def dtypes(self, first: Sequence[Sequence[Any]]) -> list[pl.DataType]:
+        if not self.syntax.dialect.loosely_typed:
+            return super().dtypes(first)
+        kinds = ", ".join(f"GROUP_CONCAT(DISTINCT TYPEOF({self.column(name)}))" for name in self.fields)
+        [found] = self.rows(f"SELECT {kinds} FROM {self.source} AS t")
+        examples = ([_SQLITE_KINDS[kind] for kind in (each or "null").split(",")] for each in found)
+        return [dtype_of(cells) or pl.String() for cells in examples]
+
+    def _field(self, name: str, code: Any, _shown: Any, _size: Any, digits: Any, scale: Any) -> Field:
+        dialect, code = self._connector.dialect, str(code)
+        if code.startswith("DECIMAL("):
+            digits, scale = map(int, code.strip("DECIMAL()").split(","))
+        elif code != _DECIMALS.get(dialect):
+            return Field(name, *_SPECIAL.get((dialect, code), ()))
+        return Field(name, pl.Decimal(38, scale) if digits and 0 <= scale <= digits <= 38 else None)

@@ -1,0 +1,74 @@
+"""Draw a bounded sample in the engine: each class at one rate, but a rare one at a higher."""
+
+from collections.abc import Mapping
+
+import polars as pl
+
+from rulegen.engines.fetching import as_meant, series_of
+from rulegen.engines.remote import Remote, Sample
+from rulegen.errors import TableError
+from rulegen.exporters.sql.inputs import prepared
+from rulegen.limits import MAX_CLASSES
+from rulegen.model import Type
+from rulegen.progress import status
+
+# However rare, the classes may together claim this share of a sample.
+_RESERVED = 0.1
+
+
+def draw(remote: Remote, target: str, limit: int) -> Sample:
+    status(f"Counting the rows of {remote.name}")
+    syntax, source = remote.syntax, f"{remote.source} AS t"
+    key = prepared(syntax, remote.column(target), Type.CATEGORY)
+    keyed = f"(SELECT {key} AS rg_class FROM {source}) AS classes"
+    as_text = syntax.dialect.text_from_step.format
+    [(total,)] = remote.rows(f"SELECT COUNT(*) FROM {source}")
+    if total <= limit:
+        return Sample(_typed(remote, pl.concat(remote.batches(), how="vertical_relaxed")), total)
+
+    query = (
+        f"SELECT {as_text('rg_class')}, COUNT(*) FROM {keyed} WHERE rg_class IS NOT NULL GROUP BY rg_class"
+    )
+    counts = {name: count for name, count in remote.first_rows(query, MAX_CLASSES + 1)}
+    if not counts:
+        raise TableError(f"{remote.name}: the target {target!r} is blank in every row.")
+    if len(counts) > MAX_CLASSES:
+        raise TableError(
+            f"The target {target!r} has more than {MAX_CLASSES:,} values, so it is no set of classes."
+        )
+    common, rare = _rates(counts, limit)
+
+    status(f"Sampling {limit:,} of {total:,} rows")
+    arms = (
+        f"WHEN {syntax.value(name, compared=True)} THEN {syntax.double(rare[name])}" for name in sorted(rare)
+    )
+    rate = f"CASE {key} {' '.join(arms)} ELSE {syntax.double(common)} END" if rare else syntax.double(common)
+    listed = ", ".join([*map(remote.fetched, remote.fields), as_text(key)])
+    query = f"SELECT {listed} FROM {source} WHERE {key} IS NOT NULL AND {syntax.dialect.random} < {rate}"
+    frames, classes, dtypes = [], [], None
+    for *cells, own in remote.chunks(query, len(remote.fields) + 1):
+        dtypes = dtypes or remote.dtypes(cells)
+        frames.append(pl.DataFrame(list(map(series_of, remote.fields, cells, dtypes))))
+        classes.extend(own)
+    # Chance may have drawn a few too many.
+    kept = pl.int_range(len(classes), eager=True).sample(min(limit, len(classes)), seed=0).sort()
+    frame = _typed(remote, pl.concat(frames, how="vertical_relaxed")[kept])
+    weights = pl.Series([1 / rare.get(classes[at], common) for at in kept])
+    note = (
+        f"Learned from a stratified sample of {frame.height:,} of the {total:,} rows, drawn in "
+        f"{syntax.dialect.title}. The counts are of all the rows."
+    )
+    return Sample(frame, total, (weights / weights.mean()).to_numpy() if rare else None, note)
+
+
+def _rates(counts: Mapping[str, int], limit: int) -> tuple[float, dict[str, float]]:
+    """The rate of the common classes, and that of each rare one."""
+    total, floor = sum(counts.values()), max(limit * _RESERVED / len(counts), 1)
+    rare = {name: min(floor / count, 1.0) for name, count in counts.items() if count * limit < floor * total}
+    left = limit - sum(counts[name] * rate for name, rate in rare.items())
+    return min(left / max(total - sum(map(counts.__getitem__, rare)), 1), 1.0), rare
+
+
+def _typed(remote: Remote, frame: pl.DataFrame) -> pl.DataFrame:
+    """SQLite has no dates or booleans, and often holds a CSV file's numbers as text."""
+    return pl.DataFrame(list(map(as_meant, frame))) if remote.syntax.dialect.loosely_typed else frame
