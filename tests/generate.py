@@ -55,6 +55,7 @@ LITERALS = {
 DTYPES = {
     Type.NUMBER: pl.Float64,
     Type.TEXT: pl.String,
+    Type.CATEGORY: pl.String,
     Type.INTEGER: pl.Int64,
     Type.BOOLEAN: pl.Boolean,
     Type.DATE: pl.Date,

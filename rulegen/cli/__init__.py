@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from rulegen import OptionError, RulegenError, __version__
+from rulegen import OptionError, RulegenError, RulesError, __version__
 
 COMMANDS = {
     "learn": "Learn rules from a table of past decisions.",
@@ -41,6 +41,8 @@ class Commands(click.Group):
             return super().invoke(ctx)
         except OptionError as error:
             raise click.UsageError(str(error)) from error
+        except RulesError as error:
+            raise click.ClickException("\n".join(map(str, [error, *error.others]))) from error
         except RulegenError as error:
             raise click.ClickException(str(error)) from error
         except BrokenPipeError:

@@ -23,6 +23,9 @@ BLANK, UNNAMED = 0, 1  # the codes of missing text, and of all text that no test
 EPOCH = date(1970, 1, 1).toordinal()
 # Up to this many values, comparing a column with each is quicker than hashing it.
 _FEW_VALUES = 6
+# Up to this many rows, a loop in Python is done before polars has planned its query.
+_FEW_ROWS = 1_000
+_NUMPY_NUMBERS = {pl.Float64, pl.Float32, pl.Int64, pl.Int32, pl.Int16, pl.Int8}
 
 
 def as_number(value: Value) -> float:
@@ -50,6 +53,8 @@ def bind_column(declared: Input, column: Column, codes: Codes | None, first_row:
             return column
         plain = column.dtype.kind in "iufbU"
         column = pl.Series(column) if plain else pl.Series(list(column), dtype=pl.Object)
+    elif is_numeric and type(column.dtype) in _NUMPY_NUMBERS:
+        return column.to_numpy()
     column = column.alias("cells")  # polars takes a name such as ^x$ for a pattern
     if codes is not None:
         is_text = isinstance(column.dtype, pl.String | pl.Categorical | pl.Enum)
@@ -85,12 +90,11 @@ def _numbers(kind: Type, column: pl.Series) -> pl.Series:
             return column.str.to_lowercase().replace_strict(words, default=None, return_dtype=pl.Float32)
         if is_numeric:
             column = column.cast(pl.Float64)
-            return column.set(~((column == 0) | (column == 1)).fill_null(True), None)
+            return column.set(~((column == 0) | (column == 1) | column.is_nan()).fill_null(True), None)
     elif is_text or column.dtype.is_decimal():
         return column.cast(pl.String).cast(pl.Float64, strict=False)  # through text, a decimal rounds once
     elif is_numeric:
-        fits = not column.null_count() and column.dtype not in (pl.Int128, pl.UInt128)
-        return column if fits else column.cast(pl.Float64)
+        return column.cast(pl.Float64)
     return pl.repeat(None, len(column), dtype=pl.Float64, eager=True)
 
 
@@ -112,17 +116,17 @@ def _cells(
 
 
 def _coded(texts: pl.Series, codes: Codes) -> Array:
+    dtype = np.min_scalar_type(len(codes) + UNNAMED)
+    if len(texts) <= _FEW_ROWS:
+        return np.array([codes.get(text, UNNAMED) if text else BLANK for text in texts.to_list()], dtype)
     named = {str(value): code for value, code in codes.items()} | {"": BLANK}
-    if len(named) <= _FEW_VALUES + 1 and texts.dtype == pl.String:
+    if len(codes) <= _FEW_VALUES and texts.dtype == pl.String:
         result = _mask(texts.is_not_null()) * np.uint8(UNNAMED)
         for value, code in named.items():
-            result += _mask(texts.eq_missing(value)) * np.uint8((code - UNNAMED) % 256)
+            result += _mask(texts.eq_missing(value)) * np.uint8((code - UNNAMED) % 256)  # BLANK wraps round
         return result
-    lookup = np.array([*named.values(), UNNAMED], np.min_scalar_type(len(codes) + UNNAMED))
-    places = (
-        texts.cast(pl.Enum(list(named)), strict=False).to_physical().cast(pl.UInt32).fill_null(len(named))
-    )
-    result = lookup.take(places.to_numpy())
+    places = texts.cast(pl.Enum(list(named)), strict=False).to_physical().cast(pl.UInt32)
+    result = np.array([*named.values(), UNNAMED], dtype).take(places.fill_null(len(named)).to_numpy())
     return result * _mask(texts.is_not_null()) if texts.null_count() else result
 
 

@@ -1,38 +1,28 @@
 """The column interpreter: the row interpreter's answers for a whole table, a block of rows at a time."""
 
 from collections.abc import Callable, Iterator, Mapping
-from functools import reduce
 from typing import Any
 
 import numpy as np
 
-from rulegen.interpreter.arrays import BLANK, UNNAMED, Array, Codes, as_number, bind_column, text_codes
+from rulegen.interpreter.arrays import UNNAMED, Array, Codes, as_number, bind_column, text_codes
+from rulegen.interpreter.degrees import degree_of, memberships
 from rulegen.interpreter.inputs import require_columns
 from rulegen.interpreter.row import add_in_blocks
 from rulegen.model import (
-    COMPARISONS,
     OPERATIONS,
     VOTE_BLOCK,
-    And,
     Arithmetic,
     Chance,
-    Compare,
     Decision,
     Formula,
     Input,
-    IsMissing,
-    IsTerm,
     Let,
-    Member,
     Negate,
-    Normal,
-    Or,
     Policy,
     Program,
     Reference,
-    Rule,
     Type,
-    Value,
 )
 from rulegen.model.counts import branch_probabilities
 
@@ -41,6 +31,18 @@ BLOCK_ROWS = 32_768
 # After this many rules of a list, the rows that are already decided are put aside.
 _STAGE = 32
 _LABEL_DTYPES = {Type.TEXT: object, Type.INTEGER: np.int64, Type.BOOLEAN: np.bool_}
+
+
+class Plan:
+    """What every table's evaluation of a program shares."""
+
+    def __init__(self, program: Program) -> None:
+        self.program, self.codes = program, text_codes(program)
+        self.degrees, self.label_places = {}, {}
+        for name, decision in program.decisions.items():
+            self.degrees[name] = [degree_of(rule.normal, self.codes) for rule in decision.rules]
+            places = {label: place for place, label in enumerate(decision.labels)}
+            self.label_places[name] = np.array([places[rule.label] for rule in decision.branches], np.int16)
 
 
 class Evaluation:
@@ -60,133 +62,116 @@ class Evaluation:
     ) -> None:
         self.program, self.height = program.only(decision), height
         self.decision = self.program.decision()
-        self.codes = self.program.remember("codes", lambda: text_codes(self.program))
+        self.plan = self.program.remember("plan", lambda: Plan(self.program))
         require_columns(self.program.inputs, columns)
         self.arrays = {
-            name: bind(declared, columns[name], self.codes.get(name), first_row)
+            name: bind(declared, columns[name], self.plan.codes.get(name), first_row)
             for name, declared in self.program.inputs.items()
         }
 
     def labels(self) -> Array:
         """Each row's label: text as objects, integers as int64, booleans as bool."""
-        dtype = _LABEL_DTYPES[self.program.types[self.decision.name]]
-        return np.array(self.decision.labels, dtype).take(self.label_indices())
+        labels = np.array(self.decision.labels, _LABEL_DTYPES[self.program.types[self.decision.name]])
+        result = np.empty(self.height, labels.dtype)
+        with np.errstate(all="ignore"):
+            for block in self._blocks():
+                labels.take(block.winners(self.decision), out=result[block.rows], mode="clip")
+        return result
 
     def label_indices(self) -> Array:
         """Each row's label, as an index into the decision's labels."""
-        return self._gather(lambda block: block.winners(self.decision))
+        return self._gather(lambda block: block.winners(self.decision), np.int16)
 
     def branches(self) -> Array:
         """Each row's reported rule, as an index into the decision's branches."""
-        return self._gather(lambda block: block.branches(self.decision))
+        return self._gather(lambda block: block.branches(self.decision), np.int32)
 
     def probabilities(self) -> Array:
         """Rows by labels."""
-        return self._gather(lambda block: block.probabilities(self.decision))
+        return self._gather(
+            lambda block: block.probabilities(self.decision), float, len(self.decision.labels)
+        )
 
     def numbers(self, name: str) -> Array:
         """The values of a number input or a let that the decision needs, with NaN for a blank."""
-        return self._gather(lambda block: block.column(name))
+        return self._gather(lambda block: block[name], float)
 
-    def _gather(self, read: Callable[["Block"], Array]) -> Array:
+    def _gather(self, read: Callable[["Block"], Array], dtype: type, *width: int) -> Array:
+        result: Array = np.empty((self.height, *width), dtype)
         with np.errstate(all="ignore"):
-            return np.concatenate([read(block) for block in self._blocks()])
+            for block in self._blocks():
+                result[block.rows] = read(block)
+        return result
 
     def _blocks(self) -> Iterator["Block"]:
         for start in range(0, max(self.height, 1), BLOCK_ROWS):
             rows = slice(start, min(start + BLOCK_ROWS, self.height))
-            block = Block(self, rows.stop - start, self.arrays.__getitem__, rows)
+            block = Block(self.plan, self.arrays, rows, rows.stop - start)
             for statement in self.program.statements[:-1]:
                 if isinstance(statement, Let):
-                    block.values[statement.name] = np.broadcast_to(
-                        block.compute(statement.formula), block.height
-                    )
+                    block[statement.name] = np.broadcast_to(block.compute(statement.formula), block.height)
                 elif isinstance(statement, Decision):
-                    block.values[statement.name] = block.as_column(statement)
+                    block[statement.name] = block.as_column(statement)
             yield block
 
 
-class Block:
-    """Some rows of a table. The degree of a crisp condition is a mask, and of a fuzzy one, floats."""
+class Block(dict[Any, Array]):
+    """Some rows of a table: columns by name and memberships by (name, term), each made on first use."""
 
-    def __init__(self, table: Evaluation, height: int, source: Callable[[str], Array], rows: slice | Array):
-        self.table, self.program, self.height = table, table.program, height
-        self.source, self.rows = source, rows
-        self.values: dict[str, Array] = {}
-        self.memberships: dict[tuple[IsTerm, bool], Array] = {}
+    def __init__(self, plan: Plan, source: Mapping[str, Array], rows: slice | Array, height: int) -> None:
+        self.plan, self.program = plan, plan.program
+        self.source, self.rows, self.height = source, rows, height
 
-    def column(self, name: str) -> Array:
-        if name not in self.values:
-            part = self.source(name)[self.rows]
-            self.values[name] = part if name in self.table.codes else np.ascontiguousarray(part, np.float64)
-        return self.values[name]
-
-    def degree(self, condition: Normal, upper: bool = False) -> Any:
-        if isinstance(condition, And | Or):
-            join = np.minimum if isinstance(condition, And) else np.maximum
-            return reduce(join, (self.degree(part, upper) for part in condition.parts))
-        column, codes = self.column(condition.name), self.table.codes.get(condition.name)
-        match condition:
-            case Compare(_, op, value) if op != "!=":
-                return COMPARISONS[op](column, as_number(value) if codes is None else codes[value])
-            case Compare(name, _, value):
-                return self._among(name, (value,), negated=True)
-            case Member(name, values, negated):
-                return self._among(name, values, negated)
-            case IsMissing(_, negated):
-                missing = np.isnan(column) if codes is None else column == BLANK
-                return ~missing if negated else missing
-            case IsTerm():
-                if (condition, upper) not in self.memberships:
-                    self.memberships[condition, upper] = self._membership(condition, upper)
-                return self.memberships[condition, upper]
+    def __missing__(self, key: Any) -> Array:
+        if isinstance(key, tuple):
+            column = memberships(self.program.terms[key], self[key[0]])
+        else:
+            column = np.ascontiguousarray(
+                self.source[key][self.rows], None if key in self.plan.codes else float
+            )
+        self[key] = column
+        return column
 
     def winners(self, decision: Decision) -> Array:
-        places = self.program.remember(("places", decision.name), lambda: _label_places(decision))
+        places = self.plan.label_places[decision.name]
         if decision.policy is Policy.FIRST:
-            return places.take(self._first(decision.rules))
-        # Walking the labels is quicker than argmax across them, and a tie stays with the earlier one.
-        winners, best = np.full(self.height, places[-1]), np.zeros(self.height)
-        for label, score in enumerate(self._scores(decision)):
-            winners += (score > best) * (places.dtype.type(label) - winners)
-            np.maximum(best, score, out=best)
-        return winners
+            return places.take(self._first(decision))
+        scores = (self._score(decision, own)[0] for own in decision.rules_by_label)
+        return self._best(
+            zip(scores, np.arange(len(decision.labels), dtype=np.int16), strict=True), places[-1]
+        )
 
     def branches(self, decision: Decision) -> Array:
         if decision.policy is Policy.FIRST:
-            return self._first(decision.rules)
-        winners, interval = self.winners(decision), self.program.is_interval(decision)
-        branches, best = np.full(self.height, len(decision.rules), np.int32), np.zeros(self.height)
-        for label, own in enumerate(decision.rules_by_label):
-            won = winners == label
-            for at in own:
-                rule = decision.rules[at]
-                strength = self._strength(rule, False) + (self._strength(rule, True) if interval else 0.0)
-                stronger = np.flatnonzero(won & (strength > best))
-                branches[stronger], best[stronger] = at, strength[stronger]
-        return branches
+            return self._first(decision)
+        scored = (self._score(decision, own, name_strongest=True) for own in decision.rules_by_label)
+        return self._best(scored, np.int32(len(decision.rules)))
 
     def probabilities(self, decision: Decision) -> Array:
         if decision.policy is Policy.FIRST:
-            table = np.array(branch_probabilities(self.program, decision.name))
-            return table.take(self._first(decision.rules), axis=0)
-        scores = list(self._scores(decision))
-        total = add_in_blocks(scores)[:, None]
-        otherwise = [float(label == decision.default.label) for label in decision.labels]
-        return np.where(total == 0, otherwise, np.stack(scores, axis=1) / total)
+            table = self.program.remember(
+                ("probability array", decision.name),
+                lambda: np.array(branch_probabilities(self.program, decision.name)),
+            )
+            return table.take(self._first(decision), axis=0)
+        scores = [self._score(decision, own)[0] for own in decision.rules_by_label]
+        total = add_in_blocks(scores)
+        unscored = total == 0
+        shares: Array = np.array(scores)
+        shares[decision.labels.index(decision.default.label)] += unscored
+        shares /= total + unscored
+        return shares.T
 
     def as_column(self, decision: Decision) -> Array:
         """A decision's labels, in the form that later rules test."""
-        codes = self.table.codes.get(decision.name)
-        coded = [
-            as_number(label) if codes is None else codes.get(label, UNNAMED) for label in decision.labels
-        ]
+        codes, labels = self.plan.codes.get(decision.name), decision.labels
+        coded = [as_number(label) if codes is None else codes.get(label, UNNAMED) for label in labels]
         return np.array(coded).take(self.winners(decision))
 
     def compute(self, formula: Formula) -> Any:
         match formula:
             case Reference(name):
-                return self.column(name)
+                return self[name]
             case Chance(name, label):
                 decision = self.program.decisions[name]
                 return self.probabilities(decision)[:, decision.labels.index(label)]
@@ -194,69 +179,62 @@ class Block:
                 return self.compute(Arithmetic("-", 0.0, operand))
             case Arithmetic(op, left, right):
                 result = OPERATIONS[op](self.compute(left), self.compute(right))
-                return np.where(np.isinf(result), np.nan, result)
+                infinite = np.isinf(result)
+                return np.where(infinite, np.nan, result) if infinite.any() else result
             case _:
                 return np.float64(formula)
 
-    def _first(self, rules: tuple[Rule, ...]) -> Array:
+    def _first(self, decision: Decision) -> Array:
         """The index of the first rule that holds is the number of rules that a row gets past."""
-        result = np.zeros(self.height, np.int32)
-        block, rows = self, None
-        undecided = np.ones(self.height, np.bool_)
-        for start in range(0, len(rules), _STAGE):
+        degrees = self.plan.degrees[decision.name]
+        result = np.zeros(self.height, np.intp)
+        block, rows, undecided = self, None, np.ones(self.height, np.bool_)
+        for start in range(0, len(degrees), _STAGE):
             if start and np.count_nonzero(undecided) <= block.height // 2:
                 rows = np.flatnonzero(undecided) if rows is None else rows[undecided]
                 if not len(rows):
                     break
-                block, undecided = (
-                    Block(self.table, len(rows), self.column, rows),
-                    np.ones(len(rows), np.bool_),
-                )
-            passed = np.zeros(block.height, np.uint8)
-            for rule in rules[start : start + _STAGE]:
-                np.greater(undecided, block.degree(rule.normal), out=undecided)
-                passed += undecided.view(np.uint8)
+                block, undecided = Block(self.plan, self, rows, len(rows)), np.ones(len(rows), np.bool_)
+            passed, still = np.zeros(block.height, np.uint8), undecided.view(np.uint8)
+            for degree in degrees[start : start + _STAGE]:
+                np.greater(undecided, degree(block), out=undecided)
+                passed += still
             result[slice(None) if rows is None else rows] += passed
         return result
 
-    def _scores(self, decision: Decision) -> Iterator[Array]:
-        interval = self.program.is_interval(decision)
-        for own in decision.rules_by_label:
-            rules = [decision.rules[at] for at in own]
-            lower = self._score(decision.policy, rules, False)
-            yield (lower + self._score(decision.policy, rules, True)) / 2 if interval else lower
+    def _best(self, candidates: Iterator[tuple[Array, Any]], otherwise: np.integer[Any]) -> Array:
+        """For each row, the answer of the first candidate with the highest score above 0."""
+        answers, best = np.full(self.height, otherwise), np.zeros(self.height)
+        for score, answer in candidates:
+            answers += (score > best) * (answer - answers)  # several times quicker than np.where
+            np.maximum(best, score, out=best)
+        return answers
 
-    def _score(self, policy: Policy, rules: list[Rule], upper: bool) -> Array:
-        join = np.add if policy is Policy.VOTE else np.maximum
-        blocks = []
-        for start in range(0, len(rules), VOTE_BLOCK):
-            score = np.zeros(self.height)
-            for rule in rules[start : start + VOTE_BLOCK]:
-                join(score, self._strength(rule, upper), out=score)
-            blocks.append(score)
-        return reduce(join, blocks) if blocks else np.zeros(self.height)
-
-    def _strength(self, rule: Rule, upper: bool) -> Any:
-        degree = self.degree(rule.normal, upper)
-        return (degree.view(np.uint8) if degree.dtype == np.bool_ else degree) * np.float64(rule.weight)
-
-    def _among(self, name: str, values: tuple[Value, ...], negated: bool) -> Any:
-        column, codes = self.column(name), self.table.codes.get(name)
-        wanted = [as_number(value) if codes is None else codes[value] for value in values]
-        few = len(wanted) <= 32
-        found = reduce(np.logical_or, (column == each for each in wanted)) if few else np.isin(column, wanted)
-        return self.degree(IsMissing(name, negated=True)) > found if negated else found
-
-    def _membership(self, test: IsTerm, upper: bool) -> Any:
-        x = self.column(test.name)
-        degree: Any = 1.0
-        for ramp in self.program.terms[test.name, test.term].ramps:
-            a, b = ramp.reading(upper != test.negated)
-            degree = np.minimum(degree, (x - a if ramp.rises else b - x) / (b - a))
-        # NaN survives minimum and maximum, and fmax then turns it into 0.
-        return np.fmax(1 - np.maximum(degree, 0.0) if test.negated else degree, 0.0)
+    def _score(
+        self, decision: Decision, own: tuple[int, ...], name_strongest: bool = False
+    ) -> tuple[Array, Array]:
+        """The score of the label whose rules are `own` and, if asked for, the strongest of them."""
+        degrees, is_vote = self.plan.degrees[decision.name], decision.policy is Policy.VOTE
+        join = np.add if is_vote else np.fmax
+        total = best = zeros = np.zeros(self.height)  # fmax is four times slower against a plain 0
+        strongest = np.zeros(self.height, np.int32)
+        for start in range(0, len(own), VOTE_BLOCK):
+            part = zeros
+            for at in own[start : start + VOTE_BLOCK]:
+                strength, weight = degrees[at](self), decision.rules[at].weight
+                if strength.dtype == np.bool_:
+                    strength = strength.view(np.uint8) * np.float64(weight)
+                else:
+                    strength = strength if weight == 1 else strength * weight
+                    strength = np.fmax(strength, zeros) if is_vote else strength
+                part = join(part, strength)
+                if name_strongest:
+                    strength = _midpoint(strength)
+                    np.maximum(strongest, (strength > best) * np.int32(at), out=strongest)
+                    best = np.fmax(best, strength)
+            total = join(total, part) if start else part
+        return _midpoint(total), strongest
 
 
-def _label_places(decision: Decision) -> Array:
-    places = {label: place for place, label in enumerate(decision.labels)}
-    return np.array([places[rule.label] for rule in decision.branches], np.int16)
+def _midpoint(bounds: Array) -> Array:
+    return (bounds[0] + bounds[1]) / 2 if bounds.ndim == 2 else bounds

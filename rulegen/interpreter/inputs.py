@@ -32,9 +32,8 @@ def read_cell(declared: Input, cell: object, row: int | None = None) -> Value | 
         return READERS[declared.type](cell)
     except (ValueError, OverflowError):
         place = "Column" if row is None else f"Row {row}, column"
-        raise TableError(
-            f"{place} {declared.name!r}: {cell!r:.80} is not {_WANTED[declared.type]}."
-        ) from None
+        shown = "this integer" if isinstance(cell, int) and cell.bit_length() > 256 else f"{cell!r:.80}"
+        raise TableError(f"{place} {declared.name!r}: {shown} is not {_WANTED[declared.type]}.") from None
 
 
 def bind_row(program: Program, row: Mapping[str, Any]) -> Values:

@@ -121,7 +121,8 @@ class Builder(ExpressionBuilder):
         name = token and self.source.name(token)
         reported = str(len(self.rule_names) + 1) if name is None else name
         if reported in self.rule_names or reported == "else":
-            raise self.source.fault(token or if_word, f"two rules go by the name {reported}", "rename one")
+            hint = "rename one; a rule with no name goes by its position, and the default by else"
+            raise self.source.fault(token or if_word, f"two rules go by the name {reported}", hint)
         self.rule_names[reported] = None
         if self.open.policy is Policy.FIRST and (weight or self.term_tests):
             what = "terms" if self.term_tests else "weights"

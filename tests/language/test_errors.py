@@ -1,0 +1,192 @@
+"""Bad text gets a message, a place and a hint. In each case, ▶ marks where the caret must point."""
+
+import pytest
+
+from rulegen import RulegenError, RulesError, limits, load, parse
+
+INPUTS = 'input income: number\ninput job: category {"fixed"}\ninput owner: boolean\ninput opened: date\n'
+DECISION = '\ndecide loan else "yes"\n'
+
+
+def assert_fault(marked, message, hint):
+    with pytest.raises(RulesError) as caught:
+        parse(marked.replace("▶", ""))
+    *lines, before = marked.partition("▶")[0].split("\n")
+    assert (caught.value.line, caught.value.column) == (len(lines) + 1, len(before) + 1)
+    assert message in caught.value.message
+    assert hint in caught.value.hint
+
+
+@pytest.mark.parametrize(
+    ("condition", "message", "hint"),
+    [
+        ("▶incmoe > 50", "unknown name incmoe", "did you mean income?"),
+        ("▶Income > 50", "unknown name Income", "did you mean income?"),
+        ("▶salary > 50", "unknown name salary", "input salary: number"),
+        ("income =▶= 5", "unexpected '='", "there is no =="),
+        ("income <▶> 5", "unexpected '>'", "!="),
+        ("income =▶> 5", "unexpected '>'", "<= or >="),
+        ('income > ▶"5"', 'income is a number, but "5" is text', "without quotes"),
+        ("job = ▶5", "job is text, but 5 is a number", "double quotes"),
+        ('owner = ▶"yes"', "owner is a boolean", "true or false"),
+        ('opened > ▶"2024-01-01"', "opened is a date", "without quotes"),
+        ("job = ▶fixed", "unexpected 'fixed'", '"fixed"'),
+        ("job = ▶'fixed'", "unexpected", "straight double quotes"),
+        ('job ▶> "a"', "job has no order", "in {...}"),
+        ("income > 5 ▶AND owner", "unexpected 'AND'", "lower case"),
+        ("income > 5 ▶&& owner", "unexpected '&'", "write and"),
+        ("income > 1▶,000", "unexpected ','", "no thousands marks"),
+        ("income in {1,▶000}", "unexpected '000'", "no thousands marks"),
+        ("income > ▶07", "unexpected '07'", "no leading zero"),
+        ("income > ▶.5", "unexpected '.5'", "both sides"),
+        ("income > ▶5.", "unexpected '5.'", "both sides"),
+        ("income > 5▶%", "unexpected '%'", "bare number"),
+        ("income > ▶−5", "unexpected", "plain minus"),
+        ("income > ▶1e999", "out of range", "1e308"),
+        ("income > ▶1e-999", "out of range", "1e-323"),
+        ("income = ▶null", "unexpected 'null'", "is missing"),
+        ("income is ▶null", "no term null", "did you mean missing?"),
+        ("income is ▶low", "no term low", "term income is low"),
+        ('job is ▶"a"', "unexpected", "= or !="),
+        ('job is not ▶in {"a"}', "unexpected 'in'", "without is"),
+        ("opened > ▶01/02/2024", "unexpected", "year-month-day"),
+        ("opened > ▶2024-02-30", "there is no date", "year-month-day"),
+        ("▶5 < income", "starts with a name", "income > 5"),
+        ("5 ▶> income > 1", "only < and <=", "10 < x <= 40"),
+        ("income ▶between 1 and 5", "unexpected 'between'", "10 <= x <= 40"),
+        ('job in ▶("a")', "unexpected '('", "braces"),
+        ("job in {▶}", "unexpected '}'", "one value or more"),
+        ('job = "a" or "b" ▶', "unexpected 'then'", "in a set"),
+        ("▶income", "not a boolean", "compare this"),
+        ("(owner ▶", "unexpected 'then'", "')'"),
+        ("late ▶payments > 3", "unexpected 'payments'", "backticks"),
+        ('"income" > ▶5', "unexpected '5'", "backticks, not quotes"),
+        ("▶x² > 5", "not a plain name", "backticks"),
+        ("income ▶/ 2 > 5", "unexpected '/'", "in a let"),
+        ('job = ▶"a\\q"', "bad escape", "JSON"),
+        ('job = ▶"\\ud800"', "bad escape", "JSON"),
+        ('job = "▶\ud800"', "half of a character", "UTF-8"),
+        ("owner ▶origin", "unexpected 'origin'", "expected"),
+    ],
+)
+def test_bad_conditions(condition, message, hint):
+    rule = f'if {condition} then "no"'.replace("▶ ", "▶")
+    assert_fault(f'{INPUTS}decide loan\n  {rule}\n  else "yes"', message, hint)
+
+
+@pytest.mark.parametrize(
+    ("text", "message", "hint"),
+    [
+        ('decide y if owner then "a"▶\n', "has no else", "else"),
+        ('decide y if owner then "a"\n▶decide z else 1', "has no else", "else"),
+        ('decide y if owner then ▶"a\nelse "b"', "unexpected", "close the text"),
+        ('▶if owner then "a" else "b"', "unexpected 'if'", "decide NAME"),
+        ('decide y:\n▶if owner then "a" else "b"', "unexpected 'if'", "colon"),
+        ('decide y if owner then "a" else ▶if owner then "c"', "unexpected 'if'", "plain if"),
+        ('decide y if owner then ▶y = "a" else "b"', "unexpected 'y'", "label alone"),
+        ('decide y if owner then "a" else ▶1', "not of the same type", "all text"),
+        ("decide y if owner then 1 else ▶true", "not of the same type", "all booleans"),
+        ("decide y else ▶0.5", "cannot be a label", "an integer"),
+        ('decide y else ▶""', "cannot be a label", "not empty"),
+        ("decide y else ▶9007199254740993", "too large", "must be text"),
+        ('decide y: {"good"} else ▶"god"', "not a label of y", 'did you mean "good"?'),
+        ('decide y: {"a", ▶"a"} else "a"', "listed twice", "once"),
+        ("decide y by ▶votes else 1", "unexpected 'votes'", "did you mean vote?"),
+        ("decide y if owner then 1 weight ▶2 else 0", "takes no weights", "by strongest"),
+        ("decide y by vote if owner then 1 weight ▶0 else 0", "above 0", "weight 0.5"),
+        (
+            "term income is low: falls 1 to 2 decide y if income is ▶low then 1 else 0",
+            "no terms",
+            "strongest",
+        ),
+        ("decide y rule a: if owner then 1 rule ▶a: if owner then 1 else 0", "two rules", "rename"),
+        ("decide y rule `2`: if owner then 1 ▶if owner then 1 else 0", "two rules", "rename"),
+        ("decide y if ▶y = 1 then 1 else 0", "unknown name y", "above its first use"),
+        ("decide ▶income else 1", "already declared", "one set of names"),
+        ("decide y else 1 [▶1000001 of 1000000]", "more than their total", "[8 of 10]"),
+        ("decide y: {1, 2, 3} else 1 [▶5 of 6, 2 2]", "more than their total", "[8 of 10]"),
+        ("decide y: {1, 2} else 1 [1 of 2, ▶3 1]", "not a label of y", "1, 2"),
+        ("decide y: {1, 2} else ▶1 [1 of 2, 1 1]", "a label twice", "rule's own"),
+        ("input x: ▶string", "unexpected 'string'", "'category'"),
+        ("input ▶if: number", "unexpected 'if'", "reserved word"),
+        ("input a▶-b: number", "unexpected '-'", "backticks"),
+        ('input x: category {"a", ▶1}', "x is text", "double quotes"),
+        ("input x: category {▶0.5}", "x is a category", "all integers"),
+        ("input x: number {▶1}", "no set of values", "category"),
+        ("let a = ▶a + 1", "unknown name a", "above its first use"),
+        ("let a = ▶abs(income)", "no function abs", "chance"),
+        ("let a = ▶2024-01-01", "date cannot stand in a let", "spaces around"),
+        ("let a = ▶job * 2", "job is text, not a number", "works on numbers"),
+        ('let a = chance(▶job, "fixed")', "not a decision", "decide"),
+        ('decide y else "yes" let a = chance(y, ▶"no")', "not a label of y", '"yes"'),
+        ("term ▶job is low: falls 1 to 2", "not a number", "only numbers"),
+        ("term income is low: falls 5 to ▶5", "must end above", "smaller number first"),
+        ("term income is low: falls 1..9 to 5..▶8", "must end above", "smaller number first"),
+        ("term income is low: falls ▶2..1 to 5", "runs backwards", "1..2"),
+        ("term income is low: falls 1 to 2, falls 3 to ▶4", "falls once", "another term"),
+        ("decide y else 1 example income = 5 ▶and owner = true gives y = 1", "unexpected 'and'", "commas"),
+        ("decide y else 1 example gives ▶1", "unexpected '1'", "name the decision"),
+        ("decide y else 1 example gives y = ▶missing", "never missing", "labels"),
+        ("decide y else 1 example ▶y = 1 gives y = 1", "cannot be set", "inputs"),
+    ],
+)
+def test_bad_statements(text, message, hint):
+    assert_fault(INPUTS + text + ("" if "else" in message else DECISION), message, hint)
+
+
+def test_a_text_with_no_decision_and_a_table_given_by_mistake():
+    assert_fault("▶", "there is no decision", "decide")
+    assert_fault("▶age,income\n1,2\n", "unexpected 'age'", "looks like a table")
+
+
+def test_how_a_fault_is_shown(write):
+    write("a.rules", '\ufeffinput 年齢: number\r\ndecide y\r\n\tif 年齢 == 5 then "\x1b[2J" else "b"\r\n')
+    with pytest.raises(RulesError) as caught:
+        load("a.rules")
+    assert str(caught.value).splitlines() == [
+        "a.rules, line 3, column 9: unexpected '='",
+        '   if 年齢 == 5 then " [2J" else "b"',
+        "            ^",
+        "hint: write = once: there is no ==",
+    ]
+
+
+def test_one_run_finds_several_faults(write, cli):
+    write("a.rules", f"{INPUTS}decide y\nif incme > 1 then 1\nif job = 1 then 1\nelse")
+    printed = cli("fmt", "a.rules", exit_code=1).stderr
+    assert [line for line in (6, 7, 8) if f"a.rules, line {line}," in printed] == [6, 7, 8]
+
+
+def test_a_long_line_or_name_is_cut_short():
+    with pytest.raises(RulesError) as caught:
+        parse(f"{INPUTS}decide y if {'owner and ' * 500}{'x' * 100_000} then 1 else 0")
+    _, line, caret, _ = str(caught.value).splitlines()
+    assert line[len(caret) - 5 : len(caret) + 1] == "and xx"
+    assert len(str(caught.value)) < 1000
+
+
+def test_files_that_cannot_be_read(write):
+    write("latin.rules", 'decide y\nelse "é"'.encode("latin-1"))
+    write("huge.rules", b" " * (limits.MAX_RULES_BYTES + 1))
+    for name, message in [
+        ("latin", "line 2: this is not UTF-8"),
+        ("huge", "20 MB"),
+        ("absent", "Cannot read"),
+    ]:
+        with pytest.raises(RulegenError, match=message):
+            load(f"{name}.rules")
+
+
+@pytest.mark.parametrize(
+    ("start", "opening"),
+    [("decide y if ", "("), ("decide y if ", "not "), ("let a = ", "-("), ("let a = ", "1 + ")],
+)
+def test_deep_nesting_is_refused_before_the_rest_is_read(start, opening):
+    with pytest.raises(RulesError, match="more than 100 deep") as caught:
+        parse(start + opening * 1_000_000)
+    assert caught.value.column < 1000
+
+
+def test_too_many_labels():
+    with pytest.raises(RulesError, match="at most 1,000 labels"):
+        parse(f"decide y: {{{', '.join(map(str, range(limits.MAX_CLASSES + 1)))}}} else 0")
