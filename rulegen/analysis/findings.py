@@ -20,6 +20,7 @@ class Finding(Result):
     row: Values | None = None  # a row that shows it; inputs that it leaves out are missing
     decision: str | None = None
     rule: str | None = None
+    inputs: tuple[str, ...] = ()  # those that a note on blanks lists
     column: int | None = None
 
     def text(self, path: str = "") -> str:

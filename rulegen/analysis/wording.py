@@ -15,12 +15,12 @@ def settings_text(values: Mapping[str, Value | None]) -> str:
     return ", ".join(f"{name_text(name)} = {value_text(value)}" for name, value in values.items())
 
 
-def listed(words: Iterable[str], most: int = 10) -> str:
+def listed(words: Iterable[str], most: int = 10, joint: str = "and") -> str:
     """`a, b and c`, or `a, b and 7 more`."""
     *first, last = words
     if len(first) > most:
         first, last = first[:most], f"{len(first) + 1 - most:,} more"
-    return f"{', '.join(first)} and {last}" if first else last
+    return f"{', '.join(first)} {joint} {last}" if first else last
 
 
 def branch_text(name: str) -> str:

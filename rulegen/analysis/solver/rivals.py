@@ -1,0 +1,78 @@
+"""Look for a row that gets past many rules, taking up only those that turn out to be in its way."""
+
+from collections import defaultdict
+from itertools import accumulate, islice
+from operator import xor
+
+from rulegen.analysis.solver.cells import bits_of, union
+from rulegen.analysis.solver.logic import Logic
+from rulegen.analysis.solver.search import Box, Goal, Within, corner, holds
+from rulegen.model import Decision
+
+# Rules in the way are taken up this many at a time: more makes each search slower, and fewer makes more.
+_BATCH = 4
+
+
+class Rivals:
+    """An index of a decision's rules by the cells that they need. A set of rules is an integer, a bit each."""
+
+    def __init__(self, logic: Logic, decision: Decision) -> None:
+        self.logic = logic
+        self.holding, self.failing = logic.holding(decision), logic.failing(decision)
+        self.all = (1 << len(decision.rules)) - 1
+        # From one cell to the next few rules change, so each name's row of the index is built from the changes.
+        changes: dict[str, dict[int, int]] = defaultdict(lambda: defaultdict(int))
+        for at in range(len(decision.rules)):
+            for name, cells in self.hull(at).items():
+                barred = ~cells
+                for place in bits_of(barred ^ (barred << 1)):
+                    changes[name][place] ^= 1 << at
+        self._allowed = {
+            name: list(
+                accumulate(
+                    (steps[at] for at in range(logic.everything[name].bit_length())), xor, initial=self.all
+                )
+            )[1:]
+            for name, steps in changes.items()
+        }
+
+    def hull(self, at: int) -> Box:
+        """The cells that a rule needs of the names that it tests directly."""
+        goal = self.holding[at]
+        parts = [goal] if isinstance(goal, Within) else () if goal.either else goal.parts
+        return {part.name: part.cells for part in parts if isinstance(part, Within)}
+
+    def meeting(self, box: Box, among: int) -> int:
+        """Those of some rules that might hold somewhere in a box."""
+        for name, cells in box.items():
+            if allowed := self._allowed.get(name):
+                cells &= self.logic.everything[name]
+                self.logic.budget.spend(cells.bit_count() // 4)
+                among &= union(allowed[place] for place in bits_of(cells))
+        return among
+
+    def blocking(self, goals: list[Goal], among: int) -> list[int] | None:
+        """Rules from `among` that between them take every row that meets the goals, or None if one gets past."""
+        taken: list[int] = []
+        while (box := next(self.logic.boxes(goals + [self.failing[at] for at in taken]), None)) is not None:
+            point = corner(box, {})
+            near = self.meeting(point, among)
+            self.logic.budget.spend(len(point))
+            found = list(islice((at for at in bits_of(near) if self._stops(at, point)), _BATCH))
+            if not found:
+                return None
+            taken += found
+        return taken
+
+    def fewest(self, goals: list[Goal], blocking: list[int]) -> list[int]:
+        """Blocking rules of which none can be spared, with the earliest preferred."""
+        kept = sorted(blocking)
+        for spare in reversed(kept):
+            rest = [at for at in kept if at != spare]
+            if not self.logic.possible(goals + [self.failing[at] for at in rest]):
+                kept = rest
+        return kept
+
+    def _stops(self, at: int, point: Box) -> bool:
+        self.logic.budget.spend(1)
+        return not holds(self.failing[at], point)

@@ -1,0 +1,137 @@
+"""Turn boxes of cells into real rows, and have the row interpreter confirm them."""
+
+import math
+from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
+from itertools import islice, pairwise
+from random import Random
+from typing import Any
+
+from rulegen.analysis.solver.cells import Scale
+from rulegen.analysis.solver.logic import QUESTION_STEPS, Logic, recomputed
+from rulegen.analysis.solver.search import Box, Goal, Undecided, Within
+from rulegen.interpreter.inputs import Values
+from rulegen.interpreter.row import Case
+from rulegen.model import Type
+from rulegen.model.rounding import shortest_between
+
+# Where cells do not settle a question, this many rows are tried in each of this many boxes.
+_TRIES, _BOXES = 12, 6
+# The most outcomes of votes that are gone through to prove that none will do.
+_OUTCOMES = 2_000
+_STRIDES = [digit * 10.0**power for power in range(-3, 13) for digit in (1, 3)]
+
+
+def find_row(logic: Logic, goals: list[Goal], confirm: Callable[[Case], bool]) -> Values | None:
+    """A confirmed row that meets the goals, or None if there is provably none. Otherwise, Undecided.
+
+    The row leaves out the inputs that do not matter.
+    """
+    random, possible = Random(0), False
+    for box in islice(logic.boxes(goals), _BOXES):
+        possible = True
+        for attempt in range(_TRIES):
+            row = row_in(logic, box, {}, random if attempt else None)
+            if confirm(logic.case(row)):
+                return row
+    if possible and logic.has_arithmetic:
+        raise Undecided
+    for tried, box in enumerate(logic.boxes(goals + logic.votes) if possible else ()):
+        if confirm(logic.case(row := row_in(logic, box, {}))):
+            return row
+        if tried == _OUTCOMES:
+            raise Undecided
+    return None
+
+
+def complete_row(logic: Logic, goals: list[Goal], confirm: Callable[[Case], bool], row: Values) -> Values:
+    """A row like `row`, which `find_row` gave, but with an ordinary value for each input that can have one."""
+    scales = {name: logic.scales[name] for name in logic.program.inputs}
+    wishes: list[Goal] = []
+    with suppress(Undecided):
+        for name, scale in scales.items():
+            wish = Within(name, scale.ordinary)
+            if next(logic.boxes([wish, *wishes, *goals], steps=QUESTION_STEPS // len(scales)), None):
+                wishes.append(wish)
+    with suppress(Undecided):
+        row = find_row(logic, wishes + goals, confirm) or row
+    return dict.fromkeys(scales) | row
+
+
+def row_in(logic: Logic, box: Box, start: Values, random: Random | None = None) -> Values:
+    """A row in the box, as like `start` as may be. Its lets are brought into their cells where that works."""
+    row: Values = {}
+    for name in logic.program.inputs:
+        scale, cells = logic.scales[name], box[name]
+        if name in start and scale.cell(start[name]) & cells:
+            row[name] = start[name]
+        elif random:
+            row[name] = scale.random_value(cells, random)
+        elif cells != scale.every:
+            row[name] = scale.value(cells, start.get(name))
+    if not logic.program.lets:
+        return row
+    case = logic.case(row)
+    for name in logic.program.lets:
+        if not logic.scales[name].cell(case.values[name]) & box[name]:
+            free = {each for each in logic.sources[name] if each not in start or row[each] != start[each]}
+            row |= _fitted(logic, case, box, name, free)
+    return row
+
+
+def ladder(scale: Scale, around: Any) -> list[float]:
+    """Numbers from each cell and at each order of magnitude from `around`, in order."""
+    middle = around if around is not None and math.isfinite(around) else 0.0
+    strides = (round(middle + way * stride, scale.decimals + 3) for stride in _STRIDES for way in (-1, 1))
+    numbers: set[Any] = {0.0, middle, *strides, *scale.values(scale.every)}
+    return sorted(filter(math.isfinite, numbers))
+
+
+def halving(near: float, far: float, is_far: Callable[[float], bool]) -> Iterator[float]:
+    """Ever closer guesses at where `is_far` starts to hold, each as short as it can be."""
+    for _ in range(200):
+        low, high = sorted((near, far))
+        if math.nextafter(low, high) >= high:
+            return
+        guess = shortest_between(math.nextafter(low, high), high)
+        yield guess
+        near, far = (near, guess) if is_far(guess) else (guess, far)
+
+
+def _fitted(logic: Logic, case: Case, box: Box, let: str, free: Collection[str]) -> Values:
+    """A new value for one free input that brings a let into its cells, and keeps the earlier lets in theirs."""
+    lets = list(logic.program.lets)
+    kept = lets[: lets.index(let) + 1]
+    target = logic.scales[let].value(box[let], case.values[let])
+    for name in logic.program.inputs:
+        if name in free and logic.program.types[name] is Type.NUMBER:
+            old = case.values[name]
+            for guess in _guesses(logic, case, name, let, target):
+                case.values[name] = guess
+                values = recomputed(case)
+                if all(logic.scales[each].cell(values[each]) & box[each] for each in (name, *kept)):
+                    return {name: guess}
+            case.values[name] = old
+            recomputed(case)
+    return {}
+
+
+def _guesses(logic: Logic, case: Case, name: str, let: str, target: Any) -> Iterator[float | None]:
+    """Values of an input: a ladder of them, then those that close in on where the let crosses its target."""
+
+    def is_above(number: float) -> bool:
+        logic.budget.spend(5 * len(logic.program.lets))
+        case.values[name] = number
+        value: Any = recomputed(case)[let]
+        return value is not None and value > target
+
+    old: Any = case.values[name] or 0.0
+    rungs = ladder(logic.scales[name], old)
+    logic.budget.spend(5 * len(rungs))
+    for same_sign in (True, False):  # most amounts cannot change sign
+        half = [rung for rung in rungs if rung == 0 or (rung > 0) == (same_sign != (old < 0))]
+        yield from sorted(half, key=lambda rung: (rung != round(rung), abs(rung - old)))
+        for low, high in pairwise(half if target is not None else ()):
+            if is_above(low) != (rises := is_above(high)):
+                yield from halving(*((low, high) if rises else (high, low)), is_above)
+    yield None
