@@ -1,25 +1,122 @@
-"""Learn rules from a table."""
+"""Learn rules from a table, and estimate how they will do on new rows."""
 
-from dataclasses import replace
+import os
+from collections.abc import Iterator, Mapping
+from dataclasses import fields, replace
+from functools import cached_property
 from typing import Any
 
-from rulegen.learners.methods import METHODS
-from rulegen.learners.options import Options
+from rulegen.analysis.counting import with_tally
+from rulegen.errors import OptionError
+from rulegen.language.writer import write
+from rulegen.learners.estimation import Estimate, cross_validate
+from rulegen.learners.fitting import Fit, fit
+from rulegen.learners.header import with_checksum, with_header, without_header
+from rulegen.learners.methods import METHODS, check_method
+from rulegen.learners.options import command_line, options_from, whole_number
 from rulegen.learners.preparation import prepare
-from rulegen.model import ALWAYS, Decision, Input, Program, Rule
-from rulegen.ruleset import RuleSet
-from rulegen.tables import read_table
+from rulegen.learners.screening import leak_notes
+from rulegen.learners.summary import Summary, summarise
+from rulegen.model import Program
+from rulegen.progress import status
+from rulegen.ruleset import RuleSet, load
+from rulegen.tables import ReadOptions, read_cells, with_spellings
+from rulegen.tables.cells import counted
+
+_READING = tuple(each.name for each in fields(ReadOptions))
 
 
-def learn(table: Any, target: str, **keywords: Any) -> RuleSet:
-    options = Options(**keywords)
-    problem = prepare(read_table(table), target)
-    draft = METHODS[options.method].learn(
-        problem, replace(options, goal=options.goal.replace("auto", "accuracy"))
-    )
-    rules = tuple(replace(rule, name=f"r{at}") for at, rule in enumerate(draft.rules, 1))
-    decision = Decision(target, rules, Rule(ALWAYS, draft.default), draft.policy, problem.labels)
-    inputs = (
-        Input(each.name, each.type, each.levels if each.type.is_category else ()) for each in problem.features
-    )
-    return RuleSet(Program((*inputs, *draft.definitions, decision)).only(target), notes=draft.notes)
+def learn(table: Any, target: str, **options: Any) -> "Learned":
+    """Learn rules that give `target` from the other columns.
+
+    The table is a path, a pandas, polars or Arrow table, a Spark DataFrame or a `Database`. Each option of
+    the `learn` command is a keyword, such as `method="c45"`, `max_rules=5` or `ignore=["name"]`.
+    """
+    return Lesson(table, target, **options).learn()
+
+
+def estimate(table: Any, target: str, *, folds: int | None = None, **options: Any) -> Estimate:
+    """How the rules that `learn` gives with these options do on rows that they have not seen.
+
+    `folds` is 5 by default, and 1, a single split, on a large table.
+    """
+    return Lesson(table, target, **options).estimate(folds)
+
+
+class Learned(RuleSet):
+    """Rules as they come from a learner, with what it had to say."""
+
+    def __init__(self, program: Program, fitted: Fit, notes: tuple[str, ...]) -> None:
+        super().__init__(program, notes=notes)
+        self._fitted = fitted
+
+    def __str__(self) -> str:
+        if self._text is None:
+            self._text = with_checksum(write(self.program))
+        return self._text
+
+    @cached_property
+    def summary(self) -> Summary:
+        """The rules' size, and their accuracy on the training rows."""
+        return summarise(self.program, self._fitted)
+
+    @property
+    def importance(self) -> Mapping[str, float]:
+        """Each column's share in the rules, largest first."""
+        return self.summary.importance
+
+    @property
+    def workings(self) -> Mapping[str, str]:
+        """The "trace" that `trace=True` asks for, and the "tree" and "dot" of `tree=True`."""
+        return self._fitted.draft.workings
+
+
+class Lesson:
+    """A table that is read once, to learn from and to estimate on."""
+
+    def __init__(self, table: Any, target: str, *, keep: Any = None, **keywords: Any) -> None:
+        self.reading = ReadOptions(**{name: keywords.pop(name) for name in _READING if name in keywords})
+        options = options_from(keywords, others=(*_READING, "keep"))
+        check_method(options, keeps=keep is not None)
+        kept = None if keep is None else _program_to_keep(keep)
+        status("Reading the table")
+        self.study = prepare(read_cells(table, self.reading), str(target), options, self.reading, kept)
+
+    def learn(self) -> Learned:
+        study = self.study
+        status(f"Learning from {counted(study.problem.height, 'row')}")
+        fitted = fit(study)
+        program = with_tally(
+            with_spellings(fitted.program, study.spellings), fitted.name, fitted.tally, study.table
+        )
+        origin = (
+            f"{study.problem.target}, learned from {study.table} ({counted(study.problem.height, 'row')}) "
+            f"by {METHODS[study.options.method].description}."
+        )
+        # Balance that `auto` chose is told: it explains a rule whose label only few of its rows have.
+        options = replace(study.options, goal=fitted.goal) if fitted.goal == "balanced" else study.options
+        program = with_header(program, origin, command_line(options))
+        return Learned(program, fitted, (*study.notes, *self._notes(fitted)))
+
+    def estimate(self, folds: int | None = None) -> Estimate:
+        study = replace(self.study, options=replace(self.study.options, trace=False, tree=False))
+        return cross_validate(study, None if folds is None else whole_number("folds", folds, 1))
+
+    def _notes(self, fitted: Fit) -> Iterator[str]:
+        problem, draft = self.study.problem, fitted.draft
+        yield from (*fitted.notes, *draft.notes)
+        if len(problem.labels) == 1:
+            yield f"{problem.target!r} is {draft.default!r} in every row, so there is no rule to learn."
+        elif not problem.features:
+            yield f"No column is left to learn from, so the answer is always {draft.default!r}."
+        elif not draft.rules and self.study.kept:
+            yield "No further rule does better than the kept ones alone."
+        elif not draft.rules:
+            yield f"No rule does better than always giving {draft.default!r}."
+        yield from leak_notes(problem, draft.rules)
+
+
+def _program_to_keep(keep: Any) -> Program:
+    if not isinstance(keep, RuleSet | str | os.PathLike):
+        raise OptionError(f"keep is the path of a .rules file, or a RuleSet, not {keep!r:.60}.")
+    return without_header((keep if isinstance(keep, RuleSet) else load(keep)).program)

@@ -1,32 +1,136 @@
-"""From a table to the Problem that a learner is given."""
+"""From a table and options to what is learned from: read once, and then shared by every fold."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, cast
 
 import numpy as np
-import polars as pl
 
-from rulegen.learners.problem import BLANK, Feature, Problem
-from rulegen.model import Type, type_of
-from rulegen.tables import Table
+from rulegen.analysis.counting import checked_weights
+from rulegen.errors import OptionError
+from rulegen.language.words import name_text
+from rulegen.learners.features import declared_feature, feature_of, without_absent_levels
+from rulegen.learners.keeping import Kept, decision_to_keep
+from rulegen.learners.options import Options
+from rulegen.learners.problem import Array, Feature, Problem
+from rulegen.learners.screening import screen
+from rulegen.learners.target import cost_matrix, find_label, labelled, rewarded, weight_unit
+from rulegen.model import Program
+from rulegen.tables import Cells, ReadOptions, Table, read_cells, read_outcomes, read_table
+from rulegen.tables.cells import counted, matching
+from rulegen.tables.spellings import Spellings
 
 
-def prepare(table: Table, target: str) -> Problem:
-    columns = {name: pl.Series(column) for name, column in table.columns.items()}
-    outcome = _category(target, columns.pop(target))
-    features = tuple(_feature(name, column) for name, column in columns.items() if column.count())
-    labels = tuple(label for label in outcome.levels if isinstance(label, str | int))
-    return Problem(target, labels, outcome.values, np.ones(table.height), np.eye(len(labels)), features)
+@dataclass(frozen=True, eq=False)
+class Study:
+    """`problem` has the user's own weights, and no goal in its reward yet."""
+
+    table: str
+    problem: Problem
+    options: Options
+    costs: Array
+    spellings: Spellings
+    notes: tuple[str, ...]
+    weight_unit: float | None = None  # None if the rows have no weights
+    kept: Kept | None = None
+
+    def take(self, rows: Array) -> "Study":
+        return replace(self, problem=self.problem.take(rows), kept=self.kept and self.kept.take(rows))
 
 
-def _feature(name: str, column: pl.Series) -> Feature:
-    if column.dtype == pl.Date:
-        return Feature(name, Type.DATE, column.to_physical().to_numpy())
-    return (
-        Feature(name, Type.NUMBER, column.to_numpy())
-        if column.dtype.is_numeric()
-        else _category(name, column)
+def problem_of(source: Any, target: str, options: Options | None = None) -> Problem:
+    """What a learner is given for this table, short of the goal `auto` and of kept rules."""
+    study = prepare(read_cells(source), target, options or Options())
+    return rewarded(study.problem, study.costs, study.options.goal == "balanced")
+
+
+def prepare(
+    cells: Cells,
+    target: str,
+    options: Options,
+    reading: ReadOptions | None = None,
+    keep: Program | None = None,
+    boost: Array | None = None,
+) -> Study:
+    """`boost` multiplies the rows' weights, to undo the way in which they were sampled."""
+    weighed = [cells.find(options.weights)] if isinstance(options.weights, str) else []
+    categorical, include = ({*map(cells.find, names)} for names in (options.categorical, options.include))
+    ignore = {*map(cells.find, options.ignore)}.difference(weighed)
+    if cells.find(target) in weighed:
+        raise OptionError(f"{target!r} is the target, so it cannot be the weights too.")
+    table = read_table(
+        cells, reading, target=target, categorical=categorical - {*weighed}, ignore=ignore, numeric=weighed
+    )
+    study = _study(table, options, categorical, weighed)
+    if keep is not None:
+        study = _keeping(study, keep, cells, reading)
+    given = table.cells.series(weighed[0]).to_numpy() if weighed else _in_kept_rows(options.weights, table)
+    if given is not None or boost is not None:
+        study = _weighed(study, given, _in_kept_rows(boost, table))
+    useful, notes = screen(study.problem.features, include | categorical)
+    return replace(
+        study, problem=replace(study.problem, features=tuple(useful)), notes=(*study.notes, *notes)
     )
 
 
-def _category(name: str, column: pl.Series) -> Feature:
-    levels = column.drop_nulls().unique().sort()
-    codes = column.replace_strict(levels, range(len(levels)), default=BLANK, return_dtype=pl.Int32)
-    return Feature(name, type_of(levels[0]), codes.to_numpy(writable=True), tuple(levels))
+def _study(table: Table, options: Options, categorical: set[str], weighed: list[str]) -> Study:
+    target = cast(str, table.target)
+    name_text(target)  # refuses a name that could not be written, before the work and not after it
+    labels, classes = labelled(feature_of(table, target, categorical=True), insisted=target in categorical)
+    names = (name for name in table.columns if name != target and name not in weighed)
+    features = tuple(feature_of(table, name, name in categorical) for name in names)
+    problem = Problem(target, labels, classes, np.ones(table.height), np.eye(len(labels)), features)
+    if options.positive is not None:
+        options = replace(options, positive=find_label(options.positive, labels, "--positive"))
+    return Study(
+        table.name, problem, options, cost_matrix(options.costs, labels), table.spellings, table.notes
+    )
+
+
+def _keeping(study: Study, program: Program, cells: Cells, reading: ReadOptions | None) -> Study:
+    """A column that the person's file declares takes its name, type and spellings from there."""
+    problem = study.problem
+    decision = decision_to_keep(program, problem.target, problem.labels, study.options.max_rules)
+    present = [each for name, each in program.inputs.items() if matching(name, cells.columns)]
+    table, _ = read_outcomes(cells, program.only(decision.name), problem.target, reading, extra=present)
+    columns = {each.name: declared_feature(each, table.columns[each.name]) for each in present}
+    declared: Mapping[str, Feature] = {cells.find(name): each for name, each in columns.items()}
+    taken = {each.name for each in problem.features if each.name in program.types} - {*declared}
+    notes = [f"Left out {name!r}: the kept file gives that name to something else." for name in sorted(taken)]
+    features = tuple(declared.get(each.name, each) for each in problem.features if each.name not in taken)
+    return replace(
+        study,
+        problem=replace(problem, features=features),
+        spellings={name: each for name, each in study.spellings.items() if name not in declared},
+        notes=(*study.notes, *notes),
+        kept=Kept(program, decision, columns),
+    )
+
+
+def _in_kept_rows(weights: Any, table: Table) -> Array | None:
+    """Weights for each row of the source, less those of the rows that the reader left out."""
+    if weights is None:
+        return None
+    rows = table.height if table.kept_rows is None else len(table.kept_rows)
+    array = np.asarray(weights)
+    if array.shape != (rows,) or array.dtype.kind not in "biuf":
+        raise OptionError(f"weights is the name of a column, or a number for each of the {rows:,} rows.")
+    return array if table.kept_rows is None else array[table.kept_rows]
+
+
+def _weighed(study: Study, given: Array | None, boost: Array | None) -> Study:
+    """Rows of no weight are left out, since they count for nothing."""
+    name = study.options.weights
+    weights, unit, notes = study.problem.weights, 1.0, list(study.notes)
+    if given is not None:
+        weights = checked_weights(given, repr(name) if isinstance(name, str) else "the weights")
+        unit = weight_unit(weights[weights > 0])
+    study = replace(
+        study, problem=replace(study.problem, weights=weights if boost is None else weights * boost)
+    )
+    if not weights.all():
+        notes.append(f"Left out {counted(len(weights) - np.count_nonzero(weights), 'row')} of weight 0.")
+        study = study.take(np.flatnonzero(weights))
+        features = tuple(map(without_absent_levels, study.problem.features))
+        study = replace(study, problem=replace(study.problem, features=features))
+    return replace(study, weight_unit=unit, notes=tuple(notes))

@@ -1,0 +1,135 @@
+"""Lay the figures out as plain text."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from rulegen.errors import one_line
+from rulegen.language.words import name_text, value_text
+from rulegen.model import Label
+
+if TYPE_CHECKING:
+    from rulegen.analysis.metrics import Interval, Performance, RuleFigures, Scores
+
+# With more labels than this a matrix is too wide to read, so each outcome lists its cells that are not 0.
+_WIDEST = 10
+
+
+def performance_text(result: Performance) -> str:
+    against = "" if result.target == result.decision else f" against {name_text(result.target)}"
+    weighed = "" if result.total == result.rows else f" that weigh {amount(result.total)}"
+    heading = [f"{name_text(result.decision)}{against} on {result.table}, {result.rows:,} rows{weighed}"]
+    if result.is_training:
+        heading.append(
+            "The file was counted on these rows. If it was learned from them, these are training figures."
+        )
+    if result.is_cross:
+        heading.append(
+            "The outcomes are not the rules' labels, so this is a cross-table and has no accuracy."
+        )
+        parts = [heading, _cross_table(result), _rule_lines(result)]
+    else:
+        parts = [heading, score_lines(result), _confusion(result), _class_lines(result), _rule_lines(result)]
+    return "\n\n".join("\n".join(lines) for lines in parts)
+
+
+def score_lines(scores: Scores, mark: str = "") -> list[str]:
+    """The headline figures, each name led by `mark`."""
+    rows = [
+        [f"{mark}accuracy", percent(scores.accuracy), f"95% interval {_span(scores.accuracy_interval)}"],
+        ["baseline", percent(scores.baseline), f"always {value_text(scores.commonest)}"],
+        [f"{mark}balanced accuracy", percent(scores.balanced_accuracy), ""],
+    ]
+    others = (("AUC", scores.auc), ("log loss", scores.log_loss))
+    rows += [[f"{mark}{name}", f"{figure:.3f}", ""] for name, figure in others if figure is not None]
+    return aligned(rows, "<><")
+
+
+def percent(share: float | None) -> str:
+    """Only what is exactly all or none reads as 100.0% or 0.0%."""
+    if share is None:
+        return "-"
+    return f"{min(max(share, 0.001), 0.999) if 0 < share < 1 else share:.1%}"
+
+
+def amount(rows: float) -> str:
+    return f"{rows:,.0f}" if rows >= 1000 else f"{rows:.4g}"
+
+
+def aligned(rows: Sequence[Sequence[str]], sides: str) -> list[str]:
+    """Columns of text. `sides` has < or > for each, and its last one serves the rest."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    formats = [
+        f"{side}{width}" for side, width in zip(sides.ljust(len(widths), sides[-1]), widths, strict=True)
+    ]
+    return ["  ".join(map(format, row, formats)).rstrip() for row in rows]
+
+
+def _span(interval: Interval | None) -> str:
+    return "-" if interval is None else f"{percent(interval[0])} to {percent(interval[1])}"
+
+
+def _confusion(scores: Scores) -> list[str]:
+    return _matrix("actual \\ said", scores.outcomes, scores.labels, scores.confusion)
+
+
+def _cross_table(scores: Scores) -> list[str]:
+    by_label = list(zip(*scores.confusion, strict=True))
+    return _matrix("said \\ actual", scores.labels, scores.outcomes, by_label, shares=True)
+
+
+def _matrix(
+    corner: str,
+    down: Sequence[Label],
+    across: Sequence[Label],
+    cells: Sequence[Sequence[float]],
+    shares: bool = False,
+) -> list[str]:
+    names = list(map(value_text, across))
+    rows = [[corner, *names] if len(names) <= _WIDEST else [corner, ""]]
+    for label, counts in zip(down, cells, strict=True):
+        total = sum(counts)
+        texts = [
+            amount(each) + (f" ({percent(each / total)})" if shares and total else "") for each in counts
+        ]
+        if len(names) > _WIDEST:
+            largest = sorted((at for at, each in enumerate(counts) if each), key=lambda at: -counts[at])
+            texts = [", ".join(f"{names[at]} {texts[at]}" for at in largest)]
+        rows.append([value_text(label), *texts])
+    return aligned(rows, "<>" if len(names) <= _WIDEST else "<")
+
+
+def _class_lines(scores: Scores) -> list[str]:
+    rows = [
+        [value_text(each.label), amount(each.rows), percent(each.precision), percent(each.recall)]
+        for each in scores.classes
+    ]
+    return aligned([["class", "rows", "precision", "recall"], *rows], "<>")
+
+
+def _rule_lines(result: Performance) -> list[str]:
+    rate = value_text(result.rules[0].outcome) if result.is_cross else "right"
+    written = "in the file (stale)" if result.stale else "in the file"
+    rows = [["rule", "label", "rows", rate, "95% interval", "lift", written], *map(_rule_row, result.rules)]
+    has_counts = any(rule.counts for rule in result.rules)
+    return aligned([row if has_counts else row[:-1] for row in rows], "<<>")
+
+
+def _rule_row(rule: RuleFigures) -> list[str]:
+    lift = "-" if rule.lift is None else f"{rule.lift:.2f}"
+    counts = rule.counts
+    written = (
+        "-"
+        if counts is None
+        else f"{percent(counts.hits / counts.total if counts.total else None)} of {amount(counts.total)}"
+    )
+    return [
+        one_line(rule.name),
+        value_text(rule.label),
+        amount(rule.rows),
+        percent(rule.rate),
+        _span(rule.interval),
+        lift,
+        written,
+    ]

@@ -1,0 +1,78 @@
+"""rulegen evaluate"""
+
+from collections.abc import Iterator
+from typing import Any
+
+import click
+
+from rulegen.cli.common import (
+    decision_option,
+    emit,
+    emit_json,
+    json_option,
+    rules_argument,
+    showing_progress,
+    tell,
+)
+from rulegen.cli.reading import reading_options, source_argument
+from rulegen.errors import RulegenError
+from rulegen.language.parser import read_text
+from rulegen.model import Program
+from rulegen.model.seal import is_stale
+from rulegen.progress import status
+from rulegen.ruleset import load
+
+
+@click.command()
+@rules_argument
+@source_argument
+@click.option(
+    "--target", "-t", metavar="COL", help="The column with the outcomes, if not named like the decision."
+)
+@decision_option
+@click.option("--weights", metavar="COL", help="The column with each row's weight.")
+@click.option("--update", is_flag=True, help="Write this table's counts into the file, and seal them.")
+@reading_options
+@json_option
+def command(
+    rules_path: str, source: Any, update: bool, as_json: bool, reading: dict[str, Any], **options: Any
+) -> None:
+    """Measure the rules on a table whose outcomes are known, as a whole and rule by rule.
+
+    If the rules give actions and the table has outcomes, --target gives their cross-table.
+
+    \b
+    Example:
+      rulegen evaluate loans.rules last-year.csv
+      rulegen evaluate loans.rules loans.csv --update
+    """
+    from rulegen.tables import ReadOptions, read_cells
+
+    rules = load(rules_path)
+    with showing_progress():
+        status("Counting the rows that reach each rule")
+        if update:
+            if isinstance(source, str):
+                source = read_cells(source, ReadOptions(**reading))  # standard input can be read only once
+            before, rules = rules, rules.recount(source, **options, **reading)
+        result = rules.evaluate(source, **options, **reading)
+    if update:
+        if read_text(rules_path) != str(before):
+            raise RulegenError(f"{rules_path} changed while its rules were being counted. Run this again.")
+        if str(rules) != str(before):
+            rules.save(rules_path)
+    tell(result.notes)
+    if as_json:
+        emit_json(result.to_dict())
+    else:
+        emit(f"{result}\n")
+    if update:
+        tell(_changes(rules_path, before.program, rules.program))
+
+
+def _changes(path: str, before: Program, after: Program) -> Iterator[str]:
+    changed = [name for name, each in after.decisions.items() if each != before.decisions[name]]
+    yield f"Recounted {', '.join(map(repr, changed))} in {path}." if changed else f"{path} was up to date."
+    for name in after.decisions:
+        if is_stale(after, name):
+            yield f"The counts of {name!r} are stale. Recount them with --decision and, if need be, --target."

@@ -1,0 +1,87 @@
+"""Turn a table's columns into the features that learners search."""
+
+from dataclasses import replace
+from typing import cast
+
+import numpy as np
+import polars as pl
+
+from rulegen.errors import TableError
+from rulegen.interpreter.arrays import BLANK as BLANK_TEXT
+from rulegen.interpreter.arrays import UNNAMED, Codes, Column, as_number, bind_column
+from rulegen.learners.problem import BLANK, Array, Feature
+from rulegen.limits import MAX_INTEGER
+from rulegen.model import Input, Type
+from rulegen.tables import Table
+
+
+def feature_of(table: Table, name: str, categorical: bool = False) -> Feature:
+    """`categorical` says that numbers are codes and not amounts."""
+    if name in table.coded:
+        codes, levels = table.coded[name]
+        return Feature(name, Type.TEXT, codes, levels)
+    column = cast(pl.Series, table.columns[name])
+    kind = type(column.dtype)
+    if kind is pl.Date:
+        return Feature(name, Type.DATE, column.to_physical().to_numpy())
+    if kind is pl.Boolean:
+        return Feature(name, Type.BOOLEAN, column.cast(pl.Int8).fill_null(BLANK).to_numpy(), (False, True))
+    numbers = column.to_numpy()
+    return (_whole_category(name, numbers) if categorical else None) or Feature(name, Type.NUMBER, numbers)
+
+
+def declared_feature(declared: Input, column: Column) -> Feature:
+    """A column as the rules that declare it would read it."""
+    name = declared.name
+    if declared.type in (Type.TEXT, Type.CATEGORY):
+        levels = pl.Series("cells", column).cast(pl.String).drop_nulls().unique().sort()
+        named = {level: code for code, level in enumerate(filter(None, levels), UNNAMED + 1)}
+        codes = bind_column(declared, column, named).astype(np.int32) - (UNNAMED + 1)
+        return Feature(name, Type.TEXT, np.maximum(codes, BLANK), tuple(named))
+    numbers = bind_column(declared, column, None)
+    if declared.type is Type.BOOLEAN:
+        return Feature(name, Type.BOOLEAN, np.nan_to_num(numbers, nan=BLANK).astype(np.int8), (False, True))
+    if declared.type is not Type.INTEGER:
+        return Feature(name, declared.type, numbers)
+    if feature := _whole_category(name, numbers):
+        return feature
+    raise TableError(f"The rules declare {name!r} a category of integers, but it holds other numbers.")
+
+
+def _whole_category(name: str, numbers: Array) -> Feature | None:
+    """Numbers as an integer category, unless one is a fraction or too large to compare exactly."""
+    levels = np.unique(numbers)
+    levels = levels[~np.isnan(levels)]
+    if not np.all((np.abs(levels) < MAX_INTEGER) & (levels == np.round(levels))):
+        return None
+    codes = np.searchsorted(levels, numbers).astype(np.int32)
+    codes[codes == len(levels)] = BLANK
+    return Feature(name, Type.INTEGER, codes, tuple(map(int, levels.tolist())))
+
+
+def without_absent_levels(feature: Feature) -> Feature:
+    """The feature as it would be had the table held only its rows."""
+    if feature.is_ordered or feature.type is Type.BOOLEAN:
+        return feature
+    codes, present = renumbered(feature.values, len(feature.levels))
+    return replace(feature, values=codes, levels=tuple(feature.levels[at] for at in present))
+
+
+def renumbered(codes: Array, size: int) -> tuple[Array, list[int]]:
+    """Close the gaps that absent codes leave in range(size). Also gives the old code of each new one."""
+    occurs = np.zeros(size + 1, np.bool_)
+    occurs[codes] = True
+    present = np.flatnonzero(occurs[:size])
+    lookup = np.full(size + 1, BLANK, np.int32)
+    lookup[present] = np.arange(len(present))
+    return lookup[codes], present.tolist()
+
+
+def bind_feature(declared: Input, feature: Feature, codes: Codes | None, first_row: int = 1) -> Array:
+    """A feature as the column interpreter tests it, with no second look at its text."""
+    if feature.is_ordered:
+        return feature.values
+    if codes is None:
+        return np.array([*map(as_number, feature.levels), np.nan])[feature.values]
+    lookup = [*(codes.get(level, UNNAMED) for level in feature.levels), BLANK_TEXT]
+    return np.array(lookup, np.min_scalar_type(len(codes) + UNNAMED))[feature.values]

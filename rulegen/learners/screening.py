@@ -1,0 +1,161 @@
+"""Find the columns that no rule should use: row numbers, IDs and free text, and leaks of the target."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+
+import numpy as np
+
+from rulegen.learners.coding import rank
+from rulegen.learners.problem import BLANK, Feature, Problem
+from rulegen.model import Rule, Type, tests_in
+
+_WORDS = re.compile(r"[A-Z]+(?![a-z])|[^\W\d_][a-z]*|#")
+# The last word of a name: of an ID that may recur, and of one that is different on every row.
+_ID_WORDS = frozenset({"id", "uid", "uuid", "guid", "identifier"})
+_SERIAL_WORDS = frozenset(
+    {"#", "case", "code", "idx", "index", "key", "no", "nr", "num", "number", "record", "ref", "row"}
+    | {"rowid", "rownames", "rownum", "seq", "serial", "unnamed"}
+)
+# A table with a row for each year or each age counts up just as row numbers do. Only the name tells.
+_MEASURE = re.compile(
+    r"\b(age|amount|count|day|depth|distance|dose|height|hour|income|length|level|minute|month|price|rank"
+    r"|rate|score|second|size|speed|temp|temperature|time|value|week|weight|width|year)s?\b"
+)
+_HEAD = 20  # so many rows are looked at first, and fewer prove nothing by their values alone
+_LEAK_ROWS, _LEAK_CELLS = 20_000, 4_000_000
+
+
+def varies(feature: Feature) -> bool:
+    """Whether a test could part some rows from others. A blank is a value of its own."""
+    if len(feature.levels) > 1 and feature.type is not Type.BOOLEAN:
+        return True
+    values = feature.values
+    first = values[0]
+    if first != first:
+        return not np.isnan(values).all()
+    return bool(values[-1] != first or (values != first).any())
+
+
+def screen(features: Sequence[Feature], include: Collection[str]) -> tuple[list[Feature], list[str]]:
+    """The features worth learning from, and a note on the others. The target plays no part in this."""
+    useful, notes = [], []
+    varied = {each.name: each for each in features if varies(each)}
+    for name, feature in varied.items():
+        if "\n" in name or "\r" in name:
+            notes.append(f"Left out {name!r}: a name with a line break cannot stand in a rule. Rename it.")
+        elif name not in include and (kind := _identifier(feature, alone=len(varied) == 1)):
+            notes.append(f"Left out {name!r}, which looks like {kind}. Pass --include to learn from it.")
+        else:
+            useful.append(feature)
+    if constant := [repr(each.name) for each in features if each.name not in varied]:
+        more = f" and {len(constant) - 5:,} more" if len(constant) > 5 else ""
+        notes.append(f"Left out {', '.join(constant[:5])}{more}: the same on every row.")
+    return useful, notes
+
+
+def _identifier(feature: Feature, alone: bool) -> str | None:
+    if feature.type is Type.NUMBER:
+        return _numbered(feature, alone)
+    if feature.type.is_category and len(feature.levels) >= _HEAD // 2:
+        return _many_valued(feature)
+    return None
+
+
+def _numbered(feature: Feature, alone: bool) -> str | None:
+    """A measurement may differ on every row too, so it takes the name of an ID, or an unbroken count."""
+    words = _words(feature.name)
+    last = words[-1] if words else "unnamed"
+    if last not in _ID_WORDS and last not in _SERIAL_WORDS:
+        head = feature.values[:_HEAD].tolist()
+        if alone or len(set(head)) < _HEAD or any(value % 1 for value in head):
+            return None
+        if _MEASURE.search(" ".join(words)) or re.fullmatch(r"x\d*", feature.name):
+            return None
+    values = feature.values[~feature.blanks]
+    if not np.array_equal(values, np.round(values)):
+        return None
+    # Row numbers keep most of their run when a table is filtered or split.
+    is_run = float(values.max()) - float(values.min()) < 1.6 * len(values)
+    if not (is_run or last in _ID_WORDS or last in _SERIAL_WORDS):
+        return None
+    distinct = 1 + np.count_nonzero(np.diff(np.sort(values)))
+    if distinct == len(values) and is_run:
+        return "an ID" if last in _ID_WORDS else "row numbers"
+    if last in _SERIAL_WORDS and not _MEASURE.search(" ".join(words)):
+        return "an ID" if distinct >= max(_HEAD, 0.98 * len(values)) else None
+    return (
+        "an ID" if last in _ID_WORDS and (distinct == len(values) or _recurs(distinct, len(values))) else None
+    )
+
+
+def _many_valued(feature: Feature) -> str | None:
+    """A real category may have thousands of values, but a good part of its rows share them."""
+    distinct, rows = len(feature.levels), int(np.count_nonzero(feature.values != BLANK))
+    if distinct < rows / 4:
+        return None
+    examples = feature.levels[:: 1 + distinct // 50]
+    is_prose = sum(str(level).count(" ") for level in examples) >= 4 * len(examples)
+    sizes = np.bincount(feature.values + 1)[1:]
+    shared = sizes[sizes >= 5].sum() / rows
+    if is_prose and distinct >= _HEAD and shared < 0.5:
+        return "free text"
+    is_named = _words(feature.name)[-1:] in ([word] for word in _ID_WORDS) and _recurs(distinct, rows)
+    if is_named or (distinct > 0.7 * rows and shared < 0.1):
+        return "free text" if is_prose else "an ID"
+    return None
+
+
+def _recurs(distinct: int, rows: int) -> bool:
+    """Whether these are the IDs of people with a few rows each, and not of shops with many."""
+    return distinct >= max(_HEAD, rows / 4)
+
+
+def _words(name: str) -> list[str]:
+    return [word.lower() for word in _WORDS.findall(name)]
+
+
+def leak_notes(problem: Problem, rules: Sequence[Rule]) -> list[str]:
+    """Name the columns that alone give the target away.
+
+    Rules lean on such a column above all others, so the rest are looked at only once that one proves guilty.
+    """
+    features = {each.name: each for each in problem.features}
+    uses = Counter(test.name for rule in rules for test in tests_in(rule.normal) if test.name in features)
+    if not uses or len(features) == 1:
+        return []
+    step = 1 + problem.height // min(_LEAK_ROWS, _LEAK_CELLS // len(problem.labels))
+    rows = np.arange(problem.height) if step == 1 else _spread(problem.height, step)
+    if not _gives_away(features[uses.most_common(1)[0][0]], problem, rows):
+        return []
+    return [
+        f"{name!r} alone gives {problem.target!r} away, so it is a likely leak. "
+        f"If it is not known until the outcome is, pass --ignore {name}."
+        for name, feature in features.items()
+        if _gives_away(feature, problem, rows)
+    ][:5]
+
+
+def _spread(height: int, step: int) -> np.ndarray:
+    """About one row in `step`, at no fixed interval, which the order of a table could echo."""
+    return (np.arange(height // step) * 0.6180339887 % 1 * height).astype(np.intp)
+
+
+def _gives_away(feature: Feature, problem: Problem, rows: np.ndarray) -> bool:
+    """Whether the column alone mends 95% of the errors of always giving the commonest label."""
+    classes, labels = problem.classes[rows], len(problem.labels)
+    at_stake = len(rows) - np.bincount(classes).max()
+    if at_stake < 10:
+        return False
+    ranks = rank(feature.take(rows))
+    if ranks.size > len(rows) / 5 and not feature.is_ordered:
+        return False
+    counts = np.bincount(ranks.codes * labels + classes, minlength=(ranks.size + 1) * labels)
+    counts = counts.reshape(-1, labels)
+    best = counts.argmax(axis=1)
+    errors = float(len(rows) - counts[np.arange(len(counts)), best].sum())
+    if feature.is_ordered:  # a stray row between two others of one label breaks their run twice
+        errors += max(0, np.count_nonzero(np.diff(best[:-1])) - (labels - 1)) / 2
+    else:
+        errors += np.count_nonzero(counts.sum(axis=1) == 1)
+    return bool(errors <= 0.05 * at_stake)

@@ -1,0 +1,104 @@
+"""What is to be learned: the labels, the weight of each row, and the reward for each answer."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from numbers import Real
+from typing import Any, cast
+
+import numpy as np
+
+from rulegen.errors import OptionError, TableError, did_you_mean
+from rulegen.learners.features import renumbered
+from rulegen.learners.problem import Array, Feature, Problem
+from rulegen.limits import MAX_CLASSES
+from rulegen.model import Label, Type
+
+# This many distinct values, or fewer, are classes whatever they look like.
+_FEW_CLASSES = 20
+# A table of counts has some small ones. Survey weights and sums of money have none, or have fractions.
+_SMALL_COUNT = 10
+
+
+def labelled(target: Feature, insisted: bool) -> tuple[tuple[Label, ...], Array]:
+    """The sorted labels and each row's class. `insisted` says that the user called the column categorical."""
+    _check(target, insisted)
+    classes, present = renumbered(target.values, len(target.levels))
+    return tuple(cast(Label, target.levels[at]) for at in present), classes
+
+
+def _check(target: Feature, insisted: bool) -> None:
+    name, size = target.name, len(target.levels)
+    bands = "Rules give classes, so first cut it into bands, such as low and high."
+    if target.type is Type.DATE:
+        raise TableError(f"The target {name!r} holds dates. {bands}")
+    if target.type is Type.NUMBER:
+        raise TableError(
+            f"The target {name!r} looks continuous: it holds numbers that are not whole. {bands} "
+            f"If each number is a class, pass --categorical {name}."
+        )
+    if size > _FEW_CLASSES and not insisted:
+        rare = np.count_nonzero(np.bincount(target.values) < 3)
+        found = f"it has {size:,} different values in {len(target.values):,} rows"
+        advice = f"If each is a class, pass --categorical {name}."
+        if target.type is Type.INTEGER and (rare > size / 4 or size > MAX_CLASSES):
+            raise TableError(f"The target {name!r} looks continuous: {found}. {bands} {advice}")
+        if size > len(target.values) / 2:
+            raise TableError(f"The target {name!r} looks like an ID or free text: {found}. {advice}")
+    if size > MAX_CLASSES:
+        raise TableError(
+            f"The target {name!r} has {size:,} classes, and the limit is {MAX_CLASSES:,}. Merge some."
+        )
+
+
+def find_label(wanted: object, labels: Sequence[Label], option: str) -> Label:
+    """The label that a user means, who on the command line can only give text."""
+    if (label := _spelled(wanted, labels)) is not None:
+        return label
+    known = [str(label) for label in labels]
+    hint = did_you_mean(str(wanted), known) or f" Its labels are {', '.join(known[:10])}."
+    raise OptionError(f"{option}: the target has no label {wanted!r}.{hint}")
+
+
+def _spelled(wanted: object, labels: Sequence[Label]) -> Label | None:
+    exact = [label for label in labels if label == wanted]
+    found = exact or [label for label in labels if str(label).casefold() == str(wanted).strip().casefold()]
+    return found[0] if len(found) == 1 else None
+
+
+def cost_matrix(costs: Mapping[Any, float], labels: Sequence[Label]) -> Array:
+    """`result[actual, said]`. An error costs 1 unless given, and a pair counts before a whole class."""
+    matrix = 1 - np.eye(len(labels))
+    errors = [(_error(key, labels), key, cost) for key, cost in costs.items()]
+    for error, key, cost in sorted(errors, key=lambda each: len(each[0])):
+        if isinstance(cost, bool) or not isinstance(cost, Real) or not 0 < float(cost) < math.inf:
+            raise OptionError(f"--cost: the cost of {key!r} must be a number above 0, not {cost!r}.")
+        if len(set(error)) < len(error):
+            raise OptionError(f"--cost: {key!r} is a right answer, and only errors have a cost.")
+        matrix[error] = cost
+    np.fill_diagonal(matrix, 0)
+    return matrix
+
+
+def _error(key: Any, labels: Sequence[Label]) -> tuple[int, ...]:
+    """The indices of the actual label and, if the key gives it as a pair or after a colon, the said one."""
+    parts = key if isinstance(key, tuple) and len(key) == 2 else (key,)
+    if isinstance(key, str) and ":" in key and _spelled(key, labels) is None:
+        splits = [(key[:at], key[at + 1 :]) for at, char in enumerate(key) if char == ":"]
+        parts = max(splits, key=lambda split: sum(_spelled(part, labels) is not None for part in split))
+    return tuple(labels.index(find_label(part, labels, "--cost")) for part in parts)
+
+
+def rewarded(problem: Problem, costs: Array, balanced: bool) -> Problem:
+    """Fold costs and balance into the reward, so that what is at stake in a row is 1 on average."""
+    totals = np.bincount(problem.classes, problem.weights, len(problem.labels))
+    reward = costs.max(axis=1, keepdims=True) - costs
+    if balanced:
+        reward /= np.where(totals > 0, totals, 1)[:, None]
+    return replace(problem, reward=reward * (totals.sum() / (totals @ reward.diagonal())))
+
+
+def weight_unit(weights: Array) -> float:
+    """The weight that is as much evidence as one row. Learners would overfit on sums of money as they are."""
+    are_counts = weights.min() <= _SMALL_COUNT and np.array_equal(weights, np.round(weights))
+    return 1.0 if are_counts else float(weights.mean())
