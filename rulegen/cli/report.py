@@ -1,0 +1,36 @@
+"""rulegen report"""
+
+from typing import Any
+
+import click
+
+from rulegen.cli.common import decision_option, emit, rules_argument, tell
+from rulegen.cli.reading import optional_source_argument, reading_options
+from rulegen.files import refuse_to_overwrite
+from rulegen.ruleset import load
+
+
+@click.command()
+@rules_argument
+@optional_source_argument
+@click.option("-o", "--output", metavar="FILE", help="Where to write the page, if not to standard output.")
+@click.option("--title", metavar="TEXT", help="The page's heading.")
+@click.option("--target", "-t", metavar="COL", help="The column of outcomes, if not named as the decision is.")
+@click.option("--weights", metavar="COL", help="The column with each row's weight.")
+@decision_option
+@reading_options
+def command(rules_path: str, source: Any, output: str | None, reading: dict[str, Any], **options: Any) -> None:
+    """Write one HTML page for a reviewer. It loads nothing, prints well, and holds no row of the table.
+
+    Without a table, its figures are those that follow from the file's counts.
+
+    \b
+    Example:
+      rulegen report loans.rules held-out.csv -o loans.html --title "Loan policy, March"
+    """
+    from rulegen.pages.report import report
+
+    refuse_to_overwrite(output or "-", rules_path, source if isinstance(source, str) else None)
+    page = report(load(rules_path).program, source, **options, **reading)
+    tell(page.notes)
+    emit(page, output)

@@ -1,0 +1,118 @@
+"""Plot a number: the table's histogram, under the terms and thresholds that the rules put on it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from rulegen.interpreter.arrays import Array
+from rulegen.interpreter.row import membership
+from rulegen.model import Label, Term
+from rulegen.pages.axis import Axis
+from rulegen.pages.knobs import Corner, Knob, Threshold
+
+MAX_STACKED = 6  # more classes than this are not told apart in a histogram
+_BINS = 48
+_SAMPLES = 100
+_CROWDED = 0.2  # names of terms that are closer than this share of the axis take turns in two lines
+
+Point = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Spread:
+    """A number's values in a table, and each row's class as an index into `labels`."""
+
+    values: Array
+    classes: Array | None = None
+    labels: Sequence[Label] = ()
+
+    @property
+    def bulk(self) -> list[float]:
+        """The range of all but the extremes, which would squeeze the picture and give single rows away."""
+        finite = self.values[np.isfinite(self.values)]
+        return np.quantile(finite, [0.01, 0.99], method="nearest").tolist() if len(finite) else []
+
+
+@dataclass(frozen=True)
+class Bar:
+    """Its edges are shares of the plot, from the bottom left."""
+
+    label: Label | None
+    left: float
+    right: float
+    bottom: float
+    top: float
+
+
+@dataclass(frozen=True)
+class Shape:
+    term: Term
+    lower: list[Point]
+    upper: list[Point]
+    centre: float
+    line: int  # in which its name stands
+
+
+@dataclass(frozen=True)
+class Plot:
+    name: str
+    axis: Axis
+    knobs: Sequence[Knob]
+    shapes: list[Shape]
+    bars: list[Bar]
+    labels: Sequence[Label]
+    blank: int
+    beyond: int
+
+    @property
+    def thresholds(self) -> list[Threshold]:
+        return [knob for knob in self.knobs if isinstance(knob, Threshold)]
+
+
+def plot_of(name: str, knobs: Sequence[Knob], spread: Spread | None, axis: Axis | None = None) -> Plot:
+    axis = axis or Axis.around([*(knob.value for knob in knobs), *(spread.bulk if spread else ())])
+    shapes = _shapes([knob for knob in knobs if isinstance(knob, Corner)], axis)
+    if spread is None:
+        return Plot(name, axis, knobs, shapes, [], (), 0, 0)
+    inside = (spread.values >= axis.low) & (spread.values <= axis.high)
+    blank = int(np.isnan(spread.values).sum())
+    if spread.classes is None or len(spread.labels) > MAX_STACKED:
+        shown = Spread(spread.values[inside])
+    else:
+        shown = Spread(spread.values[inside], spread.classes[inside], spread.labels)
+    beyond = len(inside) - len(shown.values) - blank
+    return Plot(name, axis, knobs, shapes, _bars(shown, axis), shown.labels, blank, beyond)
+
+
+def _bars(spread: Spread, axis: Axis) -> list[Bar]:
+    values, step = spread.values, axis.step(_BINS)
+    if step <= 1 and np.array_equal(values, np.round(values)):
+        edges = np.array([*axis.multiples(1.0), np.ceil(axis.high) + 1]) - 0.5  # a bar on each whole number
+    else:
+        edges = np.array(axis.multiples(step))
+    stacks = {label: values[spread.classes == at] for at, label in enumerate(spread.labels)} or {None: values}
+    heights = np.array([np.histogram(part, edges)[0] for part in stacks.values()])
+    tops = heights.cumsum(axis=0)
+    most = tops.max()
+    return [
+        Bar(label, axis.share(edges[at]), axis.share(edges[at + 1]), (top[at] - rows[at]) / most, top[at] / most)
+        for label, rows, top in zip(stacks, heights, tops, strict=True)
+        for at in np.flatnonzero(rows)
+    ]
+
+
+def _shapes(corners: Sequence[Corner], axis: Axis) -> list[Shape]:
+    # Between corners a term is straight, but for where its two ramps cross, which the even samples catch.
+    xs = sorted({*np.linspace(axis.low, axis.high, _SAMPLES).tolist(), *(corner.value for corner in corners)})
+    outlines = []
+    for term in dict.fromkeys(corner.term for corner in corners):
+        lower, upper = ([(axis.share(x), membership(term, x, side)) for x in xs] for side in (False, True))
+        peak = max(degree for _, degree in upper)
+        top = [x for x, degree in upper if degree == peak]
+        outlines.append((term, lower, upper, (top[0] + top[-1]) / 2))
+    shapes: list[Shape] = []
+    for term, lower, upper, centre in sorted(outlines, key=lambda outline: outline[-1]):
+        is_crowded = shapes and centre - shapes[-1].centre < _CROWDED
+        shapes.append(Shape(term, lower, upper, centre, 1 - shapes[-1].line if is_crowded else 0))
+    return shapes

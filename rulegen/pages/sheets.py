@@ -1,0 +1,57 @@
+"""The rules table: a decision's branches, beside columns of figures."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from rulegen.analysis.metrics import Interval, Performance
+from rulegen.model import Decision, Label, Program
+from rulegen.model.seal import is_stale
+from rulegen.pages.trials import Trial
+
+
+@dataclass(frozen=True)
+class Measure:
+    rows: float
+    rate: float | None = None
+    interval: Interval | None = None
+
+
+@dataclass(frozen=True)
+class Column:
+    """A measure for each branch that has one. A rate is of the rule's label, or else of `outcome`."""
+
+    title: str
+    measures: Sequence[Measure | None]
+    has_rates: bool = True
+    outcome: Label | None = None
+    is_stale: bool = False
+
+    @property
+    def rows(self) -> list[float]:
+        return [each.rows if each else 0.0 for each in self.measures]
+
+
+@dataclass(frozen=True)
+class Sheet:
+    decision: Decision
+    columns: Sequence[Column]
+
+    @property
+    def most_rows(self) -> list[float]:
+        """For each column, the rows that fill a bar."""
+        return [max(column.rows) or 1.0 for column in self.columns]
+
+
+def filed_columns(program: Program, decision: Decision) -> list[Column]:
+    """The file's own counts, if it has any."""
+    counts = [rule.counts for rule in decision.branches]
+    measures = [each and Measure(each.total, each.hits / each.total if each.total else None) for each in counts]
+    stale = is_stale(program, decision.name)
+    return [Column(f"In the file{', stale' * stale}", measures, is_stale=stale)] if any(counts) else []
+
+
+def tried_column(title: str, trial: Trial, performance: Performance | None) -> Column:
+    if performance is None:
+        return Column(title, [Measure(rows) for rows in trial.tally.weights.sum(axis=1).tolist()], False)
+    measures = [Measure(rule.rows, rule.rate, rule.interval) for rule in performance.rules]
+    return Column(title, measures, outcome=performance.rules[0].outcome if performance.is_cross else None)
