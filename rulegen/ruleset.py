@@ -5,12 +5,13 @@ Those layers are imported on use, so that loading rules costs neither NumPy nor 
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
-from pathlib import Path
+import sys
+from collections.abc import Callable, Collection, Mapping
 from typing import TYPE_CHECKING, Any
 
 from rulegen.files import PathLike, write_text
 from rulegen.interpreter.inputs import bind_row
+from rulegen.interpreter.row import Case
 from rulegen.language import parser
 from rulegen.language.edits import with_counts_of
 from rulegen.language.formatting import formatted
@@ -18,8 +19,15 @@ from rulegen.language.writer import write
 from rulegen.model import Label, Program
 
 if TYPE_CHECKING:
-    from rulegen.interpreter.arrays import Array
+    from rulegen.analysis.consult import Consultation
+    from rulegen.analysis.diff import Difference
+    from rulegen.analysis.explanation import Explanation
+    from rulegen.analysis.findings import Findings
+    from rulegen.analysis.metrics import Performance
+    from rulegen.analysis.why_not import Alternatives
+    from rulegen.engines.verify import Verification
     from rulegen.interpreter.columns import Evaluation
+    from rulegen.running import Run
 
 Row = Mapping[str, Any]
 
@@ -32,20 +40,19 @@ def parse(text: str) -> RuleSet:
 def load(path: PathLike) -> RuleSet:
     """Read rules from a .rules file."""
     text = parser.read_text(path)
-    return RuleSet(parser.parse(text, str(path)), text, Path(path).name)
+    return RuleSet(parser.parse(text, str(path)), text)
 
 
 class RuleSet:
-    """Rules to run, explain, check and export. `str()` gives their text.
+    """Rules to run, explain, check and export. `str()` gives their text. They never change.
 
-    A table is a path or a pandas, polars or Arrow table; `reading` takes the options for a file, such as
-    `sheet` and `encoding`. `decision` names the decision to answer, where the file has several.
+    A table is a path or a pandas, polars or Arrow table, and a row maps column names to values, typed or as
+    text. `decision` names the decision to answer, where the file has several. Further keywords are the
+    options of the command of the same name, such as `sheet` and `encoding`.
     """
 
-    def __init__(
-        self, program: Program, text: str | None = None, name: str = "rules", notes: tuple[str, ...] = ()
-    ) -> None:
-        self.program, self.name = program, name
+    def __init__(self, program: Program, text: str | None = None, notes: tuple[str, ...] = ()) -> None:
+        self.program = program
         self.notes = notes  # what the learner had to say
         self._text = text
         self._predictors: dict[str | None, Callable[[Row], Label]] = {}
@@ -59,6 +66,11 @@ class RuleSet:
         sizes = (f"{name}: {len(each.rules)} rules" for name, each in self.program.decisions.items())
         return f"<RuleSet {', '.join(sizes)}>"
 
+    def _repr_html_(self) -> str:
+        from rulegen.pages.report import rules_html
+
+        return rules_html(self.program)
+
     def __eq__(self, other: object) -> bool:
         return isinstance(other, RuleSet) and self.program == other.program
 
@@ -66,7 +78,7 @@ class RuleSet:
         return hash(self.program)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _unpickle, (str(self), self.name, self.notes)
+        return parse, (str(self),), {"notes": self.notes}
 
     @property
     def labels(self) -> tuple[Label, ...]:
@@ -78,18 +90,22 @@ class RuleSet:
 
     def formatted(self) -> RuleSet:
         """The same rules and comments, in the one layout."""
-        return self._rewritten(formatted(str(self)))
+        return parse(formatted(str(self)))
 
-    def predict(self, table: Any, *, decision: str | None = None, **reading: Any) -> Array:
-        """Each row's label."""
-        return self._evaluation(table, decision, reading).labels()
+    def predict(self, table: Any, *, decision: str | None = None, **options: Any) -> Any:
+        """A NumPy array of each row's label. A Spark DataFrame comes back with `prediction` and `rule`."""
+        if spark := _spark_predictor(table):
+            return spark(self.program, table, decision=decision, **options)
+        return self._evaluation(table, decision, options).labels()
 
-    def predict_proba(self, table: Any, *, decision: str | None = None, **reading: Any) -> Array:
-        """Each row's probability for each label."""
-        return self._evaluation(table, decision, reading).probabilities()
+    def predict_proba(self, table: Any, *, decision: str | None = None, **options: Any) -> Any:
+        """A NumPy array of rows by `labels`. A Spark DataFrame comes back with a column for each label."""
+        if spark := _spark_predictor(table):
+            return spark(self.program, table, decision=decision, proba=True, **options)
+        return self._evaluation(table, decision, options).probabilities()
 
     def predict_one(self, row: Row, *, decision: str | None = None) -> Label:
-        """The label of one row, which maps column names to values, typed or as text."""
+        """One row's label, by the Python export, which the first call compiles."""
         predict = self._predictors.get(decision)
         if predict is None:
             from rulegen.exporters.python import compile_python
@@ -97,52 +113,64 @@ class RuleSet:
             predict = self._predictors[decision] = compile_python(self.program, decision).predict
         try:
             return predict(row)
-        except (LookupError, ValueError, OverflowError):
-            bind_row(self.program.only(decision), row)  # raises the error that names the column
+        except (LookupError, OverflowError, TypeError, ValueError):
+            program = self.program.only(decision)
+            Case(program, bind_row(program, row))  # raises the RulegenError that names the cause
             raise
 
-    def run(self, table: Any, output: PathLike, **options: Any) -> Any:
-        """Write the table's rows, each with its prediction and rule."""
+    def run(self, table: Any, output: PathLike | None = None, **options: Any) -> Run:
+        """Add a prediction and a rule to every row. With no `output`, the result's `table` has them."""
         from rulegen.running import run
 
         return run(self.program, table, output, **options)
 
-    def explain(self, row: Row, *, decision: str | None = None) -> Any:
+    def evaluate(self, table: Any, target: str | None = None, **options: Any) -> Performance:
+        """How good the rules are on a table with outcomes, as a whole and rule by rule."""
+        from rulegen.analysis.evaluation import evaluate
+        from rulegen.engines.remote import as_remote
+
+        return evaluate(self.program, as_remote(table) or table, target, **options)
+
+    def recount(self, table: Any, target: str | None = None, **options: Any) -> RuleSet:
+        """These rules with the counts of this table and a new seal. The rest of the text stays as it is."""
+        from rulegen.analysis.counting import recount
+        from rulegen.engines.remote import as_remote
+
+        program = self._placed()
+        recounted = recount(program, as_remote(table) or table, target, **options)
+        return parse(with_counts_of(str(self), program, recounted))
+
+    def explain(self, row: Row, *, decision: str | None = None) -> Explanation:
         """Why the row gets its answer."""
         from rulegen.analysis.explain import explain
 
         return explain(self.program, row, decision)
 
-    def why_not(self, row: Row, label: Label, **options: Any) -> Any:
-        """The smallest changes to the row that lead to `label`."""
+    def why_not(
+        self, row: Row, label: Label, *, fixed: Collection[str] = (), decision: str | None = None
+    ) -> Alternatives:
+        """The smallest changes to the row that lead to `label`. The `fixed` inputs cannot change."""
         from rulegen.analysis.why_not import why_not
 
-        return why_not(self.program, row, label, **options)
+        return why_not(self.program, row, label, fixed, decision)
 
-    def check(self) -> Any:
+    def consult(self, given: Row | None = None, *, decision: str | None = None) -> Consultation:
+        """A dialogue that asks only for the inputs that can still change the answer."""
+        from rulegen.analysis.consult import Consultation
+
+        return Consultation(self.program, decision, given)
+
+    def check(self) -> Findings:
         """Dead and redundant rules, stale counts and failing examples."""
         from rulegen.analysis.check import check
 
-        return check(self._parsed())
+        return check(self._placed())
 
-    def diff(self, new: RuleSet, table: Any = None, **options: Any) -> Any:
+    def diff(self, new: RuleSet, table: Any = None, **options: Any) -> Difference:
         """Which rules differ in `new`, and which cases get another answer."""
         from rulegen.analysis.diff import diff
 
         return diff(self.program, new.program, table, **options)
-
-    def evaluate(self, table: Any, **options: Any) -> Any:
-        """How good the rules are on a table with outcomes, as a whole and rule by rule."""
-        from rulegen.analysis.evaluation import evaluate
-
-        return evaluate(self.program, table, **options)
-
-    def recount(self, table: Any, **options: Any) -> RuleSet:
-        """These rules with the counts of this table and a new seal. The rest of the text stays as it is."""
-        from rulegen.analysis.counting import recount
-
-        program = self._parsed()
-        return self._rewritten(with_counts_of(str(self), program, recount(program, table, **options)))
 
     def to_python(self, *, decision: str | None = None) -> str:
         """A Python module that needs the standard library alone."""
@@ -156,7 +184,7 @@ class RuleSet:
 
         return to_sql(self.program, dialect, **options)
 
-    def verify(self, table: Any = None, **options: Any) -> Any:
+    def verify(self, table: Any = None, **options: Any) -> Verification:
         """Run the exports and compare them with the interpreter, row by row."""
         from rulegen.engines.verify import verify
 
@@ -166,28 +194,25 @@ class RuleSet:
         """One self-contained HTML page for a reviewer."""
         from rulegen.pages.report import report
 
-        return report(self._parsed(), table, **options)
+        return report(self._placed(), table, **options)
 
-    def _repr_html_(self) -> str:
-        from rulegen.pages.report import rules_html
-
-        return rules_html(self.program)
-
-    def _rewritten(self, text: str) -> RuleSet:
-        return RuleSet(parser.parse(text), text, self.name)
-
-    def _parsed(self) -> Program:
-        """The program with its places in the text, which learned rules lack."""
-        return self.program if self.program.statements[0].place.line else parser.parse(str(self))
+    def _placed(self) -> Program:
+        """The program with its places in the text, which rules fresh from a learner lack."""
+        is_placed = all(each.place.end for each in self.program.statements)
+        return self.program if is_placed else parser.parse(str(self))
 
     def _evaluation(self, source: Any, decision: str | None, reading: Mapping[str, Any]) -> Evaluation:
         from rulegen.interpreter.columns import Evaluation
         from rulegen.tables import ReadOptions, read_inputs
 
         program = self.program.only(decision)
-        table = read_inputs(source, program.inputs.values(), ReadOptions(**reading))
+        table = read_inputs(source, program, ReadOptions(**reading) if reading else None)
         return Evaluation(program, table.columns, table.height)
 
 
-def _unpickle(text: str, name: str, notes: tuple[str, ...]) -> RuleSet:
-    return RuleSet(parser.parse(text), text, name, notes)
+def _spark_predictor(table: Any) -> Callable[..., Any] | None:
+    if "pyspark" not in sys.modules:  # spares everyone else the import of the SQL exporter
+        return None
+    from rulegen.engines.spark import is_spark, predict
+
+    return predict if is_spark(table) else None

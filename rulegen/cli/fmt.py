@@ -1,6 +1,7 @@
 """`rulegen fmt`."""
 
 import difflib
+import sys
 
 import click
 
@@ -26,7 +27,7 @@ def command(paths: tuple[str, ...], check: bool, diff: bool) -> None:
     """
     untidy = False
     for path in paths:
-        text = read_stream(click.get_binary_stream("stdin"), path) if path == "-" else read_text(path)
+        text = read_stream(sys.stdin.buffer, path) if path == "-" else read_text(path)
         tidy = formatted(text, path)
         if check or diff:
             if tidy != text:

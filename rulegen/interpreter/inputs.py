@@ -37,5 +37,9 @@ def read_cell(declared: Input, cell: object, row: int | None = None) -> Value | 
 
 
 def bind_row(program: Program, row: Mapping[str, Any]) -> Values:
+    if not hasattr(row, "keys"):
+        raise TableError(
+            f"A row maps column names to values, as a dict does. This is a {type(row).__name__}."
+        )
     require_columns(program.inputs, row.keys())
     return {name: read_cell(declared, row[name]) for name, declared in program.inputs.items()}

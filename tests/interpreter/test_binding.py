@@ -69,8 +69,9 @@ def test_a_cell_of_the_wrong_type_names_its_row_and_column(kind, cells):
 
 @pytest.mark.parametrize("kind", [Type.NUMBER, Type.BOOLEAN, Type.DATE])
 def test_a_column_of_text_is_read_as_its_cells_are(kind):
-    texts = """1 0 1.0 -0 +5 1. .5 1e5 1E-400 1e999 inf -Infinity nan -nan 0x10 1_0 1,5 1f ３ 0.1 4.35 true tRuE t
-        9007199254740993 2024-01-05 2024-1-5 0001-01-01 0000-01-01 2023-02-29 2024-01-05T23:00Z 20240105 NA"""
+    texts = """1 0 1.0 -0 +5 1. .5 1e5 1E-400 1e999 inf -Infinity nan -nan 0x10 1_0 1,5 1f ３ 0.1 4.35
+        true tRuE t NA 9007199254740993 2024-01-05 2024-1-5
+        0001-01-01 0000-01-01 2023-02-29 2024-01-05T23:00Z 20240105"""
     declared = Input("x", kind)
     for text in [*texts.split(), "", " 1", "1 ", "2024-01-05\n"]:
         column = pl.Series([None, text])

@@ -13,10 +13,10 @@ from rulegen.language.writer import write
 from rulegen.model.seal import seal_of
 
 TOKEN = re.compile(r'"(?:[^"\\\n]|\\.)*"|`[^`\n]*`|[\w.-]+|[<>!]=|\s+|.')
-SPARE = r"""and or not in is if then else missing true gives input let term decide example rule weight because
-counted on seal of by vote rises to category date chance ( ) { } [ ] , : = != < <= > .. + - * / 0 -0 3.0 0.5 1e308
-1e-320 1e999 9007199254740993 2024-01-01 0000-00-00 "" "\ud800" "\u0000" `` `else` `1` ` " \ # x ٣ ² ·""".split()
-SPARE += ["\0", "\r", "\x0c", "\x85", "\u2028", "\ufeff", "\ud800"]
+WORDS = r"""and or not in is if then else missing true gives input let term decide example rule weight because
+counted on seal of by vote rises to category date chance ( ) { } [ ] , : = != < <= > .. + - * / 0 -0 3.0 0.5
+1e308 1e-320 1e999 9007199254740993 2024-01-01 0000-00-00 "" "\ud800" "\u0000" `` `else` `1` ` " \ # ٣ ² ·"""
+SPARE = [*WORDS.split(), "\0", "\r", "\x0c", "\x85", "\u2028", "\ufeff", "\ud800"]
 
 
 def mutated(tokens, chance):

@@ -12,8 +12,9 @@ from rulegen.language.writer import write
 from rulegen.limits import MAX_DEPTH
 from rulegen.model import Type, number_text
 
-KEYWORDS = """and or not in is if then else missing true false gives input number category boolean date ask let
-term rises falls to decide by first strongest vote rule weight because of counted on seal example chance"""
+KEYWORDS = """and or not in is if then else missing true false gives input number category boolean date ask
+let term rises falls to decide by first strongest vote rule weight because of counted on seal example
+chance"""
 CHARACTERS = "aeinorZ_09 \t\"'`\\#{},:-.\0\x1b\x7f\x85\xa0·²é\u0301٣\u200b\u2028\u202e\ufeff年😀"
 
 

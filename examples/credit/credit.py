@@ -1,0 +1,229 @@
+"""Decide Status.
+
+Written by rulegen. To change the rules, edit the .rules file and export it again.
+
+A row maps column names to values, typed or as csv.DictReader gives them. None, NaN
+and empty text are missing, and only a test for a missing value holds on one.
+As a script, this adds the answers to a CSV file: python THIS.py in.csv > out.csv
+"""
+
+import argparse
+import csv
+import sys
+from collections.abc import Callable, Mapping
+from decimal import Decimal
+from math import isnan, nan
+from numbers import Real
+from typing import Any, TypeVar
+
+Row = Mapping[str, Any]
+T = TypeVar("T")
+
+COLUMNS: list[str] = [
+    "Seniority",
+    "Home",
+    "Time",
+    "Records",
+    "Job",
+    "Expenses",
+    "Income",
+    "Assets",
+]
+LABELS = ["bad", "good"]
+
+
+def decide_status(
+    seniority: float,
+    home: str | None,
+    time: float,
+    records: str | None,
+    job: str | None,
+    expenses: float,
+    income: float,
+    assets: float,
+) -> tuple[str, str]:
+    """The label and the name of the first rule that holds."""
+    if income <= 100.0 and expenses > 78.0:
+        return "bad", "r1"
+    if seniority > 11.0:
+        return "good", "r2"
+    if seniority > 2.0 and home == "owner":
+        return "good", "r3"
+    if records == "yes":
+        return "bad", "r4"
+    if time <= 27.0:
+        return "good", "r5"
+    if assets > 6000.0:
+        return "good", "r6"
+    if job == "partime":
+        return "bad", "r7"
+    if isnan(income):
+        return "bad", "r8"
+    return "good", "else"
+
+
+def _decide(row: Row) -> tuple[str, str]:
+    seniority = _number(row, "Seniority")
+    home = _text(row, "Home")
+    time = _number(row, "Time")
+    records = _text(row, "Records")
+    job = _text(row, "Job")
+    expenses = _number(row, "Expenses")
+    income = _number(row, "Income")
+    assets = _number(row, "Assets")
+    return decide_status(seniority, home, time, records, job, expenses, income, assets)
+
+
+def predict(row: Row) -> str:
+    """The row's label."""
+    return _decide(row)[0]
+
+
+def predict_proba(row: Row) -> dict[str, float]:
+    """The row's probability for each label."""
+    rule = _decide(row)[1]
+    return dict(PROBABILITIES["Status"][rule])
+
+
+def explain(row: Row) -> dict[str, Any]:
+    """The row's label, the rule that gave it, and the values that were read."""
+    label, rule = _decide(row)
+    return {
+        **_describe("Status", label, rule),
+        "values": {column: row[column] for column in COLUMNS},
+    }
+
+
+def _describe(decision: str, label: object, rule: str) -> dict[str, Any]:
+    text, reason = RULES[decision][rule]
+    return {
+        "decision": decision,
+        "label": label,
+        "rule": rule,
+        "text": text,
+        "reason": reason,
+    }
+
+
+# Each rule as it is written, and its reason.
+RULES: dict[str, dict[str, tuple[str, str | None]]] = {
+    "Status": {
+        "r1": ('if Income <= 100 and Expenses > 78 then "bad"', None),
+        "r2": ('if Seniority > 11 then "good"', None),
+        "r3": ('if Seniority > 2 and Home = "owner" then "good"', None),
+        "r4": ('if Records = "yes" then "bad"', None),
+        "r5": ('if Time <= 27 then "good"', None),
+        "r6": ('if Assets > 6000 then "good"', None),
+        "r7": ('if Job = "partime" then "bad"', None),
+        "r8": ('if Income is missing then "bad"', None),
+        "else": ('else "good"', None),
+    },
+}
+
+# From each rule's counts, as (n + 1) / (N + labels).
+PROBABILITIES: dict[str, dict[str, dict[Any, float]]] = {
+    "Status": {
+        "r1": {"bad": 0.7155963302752294, "good": 0.28440366972477066},
+        "r2": {"bad": 0.1136173767752715, "good": 0.8863826232247285},
+        "r3": {"bad": 0.14875, "good": 0.85125},
+        "r4": {"bad": 0.7069767441860465, "good": 0.2930232558139535},
+        "r5": {"bad": 0.17857142857142858, "good": 0.8214285714285714},
+        "r6": {"bad": 0.25688073394495414, "good": 0.7431192660550459},
+        "r7": {"bad": 0.6654135338345865, "good": 0.33458646616541354},
+        "r8": {"bad": 0.6964285714285714, "good": 0.30357142857142855},
+        "else": {"bad": 0.24816176470588236, "good": 0.7518382352941176},
+    },
+}
+
+
+def _number(row: Row, column: str) -> float:
+    """A missing number is NaN, which fails every comparison."""
+    cell = row[column]
+    if type(cell) is float:
+        return cell
+    if type(cell) is int:
+        return float(cell)
+    number = _read(read_number, cell, column)
+    return nan if number is None else number
+
+
+def _text(row: Row, column: str) -> str | None:
+    cell = row[column]
+    return cell if type(cell) is str and cell else _read(read_text, cell, column)
+
+
+def _read(reader: Callable[[object], T], cell: object, column: str) -> T:
+    try:
+        return reader(cell)
+    except (ValueError, OverflowError) as error:
+        raise ValueError(f"column {column!r} holds {cell!r:.80}: {error}") from None
+
+
+# Text that stands for a blank in any column but one of text, in lower case.
+BLANK_MARKS = frozenset({"", "na", "n/a", "nan", "null", "?", "-"})
+
+
+def is_blank(cell: object) -> bool:
+    """None, empty text, and the NaN, NA and NaT of NumPy and pandas."""
+    if isinstance(cell, str):
+        return not cell
+    return cell is None or str(cell).lower() in ("nan", "<na>", "nat")
+
+
+def read_number(cell: object) -> float | None:
+    if isinstance(cell, str):
+        if cell.strip().lower() in BLANK_MARKS:
+            return None
+        if "_" in cell:  # float() would take 1_000
+            raise ValueError("not a number")
+    elif isinstance(cell, bool) or not isinstance(cell, (float, int, Decimal, Real)):
+        if is_blank(cell):
+            return None
+        raise ValueError("not a number")
+    number = float(cell)
+    return number if number == number else None
+
+
+def read_text(cell: object) -> str | None:
+    if is_blank(cell):
+        return None
+    if not isinstance(cell, str):
+        raise ValueError("not text")
+    return cell
+
+
+def main() -> None:
+    """Add a prediction and a rule to each row of a CSV file, on standard output."""
+    parser = argparse.ArgumentParser(description=main.__doc__)
+    parser.add_argument("table", nargs="?", help="by default, standard input")
+    table = parser.parse_args().table or sys.stdin.fileno()
+    place = "Cannot read the table"
+    try:
+        with (
+            open(table, encoding="utf-8-sig", newline="") as source,
+            open(sys.stdout.fileno(), "w", encoding="utf-8", newline="") as target,
+        ):
+            rows = csv.reader(source, strict=True)
+            writer = csv.writer(target)
+            header = next(rows, [])
+            for column in COLUMNS:
+                if header.count(column) != 1:
+                    raise ValueError(f"it must have one column {column!r}")
+            if {"prediction", "rule"} & set(header):
+                raise ValueError("it already has a column 'prediction' or 'rule'")
+            writer.writerow([*header, "prediction", "rule"])
+            # An empty line is a row only where the table has a single column.
+            lines = (cells or [""] for cells in rows if cells or len(header) == 1)
+            for number, cells in enumerate(lines, 1):
+                place = f"Row {number}"
+                if len(cells) != len(header):
+                    raise ValueError(f"{len(cells)} cells for {len(header)} columns")
+                row = dict(zip(header, cells, strict=True))
+                label, rule = _decide(row)
+                writer.writerow([*cells, label, rule])
+    except (OSError, ValueError, csv.Error) as error:
+        sys.exit(f"{place}: {error}.")
+
+
+if __name__ == "__main__":
+    main()

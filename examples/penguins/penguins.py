@@ -1,0 +1,207 @@
+"""Decide species.
+
+Written by rulegen. To change the rules, edit the .rules file and export it again.
+
+A row maps column names to values, typed or as csv.DictReader gives them. None, NaN
+and empty text are missing, and only a test for a missing value holds on one.
+As a script, this adds the answers to a CSV file: python THIS.py in.csv > out.csv
+"""
+
+import argparse
+import csv
+import sys
+from collections.abc import Callable, Mapping
+from decimal import Decimal
+from math import nan
+from numbers import Real
+from typing import Any, TypeVar
+
+Row = Mapping[str, Any]
+T = TypeVar("T")
+
+COLUMNS: list[str] = ["island", "bill_length_mm", "bill_depth_mm", "flipper_length_mm"]
+LABELS = ["Adelie", "Chinstrap", "Gentoo"]
+
+
+def decide_species(
+    island: str | None,
+    bill_length_mm: float,
+    bill_depth_mm: float,
+    flipper_length_mm: float,
+) -> tuple[str, str]:
+    """The label and the name of the first rule that holds."""
+    if flipper_length_mm > 200.0 and bill_depth_mm <= 17.6:
+        return "Gentoo", "r1"
+    if island not in {"Dream", None}:
+        return "Adelie", "r2"
+    if bill_length_mm > 42.3:
+        return "Chinstrap", "r3"
+    return "Adelie", "else"
+
+
+def _decide(row: Row) -> tuple[str, str]:
+    island = _text(row, "island")
+    bill_length_mm = _number(row, "bill_length_mm")
+    bill_depth_mm = _number(row, "bill_depth_mm")
+    flipper_length_mm = _number(row, "flipper_length_mm")
+    return decide_species(island, bill_length_mm, bill_depth_mm, flipper_length_mm)
+
+
+def predict(row: Row) -> str:
+    """The row's label."""
+    return _decide(row)[0]
+
+
+def predict_proba(row: Row) -> dict[str, float]:
+    """The row's probability for each label."""
+    rule = _decide(row)[1]
+    return dict(PROBABILITIES["species"][rule])
+
+
+def explain(row: Row) -> dict[str, Any]:
+    """The row's label, the rule that gave it, and the values that were read."""
+    label, rule = _decide(row)
+    return {
+        **_describe("species", label, rule),
+        "values": {column: row[column] for column in COLUMNS},
+    }
+
+
+def _describe(decision: str, label: object, rule: str) -> dict[str, Any]:
+    text, reason = RULES[decision][rule]
+    return {
+        "decision": decision,
+        "label": label,
+        "rule": rule,
+        "text": text,
+        "reason": reason,
+    }
+
+
+# Each rule as it is written, and its reason.
+RULES: dict[str, dict[str, tuple[str, str | None]]] = {
+    "species": {
+        "r1": (
+            'if flipper_length_mm > 200 and bill_depth_mm <= 17.6 then "Gentoo"',
+            None,
+        ),
+        "r2": ('if island != "Dream" then "Adelie"', None),
+        "r3": ('if bill_length_mm > 42.3 then "Chinstrap"', None),
+        "else": ('else "Adelie"', None),
+    },
+}
+
+# From each rule's counts, as (n + 1) / (N + labels).
+PROBABILITIES: dict[str, dict[str, dict[Any, float]]] = {
+    "species": {
+        "r1": {
+            "Adelie": 0.007936507936507936,
+            "Chinstrap": 0.007936507936507936,
+            "Gentoo": 0.9841269841269841,
+        },
+        "r2": {"Adelie": 0.97, "Chinstrap": 0.01, "Gentoo": 0.02},
+        "r3": {
+            "Adelie": 0.041666666666666664,
+            "Chinstrap": 0.9444444444444444,
+            "Gentoo": 0.013888888888888888,
+        },
+        "else": {
+            "Adelie": 0.9482758620689655,
+            "Chinstrap": 0.034482758620689655,
+            "Gentoo": 0.017241379310344827,
+        },
+    },
+}
+
+
+def _number(row: Row, column: str) -> float:
+    """A missing number is NaN, which fails every comparison."""
+    cell = row[column]
+    if type(cell) is float:
+        return cell
+    if type(cell) is int:
+        return float(cell)
+    number = _read(read_number, cell, column)
+    return nan if number is None else number
+
+
+def _text(row: Row, column: str) -> str | None:
+    cell = row[column]
+    return cell if type(cell) is str and cell else _read(read_text, cell, column)
+
+
+def _read(reader: Callable[[object], T], cell: object, column: str) -> T:
+    try:
+        return reader(cell)
+    except (ValueError, OverflowError) as error:
+        raise ValueError(f"column {column!r} holds {cell!r:.80}: {error}") from None
+
+
+# Text that stands for a blank in any column but one of text, in lower case.
+BLANK_MARKS = frozenset({"", "na", "n/a", "nan", "null", "?", "-"})
+
+
+def is_blank(cell: object) -> bool:
+    """None, empty text, and the NaN, NA and NaT of NumPy and pandas."""
+    if isinstance(cell, str):
+        return not cell
+    return cell is None or str(cell).lower() in ("nan", "<na>", "nat")
+
+
+def read_number(cell: object) -> float | None:
+    if isinstance(cell, str):
+        if cell.strip().lower() in BLANK_MARKS:
+            return None
+        if "_" in cell:  # float() would take 1_000
+            raise ValueError("not a number")
+    elif isinstance(cell, bool) or not isinstance(cell, (float, int, Decimal, Real)):
+        if is_blank(cell):
+            return None
+        raise ValueError("not a number")
+    number = float(cell)
+    return number if number == number else None
+
+
+def read_text(cell: object) -> str | None:
+    if is_blank(cell):
+        return None
+    if not isinstance(cell, str):
+        raise ValueError("not text")
+    return cell
+
+
+def main() -> None:
+    """Add a prediction and a rule to each row of a CSV file, on standard output."""
+    parser = argparse.ArgumentParser(description=main.__doc__)
+    parser.add_argument("table", nargs="?", help="by default, standard input")
+    table = parser.parse_args().table or sys.stdin.fileno()
+    place = "Cannot read the table"
+    try:
+        with (
+            open(table, encoding="utf-8-sig", newline="") as source,
+            open(sys.stdout.fileno(), "w", encoding="utf-8", newline="") as target,
+        ):
+            rows = csv.reader(source, strict=True)
+            writer = csv.writer(target)
+            header = next(rows, [])
+            for column in COLUMNS:
+                if header.count(column) != 1:
+                    raise ValueError(f"it must have one column {column!r}")
+            if {"prediction", "rule"} & set(header):
+                raise ValueError("it already has a column 'prediction' or 'rule'")
+            writer.writerow([*header, "prediction", "rule"])
+            # An empty line is a row only where the table has a single column.
+            lines = (cells or [""] for cells in rows if cells or len(header) == 1)
+            for number, cells in enumerate(lines, 1):
+                place = f"Row {number}"
+                if len(cells) != len(header):
+                    raise ValueError(f"{len(cells)} cells for {len(header)} columns")
+                row = dict(zip(header, cells, strict=True))
+                label, rule = _decide(row)
+                writer.writerow([*cells, label, rule])
+    except (OSError, ValueError, csv.Error) as error:
+        sys.exit(f"{place}: {error}.")
+
+
+if __name__ == "__main__":
+    main()
