@@ -6,7 +6,8 @@ from dataclasses import fields, replace
 from functools import cached_property
 from typing import Any
 
-from rulegen.analysis.counting import with_tally
+from rulegen.analysis.counting import read_tally, with_tally
+from rulegen.engines.remote import as_remote
 from rulegen.errors import OptionError
 from rulegen.language.writer import write
 from rulegen.learners.estimation import Estimate, cross_validate
@@ -80,32 +81,56 @@ class Lesson:
         check_method(options, keeps=keep is not None)
         kept = None if keep is None else _program_to_keep(keep)
         status("Reading the table")
-        self.study = prepare(read_cells(table, self.reading), str(target), options, self.reading, kept)
+        self.remote, self.sample = as_remote(table), None
+        if self.remote is None:
+            cells = read_cells(table, self.reading)
+        elif isinstance(options.weights, str | None):
+            drawn = self.remote.sample(target)
+            cells = replace(read_cells(drawn.frame), name=self.remote.name)
+            self.sample = None if drawn.is_whole else drawn
+        else:
+            raise OptionError(
+                "The rows of a database or of Spark have no order, so weights must be a column."
+            )
+        boost = self.sample.weights if self.sample else None
+        self.study = prepare(cells, str(target), options, self.reading, kept, boost)
 
     def learn(self) -> Learned:
         study = self.study
         status(f"Learning from {counted(study.problem.height, 'row')}")
         fitted = fit(study)
-        program = with_tally(
-            with_spellings(fitted.program, study.spellings), fitted.name, fitted.tally, study.table
-        )
-        origin = (
-            f"{study.problem.target}, learned from {study.table} ({counted(study.problem.height, 'row')}) "
-            f"by {METHODS[study.options.method].description}."
-        )
-        # Balance that `auto` chose is told: it explains a rule whose label only few of its rows have.
-        options = replace(study.options, goal=fitted.goal) if fitted.goal == "balanced" else study.options
-        program = with_header(program, origin, command_line(options))
-        return Learned(program, fitted, (*study.notes, *self._notes(fitted)))
+        program, tally = with_spellings(fitted.program, study.spellings), fitted.tally
+        if self.sample:
+            needed = program.only(fitted.name)
+            tally = read_tally(
+                needed, self.remote, study.problem.target, study.options.weights, self.reading
+            ).tally
+        program = with_header(with_tally(program, fitted.name, tally, study.table), *self._header(fitted))
+        return Learned(program, fitted, tuple(self._notes(fitted)))
 
     def estimate(self, folds: int | None = None) -> Estimate:
         study = replace(self.study, options=replace(self.study.options, trace=False, tree=False))
         return cross_validate(study, None if folds is None else whole_number("folds", folds, 1))
 
+    def _header(self, fitted: Fit) -> tuple[str, str]:
+        problem, options = self.study.problem, self.study.options
+        rows = counted(problem.height, "row")
+        if self.sample:
+            rows = f"a sample of {problem.height:,} of {self.sample.total:,} rows"
+        # Balance that `auto` chose is told: it explains a rule whose label only few of its rows have.
+        if fitted.goal == "balanced":
+            options = replace(options, goal=fitted.goal)
+        method = METHODS[options.method].description
+        return f"{problem.target}, learned from {self.study.table} ({rows}) by {method}.", command_line(
+            options
+        )
+
     def _notes(self, fitted: Fit) -> Iterator[str]:
         problem, draft = self.study.problem, fitted.draft
-        yield from (*fitted.notes, *draft.notes)
-        if len(problem.labels) == 1:
+        if self.sample:
+            yield self.sample.note
+        yield from (*self.study.notes, *fitted.notes, *draft.notes)
+        if self.study.has_one_class:
             yield f"{problem.target!r} is {draft.default!r} in every row, so there is no rule to learn."
         elif not problem.features:
             yield f"No column is left to learn from, so the answer is always {draft.default!r}."

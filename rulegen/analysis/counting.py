@@ -6,14 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from rulegen.errors import TableError
+from rulegen.errors import OptionError, TableError, did_you_mean
 from rulegen.interpreter.arrays import Array, bind_column
 from rulegen.interpreter.columns import Evaluation
 from rulegen.language.words import name_text
-from rulegen.limits import MAX_WEIGHT
-from rulegen.model import ALWAYS, Decision, Input, Label, Policy, Program, Rule, Type
+from rulegen.limits import MAX_CLASSES, MAX_WEIGHT
+from rulegen.model import ALWAYS, Decision, Input, Policy, Program, Rule, Type, Value
 from rulegen.model.counts import with_counts
-from rulegen.tables import ReadOptions, read_cells, read_outcomes
+from rulegen.tables import Outcomes, ReadOptions, Table, read_cells, read_outcomes
+from rulegen.tables.cells import counted, matching
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +35,7 @@ class Tally:
     row, so only a scoring decision needs a `ranking`.
     """
 
-    outcomes: tuple[Label, ...]
+    outcomes: tuple[Value, ...]
     weights: Array
     rows: Array
     ranking: Ranking | None = None
@@ -61,25 +62,21 @@ def recount(
 ) -> Program:
     """Count and seal a decision, and before it each that it builds on and that has a column of its name."""
     options = ReadOptions(**reading)
+    source = table if is_remote(table) else read_cells(table, options)
     *earlier, last = program.only(decision).decisions
-    if earlier and not is_remote(table):
-        table = read_cells(table, options)
+    columns = dict.fromkeys(source.columns)
     # In file order, since a `chance` reads the counts of an earlier decision.
-    for name in (*earlier, last):
-        wanted = name == last
-        found = read_tally(program.only(name), table, target if wanted else None, weights, options, wanted)
-        if found is None:
-            continue
-        labels = program.decisions[name].labels
-        if strays := found.tally.outcomes[len(labels) :]:
-            if not wanted:
-                continue
+    for name in (*(name for name in earlier if matching(name, columns)), last):
+        found = read_tally(program.only(name), source, target if name == last else None, weights, options)
+        strays = found.tally.outcomes[len(program.decisions[name].labels) :]
+        if not strays:
+            program = with_tally(program, name, found.tally, found.table)
+        elif name == last:
             raise TableError(
                 f"Counts are of a decision's own labels, and {found.target!r} holds "
                 f"{', '.join(map(repr, strays[:5]))}, which {name!r} does not have. "
-                f"If these are labels too, list them in its heading: decide {name_text(name)}: {{...}}"
+                f"If these are labels too, list them all in its heading: decide {name_text(name)}: {{...}}"
             )
-        program = with_tally(program, name, found.tally, found.table)
     return program
 
 
@@ -90,35 +87,50 @@ def is_remote(table: Any) -> bool:
 
 def read_tally(
     program: Program,
-    source: Any,
+    table: Any,
     target: str | None,
     weights: str | None,
     options: ReadOptions,
-    required: bool = True,
     ranked: bool = False,
-) -> Reading | None:
-    """Tally the one answer of `program`. None if the target is absent and not `required`."""
+) -> Reading:
+    """Tally the one answer of `program` against `target`, which by default is named like it."""
+    source = table if is_remote(table) else read_cells(table, options)
+    name = program.decision().name
+    if target is None and not matching(name, dict.fromkeys(source.columns)):
+        raise TableError(
+            f"{source.name} has no column {name!r} to compare the rules with."
+            f"{did_you_mean(name, source.columns)} Name the column of outcomes with --target."
+        )
+    if not isinstance(weights, str | None):
+        raise OptionError("weights is the name of a column.")
+    target = name if target is None else target
     if is_remote(source):
-        return _remote_tally(program, source, target or program.decision().name, weights, options, required)
+        return _remote_tally(program, source, target, weights, options)
     extra = [] if weights is None else [Input(weights, Type.NUMBER)]
-    table, outcomes = read_outcomes(source, program, target, options, extra=extra, required=required)
-    if outcomes is None:
-        return None
-    if not table.height:
-        raise TableError(f"There are no rows with a value in {outcomes.name!r}.")
-    amounts = (
-        checked_weights(bind_column(extra[0], table.columns[weights], None), repr(weights))
-        if weights
-        else None
-    )
-    evaluation = Evaluation(program, table.columns, table.height)
+    rows, outcomes = _outcomes(source, program, target, options, extra)
+    amounts = None
+    if weights is not None:
+        amounts = checked_weights(bind_column(extra[0], rows.columns[weights], None), repr(weights))
+    evaluation = Evaluation(program, rows.columns, rows.height)
     tally = tally_rows(evaluation, outcomes.labels, outcomes.classes, amounts, ranked=ranked)
-    return Reading(tally, table.name, outcomes.name, table.notes)
+    return Reading(tally, rows.name, outcomes.name, rows.notes)
+
+
+def _outcomes(
+    source: Any, program: Program, target: str, options: ReadOptions, extra: Sequence[Input]
+) -> tuple[Table, Outcomes]:
+    table, outcomes = read_outcomes(source, program, target, options, extra=extra)
+    assert outcomes is not None
+    if len(outcomes.labels) - len(program.decision().labels) > MAX_CLASSES:
+        raise TableError(
+            f"{outcomes.name!r} has over {MAX_CLASSES:,} values, so it is no column of outcomes."
+        )
+    return table, outcomes
 
 
 def tally_rows(
     evaluation: Evaluation,
-    outcomes: Sequence[Label],
+    outcomes: Sequence[Value],
     classes: Array,
     weights: Array | None = None,
     *,
@@ -136,31 +148,29 @@ def tally_rows(
 
 
 def _remote_tally(
-    program: Program, remote: Any, target: str, weights: str | None, options: ReadOptions, required: bool
-) -> Reading | None:
+    program: Program, remote: Any, target: str, weights: str | None, options: ReadOptions
+) -> Reading:
     """The engine groups the rows by branch and outcome. Those groups are then read as a small table."""
     decision = program.decision()
-    if not required and target not in remote.columns:
-        return None
     groups = remote.tally(program, target, weight=weights)
+    if not groups["truth"].count():
+        raise TableError(f"{remote.name} has no row with a value in {target!r}.")
     labels = Decision("truth", (), Rule(ALWAYS, decision.default.label), declared_labels=decision.labels)
     extra = [Input(name, Type.NUMBER) for name in ("branch", "rows", "weight")]
-    table, outcomes = read_outcomes(groups, Program((labels,)), options=options, extra=extra)
-    if outcomes is None or not table.height:
-        raise TableError(f"There are no rows with a value in {target!r}.")
+    table, outcomes = _outcomes(groups, Program((labels,)), "truth", options, extra)
     branches, rows, amounts = (bind_column(each, table.columns[each.name], None) for each in extra)
     amounts = checked_weights(amounts, repr(weights))
     size = len(decision.branches)
     tally = _tally(size, branches.astype(np.int64), outcomes.labels, outcomes.classes, amounts, rows)
     blank = int(groups["rows"].sum() - tally.rows.sum())
-    notes = (f"Left out {blank:,} rows with no {target!r}.",) if blank else ()
+    notes = (f"Left out {counted(blank, 'row')} with no {target!r}.",) if blank else ()
     return Reading(tally, remote.name, target, notes)
 
 
 def _tally(
     size: int,
     branches: Array,
-    outcomes: Sequence[Label],
+    outcomes: Sequence[Value],
     classes: Array,
     weights: Array | None,
     rows: Array | None = None,

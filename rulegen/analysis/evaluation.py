@@ -20,5 +20,4 @@ def evaluate(
     """`target` is the column of outcomes, by default the decision's name, and `weights` a column too."""
     needed = program.only(decision)
     found = read_tally(needed, table, target, weights, ReadOptions(**reading), ranked=True)
-    assert found is not None
     return measure(needed, found.tally, found.table, found.target, found.notes)

@@ -11,7 +11,7 @@ import numpy as np
 from rulegen.analysis.counting import Ranking, Tally
 from rulegen.errors import CountsError
 from rulegen.interpreter.arrays import Array
-from rulegen.model import Counts, Decision, Label, Policy, Program
+from rulegen.model import Counts, Decision, Label, Policy, Program, Value
 from rulegen.model.counts import COUNT_TOLERANCE, branch_probabilities
 from rulegen.model.seal import is_stale
 
@@ -21,7 +21,7 @@ _Z = 1.959964  # 95% of a normal distribution lies within this many deviations
 
 @dataclass(frozen=True)
 class ClassFigures:
-    label: Label
+    label: Value
     rows: float  # that have this outcome
     said: float  # that were given this label
     precision: float | None
@@ -34,7 +34,7 @@ class RuleFigures:
 
     name: str
     label: Label
-    outcome: Label
+    outcome: Value
     rows: float
     by_outcome: tuple[float, ...]
     rate: float | None
@@ -53,7 +53,7 @@ class Scores:
 
     rows: int
     labels: tuple[Label, ...]
-    outcomes: tuple[Label, ...]
+    outcomes: tuple[Value, ...]
     confusion: tuple[tuple[float, ...], ...]
     auc: float | None
     log_loss: float | None
@@ -69,7 +69,7 @@ class Scores:
         return math.fsum(self._sizes)
 
     @cached_property
-    def commonest(self) -> Label:
+    def commonest(self) -> Value:
         return self.outcomes[self._sizes.index(max(self._sizes))]
 
     @cached_property
@@ -153,7 +153,7 @@ def measure(
         labels=decision.labels,
         outcomes=outcomes,
         confusion=tuple(map(tuple, confusion_of(decision, weights).tolist())),
-        auc=ranking and auc(ranking),
+        auc=auc(ranking) if ranking else None,
         log_loss=log_loss(ranking) if ranking and decision.policy is Policy.FIRST else None,
         notes=tuple(notes),
         decision=decision.name,
@@ -212,7 +212,7 @@ def wilson(rate: float, rows: float) -> Interval:
 
 
 def _rule_figures(
-    decision: Decision, outcomes: Sequence[Label], weights: Array, rows: Array, is_cross: bool
+    decision: Decision, outcomes: Sequence[Value], weights: Array, rows: Array, is_cross: bool
 ) -> tuple[RuleFigures, ...]:
     shares = weights.sum(axis=0) / weights.sum()
     rarest = int(np.where(shares > 0, shares, np.inf).argmin())

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from rulegen.errors import one_line
 from rulegen.language.words import name_text, value_text
-from rulegen.model import Label
+from rulegen.model import Value
 
 if TYPE_CHECKING:
     from rulegen.analysis.metrics import Interval, Performance, RuleFigures, Scores
@@ -81,8 +81,8 @@ def _cross_table(scores: Scores) -> list[str]:
 
 def _matrix(
     corner: str,
-    down: Sequence[Label],
-    across: Sequence[Label],
+    down: Sequence[Value],
+    across: Sequence[Value],
     cells: Sequence[Sequence[float]],
     shares: bool = False,
 ) -> list[str]:

@@ -1,5 +1,6 @@
 """rulegen learn"""
 
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 import click
 
 from rulegen.cli.common import emit, emit_json, json_option, showing_progress, tell
-from rulegen.cli.reading import reading_options, source_argument
+from rulegen.cli.reading import Command, reading_options, source_argument
 from rulegen.files import refuse_to_overwrite, write_text
 from rulegen.learners.header import refuse_to_lose_edits
 from rulegen.learners.methods import METHODS
@@ -24,7 +25,7 @@ def _costs(context: click.Context, parameter: click.Parameter, texts: tuple[str,
         raise click.BadParameter("write ACTUAL=COST or ACTUAL:SAID=COST, as in bad=5.") from None
 
 
-def _choice(name: str, text: str) -> Any:
+def _choice(name: str, text: str) -> Callable[[Command], Command]:
     return click.option(f"--{name}", type=click.Choice(CHOICES[name]), help=text)
 
 
@@ -118,7 +119,7 @@ def command(
         emit(str(rules), output)
     tell(rules.notes)
     summary = rules.summary
-    if folds != 0 and len(lesson.study.problem.labels) > 1:
+    if folds != 0 and not lesson.study.has_one_class:
         with showing_progress():
             estimate = lesson.estimate(folds)
         tell(estimate.notes)

@@ -14,6 +14,34 @@ from rulegen.limits import MAX_INTEGER
 from rulegen.model import Input, Type
 from rulegen.tables import Table
 
+_LONG_ROWS = 1_000_000
+
+
+class LongFeature(Feature):
+    """Some `rows` of a long ordered column, or all of it, made into an array on each use and never held.
+
+    Polars keeps such a column in pieces, and holding an array of each would double the table's memory.
+    """
+
+    cells: pl.Series
+    rows: Array | None
+
+    def __init__(self, name: str, kind: Type, cells: pl.Series, rows: Array | None = None) -> None:
+        vars(self).update(name=name, type=kind, cells=cells, rows=rows)
+
+    def __getitem__(self, part: slice) -> Array:
+        return (self.cells[part] if self.rows is None else self.cells.gather(self.rows[part])).to_numpy()
+
+    @property
+    def values(self) -> Array:
+        return self[:]
+
+    def take(self, rows: Array) -> Feature:
+        part = LongFeature(self.name, self.type, self.cells, rows if self.rows is None else self.rows[rows])
+        return (
+            part if self.rows is None and len(rows) >= _LONG_ROWS else Feature(self.name, self.type, part[:])
+        )
+
 
 def feature_of(table: Table, name: str, categorical: bool = False) -> Feature:
     """`categorical` says that numbers are codes and not amounts."""
@@ -23,11 +51,17 @@ def feature_of(table: Table, name: str, categorical: bool = False) -> Feature:
     column = cast(pl.Series, table.columns[name])
     kind = type(column.dtype)
     if kind is pl.Date:
-        return Feature(name, Type.DATE, column.to_physical().to_numpy())
+        return _ordered(name, Type.DATE, column.to_physical())
     if kind is pl.Boolean:
         return Feature(name, Type.BOOLEAN, column.cast(pl.Int8).fill_null(BLANK).to_numpy(), (False, True))
-    numbers = column.to_numpy()
-    return (_whole_category(name, numbers) if categorical else None) or Feature(name, Type.NUMBER, numbers)
+    category = _whole_category(name, column.to_numpy()) if categorical else None
+    return category or _ordered(name, Type.NUMBER, column)
+
+
+def _ordered(name: str, kind: Type, cells: pl.Series) -> Feature:
+    return (
+        LongFeature(name, kind, cells) if len(cells) >= _LONG_ROWS else Feature(name, kind, cells.to_numpy())
+    )
 
 
 def declared_feature(declared: Input, column: Column) -> Feature:
@@ -79,8 +113,8 @@ def renumbered(codes: Array, size: int) -> tuple[Array, list[int]]:
 
 def bind_feature(declared: Input, feature: Feature, codes: Codes | None, first_row: int = 1) -> Array:
     """A feature as the column interpreter tests it, with no second look at its text."""
-    if feature.is_ordered:
-        return feature.values
+    if feature.is_ordered:  # the interpreter only ever slices what it is given
+        return cast(Array, feature) if isinstance(feature, LongFeature) else feature.values
     if codes is None:
         return np.array([*map(as_number, feature.levels), np.nan])[feature.values]
     lookup = [*(codes.get(level, UNNAMED) for level in feature.levels), BLANK_TEXT]

@@ -14,7 +14,6 @@ from rulegen.learners.options import Options
 from rulegen.learners.preparation import Study
 from rulegen.learners.problem import Array, Draft, Problem
 from rulegen.learners.screening import varies
-from rulegen.learners.target import rewarded
 from rulegen.model import Program
 from rulegen.progress import status
 
@@ -46,7 +45,7 @@ def fit(study: Study, is_part: bool = False) -> Fit:
         return _fit_for(study, options.goal, is_part)
     plain = _fit_for(study, "accuracy", is_part)
     may_balance = len(problem.labels) == 2 and not options.costs and not METHODS[options.method].as_taught
-    if not may_balance or not plain.tally.weights.sum(axis=0).all() or plain.recalls.min() >= _IGNORED_BELOW:
+    if not may_balance or study.has_one_class or plain.recalls.min() >= _IGNORED_BELOW:
         return plain
     status("Learning again, with the classes balanced")
     balanced = _fit_for(study, "balanced", is_part)
@@ -69,10 +68,7 @@ def tally_of(program: Program, name: str, study: Study, ranked: bool) -> Tally:
 
 
 def _fit_for(study: Study, goal: str, is_part: bool) -> Fit:
-    problem = rewarded(study.problem, study.costs, goal == "balanced")
-    options, kept = replace(study.options, goal=goal), study.kept
-    if study.weight_unit is not None:
-        problem = replace(problem, weights=problem.weights / study.weight_unit)
+    problem, options, kept = study.posed(goal), replace(study.options, goal=goal), study.kept
     if kept is not None:
         rest = kept.undecided(problem.height)
         room = options.max_rules and options.max_rules - len(kept.decision.rules)

@@ -1,7 +1,6 @@
 """Deal rows into folds, so that each is like the whole table and none holds a copy of another's row."""
 
 import math
-from dataclasses import replace
 
 import numpy as np
 
@@ -28,17 +27,24 @@ def _copies(problem: Problem) -> tuple[Array, Array]:
     With a few columns of a few values, equal rows are different cases, and new cases will equal them too.
     Rows are copies only where chance would seldom make two alike.
     """
-    if problem.height * math.prod(map(_chance_of_a_match, problem.features)) > 0.1:
-        return np.arange(problem.height), np.arange(problem.height)
     digests = problem.classes.astype(np.uint64)
     for feature in problem.features:
-        bits = np.nan_to_num(feature.values.astype(np.float64), copy=False, nan=-np.inf).view(np.uint64)
-        digests = (digests ^ bits) * np.uint64(0x9E3779B97F4A7C15)
+        digests ^= np.fmax(feature.values, -np.inf, dtype=np.float64).view(
+            np.uint64
+        )  # one form for every NaN
+        digests *= np.uint64(0x9E3779B97F4A7C15)
         digests ^= digests >> np.uint64(32)
+    distinct = 1 + np.count_nonzero(np.diff(np.sort(digests)))
+    sample = np.arange(0, problem.height, 1 + problem.height // _SAMPLE)
+    chances = (_chance_of_a_match(feature, sample) for feature in problem.features)
+    if distinct == problem.height or distinct * math.prod(chances) > 0.1:
+        return (np.arange(problem.height, dtype=np.int32),) * 2
     _, originals, groups = np.unique(digests, return_index=True, return_inverse=True)
-    return originals, groups
+    # In the table's order, so that the folds do not depend on how the values are coded.
+    order = originals.argsort()
+    return originals[order], order.argsort()[groups]
 
 
-def _chance_of_a_match(feature: Feature) -> float:
-    codes = rank(replace(feature, values=feature.values[:: 1 + len(feature.values) // _SAMPLE])).codes
+def _chance_of_a_match(feature: Feature, rows: Array) -> float:
+    codes = rank(feature.take(rows)).codes
     return float(np.sum((np.bincount(codes) / len(codes)) ** 2))

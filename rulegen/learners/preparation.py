@@ -37,11 +37,20 @@ class Study:
     def take(self, rows: Array) -> "Study":
         return replace(self, problem=self.problem.take(rows), kept=self.kept and self.kept.take(rows))
 
+    def posed(self, goal: str) -> Problem:
+        """The problem as a learner needs it: with the goal in its reward, and weights in rows."""
+        problem = rewarded(self.problem, self.costs, goal == "balanced")
+        return replace(problem, weights=problem.weights / self.weight_unit) if self.weight_unit else problem
+
+    @property
+    def has_one_class(self) -> bool:
+        return not np.ptp(self.problem.classes)
+
 
 def problem_of(source: Any, target: str, options: Options | None = None) -> Problem:
     """What a learner is given for this table, short of the goal `auto` and of kept rules."""
     study = prepare(read_cells(source), target, options or Options())
-    return rewarded(study.problem, study.costs, study.options.goal == "balanced")
+    return study.posed(study.options.goal)
 
 
 def prepare(
@@ -129,7 +138,7 @@ def _weighed(study: Study, given: Array | None, boost: Array | None) -> Study:
         study, problem=replace(study.problem, weights=weights if boost is None else weights * boost)
     )
     if not weights.all():
-        notes.append(f"Left out {counted(len(weights) - np.count_nonzero(weights), 'row')} of weight 0.")
+        notes.append(f"Left out {counted(int(np.sum(weights == 0)), 'row')} of weight 0.")
         study = study.take(np.flatnonzero(weights))
         features = tuple(map(without_absent_levels, study.problem.features))
         study = replace(study, problem=replace(study.problem, features=features))

@@ -7,7 +7,7 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from rulegen.learners.coding import rank
-from rulegen.learners.problem import BLANK, Feature, Problem
+from rulegen.learners.problem import BLANK, Array, Feature, Problem
 from rulegen.model import Rule, Type, tests_in
 
 _WORDS = re.compile(r"[A-Z]+(?![a-z])|[^\W\d_][a-z]*|#")
@@ -79,7 +79,7 @@ def _numbered(feature: Feature, alone: bool) -> str | None:
     is_run = float(values.max()) - float(values.min()) < 1.6 * len(values)
     if not (is_run or last in _ID_WORDS or last in _SERIAL_WORDS):
         return None
-    distinct = 1 + np.count_nonzero(np.diff(np.sort(values)))
+    distinct = 1 + int(np.count_nonzero(np.diff(np.sort(values))))
     if distinct == len(values) and is_run:
         return "an ID" if last in _ID_WORDS else "row numbers"
     if last in _SERIAL_WORDS and not _MEASURE.search(" ".join(words)):
@@ -136,12 +136,12 @@ def leak_notes(problem: Problem, rules: Sequence[Rule]) -> list[str]:
     ][:5]
 
 
-def _spread(height: int, step: int) -> np.ndarray:
+def _spread(height: int, step: int) -> Array:
     """About one row in `step`, at no fixed interval, which the order of a table could echo."""
     return (np.arange(height // step) * 0.6180339887 % 1 * height).astype(np.intp)
 
 
-def _gives_away(feature: Feature, problem: Problem, rows: np.ndarray) -> bool:
+def _gives_away(feature: Feature, problem: Problem, rows: Array) -> bool:
     """Whether the column alone mends 95% of the errors of always giving the commonest label."""
     classes, labels = problem.classes[rows], len(problem.labels)
     at_stake = len(rows) - np.bincount(classes).max()
@@ -155,7 +155,7 @@ def _gives_away(feature: Feature, problem: Problem, rows: np.ndarray) -> bool:
     best = counts.argmax(axis=1)
     errors = float(len(rows) - counts[np.arange(len(counts)), best].sum())
     if feature.is_ordered:  # a stray row between two others of one label breaks their run twice
-        errors += max(0, np.count_nonzero(np.diff(best[:-1])) - (labels - 1)) / 2
+        errors += max(0, int(np.count_nonzero(np.diff(best[:-1]))) - (labels - 1)) / 2
     else:
         errors += np.count_nonzero(counts.sum(axis=1) == 1)
     return bool(errors <= 0.05 * at_stake)
