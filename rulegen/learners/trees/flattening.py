@@ -1,0 +1,113 @@
+"""Flatten a tree into a list of `by first` rules that gives the tree's answer on every possible row.
+
+Order saves conditions in two ways. Once earlier rules have decided every row of the other branches, the last
+branch needs no test. And a leaf needs no rule if its rows fall through to one with its label. A branch that
+takes blanks always goes one of these ways, so no rule has to say `or x is missing`.
+"""
+
+from typing import NamedTuple
+
+from rulegen.learners.trees.branches import Columns, Path
+from rulegen.learners.trees.nodes import Node
+
+
+class Line(NamedTuple):
+    """A rule, and the leaves whose rows it decides. The last of a list has an empty path: it is `else`."""
+
+    path: Path
+    label: int
+    leaves: list[Node]
+
+
+class _Plan(NamedTuple):
+    """A way to write a subtree such that the rows that its rules leave undecided all have one label."""
+
+    price: float
+    rules: int
+    conditions: int  # below the subtree's root
+    last: Node | None  # the child that goes last and untested; None if each is tested
+
+
+_NOTHING = _Plan(0.0, 0, 0, None)
+_Plans = dict[Node, dict[int, _Plan]]  # for each node its plans by that label, the cheapest first
+
+
+def flatten(root: Node, columns: Columns) -> list[Line]:
+    plans = _plan_all(root, columns)
+    lines: list[Line] = []
+    # A task is a finished line, or a node with its path and the line that its undecided rows fall to.
+    tasks: list[Line | tuple[Node, Path, Line | None]] = [(root, {}, None)]
+    while tasks:
+        task = tasks.pop()
+        if isinstance(task, Line):
+            lines.append(task)
+            continue
+        node, path, below = task
+        if below is None or below.label not in plans[node]:
+            below = Line(path, next(iter(plans[node])), [])
+            tasks.append(below)
+        last = plans[node][below.label].last
+        if not node.children:
+            below.leaves.append(node)
+        if last:
+            tasks.append((last, path, below))
+        for child in reversed(node.children):
+            if child is not last:
+                tasks.append((child, columns.extend(path, child.branch), None if last else below))
+    return lines
+
+
+def _plan_all(root: Node, columns: Columns) -> _Plans:
+    # Each inner node, with a guess at the conditions above it and the child that no test can name exactly.
+    inner: list[tuple[Node, int, Node | None]] = []
+    plans: _Plans = {}
+    waiting: list[tuple[Node, int, frozenset[int]]] = [(root, 0, frozenset())]
+    while waiting:
+        node, above, known = waiting.pop()  # blanks of the `known` columns cannot come here
+        if not node.children:
+            plans[node] = {node.label: _NOTHING}
+            continue
+        column, codes = node.children[0].branch
+        has_rest = isinstance(codes, frozenset) or not (
+            column in known or columns.takes_blanks(node.children[1].branch)
+        )
+        rest = next(child for child in node.children if child.is_default) if has_rest else None
+        inner.append((node, above, rest))
+        for child in node.children:
+            is_known = child is not rest and column not in known and not columns.takes_blanks(child.branch)
+            waiting.append((child, above + (not child.is_default), known | {column} if is_known else known))
+    for node, above, rest in reversed(inner):
+        plans[node] = _plan(node, above + 0.5, rest, plans)
+    return plans
+
+
+def _plan(node: Node, rule_price: float, rest: Node | None, plans: _Plans) -> dict[int, _Plan]:
+    """The node's plans, but for those that are no cheaper than its best one with a closing rule."""
+    found: dict[int, _Plan] = {}
+    closed = {}  # the rules and conditions of a tested child that leaves no row undecided
+    for child in node.children:
+        best = next(iter(plans[child].values()))
+        closed[child] = (best.rules + 1, best.conditions + best.rules + 1)
+    all_rules, all_conditions = map(sum, zip(*closed.values(), strict=True))
+
+    def offer(label: int, rules: int, conditions: int, last: Node | None) -> None:
+        price = conditions + rule_price * rules
+        if label not in found or price < found[label].price:
+            found[label] = _Plan(price, rules, conditions, last)
+
+    if rest is None or not rest.children:
+        for label in [rest.label] if rest else [label for child in node.children for label in plans[child]]:
+            rules, conditions = all_rules, all_conditions
+            for child in node.children:
+                if plan := plans[child].get(label):
+                    rules += plan.rules - closed[child][0]
+                    conditions += plan.conditions + plan.rules - closed[child][1]
+            offer(label, rules, conditions, None)
+    for last in [rest] if rest else node.children:
+        rules, conditions = all_rules - closed[last][0], all_conditions - closed[last][1]
+        for label, plan in plans[last].items():
+            offer(label, rules + plan.rules, conditions + plan.conditions, last)
+    if len(found) == 1:
+        return found
+    ranked = sorted(found.items(), key=lambda item: (item[1].price, item[0] != node.label))
+    return {label: plan for label, plan in ranked if plan.price <= ranked[0][1].price + rule_price}

@@ -1,0 +1,40 @@
+"""A problem as the trees and the textbook learner see it: exact codes, and one weight for each row."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from rulegen.learners.coding import rank
+from rulegen.learners.problem import Array, Problem
+from rulegen.learners.trees.branches import Columns
+
+
+class Sample:
+    """`codes` has a line for each column. Every array is ours, and so of the one type that kernels take."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.labels, self.height = problem.labels, problem.height
+        self.codes = np.empty((len(problem.features), problem.height), np.int32)
+        ranks = []
+        for line, feature in zip(self.codes, problem.features, strict=True):
+            ranked = rank(feature)
+            line[:] = ranked.codes
+            ranks.append(replace(ranked, codes=line))
+        self.columns = Columns(problem.features, ranks)
+        self.classes = np.array(problem.classes, np.int32)
+        # Pruning reads weights as numbers of rows. Whole ones may be just that; others have no such scale.
+        are_counts = np.array_equal(problem.weights, problem.weights.round())
+        total = problem.weights.sum() if are_counts else problem.height
+        stakes = problem.stakes
+        self.weights: Array = stakes * (total / stakes.sum())
+        at_stake = np.ptp(problem.reward, axis=1, keepdims=True)
+        self.payoff = problem.reward / np.where(at_stake > 0, at_stake, 1)
+
+    def tally(self, rows: Array | slice = slice(None)) -> Array:
+        """The weight of each class among these rows."""
+        return np.bincount(self.classes[rows], self.weights[rows], len(self.labels))
+
+    def best_class(self, counts: Array) -> Array:
+        """The commonest class of each tally or, where errors differ in cost, the cheapest to say."""
+        best: Array = (counts @ self.payoff).round(9).argmax(axis=-1)
+        return best
