@@ -1,0 +1,58 @@
+"""The few round spans that a number is given, which all nodes and all trees share."""
+
+import bisect
+import math
+
+from rulegen.learners.fuzzy.bins import Column, Span
+from rulegen.learners.fuzzy.knobs import K
+from rulegen.learners.problem import Array
+
+MAX_SPANS = 4  # they make five terms
+
+
+class Partition:
+    """`spans` are in rising order and never overlap. `sources` has the counts that each was made from."""
+
+    def __init__(self, column: Column) -> None:
+        self.column = column
+        self.spans: list[Span] = []
+        self.sources: dict[Span, Array] = {}
+        self.spread = float(column.centres[3 * column.size // 4] - column.centres[column.size // 4])
+
+    @property
+    def has_room(self) -> bool:
+        return len(self.spans) < MAX_SPANS
+
+    def add(self, span: Span, source: Array) -> None:
+        if span not in self.sources:
+            bisect.insort(self.spans, span)
+            self.sources[span] = source
+
+    def fitted(self, span: Span) -> Span | None:
+        """The span in round numbers and clear of the others, or None if one of them holds its middle."""
+        start, end = span = self._rounded(span)
+        for other in self.spans:
+            if other.end <= span.middle:
+                start = max(start, other.end)
+            elif other.start >= span.middle:
+                end = min(end, other.start)
+            else:
+                return None
+        return Span(start, end) if start < end else None
+
+    def step(self, span: Span) -> float:
+        """The coarsest of 1, 5, 10, 50... that is small beside the span or, for a steep one, the column."""
+        room = max((span.end - span.start) / K.get("coarse", 3), self.spread / K.get("fine", 100), 1e-300)
+        power = 10.0 ** math.floor(math.log10(room))
+        return 5 * power if 5 * power <= room else power
+
+    def _rounded(self, span: Span) -> Span:
+        step = self.step(span)
+        start, end = round_to(span.start, step), round_to(span.end, step)
+        if start == end:
+            start, end = round_to(start - step, step), round_to(end + step, step)
+        return Span(start, end) if start < end else span
+
+
+def round_to(value: float, step: float) -> float:
+    return float(f"{round(value / step) * step:.15g}")

@@ -1,0 +1,101 @@
+"""Name the spans as terms, and put tests into conditions on them."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+
+from rulegen.learners import phrasing
+from rulegen.learners.fuzzy.bins import Column, Path, Span, Test
+from rulegen.model import Condition, IsMissing, IsTerm, Or, Ramp, Term, all_of
+
+Ends = tuple[tuple[float, float], tuple[float, float]]
+"""The ranges of a ramp's start and of its end."""
+
+# For each number of spans: a term's name, the span on which it rises, and the span on which it falls.
+# A hedge narrows a term, so what is very low is also low, and one condition tests either side of any span.
+_LAYOUTS: dict[int, tuple[tuple[str, int | None, int | None], ...]] = {
+    1: (("{0}", None, 0), ("{1}", 0, None)),
+    2: (("{0}", None, 0), ("{2}", 0, 1), ("{1}", 1, None)),
+    3: (("very_{0}", None, 0), ("{0}", None, 1), ("{1}", 1, None), ("very_{1}", 2, None)),
+    4: (("very_{0}", None, 0), ("{0}", None, 1), ("{2}", 1, 2), ("{1}", 2, None), ("very_{1}", 3, None)),
+}
+_PLAIN = ("low", "high", "medium")
+_ADJECTIVES = {  # by a word in the column's name
+    "length": ("short", "long", "medium"),
+    "duration": ("short", "long", "medium"),
+    "width": ("narrow", "wide", "medium"),
+    "depth": ("shallow", "deep", "medium"),
+    "size": ("small", "large", "medium"),
+    "area": ("small", "large", "medium"),
+}
+
+
+def adjectives(name: str) -> tuple[str, str, str]:
+    words = (word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+", name))
+    return next((_ADJECTIVES[word] for word in words if word in _ADJECTIVES), _PLAIN)
+
+
+class Wording:
+    """The terms for the spans that some paths test."""
+
+    def __init__(self, columns: Sequence[Column], paths: Iterable[Path]) -> None:
+        self.columns = columns
+        self.spans: dict[int, list[Span]] = {}
+        for at, span in sorted({(test.column, test.span) for path in paths for test in path if test.span}):
+            self.spans.setdefault(at, []).append(span)
+        self.names: dict[tuple[int, Span | None, Span | None], str] = {}
+        for at, spans in self.spans.items():
+            words = adjectives(columns[at].feature.name)
+            for name, *places in _LAYOUTS[len(spans)]:
+                rising, falling = (None if place is None else spans[place] for place in places)
+                self.names[at, rising, falling] = name.format(*words)
+
+    def terms(self, footprints: Mapping[tuple[int, Span], Ends]) -> tuple[Term, ...]:
+        """A span that has a footprint gives type-2 ramps."""
+
+        def ramp(at: int, span: Span, rises: bool) -> Ramp:
+            return Ramp(rises, *footprints.get((at, span), ((span.start, span.start), (span.end, span.end))))
+
+        return tuple(
+            Term(
+                self.columns[at].feature.name,
+                name,
+                tuple(ramp(at, span, rises) for span, rises in ((rising, True), (falling, False)) if span),
+            )
+            for (at, rising, falling), name in self.names.items()
+        )
+
+    def condition(self, tests: Path) -> Condition:
+        by_column: dict[int, list[Test]] = {}
+        for test in tests:
+            by_column.setdefault(test.column, []).append(test)
+        return all_of(part for at, own in by_column.items() for part in self._parts(at, own))
+
+    def _parts(self, at: int, tests: list[Test]) -> list[Condition]:
+        column = self.columns[at]
+        name, blank = column.feature.name, all(test.blank for test in tests)
+        crisp = [crisp_condition(column, test) for test in tests if not test.span]
+        rising = next((test.span for test in tests if test.span and test.high), None)
+        falling = next((test.span for test in tests if test.span and not test.high), None)
+        sides = [(rising, falling)]
+        if (at, rising, falling) not in self.names:
+            sides = [side for side in ((rising, None), (None, falling)) if any(side)]
+        fuzzy: list[Condition] = [
+            IsTerm(name, self.names[at, up, down])
+            if (at, up, down) in self.names
+            else IsTerm(name, self.names[at, down, up], negated=True)
+            for up, down in sides
+        ]
+        return [*crisp, *([Or((all_of(fuzzy), IsMissing(name)))] if fuzzy and blank else fuzzy)]
+
+
+def crisp_condition(column: Column, test: Test) -> Condition:
+    feature = column.feature
+    if not test.bins:
+        return IsMissing(feature.name)
+    if not feature.is_ordered:
+        codes = [code for code, home in enumerate(column.homes.tolist()) if home in test.bins]
+        return phrasing.among(feature, codes, test.blank)
+    first, last = min(test.bins), max(test.bins)
+    above = (column.highs[first - 1], column.lows[first]) if first else None
+    below = (column.highs[last], column.lows[last + 1]) if last + 1 < column.size else None
+    return phrasing.within(feature, above, below, test.blank)

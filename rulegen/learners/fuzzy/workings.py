@@ -1,0 +1,65 @@
+"""The trees as a drawing, and their growth as a trace that can be checked line by line."""
+
+from collections.abc import Iterator, Sequence
+
+from rulegen.language.words import name_text, value_text
+from rulegen.language.writer import condition_text
+from rulegen.learners.fuzzy.bins import Column, Test
+from rulegen.learners.fuzzy.growing import Node, Tree
+from rulegen.learners.fuzzy.terms import crisp_condition
+from rulegen.learners.trees.drawing import Sketch, amount_text, drawings, tally_text
+from rulegen.learners.trees.measures import entropy
+from rulegen.model import Label, number_text
+
+
+class Workings:
+    """A branch shows its ramp, since only the ramps that the rules keep are given names."""
+
+    def __init__(self, trees: Sequence[Tree], columns: Sequence[Column], labels: Sequence[Label]) -> None:
+        self.trees, self.columns, self.labels = trees, columns, labels
+
+    def drawings(self) -> dict[str, str]:
+        return drawings([self._sketch(tree, node) for tree in self.trees for node in tree.root.walk()])
+
+    def trace(self) -> str:
+        lines = (line for tree in self.trees for node in tree.root.walk() for line in self._step(tree, node))
+        return "".join(f"{line}\n" for line in lines)
+
+    def _sketch(self, tree: Tree, node: Node) -> Sketch:
+        branch = self._test(node.path[-1]) if node.path else self._title(tree)
+        if node.children:
+            says = name_text(self.columns[node.children[0].path[-1].column].feature.name)
+        else:
+            says = self._outcomes(tree)[node.totals.argmax()]
+        return Sketch(len(node.path), branch, says, self._rows(tree, node), not node.children)
+
+    def _step(self, tree: Tree, node: Node) -> Iterator[str]:
+        yield " and ".join(map(self._test, node.path)) or self._title(tree)
+        yield f"  {self._rows(tree, node)}; entropy {entropy(node.totals):.3f}"
+        for split in sorted(node.tried, key=lambda split: split.entropy + split.charge / node.rows):
+            mark = "*" if split is node.split else " "
+            figures = f"H* {split.entropy:.3f}  charge {split.charge / node.rows:.3f}"
+            yield f"  {mark} {figures}  {self._test(split.tests[0])}"
+        if not node.children:
+            yield "  pruned to a leaf" if node.split else "  a leaf"
+
+    def _test(self, test: Test) -> str:
+        column = self.columns[test.column]
+        if not test.span:
+            return condition_text(crisp_condition(column, test))
+        start, end = map(number_text, test.span)
+        ramp = f"{'rises' if test.high else 'falls'} {start} to {end}"
+        return f"{name_text(column.feature.name)} {ramp}{' or is missing' * test.blank}"
+
+    def _title(self, tree: Tree) -> str:
+        return "all rows" if tree.label is None else f"{value_text(self.labels[tree.label])} against the rest"
+
+    def _outcomes(self, tree: Tree) -> list[str]:
+        if tree.label is None:
+            return [value_text(label) for label in self.labels]
+        return ["the rest", value_text(self.labels[tree.label])]
+
+    def _rows(self, tree: Tree, node: Node) -> str:
+        if tree.label is None:
+            return tally_text(self.labels, node.totals.round(2))
+        return f"{amount_text(node.totals[1])} {self._outcomes(tree)[1]} of {amount_text(node.rows)}"
