@@ -1,5 +1,6 @@
 """The `rulegen` command. Each subcommand is the `command` of the module of its name, imported on use."""
 
+import gc
 import os
 import sys
 from importlib import import_module
@@ -8,6 +9,7 @@ from typing import Any
 import click
 
 from rulegen import OptionError, RulegenError, RulesError, __version__
+from rulegen.cli.common import harmless
 
 COMMANDS = {
     "learn": "Learn rules from a table of past decisions.",
@@ -26,6 +28,15 @@ COMMANDS = {
 
 
 class Commands(click.Group):
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        """Run as a process of its own, and save it what only a long-lived one needs."""
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy's idle threads spin as it is imported
+        gc.set_threshold(200_000)
+        try:
+            return self.main(*args, **kwargs)
+        finally:
+            gc.freeze()  # or Python would search all of Numba and polars for garbage as it exits
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 
@@ -40,11 +51,11 @@ class Commands(click.Group):
         try:
             return super().invoke(ctx)
         except OptionError as error:
-            raise click.UsageError(str(error)) from error
+            raise click.UsageError(harmless(str(error))) from error
         except RulesError as error:
             raise click.ClickException("\n".join(map(str, [error, *error.others]))) from error
         except RulegenError as error:
-            raise click.ClickException(str(error)) from error
+            raise click.ClickException(harmless(str(error))) from error
         except BrokenPipeError:
             # The reader has what it wanted. Python would complain again when it flushes at exit.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

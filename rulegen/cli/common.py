@@ -1,6 +1,7 @@
 """What the commands share: options, and the ways to print results, messages and progress."""
 
 import json
+import re
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -17,6 +18,12 @@ decision_option = click.option(
     "--decision", metavar="NAME", help="The decision to answer, if there are several."
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+_CONTROLS = re.compile(r"(?!\r\n)[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+
+
+def harmless(text: str) -> str:
+    """Spell out the control characters of users' names and values, which a terminal would obey."""
+    return _CONTROLS.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
 
 
 def emit(text: str, output: str | None = None) -> None:
@@ -25,7 +32,7 @@ def emit(text: str, output: str | None = None) -> None:
         write_text(output, text)
         return
     try:
-        click.echo(text.encode(), nl=False)
+        click.echo((harmless(text) if sys.stdout.isatty() else text).encode(errors="replace"), nl=False)
     except BrokenPipeError:
         raise
     except OSError as error:
@@ -39,7 +46,7 @@ def emit_json(result: Any) -> None:
 def tell(messages: Iterable[str]) -> None:
     """Messages go to standard error, and leave standard output to the result."""
     for message in messages:
-        click.echo(message, err=True)
+        click.echo(harmless(message), err=True)
 
 
 @contextmanager
@@ -51,5 +58,8 @@ def showing_progress() -> Iterator[None]:
     from rich.console import Console
     from rich.text import Text
 
-    with Console(stderr=True).status("") as spinner, listening(lambda text: spinner.update(Text(text))):
+    with (
+        Console(stderr=True).status("") as spinner,
+        listening(lambda text: spinner.update(Text(harmless(text)))),
+    ):
         yield
