@@ -27,7 +27,8 @@ _BACKENDS = {
 _SETTINGS = {
     "postgres": [
         "SET TRANSACTION READ ONLY",
-        "SELECT SETSEED(0.5), SET_CONFIG('jit', 'off', TRUE), SET_CONFIG('synchronize_seqscans', 'off', TRUE)",
+        "SELECT SETSEED(0.5), SET_CONFIG('synchronize_seqscans', 'off', TRUE)",
+        "SET LOCAL jit = off",
     ],
     "mysql": ["START TRANSACTION READ ONLY"],
 }

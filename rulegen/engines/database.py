@@ -25,7 +25,7 @@ _SQLITE_KINDS = {"integer": 0, "real": 0.0, "text": "", "blob": b"", "null": Non
 
 
 class Database(Remote):
-    """A table, a view or a query at a SQLAlchemy URL, to pass wherever rulegen takes a table. It is only read.
+    """A table, a view or a query at a SQLAlchemy URL, to pass in place of any table. It is only read.
 
     >>> rulegen.learn(rulegen.Database("postgresql://ann@host/bank", table="loans"), target="status")
     """
@@ -52,7 +52,7 @@ class Database(Remote):
             return [self._field(*tuple(column)[:6]) for column in columns]
 
     def everything(self) -> str:
-        # MariaDB drops the ORDER BY of a subquery, but not of one with a LIMIT, so its query runs as it is.
+        # MariaDB drops the ORDER BY of a subquery, so a query runs as it is where it can.
         is_plain = all(field.form == "{0}" for field in self.fields.values())
         return self._query if self._query and is_plain else super().everything()
 

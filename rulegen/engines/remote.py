@@ -12,8 +12,11 @@ import polars as pl
 
 from rulegen.engines.fetching import dtype_of, series_of
 from rulegen.errors import TableError
+from rulegen.exporters.layout import render
+from rulegen.exporters.sql.inputs import prepared
+from rulegen.exporters.sql.statements import WIDTH
 from rulegen.exporters.sql.syntax import Syntax
-from rulegen.model import Program
+from rulegen.model import Program, Type
 from rulegen.tables import Cells
 
 SAMPLE_ROWS = 200_000
@@ -80,6 +83,10 @@ class Remote(ABC):
     def fetched(self, name: str) -> str:
         """The SQL that brings a column's values here unchanged."""
         return self.fields[name].form.format(self.column(name))
+
+    def prepared(self, name: str, kind: Type) -> str:
+        """The SQL that reads a column as exports do."""
+        return render(prepared(self.syntax, self.column(self.find(name)), kind), WIDTH, " ")
 
     def batches(self) -> Iterator[pl.DataFrame]:
         """Every row, in frames of one schema. There is at least one frame."""

@@ -1,5 +1,6 @@
 """Draw a bounded sample in the engine: each class at one rate, but a rare one at a higher."""
 
+import random
 from collections.abc import Mapping
 
 import polars as pl
@@ -7,7 +8,6 @@ import polars as pl
 from rulegen.engines.fetching import as_meant, series_of
 from rulegen.engines.remote import Remote, Sample
 from rulegen.errors import TableError
-from rulegen.exporters.sql.inputs import prepared
 from rulegen.limits import MAX_CLASSES
 from rulegen.model import Type
 from rulegen.progress import status
@@ -19,7 +19,7 @@ _RESERVED = 0.1
 def draw(remote: Remote, target: str, limit: int) -> Sample:
     status(f"Counting the rows of {remote.name}")
     syntax, source = remote.syntax, f"{remote.source} AS t"
-    key = prepared(syntax, remote.column(target), Type.CATEGORY)
+    key = remote.prepared(target, Type.CATEGORY)
     keyed = f"(SELECT {key} AS rg_class FROM {source}) AS classes"
     as_text = syntax.dialect.text_from_step.format
     [(total,)] = remote.rows(f"SELECT COUNT(*) FROM {source}")
@@ -29,7 +29,7 @@ def draw(remote: Remote, target: str, limit: int) -> Sample:
     query = (
         f"SELECT {as_text('rg_class')}, COUNT(*) FROM {keyed} WHERE rg_class IS NOT NULL GROUP BY rg_class"
     )
-    counts = {name: count for name, count in remote.first_rows(query, MAX_CLASSES + 1)}
+    counts = {row[0]: row[1] for row in remote.first_rows(query, MAX_CLASSES + 1)}
     if not counts:
         raise TableError(f"{remote.name}: the target {target!r} is blank in every row.")
     if len(counts) > MAX_CLASSES:
@@ -45,13 +45,13 @@ def draw(remote: Remote, target: str, limit: int) -> Sample:
     rate = f"CASE {key} {' '.join(arms)} ELSE {syntax.double(common)} END" if rare else syntax.double(common)
     listed = ", ".join([*map(remote.fetched, remote.fields), as_text(key)])
     query = f"SELECT {listed} FROM {source} WHERE {key} IS NOT NULL AND {syntax.dialect.random} < {rate}"
-    frames, classes, dtypes = [], [], None
+    frames, classes, dtypes = [], list[str](), None
     for *cells, own in remote.chunks(query, len(remote.fields) + 1):
         dtypes = dtypes or remote.dtypes(cells)
         frames.append(pl.DataFrame(list(map(series_of, remote.fields, cells, dtypes))))
         classes.extend(own)
     # Chance may have drawn a few too many.
-    kept = pl.int_range(len(classes), eager=True).sample(min(limit, len(classes)), seed=0).sort()
+    kept = sorted(random.Random(0).sample(range(len(classes)), min(limit, len(classes))))
     frame = _typed(remote, pl.concat(frames, how="vertical_relaxed")[kept])
     weights = pl.Series([1 / rare.get(classes[at], common) for at in kept])
     note = (

@@ -11,6 +11,7 @@ from rulegen.errors import TableError
 from rulegen.exporters.sql.dialects import DIALECTS
 from rulegen.exporters.sql.statements import result_names, select
 from rulegen.exporters.sql.syntax import Syntax
+from rulegen.language.scope import DESCRIPTIONS
 from rulegen.model import Program, Type
 
 _NUMBERS = {"byte", "short", "integer", "long", "float", "double", "decimal"}
@@ -37,7 +38,7 @@ def predict(
     """The DataFrame with `prediction`, `rule` and, if `proba`, a column for each label. No job runs."""
     program, table = program.only(decision), SparkTable(frame)
     table.require_types(program)
-    added = [prefix + name for name in result_names(program.decision(), proba)]
+    added = result_names(table.syntax, program.decision(), prefix, proba)
     table.syntax.require_distinct([*table.columns, *added], "Give the added columns a prefix.")
     return table.query(select(program, table.syntax, table.source, proba=proba, prefix=prefix))
 
@@ -66,9 +67,9 @@ class SparkTable(Remote):
         for declared in program.inputs.values():
             stored = self.frame.schema[self.find(declared.name)].dataType
             if stored.typeName() not in _READABLE.get(declared.type, [stored.typeName()]):
+                found, wanted = stored.simpleString(), DESCRIPTIONS[declared.type]
                 raise TableError(
-                    f"Column {declared.name!r} holds {stored.simpleString()}, "
-                    f"but the rules test it as {'text' if declared.type is Type.TEXT else f'a {declared.type}'}."
+                    f"Column {declared.name!r} holds {found}, but the rules test it as {wanted}."
                 )
 
 

@@ -7,9 +7,7 @@ import polars as pl
 from rulegen.engines.fetching import series_of
 from rulegen.engines.remote import Remote
 from rulegen.errors import TableError
-from rulegen.exporters.layout import render
-from rulegen.exporters.sql.inputs import prepared
-from rulegen.exporters.sql.statements import WIDTH, select
+from rulegen.exporters.sql.statements import select
 from rulegen.interpreter.cells import BLANK_MARKS
 from rulegen.interpreter.inputs import read_cell
 from rulegen.model import Input, Program, Type
@@ -22,11 +20,11 @@ def tally(remote: Remote, program: Program, target: str, weight: str | None) -> 
     # Without their names, rules go by their positions, which no collation confuses.
     numbered = replace(answer, rules=tuple(replace(rule, name=None) for rule in answer.rules))
     target, inputs = remote.find(target), list(program.inputs.values())
-    amount = "1" if weight is None else _read(remote, Input(weight, Type.NUMBER))
+    amount = "1" if weight is None else remote.prepared(weight, Type.NUMBER)
     columns = [
         *(f"{remote.column(remote.find(each.name))} AS {syntax.name(each.name)}" for each in inputs),
         f"{remote.fetched(target)} AS rg__truth",
-        f"{prepared(syntax, remote.column(target), Type.CATEGORY)} AS rg__class",
+        f"{remote.prepared(target, Type.CATEGORY)} AS rg__class",
         f"{amount} AS rg__weight",
         f"{_stray(remote, inputs)} AS rg__stray",
     ]
@@ -54,18 +52,12 @@ def tally(remote: Remote, program: Program, target: str, weight: str | None) -> 
     return pl.DataFrame(frame).sort("branch", "truth")
 
 
-def _read(remote: Remote, declared: Input) -> str:
-    return render(
-        prepared(remote.syntax, remote.column(remote.find(declared.name)), declared.type), WIDTH, " "
-    )
-
-
 def _unreadable(remote: Remote, declared: Input) -> str:
     """SQL takes a cell of the wrong type for a blank, where the interpreter stops."""
     column = remote.column(remote.find(declared.name))
     marks = ", ".join(map(remote.syntax.value, sorted(BLANK_MARKS)))
     word = f"LOWER(TRIM(CAST({column} AS {remote.syntax.dialect.text_type})))"
-    return f"{_read(remote, declared)} IS NULL AND {word} NOT IN ({marks})"
+    return f"{remote.prepared(declared.name, declared.type)} IS NULL AND {word} NOT IN ({marks})"
 
 
 def _stray(remote: Remote, inputs: list[Input]) -> str:

@@ -34,7 +34,7 @@ class Group:
 Code: TypeAlias = str | Group
 
 
-def joined(parts: Iterable[Code], *between: str | Break) -> list[Code | Break]:
+def joined(parts: Iterable[Code], *between: Code | Break) -> list[Code | Break]:
     return [item for part in parts for item in (*between, part)][len(between) :]
 
 

@@ -21,12 +21,12 @@ def doubling(opening: str, closing: str = "") -> Quote:
 plain_text, plain_name = doubling("'"), doubling('"')
 
 
-def escaping(mark: str = "'", also: str = "") -> Quote:
-    """Quote with backslashes. `also` lists further characters to write by their code."""
+def escaping(mark: str = "'", also: str = "", escape: str = "\\") -> Quote:
+    """Quote with backslashes, and `escape` before a mark. `also` lists more characters to write by code."""
     coded = re.compile(f"[{_CONTROL}{also}]")
 
     def quote(text: str) -> str:
-        escaped = text.replace("\\", "\\\\").replace(mark, "\\" + mark)
+        escaped = text.replace("\\", "\\\\").replace(mark, escape + mark)
         return mark + coded.sub(lambda found: f"\\u{ord(found[0]):04x}", escaped) + mark
 
     return quote
@@ -48,7 +48,7 @@ def concatenating(function: str, operator: str = "||", prefix: str = "") -> Quot
 
 def postgres_text(text: str) -> str:
     """Holds whatever standard_conforming_strings is."""
-    return "E" + escaping()(text).replace("\\'", "''") if _needs_escapes(text) else plain_text(text)
+    return "E" + escaping(escape="'")(text) if _needs_escapes(text) else plain_text(text)
 
 
 def mysql_text(text: str) -> str:

@@ -44,7 +44,7 @@ def select(
         syntax = Syntax(replace(dialect, exact="{0}"))
     # Few engines have the standard's LATERAL, so standard SQL does without steps where it can.
     inline = dialect is STANDARD and len(program.decisions) == 1 and answer.policy is Policy.FIRST
-    names = [prefix + name for name in result_names(answer, proba, reason)]
+    names = result_names(syntax, answer, prefix, proba, reason)
     syntax.require_distinct(program.inputs, "Rename one.")
     syntax.require_distinct([*program.inputs, *names], "Give the added columns a --prefix.")
     translation = Translation(program, syntax, inline, qualifier="t.")
@@ -68,10 +68,15 @@ def select(
     return _checked(dialect, text)
 
 
-def result_names(answer: Decision, proba: bool, reason: bool = False) -> list[str]:
-    """The names that `rulegen run` gives its columns too."""
+def result_names(syntax: Syntax, answer: Decision, prefix: str, proba: bool, reason: bool = False) -> list[str]:
+    """The names that `rulegen run` gives. If the engine cannot take a label's, all labels go by position."""
     words = (value_text(label) if isinstance(label, bool) else label for label in answer.labels)
-    return ["prediction", "rule", *(f"p_{word}" for word in words if proba), *["reason"] * reason]
+    chances = [f"{prefix}p_{word}" for word in words if proba]
+    try:
+        syntax.require_distinct(map(syntax.name, chances), "")
+    except ExportError:
+        chances = [f"{prefix}p_{at}" for at in range(1, len(chances) + 1)]
+    return [f"{prefix}prediction", f"{prefix}rule", *chances, *[f"{prefix}reason"] * reason]
 
 
 def _results(translation: Translation, proba: bool, reason: bool) -> Iterator[tuple[Type, Code]]:

@@ -16,9 +16,11 @@ from rulegen.model import (
     Compare,
     Decision,
     Formula,
+    Input,
     IsMissing,
     IsTerm,
     Label,
+    Let,
     Member,
     Negate,
     Normal,
@@ -44,8 +46,9 @@ class Translation:
         self.columns = {name: qualifier + syntax.name(name) for name in program.inputs}
         self.answer = program.decision()
         # Going in file order keeps the recursion shallow, however long a chain is.
-        for name in (each.name for each in program.statements[:-1]):
-            self.value(name)
+        for statement in program.statements[:-1]:
+            if isinstance(statement, Input | Let | Decision):
+                self.value(statement.name)
 
     def value(self, name: str) -> Code:
         """An input, a let or an earlier decision's label, ready to be compared."""
@@ -137,7 +140,7 @@ class Translation:
     def _membership(self, test: IsTerm, upper: bool) -> Code:
         x, number, one = self.value(test.name), self.syntax.number, self.syntax.double(1)
         if test.negated:
-            opposite = Group("1 - ", self._degree(IsTerm(test.name, test.term), not upper))
+            opposite = Group(f"{one} - ", self._degree(IsTerm(test.name, test.term), not upper))
             return case([Arm(Group(x, " IS NULL"), "0"), Arm(None, opposite)])
         ramps = []
         for ramp in self.program.terms[test.name, test.term].ramps:

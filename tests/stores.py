@@ -1,0 +1,155 @@
+"""Put generated rows into real engines, in awkward column types, and count where the SQL differs."""
+
+import math
+import random
+import sqlite3
+from contextlib import closing
+from datetime import date, datetime, time
+from decimal import Decimal
+
+import numpy as np
+from generate import generate_program, generate_rows, specified
+
+from rulegen import Database, ExportError
+from rulegen.engines.spark import SparkTable
+from rulegen.exporters.sql import to_sql
+from rulegen.exporters.sql.dialects import DIALECTS
+from rulegen.model import Type
+
+
+def finite(convert):
+    return lambda x: convert(x) if math.isfinite(x) else None
+
+
+# How a value changes when it is stored, for each way to store each type.
+STORAGE = {
+    Type.NUMBER: {
+        "double": float,
+        "single": lambda x: float(np.float32(x)),
+        "decimal": finite(lambda x: Decimal(f"{x:.10f}")),
+        "bigint": finite(lambda x: int(x) + (x == 2**53)),
+    },
+    Type.INTEGER: {"bigint": int, "double": float},
+    Type.TEXT: {"text": str, "lenient": str},
+    Type.BOOLEAN: {"boolean": bool, "bigint": int},
+    Type.DATE: {"date": lambda day: day, "timestamp": lambda day: datetime.combine(day, time(23, 30))},
+}
+TYPES = {
+    "double": "DOUBLE PRECISION",
+    "single": "REAL",
+    "decimal": "DECIMAL(30, 10)",
+    "bigint": "BIGINT",
+    "text": "TEXT",
+    "lenient": "TEXT COLLATE NOCASE",
+    "boolean": "BOOLEAN",
+    "date": "DATE",
+    "timestamp": "TIMESTAMP",
+}
+
+
+class Store:
+    """`load` makes a table from {column: a key of TYPES} and rows, and returns it as rulegen's source."""
+
+    def __init__(self, dialect, url, connect, mark="?", **types):
+        self.dialect, self.url, self.connect, self.mark = dialect, url, connect, mark
+        self.types = TYPES | types
+
+    def cell(self, value):
+        if self.dialect == "mysql" and isinstance(value, float) and not math.isfinite(value):
+            return None
+        if self.dialect == "sqlite" and isinstance(value, Decimal | date):
+            return float(value) if isinstance(value, Decimal) else str(value)
+        return value
+
+    def columns(self, kinds):
+        return ", ".join(f"{DIALECTS[self.dialect].identifier(name)} {self.types[kinds[name]]}" for name in kinds)
+
+    def execute(self, *statements, rows=()):
+        with closing(self.connect()) as connection:
+            cursor = connection.cursor()
+            for statement in statements:
+                cursor.execute(statement)
+            for start in range(0, len(rows), 500):
+                batch = rows[start : start + 500]
+                marks = ", ".join([f"({', '.join([self.mark] * len(rows[0]))})"] * len(batch))
+                cursor.execute(f"INSERT INTO cases VALUES {marks}", [self.cell(c) for row in batch for c in row])
+            connection.commit()
+
+    def load(self, kinds, rows):
+        dropping = "DROP VIEW IF EXISTS scored", "DROP TABLE IF EXISTS cases"
+        self.execute(*dropping, f"CREATE TABLE cases ({self.columns(kinds)})", rows=rows)
+        return Database(self.url, "cases")
+
+
+class SparkStore(Store):
+    def __init__(self, session):
+        types = {"double": "DOUBLE", "text": "STRING", "lenient": "STRING COLLATE UNICODE_CI_AI"}
+        super().__init__("spark", None, None, timestamp="TIMESTAMP_NTZ", **types)
+        self.session = session
+
+    def load(self, kinds, rows):
+        frame = self.session.createDataFrame(rows, self.columns(kinds))
+        frame.createOrReplaceTempView("cases")
+        return SparkTable(frame)
+
+
+def sqlite_store(folder):
+    path = folder / "cases.sqlite"
+
+    def connect():
+        connection = sqlite3.connect(path)
+        connection.execute("PRAGMA synchronous = OFF")
+        return connection
+
+    return Store("sqlite", f"sqlite:///{path}", connect)
+
+
+def duckdb_store(folder):
+    import duckdb
+
+    path = folder / "cases.duckdb"
+    return Store("duckdb", f"duckdb:///{path}", lambda: duckdb.connect(path))
+
+
+def server_store(url):
+    import sqlalchemy
+
+    connect = sqlalchemy.create_engine(url, poolclass=sqlalchemy.NullPool).raw_connection
+    if url.startswith("mysql"):
+        lenient = "TEXT COLLATE utf8mb4_unicode_ci"
+        return Store("mysql", url, connect, "%s", single="FLOAT", lenient=lenient, timestamp="DATETIME")
+    store = Store("postgres", url, connect, "%s", lenient="TEXT COLLATE lenient")
+    store.execute("CREATE COLLATION lenient (provider = icu, locale = 'und-u-ks-level1', deterministic = false)")
+    return store
+
+
+def stored_rows(store, program, seed, count):
+    """Generated rows as the table holds them, each with its `id`, and that table."""
+    choice = random.Random(seed).choice
+    kinds = {name: choice(list(STORAGE[each.type])) for name, each in program.inputs.items()}
+    keep = {name: STORAGE[each.type][kinds[name]] for name, each in program.inputs.items()}
+    rows = [
+        {"id": at} | {name: None if cell is None else keep[name](cell) for name, cell in row.items()}
+        for at, row in enumerate(generate_rows(program, seed, count))
+    ]
+    return rows, store.load({"id": "bigint"} | kinds, [tuple(row.values()) for row in rows])
+
+
+def mismatches(store, seed, count=60, **options):
+    """The rows on which the SELECT or the expression differs from the row interpreter, and the rules run."""
+    program = generate_program(seed, **options)
+    rows, table = stored_rows(store, program, seed, count)
+    name = list(program.decisions)[-1]
+    expected = [specified(program, row, name) for row in rows]
+    select = to_sql(program, store.dialect, table="cases", decision=name, proba=True)
+    width = len(rows[0])
+    found = {row[0]: (row[width], row[width + 1], list(row[width + 2 :])) for row in table.rows(select)}
+    wrong = [(at, expected[at], found[at]) for at in range(count) if found[at] != expected[at]]
+    try:
+        case = to_sql(program, store.dialect, decision=name)
+    except ExportError as error:
+        assert "--table" in str(error)
+    else:
+        labels = dict(map(tuple, table.rows(f"SELECT id, {case} FROM cases")))
+        wrong += [(at, expected[at][0], labels[at]) for at in range(count) if labels[at] != expected[at][0]]
+    return wrong, sum(len(each.rules) for each in program.only(name).decisions.values())
