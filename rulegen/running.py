@@ -1,6 +1,6 @@
 """Run rules on a table: every row comes back as it was, with its prediction and its rule."""
 
-from collections.abc import Iterator
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any
@@ -10,7 +10,9 @@ import polars as pl
 
 from rulegen.errors import TableError
 from rulegen.files import PathLike, refuse_to_overwrite
+from rulegen.interpreter.arrays import Array, Column
 from rulegen.interpreter.columns import Evaluation
+from rulegen.language.words import value_text
 from rulegen.model import Label, Program
 from rulegen.progress import status
 from rulegen.tables import Cells, ReadOptions
@@ -34,17 +36,13 @@ class Run:
 
     def __str__(self) -> str:
         shares = ", ".join(
-            f"{rows:,} {label_word(label)}" for label, rows in self.predictions.items() if rows
+            f"{rows:,} {value_text(label)}" for label, rows in self.predictions.items() if rows
         )
         return f"Predicted {counted(self.rows, 'row')}{': ' if shares else ''}{shares}."
 
     def to_dict(self) -> dict[str, Any]:
         predictions = [{"label": label, "rows": rows} for label, rows in self.predictions.items()]
         return {"rows": self.rows, "predictions": predictions, "notes": list(self.notes)}
-
-
-def label_word(label: Label) -> str:
-    return str(label).lower() if isinstance(label, bool) else str(label)
 
 
 def run(
@@ -73,48 +71,46 @@ def run(
 
     def answered(batch: Cells) -> pl.DataFrame:
         cells = reader.cases(batch)
-        answers = _answers(program, reader, cells, proba, explain, tally)
+        winners, answers = _answers(program, cells, reader.columns(cells), proba, explain)
+        tally[:] += np.bincount(winners, minlength=len(labels))
         status(f"Predicted {counted(tally.sum(), 'row')}")
-        named = {prefix + name: column for name, column in answers.items()}
-        _refuse_clash(cells, named)
-        return pl.DataFrame({name: cells.series(name) for name in cells.columns} | named)
+        added = {prefix + name: column for name, column in answers.items()}
+        _refuse_clash(cells, added)
+        return pl.DataFrame({name: cells.series(name) for name in cells.columns} | added)
 
     # Most faults show in the first batch, and so before anything is written.
     head = answered(first)
-    frames: Iterator[pl.DataFrame] = chain([head], map(answered, batches))
+    frames, whole = chain([head], map(answered, batches)), None
     if output is None:
         whole = pl.concat(frames, how="vertical_relaxed")
     else:
-        own = first.layout.header if first.layout else ()
-        whole = None
-        write_table(output, frames, [*own, *head.columns[len(own) :]], first.layout)
+        typed = first.layout.header if first.layout else ()
+        write_table(output, frames, [*typed, *head.columns[len(typed) :]], first.layout)
     return Run(dict(zip(labels, tally.tolist(), strict=True)), reader.notes(first), whole)
 
 
 def _answers(
-    program: Program, reader: InputReader, cells: Cells, proba: bool, explain: bool, tally: Any
-) -> dict[str, pl.Series]:
-    decision, columns = program.decision(), reader.columns(cells)
-    first_row = int(cells.rows[0]) if cells.height else 1
+    program: Program, cells: Cells, columns: Mapping[str, Column], proba: bool, explain: bool
+) -> tuple[Array, dict[str, pl.Series]]:
+    """Each row's label as an index, and the new columns."""
+    decision, first_row = program.decision(), int(cells.rows[0]) if cells.height else 1
     evaluation = Evaluation(program, columns, cells.height, first_row=first_row)
     branches = evaluation.branches()
     places = {label: at for at, label in enumerate(decision.labels)}
-    labels = np.array([places[rule.label] for rule in decision.branches], np.int32).take(branches)
-    tally += np.bincount(labels, minlength=len(tally))
+    winners = np.array([places[rule.label] for rule in decision.branches], np.int32).take(branches)
     answers = {
-        "prediction": pl.Series(decision.labels).gather(labels),
+        "prediction": pl.Series(decision.labels).gather(winners),
         "rule": pl.Series(decision.branch_names).gather(branches),
     }
     if proba:
         for label, chances in zip(decision.labels, evaluation.probabilities().T, strict=True):
-            answers[f"p_{label_word(label)}"] = pl.Series(chances)
+            answers[f"p_{str(label).lower() if isinstance(label, bool) else label}"] = pl.Series(chances)
     if explain:
         from rulegen.analysis.explain_rows import explain_rows
 
-        answers["explanation"] = pl.Series(
-            explain_rows(program, columns, cells.height, first_row=first_row), dtype=pl.String
-        )
-    return answers
+        lines = explain_rows(program, columns, cells.height, first_row=first_row)
+        answers["explanation"] = pl.Series(lines, dtype=pl.String)
+    return winners, answers
 
 
 def _refuse_clash(cells: Cells, added: dict[str, pl.Series]) -> None:

@@ -75,8 +75,9 @@ class Cells:
         return self.layout is None or self.layout.is_typed
 
     def series(self, name: str) -> pl.Series:
+        """Without its name, which polars would take for a pattern if it were `*` or `^a$`."""
         column = self.columns[name]
-        return column if isinstance(column, pl.Series) else pl.Series(column)
+        return column.alias("") if isinstance(column, pl.Series) else pl.Series(column)
 
     def place(self, name: str, at: int) -> str:
         return f"{self.name}, row {self.rows[at]}, column {name!r}"
@@ -91,6 +92,7 @@ class Cells:
         hint = did_you_mean(name, self.columns) or f" Its columns are {listed(list(self.columns))}."
         if self.layout and self.layout.header_row and not hint.endswith("?"):
             hint += f" If row {self.layout.header_row} does not hold the names, give --header-row."
+            hint = " ".join([hint, *self.layout.notes])
         raise TableError(f"{self.name} has no column {name!r}.{hint}")
 
     def without(self, dropped: Array) -> "Cells":

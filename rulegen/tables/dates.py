@@ -2,7 +2,10 @@
 
 import polars as pl
 
-_TIME = r"(?i)(?:T|,?\s+)[0-9]{1,2}:[0-9]{2}(?::[0-9]{2}(?:[.,][0-9]+)?)?\s*(?:[ap]m)?\s*(?:Z|UTC|GMT)?(?:[+-][0-9:]+)?$"
+_TIME = (
+    r"(?i)(?:T|,?\s+)[0-9]{1,2}:[0-9]{2}(?::[0-9]{2}(?:[.,][0-9]+)?)?"
+    r"\s*(?:[ap]m)?\s*(?:Z|UTC|GMT)?(?:[+-][0-9:]+)?$"
+)
 # In a shape, n is one or two digits, Y is four, y is two, and M is a word; anything may part them.
 _PARTS = {"n": "[0-9]{1,2}", "Y": "[12][0-9]{3}", "y": "[0-9]{2}", "M": "[A-Za-z]{3,9}"}
 _CLEAR = {

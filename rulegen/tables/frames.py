@@ -93,6 +93,8 @@ def _column(cells: Any) -> Column:
         return cells
     if _is_pandas(cells, "Series"):
         return _from_pandas(cells)
+    if isinstance(cells, np.ma.MaskedArray):
+        return _from_objects(cells.tolist())
     if isinstance(cells, np.ndarray) and cells.ndim == 1 and cells.dtype.kind in "iufbUMm":
         if cells.dtype.kind in "Mm":
             return pl.Series(cells.astype(f"{cells.dtype.kind}8[us]"))

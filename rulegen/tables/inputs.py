@@ -23,7 +23,7 @@ _SHOWN = 5  # so many of a column's odd values are named in a note
 
 @dataclass(frozen=True)
 class Outcomes:
-    """A target column. `classes` index `labels`: the decision's own, then any others that the column holds."""
+    """A target column. `classes` index `labels`: the decision's own, then any others in the column."""
 
     name: str
     labels: tuple[Value, ...]
@@ -77,7 +77,8 @@ class InputReader:
                 f"{cells.name} has no column {declared.name!r}, which is not the input {name!r}."
             )
         if not (cells.layout or options.missing or options.decimal or options.dates):
-            return cells.columns[name]
+            column = cells.columns[name]
+            return cells.series(name) if isinstance(column, pl.Series) else column
         if declared.type not in (Type.TEXT, Type.CATEGORY):
             return self.typist.declared(
                 cells, name, Type.NUMBER if declared.type is Type.INTEGER else declared.type
@@ -89,9 +90,9 @@ class InputReader:
 
     def _as_known(self, name: str, text: pl.Series, declared: Input) -> pl.Series:
         tested = self.program.remember("codes", lambda: text_codes(self.program))[declared.name]
-        known = list(map(str, [*declared.known, *tested]))
-        strange = text.filter(~text.is_in(known)).unique(maintain_order=True).to_list()
-        respelled = known_as(strange, known)
+        known = dict.fromkeys(map(str, [*declared.known, *tested]))
+        strange = sorted(each for each in text.unique().to_list() if each and each not in known)
+        respelled = known_as(strange, list(known))
         blanks = dict.fromkeys(each for each in strange if not each.strip() and each not in respelled)
         unseen = [each for each in strange if each not in respelled and each not in blanks]
         if respelled:
@@ -146,7 +147,7 @@ def _matched(name: str, column: pl.Series, labels: tuple[Label, ...], kind: Type
     if kind is not Type.TEXT:
         meant = {cell: label for cell in cells if (label := _label(cell, labels, kind)) is not None}
     elif not exact:
-        merged = group_spellings(cells, rows.to_numpy(), trim=False)
+        merged = group_spellings(cells, rows.to_list(), trim=False)
         meant = {spelling: value for value, spellings in merged.items() for spelling in spellings}
         meant |= {label: label for label in labels} | known_as(cells, list(map(str, labels)))
     values = [meant.get(cell, cell) for cell in cells]

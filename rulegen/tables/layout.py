@@ -2,9 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
-
-import polars as pl
+from collections.abc import Sequence, Set
+from itertools import chain, islice
 
 from rulegen.errors import TableError
 from rulegen.interpreter.cells import BLANK_MARKS
@@ -14,9 +13,10 @@ from rulegen.tables.options import ReadOptions
 
 # The layout is judged from this many rows.
 SAMPLE_ROWS = 200
+_SAMPLE_CELLS = 5_000
 Row = Sequence[str]
 
-_TOTAL = re.compile(r"(grand |sub-?)?totals?|sum|summe|gesamt|totaa?le?|average|mean", re.IGNORECASE)
+_TOTAL = re.compile(r"(grand |sub-?)?totals?|sum|summe|gesamt|totaa?le?", re.IGNORECASE)
 
 
 def find_layout(name: str, sample: Sequence[Row], options: ReadOptions) -> Layout:
@@ -32,13 +32,14 @@ def find_layout(name: str, sample: Sequence[Row], options: ReadOptions) -> Layou
     if header_row not in rows:
         raise TableError(f"{name}, row {header_row} is empty, so it cannot be the --header-row.")
     body = {number: row for number, row in rows.items() if number > header_row}
-    _refuse_units(name, body)
+    if options.header_row is None:
+        _refuse_units(name, rows[header_row], body, BLANK_MARKS.union(map(str.lower, options.missing)))
     titles = len(rows) - len(body) - 1
     note = f"Took row {header_row} as the header, and left out {counted(titles, 'row')} above it."
     return Layout(
         header=tuple(rows[header_row]),
         header_row=header_row,
-        decimal=decimal_shown(cell for row in body.values() for cell in row),
+        decimal=decimal_shown(islice(chain.from_iterable(body.values()), _SAMPLE_CELLS)),
         notes=(note,) if titles and not options.header_row else (),
     )
 
@@ -63,19 +64,20 @@ def refuse_duplicates(name: str, names: Sequence[str]) -> None:
 
 def refuse_totals(cells: Cells) -> None:
     """Stop at a last row that has figures, and one word such as Total that no other row has."""
-    texts = {name: column for name in cells.columns if (column := cells.series(name)).dtype == pl.String}
-    if cells.height < 3:
+    if cells.height < 3 or len(cells.columns) == 1:
         return
-    last = {name: (column[-1] or "").strip() for name, column in texts.items()}
-    words = [name for name, cell in last.items() if any(map(str.isalpha, cell))]
-    if len(words) != 1 or len(cells.columns) == 1:
-        return
-    word, column = last[words[0]], texts[words[0]]
-    if _TOTAL.fullmatch(word.rstrip(": ")) and (column == column[-1]).sum() == 1:
-        raise TableError(
-            f"{cells.name}, row {cells.rows[-1]} looks like a totals row ({word!r}), not a case. "
-            f"Leave it out with --skip-row {cells.rows[-1]}."
-        )
+    last = {name: cells.series(name)[-1] for name in cells.columns}
+    if not any(last.values()) and (empty := cells.empty_rows())[-1]:
+        refuse_totals(cells.without(empty))
+    words = {
+        cell: name for name, cell in last.items() if isinstance(cell, str) and any(map(str.isalpha, cell))
+    }
+    for word, name in words.items():
+        if len(words) == 1 and _TOTAL.fullmatch(word.strip(": ")) and (cells.series(name) == word).sum() == 1:
+            raise TableError(
+                f"{cells.name}, row {cells.rows[-1]} looks like a totals row ({word!r}). "
+                f"Leave it out with --skip-row {cells.rows[-1]}, or move it up if it is a case."
+            )
 
 
 def _filled(row: Row) -> set[int]:
@@ -84,38 +86,37 @@ def _filled(row: Row) -> set[int]:
 
 def _header_row(rows: dict[int, Row]) -> int:
     """The first row that names all the columns in common use. The rows above it are titles."""
-    uses = Counter(at for row in rows.values() for at in _filled(row))
-    # A table may be shorter than its titles, so what its last row fills is in use as well.
-    usual = {at for at, count in uses.items() if 2 * count >= len(rows)} or _filled(rows[max(rows)])
-    if len(rows) < 10:
-        usual |= _filled(rows[max(rows)])
+    filled = {number: _filled(row) for number, row in rows.items()}
+    uses = Counter(chain.from_iterable(filled.values()))
+    usual = {at for at, count in uses.items() if 2 * count >= len(rows)}
+    if len(rows) < 10:  # the titles may outnumber the cases
+        usual |= filled[max(rows)]
     only_titles = True
-    for number, row in rows.items():
-        filled = _filled(row)
-        # pandas and R leave the first column, their index, without a name.
-        if usual - filled <= {0}:
-            figures = [is_figure(row[at]) for at in filled]
+    for number in list(rows)[:-1]:
+        if usual - filled[number] <= {0}:  # pandas and R leave their index without a name
+            figures = [is_figure(rows[number][at]) for at in sorted(filled[number])]
             return number if not any(figures) or (only_titles and not figures[0]) else min(rows)
-        only_titles &= len(filled) == 1 and len(usual) > 2
+        only_titles &= len(filled[number]) == 1 and len(usual) > 2
     return min(rows)
 
 
-def _refuse_units(name: str, body: dict[int, Row]) -> None:
+def _refuse_units(name: str, header: Row, body: dict[int, Row], marks: Set[str]) -> None:
     """Stop at a first row that has words above columns of figures, and no figure of its own."""
     if len(body) < 3:
         return
     (number, first), *others = body.items()
     if any(map(is_figure, first)):
         return
-    filled = _filled(first)
-    below = {at: [row[at] for _, row in others if at < len(row) and row[at].strip()] for at in filled}
-    units = [first[at].strip() for at in sorted(filled) if below[at] and all(map(is_figure, below[at]))]
-    # Blank marks in a row that is otherwise like the others are only blanks.
-    is_case = any(first[at] in below[at] for at in filled)
-    only_marks = all(unit.lower() in BLANK_MARKS for unit in units)
-    if units and not is_case and not (only_marks and len(units) < len(filled)):
+    cells = {at: first[at].strip() for at in sorted(_filled(first[: len(header)]))}
+    below = {at: [row[at].strip() for _, row in others if at < len(row)] for at in cells}
+    figures = {at: [cell for cell in below[at] if cell.lower() not in marks] for at in cells}
+    numeric = [at for at in cells if figures[at][1:] and all(map(is_figure, figures[at]))]
+    units = [at for at in numeric if cells[at].lower() not in marks]
+    if set(cells.values()) == {"-"} and len(cells) < len(header):  # how a row of units says "none"
+        units = numeric
+    if units and not any(cells[at] in below[at] for at in cells):
         raise TableError(
-            f"{name}, row {number} looks like units or a second header ({units[0]!r:.60} above numbers), "
-            f"not a case. Leave it out with --skip-row {number}, "
-            f"or give --header-row {number} if it holds the names."
+            f"{name}, row {number} looks like units or a second header: column {header[units[0]]!r} has "
+            f"{cells[units[0]]!r:.60} above numbers. Leave it out with --skip-row {number}, or give "
+            f"--header-row {number} if it holds the names, or --missing if that is a blank."
         )

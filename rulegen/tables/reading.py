@@ -140,7 +140,7 @@ def _with_codes(table: Table, cells: Cells, typist: Typist) -> Table:
     for name, own, merged, changed in code_texts(texts, table.height, merge, merge and bool(cells.layout)):
         coded[name] = own
         if changed:
-            columns[name] = pl.Series(name, [*own.levels, None], pl.String).gather(own.codes)
+            columns[name] = pl.Series([*own.levels, None], dtype=pl.String).gather(own.codes)
         if merged:
             spellings[name] = merged
             first, *others = merged.values()

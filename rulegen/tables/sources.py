@@ -59,28 +59,38 @@ def _read_file(path: str, options: ReadOptions) -> Iterator[Cells]:
     name, kind = "standard input" if path == "-" else Path(path).name, extension(path)
     if options.sheet is not None and kind not in WORKBOOKS:
         raise OptionError(f"--sheet is for a workbook, which {name} is not.")
+    if "://" in path and not os.path.exists(path):  # not repeated, for it may hold a password
+        raise TableError("A table is a file on this machine, not a URL. For a database, give --db URL.")
     with _explaining(path, name, options), _opened(path) as stream:
         if kind in PARQUET:
             yield from _read_parquet(name, path)
+        elif kind in JSON:
+            with _decoded(stream, options) as text:
+                yield _read_json(name, text)
         elif kind in WORKBOOKS:
             from rulegen.tables.workbooks import read_workbook
 
             refuse_totals(cells := read_workbook(name, stream.read(), options))
             yield cells
         else:
-            text = io.TextIOWrapper(stream, options.encoding, newline="")
-            try:
-                for cells in (
-                    [_read_json(name, text)] if kind in JSON else read_delimited(name, text, options)
-                ):
+            with _decoded(stream, options) as text:
+                for cells in read_delimited(name, text, options):
                     refuse_totals(cells)
                     yield cells
-            finally:
-                text.detach()  # or it would close standard input
 
 
 @contextmanager
-def _opened(path: str) -> Iterator[BinaryIO]:
+def _decoded(stream: BinaryIO, options: ReadOptions) -> Iterator[TextIO]:
+    text = io.TextIOWrapper(stream, options.encoding, newline="")
+    try:
+        yield text
+    finally:
+        if not stream.closed:
+            text.detach()  # or it would close standard input
+
+
+@contextmanager
+def _opened(path: str) -> Iterator[Any]:
     with ExitStack() as stack:
         stream: Any = sys.stdin.buffer if path == "-" else stack.enter_context(Path(path).open("rb"))
         yield stack.enter_context(gzip.open(stream)) if path.lower().endswith(".gz") else stream
@@ -117,23 +127,28 @@ def _read_parquet(name: str, path: str) -> Iterator[Cells]:
 
 def _read_json(name: str, stream: TextIO) -> Cells:
     """One object a line, or one array of objects."""
-    lines = stream.readlines()
-    content = "".join(f"{line.strip()}\n" for line in lines if line.strip()).removeprefix("\ufeff")
-    if not content:
+    text = stream.read().removeprefix("\ufeff")
+    if not text.strip():
         raise TableError(f"{name} is empty.")
-    is_array = content.startswith("[")
+    is_array = text.lstrip().startswith("[")
     try:
-        frame = (pl.read_json if is_array else pl.read_ndjson)(io.StringIO(content), infer_schema_length=None)
-    except pl.exceptions.PolarsError as error:
-        faulty = (at for at, line in enumerate(lines, 1) if line.strip() and not _is_object(line))
-        if is_array or (line_number := next(faulty, None)) is None:
-            raise
-        raise TableError(f"{name}, line {line_number} is not one whole JSON object.") from error
+        frame = (pl.read_json if is_array else pl.read_ndjson)(text.encode(), infer_schema_length=None)
+    except pl.exceptions.PolarsError:
+        # Python's parser names the line at fault, and takes the NaN that Python's own writer leaves.
+        parts = [text] if is_array else io.StringIO(text, newline="")
+        rows = [row for at, part in enumerate(parts) if part.strip() for row in _objects(name, part, at)]
+        frame = pl.read_json(json.dumps(rows).encode(), infer_schema_length=None)
     return Cells(name, frame.to_dict(), range(1, frame.height + 1), Layout(tuple(frame.columns)))
 
 
-def _is_object(line: str) -> bool:
+def _objects(name: str, text: str, lines_above: int) -> list[Any]:
     try:
-        return isinstance(json.loads(line.removeprefix("\ufeff")), dict)
-    except (ValueError, RecursionError):
-        return False
+        found = json.loads(text.rstrip(), parse_constant=lambda word: None if word == "NaN" else word)
+    except json.JSONDecodeError as error:
+        raise TableError(f"{name}, line {lines_above + error.lineno} is not JSON: {error.msg}.") from error
+    except (RecursionError, ValueError) as error:
+        raise TableError(f"{name}, line {lines_above + 1} cannot be read: {error}.") from error
+    rows = found if isinstance(found, list) else [found]
+    if not all(isinstance(row, dict) for row in rows):
+        raise TableError(f"{name}, line {lines_above + 1}: a row must be a JSON object, in braces.")
+    return rows

@@ -38,4 +38,4 @@ class Table:
         return self.cells.find(name)
 
     def row(self, at: int) -> dict[str, Any]:
-        return {name: self.cells.series(name)[at] for name in self.columns}
+        return {name: column[at] for name, column in self.columns.items()}

@@ -103,7 +103,7 @@ class Typist:
             return text
         numbers = self._plain_numbers(cells, name, text)
         if numbers is not None:
-            return numbers if numbers.count() and not _is_code(text, numbers) else text
+            return text if numbers.max() is None or _is_code(text, numbers) else numbers
         texts = _distinct(text)
         if texts.str.contains(r"(?i)^\s*(true|false)\s*$").all():
             return self.declared(cells, name, Type.BOOLEAN)
@@ -128,12 +128,12 @@ class Typist:
                 numbers = part.str.strip_chars().cast(pl.Float64, strict=False)
                 if len(_distinct(part.filter(numbers.is_null()))):
                     return None
-        settled = self._settled(name, Type.NUMBER)
-        if settled != "point" and text.str.contains(".", literal=True).any():
-            if settled or _usual_mark(cells, ".") != "point":
-                return None
-            self._conventions[name, Type.NUMBER] = "point"
-        return numbers.fill_nan(None) if numbers.has_nulls() or numbers.is_nan().any() else numbers
+        mark = self._settled(name, Type.NUMBER) or _usual_mark(cells, ".")
+        if mark != "point" and text.str.contains(".", literal=True).any():
+            return None
+        if not self._settled(name, Type.NUMBER) and mark and _has_fractions(numbers):
+            self._conventions[name, Type.NUMBER] = mark
+        return numbers
 
     def _settled(self, name: str, kind: Type) -> str | None:
         given = self.options.dates if kind is Type.DATE else self.options.decimal
@@ -202,18 +202,26 @@ def _usual_mark(cells: Cells, mark: str) -> str | None:
 
 def _is_code(text: pl.Series, numbers: pl.Series) -> bool:
     """Whether digits would be lost to a number: a leading zero, or more than a float holds."""
-    if text.str.contains(r"^\s*0[0-9]+\s*$").any():
+    if _has_fractions(numbers):
+        return False
+    if text.filter(text < "0:").unique().str.contains(r"^\s*0[0-9]+\s*$").any():
         return True
-    return (numbers.abs() > MAX_INTEGER).any() and text.str.contains(r"^\s*[0-9]*\s*$").all()
+    return (numbers >= MAX_INTEGER).any() and text.str.contains(r"^\s*[0-9]*\s*$").all()
+
+
+def _has_fractions(numbers: pl.Series) -> bool:
+    return (numbers.floor() < numbers).any()
 
 
 def _has_strays(text: pl.Series, reading: _Reading) -> bool:
     """Whether the words are a few slips in a column of values, and not values of a category."""
+    if not reading.values.count():
+        return False
     if reading.contrary is not None and reading.values.null_count() <= reading.values.count():
         return True
     words = reading.words
-    word_rows = text.is_in(words.implode()).sum()
-    value_rows = text.is_in(reading.texts.implode()).sum() - word_rows
+    word_rows = int(text.is_in(words.implode()).sum())
+    value_rows = int(text.is_in(reading.texts.implode()).sum()) - word_rows
     if reading.values.count() > _FEW_VALUES:
         return word_rows * 9 <= value_rows or (len(words) <= 3 and word_rows < value_rows)
     if word_rows == 1:

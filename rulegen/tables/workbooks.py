@@ -1,6 +1,9 @@
 """Read the table on one sheet of a workbook."""
 
+import logging
 from dataclasses import replace
+from functools import cache
+from typing import Literal
 
 import fastexcel
 import numpy as np
@@ -11,8 +14,13 @@ from rulegen.tables.cells import Cells, listed
 from rulegen.tables.layout import SAMPLE_ROWS, column_names, find_layout
 from rulegen.tables.options import ReadOptions
 
+# It would warn of every empty column on standard error.
+logging.getLogger("fastexcel").addHandler(logging.NullHandler())
+
 
 def read_workbook(name: str, content: bytes, options: ReadOptions) -> Cells:
+    if not content:
+        raise TableError(f"{name} is empty.")
     try:
         return _read(name, fastexcel.read_excel(content), options)
     except fastexcel.FastExcelError as error:
@@ -24,44 +32,54 @@ def _read(name: str, book: fastexcel.ExcelReader, options: ReadOptions) -> Cells
     sample = grid.head(SAMPLE_ROWS + (options.header_row or 0)).fill_null("").rows()
     layout = find_layout(name, sample, options)
     if options.sheet is None and len(book.sheet_names) > 1:
-        note = f"Read sheet {sheet!r}. Choose another with --sheet."
+        note = f"Read sheet {sheet!r} of {listed(book.sheet_names)}. Choose another with --sheet."
         layout = replace(layout, notes=(note, *layout.notes))
-    texts = grid.slice(layout.header_row)
-    if texts.height:
-        below = book.load_sheet(sheet, header_row=None, skip_rows=layout.header_row, schema_sample_rows=None)
-        typed = below.to_polars()
-        floats = None
-        for at, text in enumerate(texts.get_columns()):
-            # fastexcel takes a word such as NA for a blank, so a column with one stays text.
-            if typed[:, at].dtype != pl.String and typed[:, at].null_count() == text.null_count():
-                texts.replace_column(at, _tidy(typed[:, at]))
-            elif (rounded := text.str.contains(r"^-?(0|[0-9]+\.[0-9]+)$").fill_null(False)).any():
-                # As text, fastexcel rounds a number to nine decimals.
-                if floats is None:
-                    sheet_of_floats = book.load_sheet(
-                        sheet, header_row=None, skip_rows=layout.header_row, dtypes="float"
-                    )
-                    floats = sheet_of_floats.to_polars()
-                rounded &= text.cast(pl.Float64, strict=False).ne_missing(floats[:, at])
-                texts.replace_column(at, floats[:, at].cast(pl.String).zip_with(rounded, text))
-    texts.columns = column_names(name, layout.header)
-    cells = Cells(name, texts.to_dict(), range(layout.header_row + 1, grid.height + 1), layout)
+
+    @cache
+    def body(dtype: Literal["float"] | None) -> pl.DataFrame:
+        skipped = layout.header_row
+        return book.load_sheet(
+            sheet, header_row=None, skip_rows=skipped, schema_sample_rows=None, dtypes=dtype
+        ).to_polars()
+
+    def exact(at: int, text: pl.Series) -> pl.Series:
+        typed = body(None).to_series(at) if len(text) else text
+        # fastexcel takes a word such as NA for a blank, and true among numbers for 1.
+        is_mixed = typed.dtype != pl.Boolean and text.is_in(["true", "false"]).any()
+        if typed.dtype != pl.String and typed.null_count() == text.null_count() and not is_mixed:
+            return _tidy(typed)
+        if not text.str.contains(r"^-?(0|[0-9]+\.[0-9]+)$").any():
+            return text
+        # As text, it rounds a number to nine decimals.
+        floats = body("float").to_series(at)
+        return floats.cast(pl.String).zip_with(
+            (text.cast(pl.Float64, strict=False) != floats).fill_null(False), text
+        )
+
+    texts = grid.slice(layout.header_row).get_columns()
+    columns = {each: exact(at, texts[at]) for at, each in enumerate(column_names(name, layout.header))}
+    cells = Cells(name, columns, range(layout.header_row + 1, grid.height + 1), layout)
     return cells.without(np.isin(cells.rows, options.skip_row))
 
 
 def _sheet(name: str, book: fastexcel.ExcelReader, wanted: str | None) -> tuple[str, pl.DataFrame]:
-    """The named sheet, or else the first that is in sight and has cells, with every cell as text."""
+    """The named sheet, or else the first in sight that holds more than notes, with every cell as text."""
     names = book.sheet_names
     if wanted is not None:
         names = [each for each in names if each.casefold() == str(wanted).casefold()]
         if not names:
             hint = did_you_mean(str(wanted), book.sheet_names) or f" It has {listed(book.sheet_names)}."
             raise TableError(f"{name} has no sheet {wanted!r}.{hint}")
+    narrow = []
     for each in names:
         sheet = book.load_sheet(each, header_row=None, skip_rows=0, dtypes="string")
         if sheet.width and (wanted is not None or sheet.visible == "visible"):
-            return each, sheet.to_polars()
-    raise TableError(f"{name} is empty.")
+            if sheet.width > 1:
+                return each, sheet.to_polars()
+            narrow.append((each, sheet.to_polars()))
+    if not narrow:
+        raise TableError(f"{name} is empty." if wanted is None else f"Sheet {wanted!r} of {name} is empty.")
+    return narrow[0]
 
 
 def _tidy(column: pl.Series) -> pl.Series:

@@ -3,12 +3,9 @@
 import gzip
 import io
 import json
-import math
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import ExitStack
-from datetime import date, datetime, time
-from decimal import Decimal
 from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,15 +13,12 @@ from typing import Any, BinaryIO
 
 import polars as pl
 
-from rulegen.errors import OptionError, RulegenError, TableError
+from rulegen.errors import OptionError, RulegenError
 from rulegen.files import PathLike, replacing
 from rulegen.tables.cells import Layout
 from rulegen.tables.sources import JSON, PARQUET, WORKBOOKS, extension
 
 Frames = Iterable[pl.DataFrame]
-
-_SHEET_ROWS, _SHEET_COLUMNS, _CELL_CHARACTERS = 1_048_576, 16_384, 32_767
-_TIME_FORMATS = {date: "yyyy-mm-dd", datetime: "yyyy-mm-dd hh:mm:ss", time: "hh:mm:ss"}
 
 
 def check_output(path: PathLike) -> None:
@@ -40,9 +34,10 @@ def check_output(path: PathLike) -> None:
 def write_table(path: PathLike, frames: Frames, header: list[str], layout: Layout | None) -> None:
     """`-` is standard output. `layout` is that of the file which most of the cells came from."""
     kind = extension(path)
+    separator = "\t" if kind == ".tsv" else (layout.separator if layout else None) or ","
     if path == "-":
         try:
-            _write_delimited(sys.stdout.buffer, frames, header, layout, layout and layout.separator)
+            _write_delimited(sys.stdout.buffer, frames, header, layout, separator)
             sys.stdout.buffer.flush()
         except BrokenPipeError:
             raise
@@ -56,29 +51,27 @@ def write_table(path: PathLike, frames: Frames, header: list[str], layout: Layou
         if kind in PARQUET:
             _write_parquet(stream, frames, draft.parent)
         elif kind == ".xlsx":
-            _write_workbook(stream, frames, header, layout)
+            from rulegen.tables.sheets import workbook_of
+
+            stream.write(workbook_of(map(_flat, frames), header, layout))
         elif kind in JSON:
             for frame in frames:
                 stream.write(frame.write_ndjson().encode())
         else:
             stream.write("\ufeff".encode() if layout and layout.has_bom else b"")  # Excel reads UTF-8 by it
-            _write_delimited(
-                stream, frames, header, layout, "\t" if kind == ".tsv" else layout and layout.separator
-            )
+            _write_delimited(stream, frames, header, layout, separator)
 
 
 def _write_delimited(
-    stream: BinaryIO, frames: Frames, header: list[str], layout: Layout | None, separator: str | None
+    stream: BinaryIO, frames: Frames, header: list[str], layout: Layout | None, separator: str
 ) -> None:
     # Names go as a row, because they need not be distinct.
     names = pl.DataFrame([[name or None] for name in header], [str(at) for at in range(len(header))])
-    decimal_comma = bool(layout and layout.decimal == "comma" and separator not in (None, ","))
+    decimal_comma = bool(layout and layout.decimal == "comma" and separator == layout.separator != ",")
     for frame in chain([names], frames):
         # Through a buffer, a full disk or a closed pipe reaches us as Python's own error.
         buffer = io.BytesIO()
-        _flat(frame).write_csv(
-            buffer, include_header=False, separator=separator or ",", decimal_comma=decimal_comma
-        )
+        _flat(frame).write_csv(buffer, include_header=False, separator=separator, decimal_comma=decimal_comma)
         stream.write(buffer.getbuffer())
 
 
@@ -93,70 +86,6 @@ def _write_parquet(stream: BinaryIO, frames: Frames, folder: Path) -> None:
             pl.concat(scans, how="vertical_relaxed").sink_parquet(stream)
         except pl.exceptions.PolarsError as error:  # how polars reports a full disk
             raise OSError(str(error)) from error
-
-
-def _write_workbook(stream: BinaryIO, frames: Frames, header: list[str], layout: Layout | None) -> None:
-    import xlsxwriter
-
-    frame = _flat(pl.concat(_within_a_sheet(frames), how="vertical_relaxed"))
-    if layout and layout.separator:
-        typed = frame.get_columns()[: len(layout.header)]
-        frame = frame.with_columns(map(_as_numbers, typed))
-    with TemporaryDirectory() as folder:
-        settings = {"constant_memory": True, "remove_timezone": True, "tmpdir": folder, "use_zip64": True}
-        book = xlsxwriter.Workbook(packed := io.BytesIO(), settings)
-        sheet = book.add_worksheet()
-        formats = {kind: book.add_format({"num_format": form}) for kind, form in _TIME_FORMATS.items()}
-        sheet.freeze_panes(1, 0)
-        for at, name in enumerate(header):
-            sheet.set_column(at, at, min(max(len(name) + 2, 12), 40))
-        for number, row in enumerate(chain([header], frame.iter_rows())):
-            for at, cell in enumerate(row):
-                if cell is None or cell == "":
-                    continue
-                if not _fits_a_cell(cell):
-                    # Never write(), which would take text that starts with = for a formula.
-                    if sheet.write_string(number, at, str(cell)):
-                        raise TableError(
-                            f"Row {number + 1}, column {header[at]!r} is longer than a workbook's "
-                            f"{_CELL_CHARACTERS:,} characters. Write .csv or .parquet."
-                        )
-                else:
-                    sheet.write(number, at, cell, formats.get(type(cell)))
-        try:
-            book.close()
-        except xlsxwriter.exceptions.FileCreateError as error:
-            raise OSError(str(error)) from error
-    stream.write(packed.getbuffer())
-
-
-def _fits_a_cell(cell: object) -> bool:
-    """Whether a workbook holds this as a number, a time or a boolean, and loses nothing."""
-    if isinstance(cell, date):
-        return cell.year >= 1900
-    if isinstance(cell, float):
-        return math.isfinite(cell)
-    return isinstance(cell, time) or (isinstance(cell, int | Decimal) and len(str(cell).lstrip("-")) <= 15)
-
-
-def _within_a_sheet(frames: Frames) -> Iterator[pl.DataFrame]:
-    height = 1
-    for frame in frames:
-        height += frame.height
-        if height > _SHEET_ROWS or frame.width > _SHEET_COLUMNS:
-            raise TableError(
-                f"A sheet holds {_SHEET_ROWS - 1:,} rows of {_SHEET_COLUMNS:,} columns, and this table is "
-                "larger. Write .csv or .parquet."
-            )
-        yield frame
-
-
-def _as_numbers(text: pl.Series) -> pl.Series:
-    """A column of text as numbers, if a spreadsheet would show each just as it was typed."""
-    exact = text.str.contains(r"^(?:0|-?[1-9][0-9]*|-?(?:0|[1-9][0-9]*)\.[0-9]*[1-9])$") & (
-        text.str.len_bytes() <= 15
-    )
-    return text.cast(pl.Float64) if exact.all() else text
 
 
 def _flat(frame: pl.DataFrame) -> pl.DataFrame:

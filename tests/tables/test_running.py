@@ -1,0 +1,207 @@
+"""`run` loses nothing, whatever goes wrong."""
+
+import gzip
+import os
+import subprocess
+import sys
+import zipfile
+from datetime import date
+
+import polars as pl
+import pytest
+
+import rulegen
+from rulegen.files import replacing
+from rulegen.running import run
+from rulegen.tables import delimited, sheets, sources
+
+TEXT = """
+input age: number
+input city: category {"Oslo", "Rome"}
+decide risk
+  rule young: if age <= 30 then "high"  [8 of 8]
+  if city != "Oslo" then "high"  [2 of 3]
+  else "low"  [6 of 6]
+"""
+PROGRAM = rulegen.parse(TEXT).program
+TABLE = 'id,age,city,note\n007,30.0,Oslo,=1+1\n8,NA,Rome,"a, ""b""\nc"\n9, 31 ,Oslo, x \n'
+SCORED = (
+    'id,age,city,note,prediction,rule\n007,30.0,Oslo,=1+1,high,young\n8,NA,Rome,"a, ""b""\nc",high,2\n'
+    "9, 31 ,Oslo, x ,low,else\n"
+)
+
+
+@pytest.fixture(autouse=True)
+def files(write):
+    write("r.rules", TEXT)
+    write("t.csv", TABLE)
+
+
+@pytest.fixture
+def small_batches(monkeypatch):
+    monkeypatch.setattr(delimited, "BATCH_CHARACTERS", 1)
+    monkeypatch.setattr(delimited, "SAMPLE_ROWS", 2)
+    monkeypatch.setattr(sources, "_BATCH_CELLS", 1)
+
+
+def test_every_cell_stays_as_it_was_typed(cli):
+    assert cli("run", "r.rules", "t.csv").stdout == SCORED
+    assert cli("run", "r.rules", "-", input=TABLE).stdout == SCORED
+
+
+def test_the_separator_names_and_mark_stay_too(cli, write, tmp_path):
+    write("t.csv", "\ufeff;AGE ;city\n0;30,5;Oslo\n")
+    cli("run", "r.rules", "t.csv", "--proba", "-o", "o.csv")
+    assert (tmp_path / "o.csv").read_bytes().decode() == (
+        "\ufeff;AGE ;city;prediction;rule;p_high;p_low\n0;30,5;Oslo;low;else;0,125;0,875\n"
+    )
+
+
+@pytest.mark.usefixtures("small_batches")
+@pytest.mark.parametrize("name", ["o.csv", "o.tsv", "o.csv.gz", "o.parquet", "o.xlsx", "o.jsonl"])
+def test_each_format_holds_the_same_cells(cli, name):
+    assert cli("run", "r.rules", "t.csv", "-o", name).stderr == 'Predicted 3 rows: 2 "high", 1 "low".\n'
+    again = run(PROGRAM, name, prefix="new_").table
+    assert again[:, :6].write_csv() == SCORED
+    assert again["new_rule"].to_list() == again["rule"].to_list()
+
+
+def test_gzip_is_really_gzip(tmp_path):
+    run(PROGRAM, "t.csv", "o.csv.gz")
+    assert gzip.decompress((tmp_path / "o.csv.gz").read_bytes()).decode() == SCORED
+
+
+def test_a_workbook_has_no_formula_or_link_and_keeps_types():
+    cells = {
+        "age": [1.5],
+        "city": ["=A1"],
+        "=b": ["{=A1}"],
+        "c": ["http://example.org"],
+        "d": [date(2024, 1, 2)],
+    }
+    run(PROGRAM, cells | {"id": [12345678901234567], "list": [[1]]}, "o.xlsx")
+    sheet = zipfile.ZipFile("o.xlsx").read("xl/worksheets/sheet1.xml")
+    assert b"<f" not in sheet
+    assert b"hyperlink" not in sheet
+    row = (*(cell for (cell,) in cells.values()), "12345678901234567", "[1]", "high", "young")
+    assert pl.read_excel("o.xlsx").row(0) == row
+
+
+def test_what_a_workbook_cannot_hold_is_refused(monkeypatch):
+    with pytest.raises(rulegen.TableError, match="32,767 characters"):
+        run(PROGRAM, {"age": [1], "city": ["x" * 40_000]}, "o.xlsx")
+    monkeypatch.setattr(sheets, "_ROWS", 3)
+    with pytest.raises(rulegen.TableError, match="A sheet holds 2 rows"):
+        run(PROGRAM, "t.csv", "o.xlsx")
+    assert not os.path.exists("o.xlsx")
+
+
+def test_probabilities_and_explanations():
+    result = run(PROGRAM, "t.csv", proba=True, explain=True)
+    assert result.table["p_high"].to_list() == [0.9, 0.6, 0.125]
+    assert "age" in result.table["explanation"][0]
+    assert result.to_dict()["predictions"] == [{"label": "high", "rows": 2}, {"label": "low", "rows": 1}]
+
+
+def test_a_decision_is_chosen(cli, write):
+    write("r.rules", TEXT + "decide old if age > 30 then true else false")
+    assert "--decision" in cli("run", "r.rules", "t.csv", exit_code=2).stderr
+    assert cli("run", "r.rules", "t.csv", "--decision", "old").stdout.endswith(",true,1\n")
+
+
+def test_a_clash_of_names_points_to_the_prefix(cli, write):
+    write("t.csv", "age,city,Rule\n1,Oslo,x\n")
+    assert (
+        "'Rule'. Give the new columns other names with --prefix"
+        in cli("run", "r.rules", "t.csv", exit_code=1).stderr
+    )
+    assert cli("run", "r.rules", "t.csv", "--prefix", "my_").stdout.startswith(
+        "age,city,Rule,my_prediction,my_rule"
+    )
+
+
+def test_a_further_spelling_is_read_as_the_known_value_and_said(cli, write):
+    write("t.csv", "age,city\n40,OSLO \n40,Paris\n40, \n")
+    result = cli("run", "r.rules", "t.csv")
+    assert result.stdout.splitlines()[1:] == ["40,OSLO ,low,else", "40,Paris,high,2", "40, ,low,else"]
+    assert "read 'OSLO ' as 'Oslo'" in result.stderr
+    assert "do not know: 'Paris'" in result.stderr
+    assert "40,OSLO ,high,2" in cli("run", "r.rules", "t.csv", "--exact-text").stdout
+
+
+def test_types_come_from_the_rules_and_not_from_the_batch(write):
+    program = rulegen.parse('input code: category decide y if code in {"1.0", "NA"} then 1 else 0').program
+    assert run(program, write("t.csv", "code\n1.0\n1\n\nNA\n")).table["prediction"].to_list() == [1, 0, 0, 1]
+
+
+@pytest.mark.usefixtures("small_batches")
+@pytest.mark.parametrize("name", ["o.csv", "o.parquet", "o.xlsx"])
+def test_no_column_name_is_taken_for_a_pattern(write, name):
+    rules = rulegen.parse(
+        'input `*`: number input `^a$`: category decide y if `*` > 1 and `^a$` = "bb" then 1 else 0'
+    )
+    run(rules.program, write("t.csv", "*,^a$,^.*$\n$2,BB,\n0,bb,\n2,c,\n"), name)
+    assert rules.predict(name).tolist() == [1, 0, 0]
+    assert rules.predict(pl.DataFrame({"*": ["2", None], "^a$": ["bb", ""]})).tolist() == [1, 0]
+
+
+def test_a_row_of_blanks_is_a_case_and_no_rows_is_no_error(cli, write):
+    write("t.csv", "age,city\n,\n")
+    assert cli("run", "r.rules", "t.csv").stdout.endswith("\n,,low,else\n")
+    write("t.csv", "age,city\n")
+    assert cli("run", "r.rules", "t.csv", "--explain").stdout == "age,city,prediction,rule,explanation\n"
+
+
+@pytest.mark.usefixtures("small_batches")
+def test_a_column_keeps_to_one_convention_through_its_batches(write):
+    path = write("t.csv", "age\tcity\n" + "1,5\tOslo\n" * 3 + "1,234\tOslo\n" * 3)
+    assert run(PROGRAM, path).predictions == {"high": 6, "low": 0}
+    write("t.csv", "age\tcity\n" + "1.234\tOslo\n" * 4 + "1.234,5\tOslo\n")
+    with pytest.raises(rulegen.TableError, match=r"row 6.*with a decimal point"):
+        run(PROGRAM, path)
+
+
+@pytest.mark.usefixtures("small_batches")
+@pytest.mark.parametrize("name", ["o.csv", "o.parquet", "o.xlsx"])
+def test_a_late_failure_leaves_the_old_output(cli, write, tmp_path, name):
+    write("t.csv", "age,city\n" + "1,Oslo\n" * 5 + "old,Oslo\n")
+    old = write(name, "precious")
+    assert "row 7, column 'age'" in cli("run", "r.rules", "t.csv", "-o", name, exit_code=1).stderr
+    assert old.read_text() == "precious"
+    assert sorted(os.listdir(tmp_path)) == sorted([name, "r.rules", "t.csv"])
+
+
+def test_an_interrupt_leaves_the_old_output(write, tmp_path):
+    old = write("o.csv", "precious")
+    with pytest.raises(KeyboardInterrupt), replacing(old) as draft:
+        draft.write_text("half")
+        raise KeyboardInterrupt
+    assert (old.read_text(), len(os.listdir(tmp_path))) == ("precious", 3)
+
+
+@pytest.mark.parametrize("name", ["t.csv", "./r.rules", "link.csv"])
+def test_an_output_that_is_an_input_is_refused(cli, name):
+    os.symlink("t.csv", "link.csv")
+    assert "also an input" in cli("run", "r.rules", "t.csv", "-o", name, exit_code=1).stderr
+
+
+@pytest.mark.parametrize(
+    "arguments", [[], ["t.csv", "--db", "sqlite://"], ["--table", "t"], ["t.csv", "-o", "o.xls"]]
+)
+def test_wrong_calls(cli, arguments):
+    assert "Error:" in cli("run", "r.rules", *arguments, exit_code=2).stderr
+
+
+def shell(line):
+    command = f"{sys.executable} -m rulegen run r.rules t.csv"
+    return subprocess.run(line.format(command), shell=True, capture_output=True, text=True)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs a POSIX shell")
+def test_a_closed_pipe_a_full_disk_and_appending_to_the_input(write):
+    write("t.csv", "age,city\n" + "1,Oslo\n" * 50_000)
+    old = write("o.csv", "precious")
+    assert shell("{} | head -1").stderr == ""
+    assert shell("ulimit -f 100; {} -o o.csv").stderr == "Error: Cannot write o.csv: File too large.\n"
+    assert old.read_text() == "precious"
+    assert "also an input" in shell("{} >> t.csv").stderr
