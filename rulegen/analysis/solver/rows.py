@@ -30,10 +30,11 @@ def find_row(logic: Logic, goals: list[Goal], confirm: Callable[[Case], bool]) -
     random, possible = Random(0), False
     for box in islice(logic.boxes(goals), _BOXES):
         possible = True
-        for attempt in range(_TRIES):
-            row = row_in(logic, box, {}, random if attempt else None)
-            if confirm(logic.case(row)):
-                return row
+        if confirm(logic.case(plain := row_in(logic, box, {}))):
+            return plain
+        for _ in range(_TRIES):
+            if confirm(logic.case(row := row_in(logic, box, {}, random))):
+                return _plainer(logic, box, row, confirm)
     if possible and logic.has_arithmetic:
         raise Undecided
     for tried, box in enumerate(logic.boxes(goals + logic.votes) if possible else ()):
@@ -96,6 +97,14 @@ def halving(near: float, far: float, is_far: Callable[[float], bool]) -> Iterato
         guess = shortest_between(math.nextafter(low, high), high)
         yield guess
         near, far = (near, guess) if is_far(guess) else (guess, far)
+
+
+def _plainer(logic: Logic, box: Box, row: Values, confirm: Callable[[Case], bool]) -> Values:
+    """A row that was drawn at random, with a plain value wherever one does as well."""
+    for name in row:
+        plainer = row | {name: logic.scales[name].value(box[name])}
+        row = plainer if plainer != row and confirm(logic.case(plainer)) else row
+    return row
 
 
 def _fitted(logic: Logic, case: Case, box: Box, let: str, free: Collection[str]) -> Values:

@@ -1,0 +1,133 @@
+"""A consultation: work back from the answer, and ask only for inputs that can still change it."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from rulegen.analysis.explain import explain_case
+from rulegen.analysis.explanation import Explanation
+from rulegen.analysis.solver.logic import Logic, ranking
+from rulegen.analysis.solver.pairs import Pair
+from rulegen.analysis.solver.search import Budget, Goal, Undecided, opposite
+from rulegen.analysis.wording import Result, branch_text, rule_text
+from rulegen.errors import RulegenError, TableError, did_you_mean
+from rulegen.interpreter.inputs import Values, read_cell
+from rulegen.language.words import name_text
+from rulegen.language.writer import formula_text
+from rulegen.model import And, Decision, Normal, Or, Program, Type, Value, leaves_of
+
+# A person is waiting. If this much work does not show a question to be needless, it is asked.
+_STEPS = 300_000
+
+
+@dataclass(frozen=True)
+class Question(Result):
+    name: str
+    type: Type
+    text: str
+    choices: tuple[Value, ...]
+    why: tuple[str, ...]  # the rules being tried, from the answer's down to the one that needs this input
+
+    def __str__(self) -> str:
+        return self.text
+
+
+class Consultation:
+    """Call `question()` and `answer()` in turn until there is no question, then `explanation()`."""
+
+    def __init__(
+        self, program: Program, decision: str | None = None, given: Mapping[str, Any] | None = None
+    ) -> None:
+        self._inputs, self.program = program.inputs, program.only(decision)
+        self.known: Values = {}
+        for name, cell in (given or {}).items():
+            self.answer(name, cell)
+
+    def answer(self, name: str, cell: object) -> None:
+        """Set an input, typed or as text. None says that it is unknown, and so missing."""
+        if name not in self._inputs:
+            raise TableError(f"There is no input {name!r}.{did_you_mean(name, self._inputs)}")
+        value = read_cell(self._inputs[name], cell)
+        if name in self.program.inputs:
+            self.known[name] = value
+
+    def question(self) -> Question | None:
+        """The next question, or None once no further answer could change the label."""
+        answer, tried = self.program.decision(), set(self.known)
+        for name, why in _Backwards(self.program, self.known).inputs(answer):
+            if name not in tried and self._matters({name}, answer.name):
+                declared = self.program.inputs[name]
+                return Question(
+                    name, declared.type, declared.question or f"{name_text(name)}?", declared.known, why
+                )
+            tried.add(name)
+        return None
+
+    def explanation(self) -> Explanation:
+        if (question := self.question()) is not None:
+            raise RulegenError(f"The answer still hangs on {question.name!r}.")
+        logic = Logic(self.program)
+        case, unasked = logic.case(self.known), self.program.inputs.keys() - self.known.keys()
+        left_open = [
+            name
+            for name, sources in logic.sources.items()
+            if sources & unasked
+            and name not in self.program.answers
+            and (name not in self.program.decisions or self._matters(unasked, name))
+        ]
+        return explain_case(case, left_open)
+
+    def _matters(self, names: set[str], decision: str) -> bool:
+        """Whether two rows that differ only in these inputs, and fit the answers so far, may get two labels."""
+        program = self.program.only(decision)
+        try:
+            return Pair(program, program, Budget(_STEPS), names, self.known).disagreement() is not None
+        except Undecided:
+            return True
+
+
+class _Backwards:
+    """Walks from a decision to the inputs, through the rules and tests that the known values leave open."""
+
+    def __init__(self, program: Program, known: Values) -> None:
+        self.program, self.logic = program, Logic(program, known)
+        self.given = self.logic.given(known)
+        self.visited: set[str] = set(known)
+
+    def inputs(self, decision: Decision, why: tuple[str, ...] = ()) -> Iterator[tuple[str, tuple[str, ...]]]:
+        for at in ranking(self.program, decision)[:-1]:
+            rule = decision.rules[at]
+            if self._can(self.logic.holding(decision)[at]):
+                name = branch_text(decision.branch_names[at])
+                trying = f"To decide {name_text(decision.name)}, {name} is being tried: {rule_text(rule)}"
+                for each in self._open_names(rule.normal):
+                    yield from self._behind(each, (*why, trying))
+
+    def _behind(self, name: str, why: tuple[str, ...]) -> Iterator[tuple[str, tuple[str, ...]]]:
+        if name in self.visited:
+            return
+        self.visited.add(name)
+        if name in self.program.decisions:
+            yield from self.inputs(self.program.decisions[name], why)
+        elif name in self.program.lets:
+            formula = self.program.lets[name].formula
+            for leaf in leaves_of(formula):
+                yield from self._behind(
+                    leaf.name, (*why, f"That needs {name_text(name)} = {formula_text(formula)}")
+                )
+        else:
+            yield name, why
+
+    def _open_names(self, condition: Normal) -> Iterator[str]:
+        if not isinstance(condition, And | Or):
+            yield condition.name
+            return
+        for part in condition.parts:
+            if self._can(self.logic.may(part)) and self._can(opposite(self.logic.may(part, must=True))):
+                yield from self._open_names(part)
+
+    def _can(self, goal: Goal) -> bool:
+        try:
+            return self.logic.possible([*self.given, goal])
+        except Undecided:
+            return True

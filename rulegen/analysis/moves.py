@@ -1,0 +1,136 @@
+"""The rows of a table that get another label under new rules, and how those rows really turned out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from rulegen.analysis.grouping import groups
+from rulegen.analysis.wording import Result, aligned
+from rulegen.interpreter.arrays import Array
+from rulegen.interpreter.columns import Evaluation
+from rulegen.language.words import name_text, value_text
+from rulegen.model import Label, Program, Value
+from rulegen.tables import Outcomes, ReadOptions, Table, read_cells, read_inputs, read_outcomes
+from rulegen.tables.cells import matching
+
+_SHOWN = 5  # so many of a move's rows are named, and of its outcomes
+
+
+@dataclass(frozen=True)
+class Move:
+    old: Label
+    new: Label
+    rows: int
+    first_rows: tuple[int, ...]  # counted from 1, as `explain --row` counts them
+    outcomes: tuple[tuple[Value, int], ...]  # commonest first; rows without an outcome are in none
+
+
+@dataclass(frozen=True)
+class Moves(Result):
+    """The accuracies are None unless the outcomes are the decision's own labels."""
+
+    table: str
+    rows: int
+    moved: int
+    moves: tuple[Move, ...]  # largest first
+    target: str | None = None
+    old_accuracy: float | None = None
+    new_accuracy: float | None = None
+    notes: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        share = f" ({self.moved / self.rows:.1%})" if self.moved else ""
+        lines = [f"In {self.table}, {self.moved:,} of {self.rows:,} rows{share} get another answer."]
+        really = [] if self.target is None else [f"their real {name_text(self.target)}"]
+        table = [("from", "to", "rows", *really, "first rows")] if self.moves else []
+        for move in self.moves:
+            outcomes = [", ".join(f"{rows:,} {value_text(value)}" for value, rows in move.outcomes[:_SHOWN])]
+            first = ", ".join(map(str, move.first_rows))
+            table.append(
+                (
+                    value_text(move.old),
+                    value_text(move.new),
+                    f"{move.rows:,}",
+                    *outcomes[: len(really)],
+                    first,
+                )
+            )
+        lines += [f"  {line}" for line in aligned(table)]
+        if self.old_accuracy is not None and self.moves:
+            lines.append(f"Accuracy goes from {self.old_accuracy:.2%} to {self.new_accuracy:.2%}.")
+        return "\n".join(lines)
+
+
+def moves(old: Program, new: Program, table: Any, target: str | None = None, **reading: Any) -> Moves:
+    """Each program holds just what its answer needs.
+
+    Without `target`, the outcomes are in the column that is named as the answer, or as an earlier decision.
+    """
+    options = ReadOptions(**reading)
+    cells = read_cells(table, options)
+    notes, answers = [], []
+    for program in (old, new):
+        read = read_inputs(cells, program, options)
+        answers.append(_spread(Evaluation(program, read.columns, read.height).label_indices(), read))
+        notes += read.notes
+    if target is None:
+        target = next((name for name in reversed(new.decisions) if matching(name, cells.columns)), None)
+    outcomes, accuracies = None, [None, None]
+    if target is not None:
+        read, outcomes = read_outcomes(cells, new, target, options)
+    if outcomes is not None:
+        outcomes, target = replace(outcomes, classes=_spread(outcomes.classes, read)), outcomes.name
+        accuracies = [
+            _accuracy(each.decision().labels, said, outcomes)
+            for each, said in zip((old, new), answers, strict=True)
+        ]
+    found = moves_of(old.decision().labels, answers[0], new.decision().labels, answers[1], outcomes)
+    rows, moved = np.count_nonzero(np.minimum(*answers) >= 0), sum(move.rows for move in found)
+    return Moves(cells.name, int(rows), moved, found, target, *accuracies, notes=tuple(dict.fromkeys(notes)))
+
+
+def moves_of(
+    old_labels: Sequence[Label],
+    old: Array,
+    new_labels: Sequence[Label],
+    new: Array,
+    outcomes: Outcomes | None,
+) -> tuple[Move, ...]:
+    """`old` and `new` index the labels. In them and in the outcomes, -1 stands for none."""
+    moved = np.flatnonzero((_places(old_labels, new_labels)[old] != new) & (np.minimum(old, new) >= 0))
+    found = []
+    for pair, places in groups(old[moved].astype(np.int32) * len(new_labels) + new[moved]):
+        rows, (was, now) = moved[places], divmod(pair, len(new_labels))
+        really: list[tuple[Value, int]] = []
+        if outcomes is not None:
+            tally = np.bincount(outcomes.classes[rows] + 1)[1:]
+            really = [
+                (outcomes.labels[at], int(tally[at])) for at in np.argsort(-tally, kind="stable") if tally[at]
+            ]
+        first = tuple((rows[:_SHOWN] + 1).tolist())
+        found.append(Move(old_labels[was], new_labels[now], len(rows), first, tuple(really)))
+    return tuple(sorted(found, key=lambda move: -move.rows))
+
+
+def _spread(indices: Array, read: Table) -> Array:
+    """Indices for all the rows of the source, with -1 for those that were left out."""
+    if read.kept_rows is None:
+        return indices
+    spread = np.full(len(read.kept_rows), -1)
+    spread[read.kept_rows] = indices
+    return spread
+
+
+def _places(labels: Sequence[Value], among: Sequence[Value]) -> Array:
+    """Where each label stands among some others, or -1."""
+    places = {value_text(label): at for at, label in enumerate(among)}
+    return np.array([places.get(value_text(label), -1) for label in labels])
+
+
+def _accuracy(labels: Sequence[Label], said: Array, outcomes: Outcomes) -> Any:
+    places, real = _places(labels, outcomes.labels), outcomes.classes[outcomes.classes >= 0]
+    return (
+        float(np.mean(places[said[outcomes.classes >= 0]] == real)) if np.isin(real, places).any() else None
+    )

@@ -1,0 +1,118 @@
+"""`rulegen consult`."""
+
+import sys
+from collections.abc import Sequence
+
+import click
+
+from rulegen.analysis.consult import Consultation, Question
+from rulegen.analysis.wording import listed
+from rulegen.cli.common import decision_option, emit, emit_json, json_option, rules_argument, tell
+from rulegen.cli.settings import read_settings, typed_value
+from rulegen.errors import RulegenError, TableError, one_line
+from rulegen.language.words import value_text
+from rulegen.model import Input, Type, Value
+from rulegen.ruleset import load
+
+_FORMS = {
+    Type.NUMBER: "a number",
+    Type.INTEGER: "a whole number",
+    Type.BOOLEAN: "yes or no",
+    Type.DATE: "YYYY-MM-DD",
+}
+_MOST_CHOICES = 20
+
+
+@click.command()
+@rules_argument
+@click.argument("settings", metavar="[NAME=VALUE]...", nargs=-1)
+@decision_option
+@json_option
+def command(rules_path: str, settings: tuple[str, ...], decision: str | None, as_json: bool) -> None:
+    """Ask only the questions that can still change the answer, then explain it.
+
+    Answer `unknown` to leave an input missing, or `why` to see the rule that is being tried. NAME=VALUE
+    answers in advance. Questions go to standard error, and answers may be piped in, one to a line.
+
+    \b
+    Examples:
+      rulegen consult loans.rules
+      printf '20000\\nunknown\\n' | rulegen consult loans.rules job=fixed
+    """
+    program = load(rules_path).program
+    consultation = Consultation(program, decision, read_settings(program, settings))
+    question = consultation.question()
+    if question is not None:
+        tell(["Answer `unknown` if you do not know, or `why` to see why a question is asked.", ""])
+    while question is not None:
+        consultation.answer(question.name, _ask(question, program.inputs[question.name]))
+        if (question := consultation.question()) is None:
+            tell([""])
+    explanation = consultation.explanation()
+    emit_json(explanation.to_dict()) if as_json else emit(f"{explanation}\n")
+
+
+def _ask(question: Question, declared: Input) -> Value | None:
+    while True:
+        reply = _reply(question)
+        word = "" if reply in question.choices else reply.casefold()
+        if word == "why":
+            tell(f"  {line}" for line in question.why)
+        elif word in ("unknown", "?"):
+            return None
+        else:
+            try:
+                return _understood(reply, question, declared)
+            except TableError as error:
+                tell([f"  {error}"])
+
+
+def _reply(question: Question) -> str:
+    choices = ", ".join(map(_choice_text, question.choices[:_MOST_CHOICES]))
+    form = choices + ", ..." * (len(question.choices) > _MOST_CHOICES) or _FORMS.get(question.type, "text")
+    click.echo(f"{one_line(question.text)} [{form}] ", err=True, nl=False)
+    try:
+        line = sys.stdin.readline()
+    except UnicodeDecodeError:
+        raise RulegenError("The answers are not UTF-8 text.") from None
+    if not line or not sys.stdin.isatty():
+        tell([one_line(line.strip())])  # a terminal has already shown what was typed
+    if not line:
+        raise RulegenError(f"The answers ended before {question.name!r} was given.")
+    return line.removeprefix("\ufeff").strip()
+
+
+def _understood(reply: str, question: Question, declared: Input) -> Value | None:
+    """A choice may be typed in any case, or by its first letters. A value that is none of them takes quotes."""
+    if not reply:
+        raise TableError("Give a value, or `unknown`.")
+    choices = [choice for choice in question.choices if isinstance(choice, str)]
+    if choice := _chosen(reply, choices):
+        return choice
+    try:
+        value = typed_value(declared, reply)
+    except TableError:
+        raise TableError(f"{reply!r} is not {_FORMS[question.type]}.") from None
+    if question.choices and value is not None and value not in question.choices and not reply.startswith('"'):
+        raise TableError(f"{reply!r} is not one of the choices. If you do mean it, put it in double quotes.")
+    return value
+
+
+def _chosen(reply: str, choices: Sequence[str]) -> str | None:
+    folded = reply.casefold()
+    for found in (
+        [each for each in choices if each == reply],
+        [each for each in choices if each.strip().casefold() == folded],
+        [each for each in choices if each.casefold().startswith(folded)],
+    ):
+        if len(found) == 1:
+            return found[0]
+        if found:
+            raise TableError(f"That could be {listed(map(value_text, found), joint='or')}.")
+    return None
+
+
+def _choice_text(choice: Value) -> str:
+    """Without quotes, unless they are needed to tell where it starts and ends."""
+    text = value_text(choice)
+    return choice if isinstance(choice, str) and text == f'"{choice.strip()}"' and "," not in text else text

@@ -1,0 +1,47 @@
+"""`rulegen diff`."""
+
+from typing import Any
+
+import click
+
+from rulegen.cli.common import decision_option, emit, emit_json, json_option, tell
+from rulegen.cli.reading import reading_options
+from rulegen.ruleset import load
+
+
+@click.command()
+@click.argument("old_path", metavar="OLD")
+@click.argument("new_path", metavar="NEW")
+@click.argument("table", required=False)
+@click.option("--target", metavar="COLUMN", help="The real outcomes, if no decision has the column's name.")
+@click.option("--check", is_flag=True, help="Exit with 1 unless the files are proved always to agree.")
+@decision_option
+@json_option
+@reading_options
+def command(
+    old_path: str,
+    new_path: str,
+    table: str | None,
+    target: str | None,
+    check: bool,
+    decision: str | None,
+    as_json: bool,
+    reading: dict[str, Any],
+) -> None:
+    """Show which rules changed, and whether any case gets another answer.
+
+    With a table, also count the rows that move from each label to another, and show how they really turned
+    out.
+
+    \b
+    Examples:
+      rulegen diff old.rules new.rules
+      rulegen diff old.rules new.rules loans.csv --target status
+    """
+    if target is not None and table is None:
+        raise click.UsageError("--target goes with a TABLE.")
+    result = load(old_path).diff(load(new_path), table, target=target, decision=decision, **reading)
+    tell(result.moves.notes if result.moves else ())
+    emit_json(result.to_dict()) if as_json else emit(f"{result}\n")
+    if check and not result.agree:
+        raise click.exceptions.Exit(1)

@@ -1,0 +1,54 @@
+"""Read the `name=value` arguments that give a case on the command line."""
+
+import json
+from collections.abc import Iterable
+from contextlib import suppress
+
+from rulegen.analysis.wording import listed
+from rulegen.errors import OptionError, TableError, did_you_mean
+from rulegen.interpreter.inputs import Values, read_cell
+from rulegen.language.words import name_text
+from rulegen.model import Input, Program, Type, Value
+
+_YES_NO = {"yes": "true", "y": "true", "no": "false", "n": "false"}
+
+
+def read_settings(program: Program, settings: Iterable[str]) -> Values:
+    spellings = {spelling: name for name in program.inputs for spelling in (name_text(name), name)}
+    values: Values = {}
+    for setting in settings:
+        if "=" not in setting:
+            raise OptionError(f"{setting!r} is not NAME=VALUE. For a row of a table, give --table and --row.")
+        # A name may itself hold an equals sign, so the longest one that fits is taken.
+        fitting = [spelling for spelling in spellings if setting.startswith(f"{spelling}=")]
+        spelling = max(fitting, key=len, default=setting.partition("=")[0])
+        if spelling not in spellings:
+            raise TableError(f"There is no input {spelling!r}.{_instead(program, spelling)}")
+        name = spellings[spelling]
+        if name in values:
+            raise OptionError(f"{name!r} is given twice.")
+        values[name] = typed_value(program.inputs[name], setting[len(spelling) + 1 :])
+    return values
+
+
+def typed_value(declared: Input, text: str) -> Value | None:
+    """What a person typed. Values may also be spelled as in a rule, so that a printed row can be pasted."""
+    if text in declared.known:
+        return text
+    if text == "missing":
+        return None
+    if declared.type.is_category and len(text) > 1 and text[0] == text[-1] == '"':
+        with suppress(ValueError):
+            return read_cell(declared, json.loads(text))
+    if declared.type is Type.BOOLEAN:
+        text = _YES_NO.get(text.lower(), text)
+    return read_cell(declared, text)
+
+
+def _instead(program: Program, name: str) -> str:
+    if name in program.types:
+        return " The rules work it out from their inputs."
+    return (
+        did_you_mean(name, program.inputs)
+        or f" The inputs are {listed([*map(name_text, program.inputs)] or ['none'])}."
+    )
