@@ -15,11 +15,15 @@ from rulegen.ruleset import load
 @optional_source_argument
 @click.option("-o", "--output", metavar="FILE", help="Where to write the page, if not to standard output.")
 @click.option("--title", metavar="TEXT", help="The page's heading.")
-@click.option("--target", "-t", metavar="COL", help="The column of outcomes, if not named as the decision is.")
+@click.option(
+    "--target", "-t", metavar="COL", help="The column of outcomes, if not named as the decision is."
+)
 @click.option("--weights", metavar="COL", help="The column with each row's weight.")
 @decision_option
 @reading_options
-def command(rules_path: str, source: Any, output: str | None, reading: dict[str, Any], **options: Any) -> None:
+def command(
+    rules_path: str, source: Any, output: str | None, reading: dict[str, Any], **options: Any
+) -> None:
     """Write one HTML page for a reviewer. It loads nothing, prints well, and holds no row of the table.
 
     Without a table, its figures are those that follow from the file's counts.

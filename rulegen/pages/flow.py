@@ -1,6 +1,6 @@
 """Lay out the flow of rows: a trunk of all rows, from which each rule turns its share off to its answer.
 
-Heights are in pixels. The right-hand part stretches with the page, so its widths run from 0 to 100.
+Lengths are in pixels. Only the ribbons between the trunk and the answers stretch with the page.
 """
 
 from collections import defaultdict
@@ -58,7 +58,7 @@ def flow_of(decision: Decision, rows: Sequence[float]) -> Flow | None:
     total = sum(rows)
     if not total or not decision.rules:
         return None
-    scale, runs = TRUNK / total, _runs(rows)
+    scale, runs = TRUNK / total, [run for run in _runs(rows) if any(rows[at] for at in run)]
     widths = [max(scale * sum(rows[at] for at in run), _THINNEST) for run in runs]
     bands, shares = [], []
     left, bottom = sum(widths), float(_TOP)

@@ -12,6 +12,7 @@ class Segment:
 
     name: str
     rows: float
+    ranking_rate: float
     rate: float
     lift: float
     taken: float
@@ -40,10 +41,10 @@ def gains_of(found: Performance, filed: Performance | None) -> Gains | None:
     usual = sizes[rare] / found.total
     rates = [rule.by_outcome[rare] / rule.rows if rule.rows else usual for rule in guide.rules]
     segments, taken, caught = [], 0.0, 0.0
-    for _, rule in sorted(zip(rates, found.rules, strict=True), key=lambda pair: -pair[0]):
+    for ranking_rate, rule in sorted(zip(rates, found.rules, strict=True), key=lambda pair: -pair[0]):
         if rule.rows:
             taken, caught = taken + rule.rows, caught + rule.by_outcome[rare]
             rate = rule.by_outcome[rare] / rule.rows
             shares = min(taken / found.total, 1.0), min(caught / sizes[rare], 1.0)
-            segments.append(Segment(rule.name, rule.rows, rate, rate / usual, *shares))
+            segments.append(Segment(rule.name, rule.rows, ranking_rate, rate, rate / usual, *shares))
     return Gains(found.outcomes[rare], usual, segments, guide is not found)

@@ -24,7 +24,7 @@ class Importance:
 def importance_of(program: Program, evaluation: Evaluation | None) -> list[Importance]:
     """The inputs that most rules rest on, the most important first."""
     used = _rules_by_input(program).most_common(MAX_INPUTS)
-    changed = _changed(evaluation, [name for name, _ in used]) if evaluation and evaluation.height else {}
+    changed = _changed(evaluation, [name for name, _ in used]) if evaluation else {}
     found = [Importance(name, rules, changed.get(name)) for name, rules in used]
     return sorted(found, key=lambda each: -(each.changed or 0))
 

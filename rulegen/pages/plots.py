@@ -13,6 +13,7 @@ from rulegen.pages.knobs import Corner, Knob, Threshold
 
 MAX_STACKED = 6  # more classes than this are not told apart in a histogram
 _BINS = 48
+_STEPS = 400
 _SAMPLES = 100
 _CROWDED = 0.2  # names of terms that are closer than this share of the axis take turns in two lines
 
@@ -61,9 +62,13 @@ class Plot:
     knobs: Sequence[Knob]
     shapes: list[Shape]
     bars: list[Bar]
-    labels: Sequence[Label]
+    step: float  # by which a knob moves
     blank: int
     beyond: int
+
+    @property
+    def labels(self) -> list[Label]:
+        return list(dict.fromkeys(bar.label for bar in self.bars if bar.label is not None))
 
     @property
     def thresholds(self) -> list[Threshold]:
@@ -73,21 +78,33 @@ class Plot:
 def plot_of(name: str, knobs: Sequence[Knob], spread: Spread | None, axis: Axis | None = None) -> Plot:
     axis = axis or Axis.around([*(knob.value for knob in knobs), *(spread.bulk if spread else ())])
     shapes = _shapes([knob for knob in knobs if isinstance(knob, Corner)], axis)
+    step = axis.step(_STEPS)
     if spread is None:
-        return Plot(name, axis, knobs, shapes, [], (), 0, 0)
+        return Plot(name, axis, knobs, shapes, [], step, 0, 0)
     inside = (spread.values >= axis.low) & (spread.values <= axis.high)
     blank = int(np.isnan(spread.values).sum())
-    if spread.classes is None or len(spread.labels) > MAX_STACKED:
+    if spread.classes is None or np.count_nonzero(np.bincount(spread.classes)) > MAX_STACKED:
         shown = Spread(spread.values[inside])
     else:
         shown = Spread(spread.values[inside], spread.classes[inside], spread.labels)
     beyond = len(inside) - len(shown.values) - blank
-    return Plot(name, axis, knobs, shapes, _bars(shown, axis), shown.labels, blank, beyond)
+    is_whole = np.array_equal(shown.values, np.round(shown.values))
+    if is_whole and not shapes and len(shown.values):
+        step = max(step, 1.0)  # between whole numbers, a threshold changes nothing
+    return Plot(name, axis, knobs, shapes, _bars(shown, axis, is_whole), step, blank, beyond)
 
 
-def _bars(spread: Spread, axis: Axis) -> list[Bar]:
+def degrees_at(plot: Plot, value: float | None) -> dict[str, Point]:
+    """The lower and upper degree to which a value is each of the plot's terms. A blank is none of them."""
+    return {
+        term.term: (0.0, 0.0) if value is None else (membership(term, value), membership(term, value, True))
+        for term in (shape.term for shape in plot.shapes)
+    }
+
+
+def _bars(spread: Spread, axis: Axis, is_whole: bool) -> list[Bar]:
     values, step = spread.values, axis.step(_BINS)
-    if step <= 1 and np.array_equal(values, np.round(values)):
+    if is_whole and step <= 1:
         edges = np.array([*axis.multiples(1.0), np.ceil(axis.high) + 1]) - 0.5  # a bar on each whole number
     else:
         edges = np.array(axis.multiples(step))
@@ -96,7 +113,13 @@ def _bars(spread: Spread, axis: Axis) -> list[Bar]:
     tops = heights.cumsum(axis=0)
     most = tops.max()
     return [
-        Bar(label, axis.share(edges[at]), axis.share(edges[at + 1]), (top[at] - rows[at]) / most, top[at] / most)
+        Bar(
+            label,
+            axis.share(edges[at]),
+            axis.share(edges[at + 1]),
+            (top[at] - rows[at]) / most,
+            top[at] / most,
+        )
         for label, rows, top in zip(stacks, heights, tops, strict=True)
         for at in np.flatnonzero(rows)
     ]

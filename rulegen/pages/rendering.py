@@ -8,10 +8,10 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from rulegen import __version__
+from rulegen.analysis.metrics_text import amount, percent
+from rulegen.analysis.wording import branch_text
 from rulegen.language.writer import formula_text, term_text
-from rulegen.pages.sentences import plain, sentence
-
-_UNDEFINED = "–"
+from rulegen.pages.sentences import cell, plain, sentence
 
 
 def render(template: str, **context: Any) -> str:
@@ -25,32 +25,22 @@ def asset(name: str) -> Markup:
     return Markup(environment.loader.get_source(environment, name)[0])
 
 
-def amount(rows: float | None) -> str:
-    """Weighted rows may be fractions."""
-    return _UNDEFINED if rows is None else f"{rows:,.1f}".removesuffix(".0")
-
-
 def counted(number: float, noun: str) -> str:
     return f"{amount(number)} {noun}{'' if number == 1 else 's'}"
 
 
-def percent(share: float | None, digits: int = 1) -> str:
-    """Only all is 100%, and only none is 0%."""
-    if share is None:
-        return _UNDEFINED
-    least = 10 ** -(digits + 2)
-    if 0 < share < least / 2:
-        return f"<{least:.{digits}%}"
-    return f">{1 - least:.{digits}%}" if 1 - least / 2 <= share < 1 else f"{share:.{digits}%}"
-
-
-def decimals(number: float | None, digits: int = 2) -> str:
-    return _UNDEFINED if number is None else f"{number:.{digits}f}"
+def decimals(number: float, digits: int = 2) -> str:
+    return f"{number:.{digits}f}"
 
 
 def css(share: float) -> str:
     """A share of the surrounding box, for CSS."""
     return f"{100 * share:.2f}%"
+
+
+_FILTERS: tuple[Callable[..., str], ...] = (
+    amount, branch_text, cell, counted, css, decimals, formula_text, percent, plain, sentence, term_text,
+)  # fmt: skip
 
 
 @cache
@@ -63,7 +53,6 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    filters: list[Callable[..., str]] = [amount, counted, css, decimals, formula_text, percent, plain, sentence, term_text]
-    environment.filters.update({each.__name__: each for each in filters})
+    environment.filters.update({each.__name__: each for each in _FILTERS})
     environment.globals.update(asset=asset, version=__version__)
     return environment

@@ -21,7 +21,7 @@ from rulegen.pages.palette import Palette
 from rulegen.pages.plots import Plot, plot_of
 from rulegen.pages.rendering import render
 from rulegen.pages.sheets import Sheet, filed_columns, tried_column
-from rulegen.pages.trials import Sample, Trial
+from rulegen.pages.trials import Sample, Trial, spread_of
 from rulegen.tables import ReadOptions
 
 MAX_THRESHOLD_PLOTS = 6
@@ -72,7 +72,9 @@ def report(
     shown = program if decision is None and target is None else program.only(decision)
     answer = shown.answers[-1]
     sample = None if table is None else Sample(table, target, weights, ReadOptions(**reading))
-    trials = {name: sample.trial(shown, name, name == answer, ranked=True) for name in shown.decisions if sample}
+    trials = {
+        name: sample.trial(shown, name, name == answer, ranked=True) for name in shown.decisions if sample
+    }
     chapters = {name: _chapter(shown, each, trials.get(name)) for name, each in shown.decisions.items()}
     rules = [rule for each in shown.decisions.values() for rule in each.rules]
     page = Report(
@@ -131,9 +133,7 @@ def _plots(program: Program, trials: list[Trial]) -> dict[str, list[Plot]]:
     """Every number with terms and, if there is a table to show them on, the most tested of the others."""
     plots: dict[str, list[Plot]] = {"terms": [], "thresholds": []}
     for name, knobs in sorted(knobs_of(program).items(), key=lambda item: -len(item[1])):
-        trials_of_it = [each for each in trials if name in each.evaluation.program.types]
-        trial = max(trials_of_it, key=lambda each: each.rows.outcomes is not None, default=None)
         kind = "terms" if isinstance(knobs[0], Corner) else "thresholds"
-        if kind == "terms" or (trial and len(plots[kind]) < MAX_THRESHOLD_PLOTS):
-            plots[kind].append(plot_of(name, knobs, trial and trial.spread(name)))
+        if kind == "terms" or (trials and len(plots[kind]) < MAX_THRESHOLD_PLOTS):
+            plots[kind].append(plot_of(name, knobs, spread_of(name, trials)))
     return plots

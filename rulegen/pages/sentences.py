@@ -4,6 +4,7 @@ from datetime import date
 
 from markupsafe import Markup
 
+from rulegen.interpreter.cells import is_blank
 from rulegen.language.words import value_text
 from rulegen.model import And, Compare, IsMissing, IsTerm, Member, Normal, Or, Test, Value
 
@@ -17,6 +18,13 @@ def plain(value: Value | None) -> str:
     """A value without its quotes, unless they are needed to see what it holds."""
     is_clear = isinstance(value, str) and value.isprintable() and value.split(" ") == value.split()
     return str(value) if is_clear else value_text(value)
+
+
+def cell(value: object) -> str:
+    """A cell as a person would type it."""
+    if is_blank(value):
+        return ""
+    return value_text(value) if isinstance(value, float | bool) else str(value)
 
 
 def sentence(condition: Normal) -> Markup:

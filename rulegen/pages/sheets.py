@@ -45,7 +45,9 @@ class Sheet:
 def filed_columns(program: Program, decision: Decision) -> list[Column]:
     """The file's own counts, if it has any."""
     counts = [rule.counts for rule in decision.branches]
-    measures = [each and Measure(each.total, each.hits / each.total if each.total else None) for each in counts]
+    measures = [
+        each and Measure(each.total, each.hits / each.total if each.total else None) for each in counts
+    ]
     stale = is_stale(program, decision.name)
     return [Column(f"In the file{', stale' * stale}", measures, is_stale=stale)] if any(counts) else []
 

@@ -1,5 +1,6 @@
 """Try decisions on a table that is read once and held in memory."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -19,7 +20,7 @@ from rulegen.tables import Outcomes, ReadOptions, Table, read_cells, read_outcom
 
 @dataclass(frozen=True)
 class Rows:
-    """The columns that one decision needs. `numbers` are those by which messages call the rows."""
+    """The columns that one decision needs. `numbers` count the rows as `explain --row` does."""
 
     table: Table
     outcomes: Outcomes | None
@@ -51,10 +52,6 @@ class Trial:
         needed = program.only(self.evaluation.decision.name)
         return measure(needed, self.tally, self.rows.table.name, self.rows.outcomes.name)
 
-    def spread(self, name: str) -> Spread:
-        values, outcomes = self.evaluation.numbers(name), self.rows.outcomes
-        return Spread(values, outcomes.classes, outcomes.labels) if outcomes else Spread(values)
-
 
 class Sample:
     """`target` is the answer's column of outcomes. Any other decision's is the column of its own name."""
@@ -63,8 +60,6 @@ class Sample:
         self.cells = read_cells(source, options)
         self.name, self.target, self.weights, self.options = self.cells.name, target, weights, options
         self._kept: dict[str, tuple[object, Rows]] = {}
-        if not self.cells.height:
-            raise TableError(f"{self.name} has no rows.")
         for column in filter(None, (target, weights)):
             self.cells.find(column)
 
@@ -99,9 +94,23 @@ class Sample:
         table, outcomes = read_outcomes(self.cells, needed, target, self.options, extra=extra, required=False)
         weights = None
         for column in extra:
-            weights = checked_weights(bind_column(column, table.columns[column.name], None), repr(column.name))
-        numbers = np.asarray(self.cells.rows)
-        return Rows(table, outcomes, weights, numbers if table.kept_rows is None else numbers[table.kept_rows])
+            weights = checked_weights(
+                bind_column(column, table.columns[column.name], None), repr(column.name)
+            )
+        if not table.height:
+            raise TableError(f"{self.name} has no rows.")
+        kept = np.arange(table.height) if table.kept_rows is None else np.flatnonzero(table.kept_rows)
+        return Rows(table, outcomes, weights, kept + 1)
+
+
+def spread_of(name: str, trials: Iterable[Trial]) -> Spread | None:
+    """A number's values, from a trial that computed them and, if any did, one that knows the outcomes."""
+    having = (each for each in trials if name in each.evaluation.program.types)
+    trial = max(having, key=lambda each: each.rows.outcomes is not None, default=None)
+    if trial is None:
+        return None
+    values, outcomes = trial.evaluation.numbers(name), trial.rows.outcomes
+    return Spread(values, outcomes.classes, outcomes.labels) if outcomes else Spread(values)
 
 
 def _is_relied_on(program: Program, name: str) -> bool:

@@ -8,7 +8,7 @@ const TYPING = 60; // milliseconds of quiet before the figures are asked for
 const CHECKING = 400; // and before the findings, which can take much longer
 
 const editor = new Editor($("#text"), $("#copy"), () => edited(TYPING));
-const state = { tab: "rules", number: null, row: 1, case: {} };
+const state = { tab: "rules", linked: true, number: null, row: null, case: {} };
 let file = { text: editor.text, version: document.body.dataset.version };
 let isValid = true;
 let drag = null; // the handle being dragged
@@ -67,15 +67,16 @@ async function refresh() {
 async function update() {
   const [text, move, tab] = [editor.text, slide, state.tab];
   const axis = drag && [drag.low, drag.high];
-  const view = await ask("view", { ...state, text: move?.text ?? text, saved: file.text, slide: move, axis });
+  const view = await ask("view", { text: move?.text ?? text, slide: move?.knob, saved: file.text, controls: { ...state, axis } });
   if (slide === move) slide = null;
   if (editor.text !== text) return;
   if (move) editor.text = view.text;
+  const wasInvalid = !isValid;
   isValid = !view.problems;
   showStatus();
   clearTimeout(checkingTimer);
   if (!isValid) return showProblems(view.problems);
-  if ($("#problems .fault")) showProblems("");
+  if (wasInvalid) showProblems("");
   checkingTimer = setTimeout(reporting(check), CHECKING);
   $("#figures").innerHTML = view.figures;
   if (tab === state.tab) showPanel(view.panel);
@@ -102,7 +103,8 @@ function showPanel(html) {
   const [panel, focused] = [$("#panel"), document.activeElement];
   const fresh = Object.assign(document.createElement("div"), { innerHTML: html });
   // A form that is being filled in stays, with its caret and its open list.
-  if (focused.closest("#case") && fresh.querySelector("#answer")) return $("#answer").replaceWith(fresh.querySelector("#answer"));
+  const answer = fresh.querySelector("#case + #answer");
+  if (answer && focused.closest("#case")) return $("#answer").replaceWith(answer);
   const hadFocus = panel.contains(focused);
   panel.replaceChildren(fresh);
   if (hadFocus) document.getElementById(focused.id)?.focus({ preventScroll: true });
@@ -130,8 +132,9 @@ function moveTo(held, wanted) {
   const value = +(Math.round(inside / held.step) * held.step).toPrecision(15);
   if (value === held.value) return;
   held.value = value;
-  if (held.knob) slide = { text: held.text, name: held.name, knob: +held.knob, value, step: held.step, linked: $("#linked").checked };
-  else state.case = { ...state.case, [held.name]: String(value) };
+  const { text, name, knob, step } = held;
+  if (knob) slide = { text, knob: { name, knob: +knob, value, step, linked: state.linked } };
+  else state.case = { ...state.case, [name]: String(value) };
   refresh();
 }
 
@@ -168,6 +171,7 @@ $("#panel").addEventListener("keydown", (event) => {
 $("#panel").addEventListener("input", ({ target }) => {
   if (target.closest("#case")) state.case = { ...state.case, [target.dataset.name]: target.value };
   else if (target.id === "number") state.number = target.value;
+  else if (target.id === "linked") state.linked = target.checked;
   else return;
   refresh();
 });
@@ -217,10 +221,10 @@ $("#reload").addEventListener("click", reporting(async () => {
   notify("Loaded the file as it is on disk. Undo brings your text back.");
 }));
 
-for (const button of document.querySelectorAll("[data-format]")) {
+for (const button of document.querySelectorAll("[data-form]")) {
   button.addEventListener("click", reporting(async () => {
     $("#downloads").open = false;
-    const { name, text } = await ask("download", { text: editor.text, format: button.dataset.format, dialect: $("#dialect").value });
+    const { name, text } = await ask("download", { text: editor.text, form: button.dataset.form, dialect: $("#dialect").value || null });
     const link = Object.assign(document.createElement("a"), { download: name, href: URL.createObjectURL(new Blob([text])) });
     link.click();
     URL.revokeObjectURL(link.href);

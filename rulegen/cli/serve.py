@@ -1,0 +1,41 @@
+"""rulegen serve"""
+
+from typing import Any
+
+import click
+
+from rulegen.cli.common import decision_option, rules_argument, tell
+from rulegen.cli.reading import optional_source_argument, reading_options
+
+
+@click.command()
+@rules_argument
+@optional_source_argument
+@click.option(
+    "--target", "-t", metavar="COL", help="The column of outcomes, if not named as the decision is."
+)
+@click.option("--weights", metavar="COL", help="The column with each row's weight.")
+@decision_option
+@click.option(
+    "--port", type=click.IntRange(0, 65535), default=0, metavar="N", help="By default, any free one."
+)
+@click.option(
+    "--browser/--no-browser", default=True, help="Whether to open the page. By default it is opened."
+)
+@reading_options
+def command(rules_path: str, source: Any, reading: dict[str, Any], **options: Any) -> None:
+    """Open a workbench in the browser: edit the rules, drag their terms and thresholds, and see the effect.
+
+    It listens on this machine alone, and writes no file but RULES, when you press Save.
+
+    \b
+    Example:
+      rulegen serve loans.rules loans.csv
+    """
+    from rulegen.pages.server import serve
+
+    def announce(address: str) -> None:
+        click.echo(address)
+        tell(["The workbench is at that address. Press Ctrl+C to stop it."])
+
+    serve(rules_path, source, announce=announce, **options, **reading)

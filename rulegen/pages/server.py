@@ -1,0 +1,143 @@
+"""Serve the workbench to this machine's own browser, and to nobody else."""
+
+import os
+import secrets
+import socket
+import threading
+import webbrowser
+from collections.abc import Callable
+from typing import Any
+
+from rulegen.errors import RulegenError
+
+try:
+    from flask import Blueprint, Flask, Response, abort, request
+    from werkzeug.exceptions import HTTPException
+    from werkzeug.serving import BaseWSGIServer, WSGIRequestHandler, make_server
+except ImportError as error:
+    raise RulegenError(
+        "The workbench needs Flask, which is rulegen's extra `serve`: pip install flask"
+    ) from error
+
+from rulegen.exporters.sql.dialects import DIALECTS
+from rulegen.files import PathLike
+from rulegen.limits import MAX_RULES_BYTES
+from rulegen.pages.panels import Controls
+from rulegen.pages.rendering import asset, render
+from rulegen.pages.trials import Sample
+from rulegen.pages.workbench import ChangedOnDisk, Workbench
+from rulegen.tables import ReadOptions
+
+LOOPBACK = "127.0.0.1"
+_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; connect-src 'self'; style-src 'unsafe-inline'; img-src data:; "
+        "base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+    ),
+    "Cache-Control": "no-store",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+}
+
+
+def serve(
+    path: PathLike,
+    table: Any = None,
+    *,
+    target: str | None = None,
+    decision: str | None = None,
+    weights: str | None = None,
+    port: int = 0,
+    browser: bool = True,
+    announce: Callable[[str], None] = print,
+    **reading: Any,
+) -> None:
+    """Run the workbench for a .rules file until interrupted. `announce` is given its address."""
+    sample = None if table is None else Sample(table, target, weights, ReadOptions(**reading))
+    server, address = listen(Workbench(path, sample, decision), port)
+    announce(address)
+    if browser:
+        threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()  # some browsers block
+    server.serve_forever()
+
+
+def listen(workbench: Workbench, port: int = 0) -> tuple[BaseWSGIServer, str]:
+    """A server that is ready to run, and its address. Port 0 is any free one."""
+    workbench.prepare()
+    # Other users of this machine can reach loopback too, but they cannot guess the address.
+    secret = secrets.token_urlsafe(16)
+    try:
+        listener = socket.create_server((LOOPBACK, port))
+    except OSError as error:
+        raise RulegenError(f"Cannot listen on port {port}: {os.strerror(error.errno or 0)}.") from error
+    with listener:
+        app = application(workbench, secret)
+        server = make_server(LOOPBACK, port, app, threaded=True, request_handler=_Quiet, fd=listener.fileno())
+        return server, f"http://{LOOPBACK}:{listener.getsockname()[1]}/{secret}/"
+
+
+def application(workbench: Workbench, secret: str) -> Flask:
+    app = Flask(__name__, static_folder=None)
+    app.config["MAX_CONTENT_LENGTH"] = 4 * MAX_RULES_BYTES  # two texts, with JSON's escapes
+    app.register_blueprint(_routes(workbench), url_prefix=f"/{secret}")
+
+    @app.before_request
+    def refuse_strangers() -> None:
+        # A site whose name is made to resolve to loopback still sends that name as the host.
+        if request.host.partition(":")[0] not in (LOOPBACK, "localhost"):
+            abort(403, "The workbench answers only to 127.0.0.1 and localhost.")
+        is_own = request.headers.get("Sec-Fetch-Site", "none") in ("none", "same-origin")
+        if not is_own or request.origin not in (None, f"http://{request.host}"):
+            abort(
+                403, "The workbench takes no request from another site. Paste its address into the browser."
+            )
+        if not secrets.compare_digest(request.path.split("/")[1].encode(), secret.encode()):
+            abort(403, "Open the whole address that rulegen serve printed.")
+
+    @app.after_request
+    def confine(response: Response) -> Response:
+        response.headers.update(_HEADERS)
+        return response
+
+    @app.errorhandler(HTTPException)
+    def refusal(error: HTTPException) -> Response:
+        return Response(error.description, error.code, mimetype="text/plain")
+
+    @app.errorhandler(RulegenError)
+    def mistake(error: RulegenError) -> Response:
+        return Response(str(error), 409 if isinstance(error, ChangedOnDisk) else 422, mimetype="text/plain")
+
+    return app
+
+
+def _routes(workbench: Workbench) -> Blueprint:
+    routes = Blueprint("workbench", __name__)
+
+    @routes.get("/")
+    def page() -> str:
+        file = workbench.load()
+        return render(
+            "workbench", name=workbench.path.name, sample=workbench.sample, dialects=DIALECTS, file=file
+        )
+
+    @routes.get("/<any(workbench, editor):name>.js")
+    def script(name: str) -> Response:
+        return Response(str(asset(f"{name}.js")), mimetype="text/javascript")
+
+    @routes.post("/view")
+    def view() -> dict[str, str]:
+        body = request.get_json()
+        text = workbench.slide(body["text"], **body["slide"]) if body.get("slide") else body["text"]
+        return workbench.view(text, body["saved"], Controls(**body["controls"]))
+
+    @routes.post("/<any(load, check, save, download):action>")
+    def act(action: str) -> Any:
+        return getattr(workbench, action)(**request.get_json())
+
+    return routes
+
+
+class _Quiet(WSGIRequestHandler):
+    def log_request(self, code: int | str = "-", size: int | str = "-") -> None:
+        """A line for every keystroke would bury the address."""
