@@ -95,7 +95,7 @@ def _matrix(
         ]
         if len(names) > _WIDEST:
             largest = sorted((at for at, each in enumerate(counts) if each), key=lambda at: -counts[at])
-            texts = [", ".join(f"{names[at]} {texts[at]}" for at in largest)]
+            texts = [", ".join(f"{names[at]} ({amount(counts[at])})" for at in largest)]
         rows.append([value_text(label), *texts])
     return aligned(rows, "<>" if len(names) <= _WIDEST else "<")
 

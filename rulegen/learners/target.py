@@ -91,6 +91,8 @@ def _error(key: Any, labels: Sequence[Label]) -> tuple[int, ...]:
 
 def rewarded(problem: Problem, costs: Array, balanced: bool) -> Problem:
     """Fold costs and balance into the reward, so that what is at stake in a row is 1 on average."""
+    if len(problem.labels) == 1:
+        return problem
     totals = np.bincount(problem.classes, problem.weights, len(problem.labels))
     reward = costs.max(axis=1, keepdims=True) - costs
     if balanced:

@@ -1,0 +1,262 @@
+"""The pipeline that every method shares: options, targets, features, goals, weights and counts."""
+
+import os
+import pickle
+import sqlite3
+import subprocess
+import sys
+from datetime import date, timedelta
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+
+import rulegen
+from rulegen import OptionError, TableError
+from rulegen.learners import features
+from rulegen.learners.methods import METHODS
+from rulegen.learners.options import Options
+from rulegen.learners.preparation import problem_of
+
+
+def repeated(times=10, **columns):
+    return pl.DataFrame({name: cells * times for name, cells in columns.items()})
+
+
+def said(rules):
+    return [rule.label for rule in rules.program.decision().rules]
+
+
+def test_rules_are_named_counted_sealed_and_declare_only_what_they_use(loans):
+    rules = rulegen.learn(loans, "status")
+    decision = rules.program.decision()
+    assert str(rules).startswith("# status, learned from table (400 rows) by sequential covering.\n")
+    assert list(rules.program.inputs) == ["income", "job"]
+    assert decision.branch_names == ("r1", "r2", "else")
+    assert rules.predict(loans).tolist() == loans["status"].to_list()
+    assert rulegen.parse(str(rules)) == rules
+    assert str(rules.recount(loans)) == str(rules) == str(rules.formatted())
+    assert str(pickle.loads(pickle.dumps(rules))) == str(rules)
+    assert set(rules.importance) == {"income", "job"}
+    assert sum(rules.importance.values()) == pytest.approx(1)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_every_method_gives_all_three_classes(method):
+    table = repeated(20, x=[1, 5, 9], y=["low", "mid", "high"])
+    rules = rulegen.learn(table, "y", method=method, categorical=["x"] if method == "id3" else [])
+    assert rules.predict(table[:3]).tolist() == ["low", "mid", "high"]
+    assert rules.predict_proba(table[:3]).sum(axis=1) == pytest.approx([1, 1, 1])
+    assert str(rules.recount(table)) == str(rules)
+
+
+@pytest.mark.parametrize(
+    ("cells", "labels"),
+    [
+        (["cat", "dog"], ("cat", "dog")),
+        ([7, 3], (3, 7)),
+        ([1.0, 0.0], (0, 1)),
+        ([True, False], (False, True)),
+    ],
+)
+def test_labels_keep_their_type(cells, labels):
+    rules = rulegen.parse(str(rulegen.learn(repeated(x=[1, 9], y=cells), "y")))
+    assert [(type(each), each) for each in rules.labels] == [(type(each), each) for each in labels]
+    assert rules.predict_one({"x": 1}) == cells[0]
+
+
+@pytest.mark.parametrize(
+    ("cells", "reason"),
+    [
+        ([0.5, 1.25, 2.5] * 100, "looks continuous"),
+        ([at * 37 for at in range(300)], "looks continuous"),
+        ([f"c{at}" for at in range(300)], "looks like an ID"),
+        ([f"c{at}" for at in range(1001)] * 3, "the limit is 1,000"),
+        ([None, None], "blank in every row"),
+    ],
+)
+def test_a_target_without_classes_is_refused(cells, reason):
+    with pytest.raises(TableError, match=reason):
+        rulegen.learn({"x": list(range(len(cells))), "y": cells}, "y")
+
+
+def test_many_numbered_classes_are_classes():
+    assert len(problem_of(repeated(x=list(range(100)), y=list(range(100))), "y").labels) == 100
+    sparse = pl.DataFrame({"x": range(40), "y": range(40)})
+    assert len(problem_of(sparse, "y", Options(categorical=["y"])).labels) == 40
+
+
+@pytest.mark.parametrize("label", ["yes", True])
+def test_one_class_gives_a_default_and_says_why(label):
+    rules = rulegen.learn({"x": [1, 2, 3], "y": [label] * 3}, "y")
+    assert rulegen.parse(str(rules)).predict_one({}) == label
+    assert "in every row" in rules.notes[-1]
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        [36, 37, 39, 40],
+        [0.000001, 0.000002, 0.000003, 0.000004],
+        [True, True, False, False],
+        ["north", "south", None, "NA"],
+        [1.5, 2.5, None, float("nan")],
+        [date(2024, 1, 1) + timedelta(days) for days in (0, 9, 20, 31)],
+        [None, None, date(2024, 1, 1), date(2024, 1, 1)],
+        [None, None, True, True],
+    ],
+)
+def test_a_column_of_any_type_is_learned_from(cells):
+    table = repeated(x=cells, y=["a", "a", "b", "b"])
+    rules = rulegen.learn(table, "y")
+    assert rulegen.parse(str(rules)).predict(table[:4]).tolist() == ["a", "a", "b", "b"]
+    assert str(rules.recount(table)) == str(rules)
+
+
+def test_one_column_gives_one_rule_and_a_default():
+    table = repeated(temp=[36, 37, 39, 40], y=["ok", "ok", "fever", "fever"])
+    assert len(said(rulegen.learn(table, "y"))) == 1
+
+
+def test_categorical_numbers_are_codes():
+    rules = rulegen.learn(repeated(zone=[1, 2, 3, None], y=["a", "b", "a", "a"]), "y", categorical="ZONE")
+    assert "input zone: category {1, 2, 3}" in str(rules)
+    assert 'if zone = 2 then "b"  [10 of 10]' in str(rules)
+
+
+def test_every_spelling_is_listed():
+    table = repeated(plan=["Pro", "pro", "Pro", "basic", "trial", "free"], y=list("aaabbb"))
+    rules = rulegen.learn(table, "y")
+    assert 'in {"Pro", "pro"}' in str(rules)
+    assert str(rules.recount(table)) == str(rules)
+
+
+def test_pandas_and_polars_give_the_same_text(loans):
+    frame = pd.DataFrame(loans.to_dict(as_series=False), index=[0] * 400).astype({"job": "category"})
+    assert str(rulegen.learn(frame, "status")) == str(rulegen.learn(loans, "status"))
+
+
+def test_the_same_bytes_under_another_hash_seed_and_thread_count(loans, tmp_path):
+    path = tmp_path / "loans.csv"
+    loans.with_columns(twin=pl.col("job")).write_csv(path)
+    expected = str(rulegen.learn(path, "status"))
+    script = "import rulegen, sys; print(rulegen.learn(sys.argv[1], 'status'), end='')"
+    settings = os.environ | {"PYTHONHASHSEED": "7", "POLARS_MAX_THREADS": "3"}
+    assert subprocess.check_output([sys.executable, "-c", script, path], env=settings, text=True) == expected
+
+
+def test_long_columns_give_the_same_rules_and_estimate(loans, monkeypatch):
+    pieces = pl.concat([loans[:150], loans[150:]], rechunk=False)
+    expected = str(rulegen.learn(loans, "status")), rulegen.estimate(loans, "status", folds=1)
+    monkeypatch.setattr(features, "_LONG_ROWS", 200)
+    assert (str(rulegen.learn(pieces, "status")), rulegen.estimate(pieces, "status", folds=1)) == expected
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"max_rule": 3}, "Did you mean 'max_rules'"),
+        ({"method": "c4.5"}, "Did you mean 'c45'"),
+        ({"goal": "best"}, "one of auto, accuracy, balanced, probability"),
+        ({"max_rules": 0}, "--max-rules takes a whole number of 1 or more"),
+        ({"min_support": 0.05}, "--min-support takes a whole number"),
+        ({"derived": "no"}, "True or False"),
+        ({"ignore": 3}, "names of columns"),
+        ({"criterion": "precision"}, "cover does not take --criterion.*textbook"),
+        ({"method": "id3", "prune": False}, "id3 does not take --no-prune"),
+        ({"method": "c45", "goal": "probability"}, "c45 does not take --goal probability"),
+        ({"positive": "bda"}, "Did you mean 'bad'"),
+        ({"costs": {"bad": -1}}, "above 0"),
+        ({"costs": {("bad", "bad"): 2}}, "right answer"),
+        ({"costs": [5]}, "costs map labels"),
+        ({"weights": [1, 2]}, "each of the 400 rows"),
+        ({"weights": "status"}, "is the target"),
+        ({"keep": 3}, "path of a .rules file"),
+    ],
+)
+def test_a_bad_option_is_named(loans, options, message):
+    with pytest.raises(OptionError, match=message):
+        rulegen.learn(loans, "status", **options)
+
+
+def test_an_ignored_column_is_not_used(loans):
+    assert "job" not in rulegen.learn(loans, "status", ignore=["job"]).program.inputs
+    with pytest.raises(TableError, match="Did you mean 'job'"):
+        rulegen.learn(loans, "status", ignore=["jbo"])
+
+
+@pytest.mark.parametrize(("positive", "label"), [("1", 1), (0, 0)])
+def test_the_positive_class_may_be_given_as_text(positive, label):
+    table = repeated(visits=[1, 2, 8, 9], churn=[1, 1, 0, 0])
+    assert said(rulegen.learn(table, "churn", method="textbook", positive=positive)) == [label]
+
+
+def test_auto_balances_two_classes_only_if_one_is_ignored(rare, loans):
+    assert said(rulegen.learn(rare, "status", goal="accuracy")) == []
+    rules = rulegen.learn(rare, "status")
+    assert rules.predict_one({"segment": "risky"}) == "bad"
+    assert "[50 of 200]" in str(rules)
+    assert "# Options: --goal balanced" in str(rules)
+    assert "equal weight" in rules.notes[0]
+    assert rulegen.learn(loans, "status").summary.goal == "accuracy"
+
+
+@pytest.mark.parametrize(
+    ("costs", "label"), [({"bad": 5}, "bad"), ({("bad", "good"): 5}, "bad"), ({"bad:good": 2}, "good")]
+)
+def test_costs_move_the_answer_where_they_outweigh_the_odds(rare, costs, label):
+    assert rulegen.learn(rare, "status", costs=costs).predict_one({"segment": "risky"}) == label
+
+
+def test_the_reward_holds_costs_and_balance_with_a_stake_of_one_a_row():
+    table = {"x": [1, 2, 3, 4], "y": list("aabc")}
+    costly = problem_of(table, "y", Options(costs={("a", "c"): 6, "a": 2}))
+    assert costly.reward * 3.5 == pytest.approx(np.array([[6, 4, 0], [0, 1, 0], [0, 0, 1]]))
+    balanced = problem_of(table, "y", Options(goal="balanced"))
+    assert balanced.stakes == pytest.approx([2 / 3, 2 / 3, 4 / 3, 4 / 3])
+
+
+def test_a_table_of_counts_gives_the_rules_of_the_rows_that_it_stands_for(rare):
+    counts = rare.group_by("segment", "status", maintain_order=True).len("n")
+    assert rulegen.learn(counts, "status", weights="n") == rulegen.learn(rare, "status")
+
+
+def test_the_scale_of_other_weights_changes_only_the_counts(loans):
+    weights = np.random.default_rng(0).uniform(1, 2, 400)
+    assert problem_of(loans, "status", Options(weights=weights * 1e6)).weights.mean() == pytest.approx(1)
+    rules = rulegen.learn(loans, "status", weights=weights / 1000)
+    assert rules.predict(loans).tolist() == loans["status"].to_list()
+    total = sum(rule.counts.total for rule in rules.program.decision().branches)
+    assert total == pytest.approx(weights.sum() / 1000)
+
+
+def test_weights_stay_with_their_rows_when_some_are_left_out():
+    table = {"x": [1, 2, 3, 4], "y": [None, "a", "b", "c"]}
+    rules = rulegen.learn(table, "y", weights=[9, 0, 2, 3], max_rules=1)
+    assert rules.labels == ("a", "b", "c")
+    assert sum(rule.counts.total for rule in rules.program.decision().branches) == 5
+    assert rules.notes[:2] == ("Left out 1 row with no 'y'.", "Left out 1 row of weight 0.")
+
+
+@pytest.mark.parametrize(("weights", "fault"), [([1, -2], "-2"), ([1, None], "a blank"), ([0, 0], "zero")])
+def test_bad_weights_are_refused(weights, fault):
+    with pytest.raises(TableError, match=fault):
+        rulegen.learn({"x": [1, 2], "w": weights, "y": ["a", "b"]}, "y", weights="w")
+
+
+def test_a_large_database_table_is_sampled_and_then_counted_whole(loans, tmp_path, monkeypatch):
+    monkeypatch.setattr("rulegen.engines.remote.SAMPLE_ROWS", 300)
+    connection = sqlite3.connect(tmp_path / "loans.db")
+    with connection:
+        connection.execute("CREATE TABLE loans (income, job, noise, status)")
+        connection.executemany("INSERT INTO loans VALUES (?, ?, ?, ?)", [*loans.rows(), (1, "", 0, None)])
+    connection.close()
+    database = rulegen.Database(f"sqlite:///{tmp_path}/loans.db", "loans")
+    rules = rulegen.learn(database, "status")
+    assert "sample" in rules.notes[0]
+    assert "learned from loans (a sample of" in str(rules)
+    there, here = rules.evaluate(database), rules.evaluate(loans)
+    assert here.is_training
+    assert (there.rules, there.auc, there.rows) == (here.rules, here.auc, 400)
+    assert there.notes == ("Left out 1 row with no 'status'.",)

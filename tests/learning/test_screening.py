@@ -1,0 +1,96 @@
+"""Which columns are left out, and which are named as leaks."""
+
+import numpy as np
+import polars as pl
+import pytest
+
+import rulegen
+from rulegen.learners.options import Options
+from rulegen.learners.preparation import problem_of
+
+RANDOM = np.random.default_rng(0)
+ROWS = np.arange(400)
+SCATTERED = RANDOM.choice(10**6, 400, replace=False)
+
+
+def offered(table, **options):
+    return [feature.name for feature in problem_of(table, "status", Options(**options)).features]
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "kind"),
+    [
+        ("n", ROWS + 1, "row numbers"),
+        ("Unnamed: 0", ROWS * 5 // 4, "row numbers"),
+        ("ticket", RANDOM.permutation(ROWS) + 5000.0, "row numbers"),
+        ("PassengerId", SCATTERED, "an ID"),
+        ("customerID", SCATTERED // 2 * 2, "an ID"),
+        ("account_no", SCATTERED, "an ID"),
+        ("patient_id", np.repeat(SCATTERED[:200], 2), "an ID"),
+        ("patient id", [f"p{at // 3}" for at in ROWS], "an ID"),
+        ("email", [f"{at}@example.org" for at in ROWS], "an ID"),
+        ("remark", [f"called about the order on day {at // 2}" for at in ROWS], "free text"),
+    ],
+)
+def test_identifiers_are_left_out_unless_included(loans, name, cells, kind):
+    table = loans.with_columns(pl.Series(name, cells))
+    assert f"Left out {name!r}, which looks like {kind}" in rulegen.learn(table, "status").notes[0]
+    assert name not in offered(table)
+    assert name in offered(table, include=[name])
+
+
+@pytest.mark.parametrize(
+    ("name", "cells"),
+    [
+        ("salary", np.sort(SCATTERED)),
+        ("paid", SCATTERED),
+        ("year", ROWS + 1600),
+        ("x0", ROWS),
+        ("body_mass_index", RANDOM.uniform(15, 40, 400)),
+        ("price_index", SCATTERED),
+        ("store_id", ROWS % 25),
+        ("city", [f"city {at % 150}" for at in ROWS]),
+        ("city", [f"village {at}" if at % 4 else "London" for at in ROWS]),
+        ("answer", [f"yes I would buy it again {at % 12}" for at in ROWS]),
+    ],
+)
+def test_real_measurements_and_categories_stay(loans, name, cells):
+    assert name in offered(loans.with_columns(pl.Series(name, cells)))
+
+
+def test_the_only_column_is_no_row_number():
+    assert offered({"n": ROWS, "status": ROWS % 2}) == ["n"]
+
+
+def test_constant_columns_are_left_out(loans):
+    table = loans.with_columns(same=pl.lit("a"), one=1, none=pl.lit(None, pl.Float64), on=True)
+    assert rulegen.learn(table, "status").notes == (
+        "Left out 'same', 'one', 'none', 'on': the same on every row.",
+    )
+
+
+def test_with_no_column_left_the_answer_is_the_commonest():
+    rules = rulegen.learn({"id": [1, 2, 3], "y": ["a", "b", "b"]}, "y")
+    assert rules.predict_one({}) == "b"
+    assert "No column is left" in rules.notes[-1]
+
+
+@pytest.mark.parametrize(
+    "leak",
+    [
+        pl.col("status").str.to_uppercase(),
+        pl.when(pl.col("status") == "bad").then(pl.col("noise")),
+        pl.col("noise") + 20 * (pl.col("status") == "bad"),
+        (pl.col("status") == "bad") ^ (pl.int_range(400) < 3),
+    ],
+)
+def test_a_column_that_gives_the_target_away_is_named(loans, leak):
+    noisy = loans.with_columns(status=pl.col("status").shuffle(0)).with_columns(recovered=leak)
+    (note,) = rulegen.learn(noisy, "status").notes
+    assert note.startswith("'recovered' alone gives 'status' away")
+
+
+def test_each_of_two_leaks_is_named_and_a_merely_good_column_is_not(loans):
+    assert rulegen.learn(loans, "status").notes == ()
+    table = loans.with_columns(first=pl.col("status"), second=pl.col("status") == "bad")
+    assert [note.split()[0] for note in rulegen.learn(table, "status").notes] == ["'first'", "'second'"]
