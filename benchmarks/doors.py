@@ -224,7 +224,7 @@ def on_table(frame):
 
 def exports_on(learned, frame):
     names = list(learned.program.inputs)
-    rows = frame.select(names).head(2_000).to_dicts()
+    rows = frame.select(*names, "y").head(2_000).to_dicts()
     ours, floor = compile_python(learned.program).predict, lambda row: [row[name] for name in names]
     peer = "fetching the row's inputs", each_row(floor, rows)
     yield Race("predict, a row", "Python export", each_row(ours, rows), *peer, rows=len(rows))
@@ -234,7 +234,7 @@ def exports_on(learned, frame):
     def query(expression):
         return lambda: database.execute(f"SELECT max(\n{expression}\n) FROM t").fetchall()
 
-    floor = query(f"hash({', '.join(names)})")
+    floor = query(f"hash({', '.join(names) or 0})")
     ours = query(learned.to_sql("duckdb"))
     yield Race("predict", "SQL export", ours, "DuckDB hashing the inputs", floor)
 

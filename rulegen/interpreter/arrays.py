@@ -119,15 +119,24 @@ def _coded(texts: pl.Series, codes: Codes) -> Array:
     dtype = np.min_scalar_type(len(codes) + UNNAMED)
     if len(texts) <= _FEW_ROWS:
         return np.array([codes.get(text, UNNAMED) if text else BLANK for text in texts.to_list()], dtype)
-    named = {str(value): code for value, code in codes.items()} | {"": BLANK}
-    if len(codes) <= _FEW_VALUES and texts.dtype == pl.String:
-        result = _mask(texts.is_not_null()) * np.uint8(UNNAMED)
+    if isinstance(texts.dtype, pl.Enum) and len(levels := texts.dtype.categories) < len(texts):
+        return _looked_up(texts, _coded(levels, codes), BLANK)
+    named = {str(value): code for value, code in codes.items() if value}
+    if len(named) <= _FEW_VALUES and not isinstance(texts.dtype, pl.Enum):
+        result = _mask((texts != "").fill_null(False)).astype(dtype)  # BLANK or UNNAMED
         for value, code in named.items():
-            result += _mask(texts.eq_missing(value)) * np.uint8((code - UNNAMED) % 256)  # BLANK wraps round
+            result += _mask(texts.eq_missing(value)) * dtype.type(code - UNNAMED)
         return result
-    places = texts.cast(pl.Enum(list(named)), strict=False).to_physical().cast(pl.UInt32)
-    result = np.array([*named.values(), UNNAMED], dtype).take(places.fill_null(len(named)).to_numpy())
+    known = texts.cast(pl.Enum(["", *named]), strict=False)
+    result = _looked_up(known, np.array([BLANK, *named.values()], dtype), UNNAMED)
     return result * _mask(texts.is_not_null()) if texts.null_count() else result
+
+
+def _looked_up(enum: pl.Series, lookup: Array, for_null: int) -> Array:
+    places = enum.to_physical()
+    if enum.null_count():
+        places = places.cast(pl.UInt32).fill_null(len(lookup))
+    return np.append(lookup, lookup.dtype.type(for_null)).take(places.to_numpy())
 
 
 def _mask(flags: pl.Series) -> Array:

@@ -72,10 +72,12 @@ class Evaluation:
     def labels(self) -> Array:
         """Each row's label: text as objects, integers as int64, booleans as bool."""
         labels = np.array(self.decision.labels, _LABEL_DTYPES[self.program.types[self.decision.name]])
-        result = np.empty(self.height, labels.dtype)
+        result, choose = np.empty(self.height, labels.dtype), Block.winners
+        if self.decision.policy is Policy.FIRST:  # a list gets from a rule to its label in one look-up
+            labels, choose = labels.take(self.plan.label_places[self.decision.name]), Block.branches
         with np.errstate(all="ignore"):
             for block in self._blocks():
-                labels.take(block.winners(self.decision), out=result[block.rows], mode="clip")
+                labels.take(choose(block, self.decision), out=result[block.rows], mode="clip")
         return result
 
     def label_indices(self) -> Array:

@@ -179,6 +179,16 @@ def test_a_column_of_the_wrong_type_names_its_first_bad_row(rules, cell):
         rules.predict(pl.DataFrame({"x": [None, cell, cell]}))
 
 
+@pytest.mark.parametrize("named", [1, 6, 300])
+@pytest.mark.parametrize("dtype", ["String", "Categorical", "Enum"])
+def test_every_way_of_coding_text_gives_the_same_codes(dtype, named):
+    codes = {f"v{at}": at + 2 for at in range(named)} | {"": named + 2, "absent": named + 3}
+    cells = ["v0", "v5", "v299", "other", "", None] * 200
+    column = pl.Series(cells, dtype=pl.Enum(cells[:5]) if dtype == "Enum" else getattr(pl, dtype))
+    expected = [codes.get(cell, arrays.UNNAMED) if cell else arrays.BLANK for cell in cells]
+    assert bind_column(Input("x", Type.TEXT), column, codes).tolist() == expected
+
+
 def test_floats_are_widened_and_never_narrowed():
     rules = rulegen.parse("input dose: number decide safe if dose <= 0.1 then true else false")
     assert rules.predict({"dose": np.array([0.1, 0.10000000001])}).tolist() == [True, False]
