@@ -76,6 +76,12 @@ class Lesson:
     """A table that is read once, to learn from and to estimate on."""
 
     def __init__(self, table: Any, target: str, *, keep: Any = None, **keywords: Any) -> None:
+        if not isinstance(target, str | int):  # pandas numbers the columns that have no names
+            raise OptionError(f"target is the name of a column of the table, not a {type(target).__name__}.")
+        if "folds" in keywords:
+            raise OptionError(
+                "rulegen.learn only learns. For figures on held-out rows, call rulegen.estimate."
+            )
         self.reading = ReadOptions(**{name: keywords.pop(name) for name in _READING if name in keywords})
         options = options_from(keywords, others=(*_READING, "keep"))
         check_method(options, keeps=keep is not None)
@@ -85,7 +91,7 @@ class Lesson:
         if self.remote is None:
             cells = read_cells(table, self.reading)
         elif isinstance(options.weights, str | None):
-            drawn = self.remote.sample(target)
+            drawn = self.remote.sample(str(target))
             cells = replace(read_cells(drawn.frame), name=self.remote.name)
             self.sample = None if drawn.is_whole else drawn
         else:

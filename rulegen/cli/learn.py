@@ -50,7 +50,7 @@ def _choice(name: str, text: str) -> Callable[[Command], Command]:
 @click.option("--max-rules", **_COUNT, help="At most this many rules, not counting `else`.")
 @click.option("--max-conditions", **_COUNT, help="At most this many conditions in a rule.")
 @click.option("--min-support", **_COUNT, help="Each rule decides at least this many rows.")
-@click.option("--ignore", **_COLUMNS, help="A column to leave out. Repeat it for more.")
+@click.option("--ignore", **_COLUMNS, help="Columns to leave out: repeat it, or write a,b,c.")
 @click.option("--include", **_COLUMNS, help="A column to use although it looks like an ID or free text.")
 @click.option("--categorical", **_COLUMNS, help="A column whose numbers are codes, not amounts.")
 @click.option("--keep", metavar="RULES", help="Hold this file's rules at the top, and learn the rest.")

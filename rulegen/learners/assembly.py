@@ -7,7 +7,7 @@ from itertools import count
 from rulegen.errors import OptionError
 from rulegen.learners.keeping import Kept
 from rulegen.learners.problem import Draft, Feature, Problem
-from rulegen.model import ALWAYS, Decision, Input, Let, Program, Rule, leaves_of
+from rulegen.model import ALWAYS, Decision, Input, IsMissing, Let, Program, Rule, Type, leaves_of
 
 # A longer list of known values would bury the rules. It is optional, and never rejects a row.
 _MOST_KNOWN = 200
@@ -21,7 +21,10 @@ def assemble(problem: Problem, draft: Draft, kept: Kept | None) -> Program:
     used |= {
         leaf.name for each in draft.definitions if isinstance(each, Let) for leaf in leaves_of(each.formula)
     }
-    inputs = [_declared(feature) for feature in problem.features if feature.name in used]
+    valued = {test.name for test in decision.tests if not isinstance(test, IsMissing)}
+    inputs = [
+        _declared(feature, feature.name in valued) for feature in problem.features if feature.name in used
+    ]
     learned = Program((*inputs, *draft.definitions, decision)).only(decision.name)
     return learned if kept is None else _merged(kept, learned)
 
@@ -32,9 +35,13 @@ def _named(rules: Sequence[Rule], taken: Sequence[str]) -> tuple[Rule, ...]:
     return tuple(replace(rule, name=next(names)) for rule in rules)
 
 
-def _declared(feature: Feature) -> Input:
-    is_listed = feature.type.is_category and len(feature.levels) <= _MOST_KNOWN
-    return Input(feature.name, feature.type, feature.levels if is_listed else ())
+def _declared(feature: Feature, is_valued: bool) -> Input:
+    """`is_valued` says that a test names one of its values, without which the text cannot show their type."""
+    if not feature.type.is_category:
+        return Input(feature.name, feature.type)
+    if len(feature.levels) <= _MOST_KNOWN:
+        return Input(feature.name, feature.type, feature.levels)
+    return Input(feature.name, feature.type if is_valued else Type.CATEGORY)
 
 
 def _merged(kept: Kept, learned: Program) -> Program:
@@ -52,9 +59,8 @@ def _merged(kept: Kept, learned: Program) -> Program:
     inputs = dict(kept.program.inputs)
     for name, declared in learned.inputs.items():
         own = inputs.setdefault(name, declared)
-        inputs[name] = replace(
-            own, type=declared.type, known=tuple(dict.fromkeys(own.known + declared.known))
-        )
+        kind = declared.type if own.type is Type.CATEGORY else own.type
+        inputs[name] = replace(own, type=kind, known=tuple(dict.fromkeys(own.known + declared.known)))
     others = [each for each in kept.program.statements if not isinstance(each, Input)]
     at = others.index(old)
     lets = [let for let in learned.lets.values() if let not in others[:at]]

@@ -41,7 +41,9 @@ METHODS = {
     "id3": Method("trees.induction:learn_id3", "ID3", (*_TREE, "keep"), as_taught=True),
     "c45": Method("trees.induction:learn_c45", "C4.5", (*_PRUNED, "keep")),
     "c50": Method("trees.induction:learn_c50", "C5.0-style rules", _PRUNED),
-    "fuzzy": Method("fuzzy.induction:learn", "fuzzy decision trees", (*_PRUNED, "partition", "trees", "type2")),
+    "fuzzy": Method(
+        "fuzzy.induction:learn", "fuzzy decision trees", (*_PRUNED, "partition", "trees", "type2")
+    ),
 }
 
 

@@ -1,6 +1,6 @@
 """From a table and options to what is learned from: read once, and then shared by every fold."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, cast
 
@@ -11,10 +11,11 @@ from rulegen.errors import OptionError
 from rulegen.language.words import name_text
 from rulegen.learners.features import declared_feature, feature_of, without_absent_levels
 from rulegen.learners.keeping import Kept, decision_to_keep
+from rulegen.learners.methods import METHODS
 from rulegen.learners.options import Options
 from rulegen.learners.problem import Array, Feature, Problem
 from rulegen.learners.screening import screen
-from rulegen.learners.target import cost_matrix, find_label, labelled, rewarded, weight_unit
+from rulegen.learners.target import cost_matrix, find_label, labelled, rewarded, tempered, weight_unit
 from rulegen.model import Program
 from rulegen.tables import Cells, ReadOptions, Table, read_cells, read_outcomes, read_table
 from rulegen.tables.cells import counted, matching
@@ -40,6 +41,8 @@ class Study:
     def posed(self, goal: str) -> Problem:
         """The problem as a learner needs it: with the goal in its reward, and weights in rows."""
         problem = rewarded(self.problem, self.costs, goal == "balanced")
+        if "prune" in METHODS[self.options.method].takes:
+            problem = tempered(problem)
         return replace(problem, weights=problem.weights / self.weight_unit) if self.weight_unit else problem
 
     @property
@@ -63,8 +66,10 @@ def prepare(
 ) -> Study:
     """`boost` multiplies the rows' weights, to undo the way in which they were sampled."""
     weighed = [cells.find(options.weights)] if isinstance(options.weights, str) else []
-    categorical, include = ({*map(cells.find, names)} for names in (options.categorical, options.include))
-    ignore = {*map(cells.find, options.ignore)}.difference(weighed)
+    categorical, include = _columns(cells, options.categorical), _columns(cells, options.include)
+    ignore = _columns(cells, options.ignore).difference(weighed)
+    if both := ignore & include:
+        raise OptionError(f"{min(both)!r} is in both --ignore and --include.")
     if cells.find(target) in weighed:
         raise OptionError(f"{target!r} is the target, so it cannot be the weights too.")
     table = read_table(
@@ -80,6 +85,12 @@ def prepare(
     return replace(
         study, problem=replace(study.problem, features=tuple(useful)), notes=(*study.notes, *notes)
     )
+
+
+def _columns(cells: Cells, names: Collection[str]) -> set[str]:
+    """The columns as the table spells them. Commas part several names, unless a column is so called."""
+    lists = ([name] if matching(name, cells.columns) else name.split(",") for name in names)
+    return {cells.find(name) for each in lists for name in each}
 
 
 def _study(table: Table, options: Options, categorical: set[str], weighed: list[str]) -> Study:
@@ -121,9 +132,10 @@ def _in_kept_rows(weights: Any, table: Table) -> Array | None:
     if weights is None:
         return None
     rows = table.height if table.kept_rows is None else len(table.kept_rows)
-    array = np.asarray(weights)
-    if array.shape != (rows,) or array.dtype.kind not in "biuf":
-        raise OptionError(f"weights is the name of a column, or a number for each of the {rows:,} rows.")
+    try:
+        array = np.asarray(weights, np.float64).reshape(rows)
+    except (TypeError, ValueError):
+        raise OptionError(f"weights is a column's name, or a number for each of the {rows:,} rows.") from None
     return array if table.kept_rows is None else array[table.kept_rows]
 
 

@@ -73,7 +73,7 @@ def _numbered(feature: Feature, alone: bool) -> str | None:
         if _MEASURE.search(" ".join(words)) or re.fullmatch(r"x\d*", feature.name):
             return None
     values = feature.values[~feature.blanks]
-    if not np.array_equal(values, np.round(values)):
+    if not (np.isfinite(values).all() and np.array_equal(values, np.round(values))):
         return None
     # Row numbers keep most of their run when a table is filtered or split.
     is_run = float(values.max()) - float(values.min()) < 1.6 * len(values)

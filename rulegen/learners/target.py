@@ -1,6 +1,5 @@
 """What is to be learned: the labels, the weight of each row, and the reward for each answer."""
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from numbers import Real
@@ -11,7 +10,7 @@ import numpy as np
 from rulegen.errors import OptionError, TableError, did_you_mean
 from rulegen.learners.features import renumbered
 from rulegen.learners.problem import Array, Feature, Problem
-from rulegen.limits import MAX_CLASSES
+from rulegen.limits import MAX_CLASSES, MAX_WEIGHT
 from rulegen.model import Label, Type
 
 # This many distinct values, or fewer, are classes whatever they look like.
@@ -30,11 +29,9 @@ def labelled(target: Feature, insisted: bool) -> tuple[tuple[Label, ...], Array]
 def _check(target: Feature, insisted: bool) -> None:
     name, size = target.name, len(target.levels)
     bands = "Rules give classes, so first cut it into bands, such as low and high."
-    if target.type is Type.DATE:
-        raise TableError(f"The target {name!r} holds dates. {bands}")
     if target.type is Type.NUMBER:
         raise TableError(
-            f"The target {name!r} looks continuous: it holds numbers that are not whole. {bands} "
+            f"The target {name!r} looks continuous: it holds fractions or huge numbers. {bands} "
             f"If each number is a class, pass --categorical {name}."
         )
     if size > _FEW_CLASSES and not insisted:
@@ -71,8 +68,10 @@ def cost_matrix(costs: Mapping[Any, float], labels: Sequence[Label]) -> Array:
     matrix = 1 - np.eye(len(labels))
     errors = [(_error(key, labels), key, cost) for key, cost in costs.items()]
     for error, key, cost in sorted(errors, key=lambda each: len(each[0])):
-        if isinstance(cost, bool) or not isinstance(cost, Real) or not 0 < float(cost) < math.inf:
-            raise OptionError(f"--cost: the cost of {key!r} must be a number above 0, not {cost!r}.")
+        if isinstance(cost, bool) or not isinstance(cost, Real) or not 0 < float(cost) <= MAX_WEIGHT:
+            raise OptionError(
+                f"--cost: the cost of {key!r} is above 0 and at most {MAX_WEIGHT:g}, not {cost!r}."
+            )
         if len(set(error)) < len(error):
             raise OptionError(f"--cost: {key!r} is a right answer, and only errors have a cost.")
         matrix[error] = cost
@@ -98,6 +97,16 @@ def rewarded(problem: Problem, costs: Array, balanced: bool) -> Problem:
     if balanced:
         reward /= np.where(totals > 0, totals, 1)[:, None]
     return replace(problem, reward=reward * (totals.sum() / (totals @ reward.diagonal())))
+
+
+def tempered(problem: Problem) -> Problem:
+    """Scale the reward so that the stakes add up to as many rows as they are evidence of (Kish's formula).
+
+    A rare row that stands for ten is still one row. Pruning that took it for ten would keep a leaf for it.
+    """
+    totals = np.bincount(problem.classes, problem.weights, len(problem.labels))
+    stakes = problem.reward.diagonal()
+    return replace(problem, reward=problem.reward * (totals @ stakes / (totals @ stakes**2)))
 
 
 def weight_unit(weights: Array) -> float:

@@ -125,6 +125,13 @@ def test_categorical_numbers_are_codes():
     assert 'if zone = 2 then "b"  [10 of 10]' in str(rules)
 
 
+def test_a_category_of_many_values_is_declared_without_them():
+    table = {"x": [f"v{at % 201}" for at in range(1005)] + [None] * 500, "y": [0] * 1005 + [1] * 500}
+    rules = rulegen.learn(table, "y")
+    assert "input x: category\n" in str(rules)
+    assert rulegen.parse(str(rules)) == rules
+
+
 def test_every_spelling_is_listed():
     table = repeated(plan=["Pro", "pro", "Pro", "basic", "trial", "free"], y=list("aaabbb"))
     rules = rulegen.learn(table, "y")
@@ -172,6 +179,8 @@ def test_long_columns_give_the_same_rules_and_estimate(loans, monkeypatch):
         ({"costs": [5]}, "costs map labels"),
         ({"weights": [1, 2]}, "each of the 400 rows"),
         ({"weights": "status"}, "is the target"),
+        ({"ignore": "job", "include": "job"}, "both"),
+        ({"folds": 3}, "call rulegen.estimate"),
         ({"keep": 3}, "path of a .rules file"),
     ],
 )
@@ -182,6 +191,7 @@ def test_a_bad_option_is_named(loans, options, message):
 
 def test_an_ignored_column_is_not_used(loans):
     assert "job" not in rulegen.learn(loans, "status", ignore=["job"]).program.inputs
+    assert list(rulegen.learn(loans, "status", ignore="noise, job").program.inputs) == ["income"]
     with pytest.raises(TableError, match="Did you mean 'job'"):
         rulegen.learn(loans, "status", ignore=["jbo"])
 
@@ -215,6 +225,15 @@ def test_the_reward_holds_costs_and_balance_with_a_stake_of_one_a_row():
     assert costly.reward * 3.5 == pytest.approx(np.array([[6, 4, 0], [0, 1, 0], [0, 0, 1]]))
     balanced = problem_of(table, "y", Options(goal="balanced"))
     assert balanced.stakes == pytest.approx([2 / 3, 2 / 3, 4 / 3, 4 / 3])
+
+
+def test_pruning_does_not_take_a_rare_row_for_many():
+    random = np.random.default_rng(0)
+    noise = pl.DataFrame(random.normal(size=(1000, 3))).with_columns(y=random.random(1000) < 0.02)
+    stakes = problem_of(noise, "y", Options(method="c45", goal="balanced")).stakes
+    assert stakes.sum() == pytest.approx(stakes.sum() ** 2 / np.sum(stakes**2))
+    assert stakes[noise["y"].to_numpy()].sum() == pytest.approx(stakes.sum() / 2)
+    assert stakes.max() < 2
 
 
 def test_a_table_of_counts_gives_the_rules_of_the_rows_that_it_stands_for(rare):

@@ -48,6 +48,7 @@ def test_identifiers_are_left_out_unless_included(loans, name, cells, kind):
         ("x0", ROWS),
         ("body_mass_index", RANDOM.uniform(15, 40, 400)),
         ("price_index", SCATTERED),
+        ("fluid", np.where(ROWS % 2, np.inf, ROWS)),
         ("store_id", ROWS % 25),
         ("city", [f"city {at % 150}" for at in ROWS]),
         ("city", [f"village {at}" if at % 4 else "London" for at in ROWS]),
