@@ -9,6 +9,7 @@ from datetime import date
 
 from rulegen.exporters.layout import Code, Group, bracketed, chain
 from rulegen.exporters.names import Namer
+from rulegen.exporters.terms import is_crisp, membership_words
 from rulegen.model import (
     And,
     Arithmetic,
@@ -27,7 +28,6 @@ from rulegen.model import (
     Rule,
     Type,
     Value,
-    tests_in,
 )
 
 # What the generated functions use for themselves, and `l`, which linters refuse.
@@ -96,7 +96,7 @@ class Expressions:
             return self._degree(rule.normal, upper)
         degree = (
             bracketed("(", [self.condition(rule.normal)])
-            if _is_crisp(rule.normal)
+            if is_crisp(rule.normal)
             else self._degree(rule.normal, upper)
         )
         return Group(f"{literal(rule.weight)} * ", degree)
@@ -175,14 +175,13 @@ class Expressions:
     def _degree(self, condition: Normal, upper: bool) -> Code:
         if isinstance(condition, IsTerm):
             return self._membership_name(condition, upper)
-        if isinstance(condition, And | Or) and not _is_crisp(condition):
+        if isinstance(condition, And | Or) and not is_crisp(condition):
             join = "min()" if isinstance(condition, And) else "max()"
             return collection(join, (self._degree(part, upper) for part in condition.parts))
         return bracketed("float(", [self.condition(condition)])
 
     def _membership_name(self, test: IsTerm, upper: bool) -> str:
-        side = ("upper" if upper else "lower") if self.program.terms[test.name, test.term].is_interval else ""
-        return self.variable(test.name, "is not" if test.negated else "is", test.term, side)
+        return self.variable(*membership_words(self.program, test, upper))
 
     def _membership(self, test: IsTerm, upper: bool) -> Code:
         x = self.variables[test.name]
@@ -193,7 +192,3 @@ class Expressions:
             for ramp in self.program.terms[test.name, test.term].ramps
         ]
         return collection("min()", ramps) if ramps[1:] else ramps[0]
-
-
-def _is_crisp(condition: Normal) -> bool:
-    return not any(isinstance(test, IsTerm) for test in tests_in(condition))

@@ -2,15 +2,16 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
+from rulegen.analysis.wording import rule_text
 from rulegen.errors import CountsError
 from rulegen.exporters.layout import Break, Code, Group, joined, render
 from rulegen.exporters.python.expressions import Expressions, collection, literal
 from rulegen.exporters.python.readers import copy_readers
 from rulegen.exporters.templating import fill
 from rulegen.interpreter.cells import READERS
-from rulegen.language.words import comment_text, name_text, value_text
-from rulegen.language.writer import condition_text
+from rulegen.language.words import comment_text, name_text
 from rulegen.model import (
     VOTE_BLOCK,
     Decision,
@@ -18,7 +19,6 @@ from rulegen.model import (
     Let,
     Policy,
     Program,
-    Rule,
     Type,
 )
 from rulegen.model.counts import branch_probabilities
@@ -110,7 +110,7 @@ class Module:
         for name, rule in zip(decision.branch_names, decision.branches, strict=True):
             outcome = f"return {literal(rule.label)}, {literal(name)}"
             if rule.reason:
-                yield comment_text(rule.reason)
+                yield comment_text(f"Because: {rule.reason}")
             if rule is decision.default:
                 yield outcome
             else:
@@ -127,7 +127,7 @@ class Module:
             strength = self.code.strength(rule, upper=False)
             if interval:
                 strength = collection("()", [strength, self.code.strength(rule, upper=True)])
-            note = (comment_text(rule.reason), Break(None)) if rule.reason else ()
+            note = (comment_text(f"Because: {rule.reason}"), Break(None)) if rule.reason else ()
             return Group(*note, Group(f"{literal(decision.branch_names[at])}: ", strength))
 
         strengths = (
@@ -169,7 +169,9 @@ class Module:
         def entries(decision: Decision) -> Iterator[Code]:
             for name, rule in zip(decision.branch_names, decision.branches, strict=True):
                 reason = _long_literal(rule.reason) if rule.reason else "None"
-                yield collection(f"{literal(name)}: ()", [_long_literal(_wording(decision, rule)), reason])
+                yield collection(
+                    f"{literal(name)}: ()", [_long_literal(rule_text(replace(rule, reason=None))), reason]
+                )
 
         tables = (
             collection(f"{literal(name)}: {{}}", entries(decision))
@@ -221,11 +223,6 @@ def _verdict_type(decision: Decision) -> str:
         if decision.policy is Policy.FIRST
         else f"tuple[{label}, str, dict[{label}, float]]"
     )
-
-
-def _wording(decision: Decision, rule: Rule) -> str:
-    opening = "else" if rule is decision.default else f"if {condition_text(rule.condition)} then"
-    return f"{opening} {value_text(rule.label)}"
 
 
 def _long_literal(text: str) -> Code:

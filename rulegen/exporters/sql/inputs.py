@@ -1,6 +1,6 @@
 """Read a column as the interpreter reads it: as a float or exact text, with NULL for whatever is missing."""
 
-from rulegen.exporters.layout import Code, Group
+from rulegen.exporters.layout import Code
 from rulegen.exporters.sql.dialects import STANDARD
 from rulegen.exporters.sql.syntax import Arm, Syntax, case
 from rulegen.model import Compare, Member, Test, Type
@@ -15,7 +15,7 @@ def prepared(syntax: Syntax, column: str, kind: Type) -> Code:
             return dialect.without_nan.format(dialect.number.format(column))
         case Type.TEXT | Type.CATEGORY:
             text = column if kind is Type.TEXT else f"CAST({column} AS {dialect.text_type})"
-            return dialect.without_empty.format(exact_text(syntax, text))
+            return dialect.without_empty.format(_exact(syntax, text))
         case Type.DATE:
             return dialect.day.format(column)
         case Type.BOOLEAN if dialect.word is None:
@@ -34,18 +34,19 @@ def shortcut(syntax: Syntax, column: str, kind: Type, test: Test) -> Code | None
     if kind is Type.BOOLEAN and dialect.word is not None and isinstance(test, Compare):
         return _is(syntax, column, test.value == (op == "="))
     if kind is Type.TEXT and op == "=" and "" not in values:
-        return syntax.among(exact_text(syntax, column), values)
-    if kind is Type.NUMBER and dialect is STANDARD and isinstance(test, Compare):
-        return f"{column} {op.replace('!=', '<>')} {syntax.value(test.value)}"
-    if kind in (Type.NUMBER, Type.INTEGER) and op in ("=", "<", "<="):  # engines put NaN above all numbers
-        number = column if dialect is STANDARD and kind is Type.INTEGER else dialect.number.format(column)
-        return (
-            syntax.among(number, values) if op == "=" else Group(number, f" {op} {syntax.value(values[0])}")
-        )
-    return None
+        subject = _exact(syntax, column)
+    elif dialect is STANDARD and (kind is Type.INTEGER or (kind is Type.NUMBER and len(values) == 1)):
+        subject = column
+    elif kind in (Type.NUMBER, Type.INTEGER) and op in ("=", "<", "<="):  # engines put NaN above all numbers
+        subject = dialect.number.format(column)
+    else:
+        return None
+    return (
+        syntax.among(subject, values, op == "!=") if values[1:] else syntax.comparison(subject, op, values[0])
+    )
 
 
-def exact_text(syntax: Syntax, column: str) -> str:
+def _exact(syntax: Syntax, column: str) -> str:
     return syntax.dialect.exact.format(syntax.dialect.text.format(column))
 
 

@@ -5,23 +5,23 @@ from dataclasses import replace
 
 from rulegen.errors import ExportError
 from rulegen.exporters.layout import Break, Code, Group, render
+from rulegen.exporters.sql.decisions import Decisions
 from rulegen.exporters.sql.dialects import STANDARD, Dialect
 from rulegen.exporters.sql.quoting import comment
 from rulegen.exporters.sql.steps import Named
 from rulegen.exporters.sql.syntax import Syntax, in_form
-from rulegen.exporters.sql.translation import Translation
 from rulegen.exporters.templating import fill
 from rulegen.language.words import name_text, value_text
 from rulegen.model import Decision, Policy, Program, Type, tests_in
 
 WIDTH = 100
 # An expression repeats a let or a decision at each use, and so can grow past all use.
-_EXPRESSION_BYTES, _BYTES_A_TEST = 1_000_000, 2_000
+_EXPRESSION_BYTES, _BYTES_A_TEST = 100_000, 2_000
 
 
 def expression(program: Program, syntax: Syntax) -> str:
     syntax.require_distinct(program.inputs, "Rename one.")
-    code = Translation(program, syntax, inline=True, qualifier="").label(program.decision())
+    code = Decisions(program, syntax, inline=True, qualifier="").label(program.decision())
     if not _fits_inline(program, syntax.dialect, code):
         cure = "Export a SELECT, which names its steps, with --table."
         raise ExportError(f"These rules are too large or nest too deeply for one expression. {cure}")
@@ -47,12 +47,12 @@ def select(
     names = result_names(syntax, answer, prefix, proba, reason)
     syntax.require_distinct(program.inputs, "Rename one.")
     syntax.require_distinct([*program.inputs, *names], "Give the added columns a --prefix.")
-    translation = Translation(program, syntax, inline, qualifier="t.")
-    if inline and not _fits_inline(program, dialect, translation.label(answer)):
-        translation = Translation(program, syntax, inline=False, qualifier="t.")
-    outputs = zip(names, _results(translation, proba, reason), strict=True)
+    decisions = Decisions(program, syntax, inline, qualifier="t.")
+    if inline and not _fits_inline(program, dialect, decisions.label(answer)):
+        decisions = Decisions(program, syntax, inline=False, qualifier="t.")
+    outputs = zip(names, _results(decisions, proba, reason), strict=True)
     results = [Named(syntax.name(name), kind, code, "") for name, (kind, code) in outputs]
-    steps = translation.steps.steps
+    steps = decisions.steps.steps
     _require_limits(dialect, steps, results)
     text = fill(
         "sql/statement.sql.j2",
@@ -68,7 +68,9 @@ def select(
     return _checked(dialect, text)
 
 
-def result_names(syntax: Syntax, answer: Decision, prefix: str, proba: bool, reason: bool = False) -> list[str]:
+def result_names(
+    syntax: Syntax, answer: Decision, prefix: str, proba: bool, reason: bool = False
+) -> list[str]:
     """The names that `rulegen run` gives. If the engine cannot take a label's, all labels go by position."""
     words = (value_text(label) if isinstance(label, bool) else label for label in answer.labels)
     chances = [f"{prefix}p_{word}" for word in words if proba]
@@ -79,16 +81,16 @@ def result_names(syntax: Syntax, answer: Decision, prefix: str, proba: bool, rea
     return [f"{prefix}prediction", f"{prefix}rule", *chances, *[f"{prefix}reason"] * reason]
 
 
-def _results(translation: Translation, proba: bool, reason: bool) -> Iterator[tuple[Type, Code]]:
-    syntax, answer = translation.syntax, translation.answer
-    yield translation.program.types[answer.name], translation.label(answer)
-    yield Type.TEXT, translation.rule(answer)
+def _results(decisions: Decisions, proba: bool, reason: bool) -> Iterator[tuple[Type, Code]]:
+    syntax, answer = decisions.syntax, decisions.answer
+    yield decisions.program.types[answer.name], decisions.label(answer)
+    yield Type.TEXT, decisions.rule(answer)
     for label in answer.labels if proba else ():
-        yield Type.NUMBER, translation.probability(answer, label)
+        yield Type.NUMBER, decisions.probability(answer, label)
     if reason:
         none = f"CAST(NULL AS {syntax.dialect.text_type})"
         reasons = [syntax.value(rule.reason) if rule.reason else none for rule in answer.branches]
-        yield Type.TEXT, translation.by_rule(answer, reasons)
+        yield Type.TEXT, decisions.by_rule(answer, reasons)
 
 
 def _listed(values: Sequence[Named], steps: int, forms: Mapping[str, str] | None = None) -> str:

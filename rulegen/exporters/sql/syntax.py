@@ -70,10 +70,13 @@ class Syntax:
             return self.dialect.booleans[value]
         return self.dialect.date.format(value) if isinstance(value, date) else self.number(value)
 
-    def among(self, subject: Code, values: Iterable[Value], negated: bool = False) -> Code:
+    def comparison(self, subject: Code, op: str, value: Value) -> Code:
+        return Group(subject, f" {op.replace('!=', '<>')} {self.value(value, compared=True)}")
+
+    def among(self, subject: Code, values: Sequence[Value], negated: bool = False) -> Code:
+        if len(values) == 1:
+            return self.comparison(subject, "!=" if negated else "=", values[0])
         literals = [self.value(value, compared=True) for value in dict.fromkeys(values)]
-        if len(literals) == 1:
-            return Group(subject, f" {'<>' if negated else '='} {literals[0]}")
         return Group(subject, bracketed(f" {'NOT IN' if negated else 'IN'} (", _filled(literals)))
 
     def extreme(self, greatest: bool, parts: Sequence[Code]) -> Code:
