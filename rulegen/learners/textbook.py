@@ -5,12 +5,13 @@ from collections.abc import Callable
 
 import numpy as np
 
+from rulegen.analysis.wording import aligned
 from rulegen.language.words import value_text
-from rulegen.learners.compiling import kernel
+from rulegen.learners.compiling import kernel, lean_kernel
 from rulegen.learners.options import Options
 from rulegen.learners.problem import Array, Draft, Problem
 from rulegen.learners.trees.branches import Branch, Path
-from rulegen.learners.trees.drawing import aligned, amount_text
+from rulegen.learners.trees.drawing import amount_text
 from rulegen.learners.trees.measures import importance
 from rulegen.learners.trees.sample import Sample
 from rulegen.model import Rule
@@ -53,7 +54,7 @@ class _Covering:
         self.rules: list[Rule] = []
         self.credits: list[tuple[str, float]] = []
         self.trace: list[str] = []
-        self._undecided = self.sample.weights > 0
+        self._undecided = np.ones(problem.height, bool)
         self._contradicted = np.zeros(problem.height, bool)
         # Every column's codes, its blank last, are laid end to end as slots, each with a tally.
         self._starts = np.cumsum([0, *(size + 1 for size in self.columns.sizes)])
@@ -142,7 +143,7 @@ class _Covering:
             self.trace.append(f"    and {len(tests) - len(shown):,} more that score no higher")
 
 
-@kernel
+@lean_kernel
 def _tally(codes: Array, weights: Array, rows: Array, starts: Array, side: int, tallies: Array) -> None:
     for column in range(len(codes)):
         for row in rows:
@@ -177,7 +178,7 @@ def _list_tests(tallies: Array, starts: Array, is_ordered: Array, tests: Array) 
     return count
 
 
-@kernel
+@lean_kernel
 def _add_test(tests: Array, count: int, tally: Array, column: int, start: int, stop: int) -> int:
     for field in range(4):
         tests[count, field] = tally[field]

@@ -1,4 +1,4 @@
-"""Draw a tree as indented text and as Graphviz DOT, and lay out the figures of a trace."""
+"""Draw a tree as indented text and as Graphviz DOT."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -26,12 +26,6 @@ def tally_text(labels: Sequence[Label], counts: Iterable[float]) -> str:
 
 def amount_text(weight: float) -> str:
     return number_text(round(float(weight), 2))
-
-
-def aligned(table: Sequence[Sequence[str]]) -> list[str]:
-    """A line for each row of the table, with its cells in columns."""
-    widths = [max(map(len, cells)) for cells in zip(*table, strict=True)]
-    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in table]
 
 
 def drawings(sketches: Sequence[Sketch]) -> dict[str, str]:

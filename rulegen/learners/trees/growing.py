@@ -84,7 +84,7 @@ class Grower:
             bounds = np.concatenate(([0], np.cumsum(sizes * is_open)))
             cursors = np.append(np.where(is_open, bounds[:-1], -1), -1)  # the last is for LEAF
             for at, order in enumerate(orders):
-                orders[at] = np.empty(bounds[-1], np.int32)
+                orders[at] = np.empty(bounds[-1], np.uint32)
                 regroup(order, places, cursors.copy(), orders[at])
             level = self._scan(orders, bounds, counts)
             if watch:
@@ -166,6 +166,6 @@ class Grower:
 
 def _sorted_rows(codes: Array) -> Array:
     sizes = np.bincount(codes)
-    order = np.empty(len(codes), np.int32)
-    regroup(np.arange(len(codes), dtype=np.int32), codes, sizes.cumsum() - sizes, order)
+    order = np.empty(len(codes), np.uint32)
+    regroup(np.arange(len(codes), dtype=np.uint32), codes, sizes.cumsum() - sizes, order)
     return order

@@ -3,7 +3,7 @@ it is expected to make fewer errors than they would."""
 
 import numpy as np
 
-from rulegen.learners.compiling import kernel
+from rulegen.learners.compiling import kernel, lean_kernel
 from rulegen.learners.problem import Array
 from rulegen.learners.trees.measures import deviate, pessimistic_errors
 from rulegen.learners.trees.routing import COLUMN, FIRST, LEAF, WIDTH, Grown, child_of, descend, regroup
@@ -13,13 +13,13 @@ AS_LEAF, AS_TREE, AS_BRANCH, VERDICT = range(4)
 KEPT, CUT, RAISED = 1, 2, 3
 _MARGIN = 0.1  # the errors by which a larger tree must win
 
-_pessimistic_errors = kernel(pessimistic_errors)
+_pessimistic_errors = lean_kernel(pessimistic_errors)
 
 
 def prune(tree: Grown, sample: Sample, confidence: float) -> Array:
     """Prune in place. For each node that had a test, return the three estimates and the verdict."""
     verdicts = np.zeros((len(tree.nodes), 4))
-    rows = np.arange(sample.height, dtype=np.int32)
+    rows = np.arange(sample.height, dtype=np.uint32)
     _prune(
         *tree, sample.codes, sample.classes, sample.weights, rows, confidence, deviate(confidence), verdicts
     )
@@ -31,7 +31,7 @@ def _prune(
     nodes: Array, ranges: Array, counts: Array, codes: Array, classes: Array, weights: Array, rows: Array,
     confidence: float, z: float, verdicts: Array,
 ) -> None:  # fmt: skip
-    total, places, spare = len(nodes), np.empty(len(rows), np.int32), np.empty(len(rows), np.int32)
+    total, places, spare = len(nodes), np.empty(len(rows), np.int32), np.empty(len(rows), np.uint32)
     # A node's rows are the `sizes[node]` entries of `rows` that end at `ends[node]`.
     ends, sizes = np.empty(total, np.int64), np.empty(total, np.int64)
     expected, guests = np.empty(total), np.empty((total, counts.shape[1]))
@@ -91,7 +91,7 @@ def _prune(
                 verdicts[node, AS_BRANCH], verdicts[node, VERDICT] = as_branch, verdict
 
 
-@kernel
+@lean_kernel
 def _leaf_errors(tally: Array, confidence: float, z: float) -> float:
     total = most = 0.0
     for weight in tally:

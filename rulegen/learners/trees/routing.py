@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from rulegen.learners.compiling import kernel
+from rulegen.learners.compiling import lean_kernel
 from rulegen.learners.problem import Array
 
 LEAF = -1
@@ -20,7 +20,7 @@ class Grown(NamedTuple):
     counts: Array
 
 
-@kernel
+@lean_kernel
 def child_of(nodes: Array, ranges: Array, node: int, code: int) -> int:
     low, high = nodes[node, START], nodes[node, STOP] - 1
     while low < high:
@@ -31,7 +31,7 @@ def child_of(nodes: Array, ranges: Array, node: int, code: int) -> int:
     return nodes[node, FIRST] + branch  # type: ignore[no-any-return]
 
 
-@kernel
+@lean_kernel
 def descend(
     nodes: Array, ranges: Array, codes: Array, classes: Array, weights: Array, rows: Array,
     places: Array, counts: Array, sizes: Array,
@@ -46,7 +46,7 @@ def descend(
             sizes[child] += 1
 
 
-@kernel
+@lean_kernel
 def regroup(rows: Array, places: Array, cursors: Array, grouped: Array) -> None:
     """Copy each row to where its place's cursor points, keeping their order. A cursor of -1 drops rows."""
     for row in rows:

@@ -21,14 +21,10 @@ class Sample:
             line[:] = ranked.codes
             ranks.append(replace(ranked, codes=line))
         self.columns = Columns(problem.features, ranks)
-        self.classes = np.array(problem.classes, np.int32)
-        # Pruning reads weights as numbers of rows. Whole ones may be just that; others have no such scale.
-        are_counts = np.array_equal(problem.weights, problem.weights.round())
-        total = problem.weights.sum() if are_counts else problem.height
-        stakes = problem.stakes
-        self.weights: Array = stakes * (total / stakes.sum())
-        at_stake = np.ptp(problem.reward, axis=1, keepdims=True)
-        self.payoff = problem.reward / np.where(at_stake > 0, at_stake, 1)
+        self.classes = problem.classes.astype(np.uint32)  # unsigned indices spare the kernels a test
+        self.weights = problem.stakes
+        # What a unit of those weights earns, by its class and the class that is said.
+        self.payoff = problem.reward / np.maximum(np.ptp(problem.reward, axis=1, keepdims=True), 1e-300)
 
     def tally(self, rows: Array | slice = slice(None)) -> Array:
         """The weight of each class among these rows."""

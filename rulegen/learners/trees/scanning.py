@@ -10,7 +10,7 @@ import math
 
 import numpy as np
 
-from rulegen.learners.compiling import kernel
+from rulegen.learners.compiling import kernel, lean_kernel
 from rulegen.learners.problem import Array
 
 GAIN, SPLIT_INFO, HEAVIEST = range(3)  # the figures of a test; it has none where SPLIT_INFO is 0
@@ -26,10 +26,11 @@ def log_table(height: int) -> Array:
     return table
 
 
-@kernel
+@lean_kernel
 def _nlogn(weight: float, logs: Array) -> float:
-    if weight < len(logs) and weight == int(weight):
-        return logs[int(weight)]  # type: ignore[no-any-return]
+    whole = np.uint32(np.int64(weight))
+    if whole == weight and whole < len(logs):
+        return logs[whole]  # type: ignore[no-any-return]
     return weight * math.log2(weight) if weight > TINY else 0.0
 
 
@@ -61,19 +62,19 @@ def scan_numbers(
         before = _nlogn(total, logs) - summed
         least = max(min_weight, min(0.1 * total / kinds, 25.0)) - TINY
         best, best_at, best_weight, tries = math.inf, 0, 0.0, 0
-        weight, settled = 0.0, start
-        for at in range(start + 1, stop):
-            row = order[at - 1]
+        rows, weight, settled = order[start:stop], 0.0, 0
+        for at in range(1, len(rows)):
+            row = rows[at - 1]
             left[classes[row]] += weights[row]
             weight += weights[row]
-            if codes[row] == codes[order[at]] or weight < least or at - start < min_rows:
+            if codes[row] == codes[rows[at]] or weight < least or at < min_rows:
                 continue
-            if total - weight < least or stop - at < min_rows:
+            if total - weight < least or len(rows) - at < min_rows:
                 break
             # Only the classes of the rows since the last candidate have changed.
             few = at - settled < kinds
             for each in range(at - settled if few else kinds):
-                kind = classes[order[settled + each]] if few else each
+                kind = classes[rows[settled + each]] if few else each
                 term = _nlogn(left[kind], logs) + _nlogn(known[kind] - left[kind], logs)
                 summed += term - terms[kind]
                 terms[kind] = term
@@ -87,7 +88,7 @@ def scan_numbers(
             found[node, SPLIT_INFO] = (_nlogn(whole, logs) - sides - _nlogn(whole - total, logs)) / whole
             found[node, HEAVIEST] = 2 * best_weight < total
             # The cut is the whole table's last value that does not pass the middle of the node's gap.
-            cut, past = codes[order[best_at - 1]], codes[order[best_at]]
+            cut, past = codes[rows[best_at - 1]], codes[rows[best_at]]
             middle = distinct[cut] / 2 + distinct[past] / 2
             while past - cut > 1:
                 probe = (cut + past) // 2
@@ -111,8 +112,7 @@ def scan_values(
     sides = np.empty(size, np.int64)
     for node in range(len(bounds) - 1):
         values, previous, fullest = 0, -1, 0
-        for at in range(bounds[node], bounds[node + 1]):
-            row = order[at]
+        for row in order[bounds[node] : bounds[node + 1]]:
             if codes[row] == size:
                 break
             if codes[row] != previous:
@@ -208,7 +208,7 @@ def _two_sets(tallies: Array, logs: Array, min_weight: float, min_rows: int, sid
     return 2 if best < math.inf else 0
 
 
-@kernel
+@lean_kernel
 def _sort(order: Array, keys: Array) -> None:
     """Shell's sort, which compiles in a tenth of the time that `np.argsort` takes."""
     step = len(order)

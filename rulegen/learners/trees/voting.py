@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from rulegen.learners.compiling import kernel
+from rulegen.learners.compiling import lean_kernel
 from rulegen.learners.problem import Array
 from rulegen.learners.trees.sample import Sample
 from rulegen.learners.trees.shortening import Candidate, row_mask
@@ -105,7 +105,7 @@ class Election:
         return decided
 
 
-@kernel
+@lean_kernel
 def _add_vote(
     mask: Array, label: int, vote: int, apply: bool, votes: Array, winners: Array, classes: Array,
     weights: Array, payoff: Array,

@@ -1,0 +1,115 @@
+"""Every learning method as a scikit-learn classifier."""
+
+from collections.abc import Collection, Mapping
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import check_array, check_consistent_length, column_or_1d
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from rulegen.learners.problem import Array
+from rulegen.learning import learn
+from rulegen.model import Label
+from rulegen.sklearn.naming import column_names, label_of, target_name
+from rulegen.tables import read_cells
+from rulegen.tables.spellings import spelling_key
+
+
+class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """Learn if-then rules. The parameters are the keywords of `rulegen.learn`.
+
+    X is an array, or a frame that may hold text, booleans, dates and blanks as they are. After `fit`,
+    `rules_` is the `RuleSet` that makes the predictions, to print, save, explain or export.
+    """
+
+    def __init__(
+        self,
+        method: str = "cover",
+        *,
+        goal: str = "auto",
+        positive: Label | None = None,
+        costs: Mapping[Any, float] | None = None,
+        detail: str = "normal",
+        max_rules: int | None = None,
+        max_conditions: int | None = None,
+        min_support: int = 1,
+        max_depth: int | None = None,
+        prune: bool = True,
+        derived: bool = True,
+        criterion: str = "gain",
+        partition: str | None = None,
+        trees: str | None = None,
+        type2: bool = False,
+        ignore: Collection[str] = (),
+        include: Collection[str] = (),
+        categorical: Collection[str] = (),
+        keep: Any = None,
+        trace: bool = False,
+        tree: bool = False,
+    ) -> None:
+        self.method, self.goal, self.positive, self.costs = method, goal, positive, costs
+        self.detail, self.max_rules, self.max_conditions = detail, max_rules, max_conditions
+        self.min_support, self.max_depth, self.prune = min_support, max_depth, prune
+        self.derived, self.criterion = derived, criterion
+        self.partition, self.trees, self.type2 = partition, trees, type2
+        self.ignore, self.include, self.categorical = ignore, include, categorical
+        self.keep, self.trace, self.tree = keep, trace, tree
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = True
+        tags.input_tags.categorical = self.method == "id3"
+        return tags
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        if y is None:
+            raise ValueError("RuleClassifier requires y to be passed, but the target y is None.")
+        table = self._columns(X, reset=True)
+        target = target_name(getattr(y, "name", None), table)
+        y = column_or_1d(check_array(y, dtype=None, ensure_2d=False, input_name="y"), warn=True)
+        check_consistent_length(next(iter(table.values())), y)
+        check_classification_targets(y)
+        self.classes_, classes = np.unique(y, return_inverse=True)
+        labels = np.array([label_of(each) for each in self.classes_])
+        categorical = [self.categorical] if isinstance(self.categorical, str) else [*(self.categorical or ())]
+        if self.method == "id3":  # encoders give their codes as numbers
+            categorical += [name for name, cells in table.items() if _are_whole(cells)]
+        options = self.get_params(deep=False) | {"categorical": [*categorical, target]}
+        self.rules_ = learn(table | {target: labels[classes]}, target, weights=sample_weight, **options)
+        self.feature_importances_ = np.array([self.rules_.importance.get(name, 0.0) for name in table])
+        # The reader trims a label, and takes its spellings for one.
+        spelled = {spelling_key(str(label)): at for at, label in enumerate(labels)}
+        exact = {label: at for at, label in enumerate(labels.tolist())}
+        self._classes = np.array(
+            [exact.get(each, spelled[spelling_key(str(each))]) for each in self.rules_.labels]
+        )
+        return self
+
+    def predict(self, X: Any) -> Array:
+        check_is_fitted(self)
+        said = self.rules_.predict(self._columns(X, reset=False))
+        distinct, places = np.unique(said, return_inverse=True)
+        classes = self._classes[[self.rules_.labels.index(label) for label in distinct]]
+        return self.classes_[classes[places]]  # type: ignore[no-any-return]
+
+    def predict_proba(self, X: Any) -> Array:
+        """A column for each of `classes_`."""
+        check_is_fitted(self)
+        shares = self.rules_.predict_proba(self._columns(X, reset=False))
+        probabilities = np.zeros((len(shares), len(self.classes_)))
+        probabilities[:, self._classes] = shares
+        return probabilities
+
+    def _columns(self, X: Any, reset: bool) -> dict[str, Any]:
+        """X by position, under the names that `fit` saw. A frame's columns keep their types."""
+        if not hasattr(X, "columns"):
+            X = check_array(X, dtype=None, ensure_all_finite=False, estimator=self)
+        validate_data(self, X, reset=reset, skip_check_array=True)
+        return dict(zip(column_names(self), read_cells(X).columns.values(), strict=True))
+
+
+def _are_whole(cells: Any) -> bool:
+    numbers = np.asarray(cells)
+    return numbers.dtype.kind in "iuf" and not np.any(numbers % 1 > 0)

@@ -1,0 +1,111 @@
+"""Flatten one of scikit-learn's fitted trees into rules that agree with its `predict` on every row."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from sklearn.tree import DecisionTreeClassifier
+
+from rulegen.errors import OptionError, did_you_mean
+from rulegen.language.words import name_text
+from rulegen.learners.coding import Ranks
+from rulegen.learners.problem import Array, Feature
+from rulegen.learners.trees.branches import Branch, Columns
+from rulegen.learners.trees.flattening import flatten
+from rulegen.learners.trees.nodes import EVERYTHING, Node, join_leaves
+from rulegen.model import ALWAYS, Decision, Input, Program, Rule, Type
+from rulegen.model.counts import with_counts
+from rulegen.ruleset import RuleSet
+from rulegen.sklearn.naming import column_names, label_of, target_name
+
+
+def from_tree(
+    fitted: Any,
+    feature_names: Iterable[str] | None = None,
+    *,
+    target: str | None = None,
+    booleans: Iterable[str] = (),
+) -> RuleSet:
+    """The rules of a fitted `DecisionTreeClassifier`, with the counts of its training rows.
+
+    The names are by default those of the frame that it was fitted on, or else x0, x1 and so on.
+    Every feature is a number but for `booleans`, which a tree cannot tell from numbers.
+    """
+    names = _checked_names(fitted, feature_names)
+    if target in names:
+        raise OptionError(f"{target!r} is the name of a feature, so the target needs another.")
+    target = target_name(target, names)
+    labels = tuple(map(label_of, fitted.classes_))
+    features = {name: Feature(name, Type.NUMBER, np.empty(0)) for name in names}
+    for name in [booleans] if isinstance(booleans, str) else booleans:
+        if name not in features:
+            raise OptionError(f"booleans: the tree has no feature {name!r}.{did_you_mean(name, names)}")
+        features[name] = Feature(name, Type.BOOLEAN, np.empty(0), (False, True))
+    root, columns = _read_tree(fitted.tree_, list(features.values()))
+    *lines, default = flatten(join_leaves(root), columns)
+    rules = tuple(
+        Rule(columns.condition(line.path.values()), labels[line.label], f"r{at}")
+        for at, line in enumerate(lines, 1)
+    )
+    decision = Decision(target, rules, Rule(ALWAYS, labels[default.label]), declared_labels=labels)
+    program = Program((*(Input(name, each.type) for name, each in features.items()), decision)).only(target)
+    for name in (*program.inputs, target):
+        name_text(name)  # refuses a name that could not be written
+    tallies = [np.sum([leaf.counts for leaf in line.leaves], axis=0).round(6) for line in (*lines, default)]
+    return RuleSet(with_counts(program, target, np.array(tallies).tolist(), "the tree's training rows"))
+
+
+def _checked_names(fitted: Any, feature_names: Iterable[str] | None) -> list[str]:
+    if not isinstance(fitted, DecisionTreeClassifier):
+        raise OptionError(f"from_tree takes a DecisionTreeClassifier, not a {type(fitted).__name__}.")
+    if not hasattr(fitted, "tree_"):
+        raise OptionError("The tree is not fitted yet. Call its fit method first.")
+    if fitted.n_outputs_ > 1:
+        raise OptionError(f"The tree has {fitted.n_outputs_} outputs, and a decision gives one.")
+    names = column_names(fitted) if feature_names is None else [str(name) for name in feature_names]
+    if not len(names) == len(set(names)) == fitted.n_features_in_:
+        raise OptionError(
+            f"The tree has {fitted.n_features_in_} features, and feature_names must give each its own name."
+        )
+    return names
+
+
+def _read_tree(tree: Any, features: list[Feature]) -> tuple[Node, Columns]:
+    limits = _last_to_the_left(tree.threshold)
+    # A column's values are each limit and the number after it, so that the gap has room for the limit alone.
+    ranks = []
+    for column, feature in enumerate(features):
+        own = limits[(tree.feature == column) & np.isfinite(limits)]
+        distinct = np.union1d(own, np.nextafter(own, np.inf))
+        if feature.levels:
+            if np.any((own < 0) | (own >= 1)):
+                raise OptionError(f"booleans: the tree saw other values than 0 and 1 in {feature.name!r}.")
+            distinct = np.array([0.0, 1.0])
+        ranks.append(Ranks(np.empty(0), len(distinct), distinct))
+    shares = tree.value[:, 0]
+    counts = shares * tree.weighted_n_node_samples[:, None]
+    nodes = [Node(EVERYTHING, *each) for each in zip(counts, shares.argmax(axis=1).tolist(), strict=True)]
+    for at in np.flatnonzero(tree.children_left >= 0):
+        column, left, right = (
+            int(tree.feature[at]),
+            nodes[tree.children_left[at]],
+            nodes[tree.children_right[at]],
+        )
+        size, cut = ranks[column].size, int(ranks[column].distinct.searchsorted(limits[at], "right"))
+        # An infinite threshold sends every number to the left, and so blanks alone to the right.
+        left.branch = Branch(column, range(cut))
+        right.branch = Branch(column, range(cut, size + (cut == size)))
+        if features[column].levels and cut < size:
+            left.branch, right.branch = Branch(column, frozenset([0])), Branch(column, frozenset([1]))
+        (left if tree.missing_go_to_left[at] else right).is_default = True
+        nodes[at].children = [left, right]
+    return nodes[0], Columns(features, ranks)
+
+
+def _last_to_the_left(thresholds: Array) -> Array:
+    """The tree rounds a value to float32 before it compares. These are the largest float64 that pass."""
+    with np.errstate(over="ignore"):
+        nearest = thresholds.astype(np.float32)
+        below = np.where(nearest > thresholds, np.nextafter(nearest, np.float32(-np.inf)), nearest)
+        halfway = (below.astype(np.float64) + np.nextafter(below, np.float32(np.inf))) / 2
+        return np.where(halfway.astype(np.float32) == below, halfway, np.nextafter(halfway, -np.inf))

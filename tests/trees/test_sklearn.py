@@ -1,0 +1,151 @@
+import pickle
+from dataclasses import fields
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OrdinalEncoder, StandardScaler
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor, ExtraTreeClassifier
+from sklearn.utils.estimator_checks import check_estimator
+
+import rulegen
+from rulegen.learners.methods import METHODS
+from rulegen.learners.options import Options
+from rulegen.sklearn import RuleClassifier, from_tree
+
+
+@pytest.fixture(scope="module")
+def penguins(examples):
+    frame = pd.read_csv(examples / "penguins" / "penguins.csv")
+    return frame.drop(columns="species"), frame["species"]
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_check_estimator(method):
+    results = check_estimator(RuleClassifier(method), on_fail=None, on_skip=None)
+    faults = [each["exception"] for each in results if each["status"] == "failed"]
+    # Some checks pass fractions whatever the tags say, and ID3 must refuse those.
+    refusals = [each for each in faults if method == "id3" and "c45" in f"{each} {each.__cause__}"]
+    assert len(results) > 40
+    assert faults == refusals
+
+
+def test_every_option_is_a_parameter_with_the_same_default():
+    parameters = RuleClassifier().get_params()
+    assert {*parameters} - {"keep"} == {each.name for each in fields(Options)} - {"weights"}
+    assert all(value in (None, getattr(Options(), name, None)) for name, value in parameters.items())
+
+
+def test_a_frame_with_text_and_blanks(penguins):
+    X, y = penguins
+    model = RuleClassifier("c45").fit(X, y)
+    assert model.rules_ == rulegen.learn(X.assign(species=y), "species", method="c45")
+    assert model.score(X, y) > 0.95
+    assert model.feature_importances_.sum() == pytest.approx(1)
+    assert np.array_equal(pickle.loads(pickle.dumps(model)).predict_proba(X), model.predict_proba(X))
+    with pytest.warns(UserWarning, match="feature names"):
+        assert np.array_equal(model.predict(X.to_numpy()), model.predict(X))
+
+
+def test_a_polars_frame(messy):
+    table = messy(0)
+    model = RuleClassifier("c50").fit(table.drop("y"), table["y"])
+    assert np.array_equal(model.predict(table.drop("y")), model.rules_.predict(table))
+
+
+def test_pipelines_and_searches(penguins):
+    X, y = penguins
+    pipeline = make_pipeline(StandardScaler(), RuleClassifier("c45"))
+    search = GridSearchCV(pipeline, {"ruleclassifier__max_rules": [1, 5]}, cv=3)
+    assert search.fit(X.select_dtypes("number"), y).best_params_ == {"ruleclassifier__max_rules": 5}
+
+
+def test_id3_takes_an_encoders_codes(boats):
+    X = pd.read_csv(boats)
+    y = X.pop("bateaux")
+    assert make_pipeline(OrdinalEncoder(), RuleClassifier("id3")).fit(X, y).score(X, y) == 1
+
+
+@pytest.mark.parametrize(
+    "labels", [[3, 7], [1.0, 0.0], [True, False], ["10", "9"], [" <=50K", " >50K"], ["NA", "true"]]
+)
+def test_labels_come_back_as_they_were_given(labels):
+    X, y = pd.DataFrame({"y": [1, 2] * 10}), np.array(labels * 10)
+    model = RuleClassifier("c45").fit(X, y)
+    assert model.predict(X).dtype == y.dtype
+    assert np.array_equal(model.predict(X), y)
+    assert np.array_equal(model.classes_[model.predict_proba(X).argmax(axis=1)], y)
+
+
+def test_sample_weights_decide():
+    X, y = np.array([[0], [0], [1], [1]] * 10), np.array([0, 1, 0, 1] * 10)
+    model = RuleClassifier("c45").fit(X, y, sample_weight=[9, 1, 1, 9] * 10)
+    assert model.predict([[0], [1]]).tolist() == [0, 1]
+
+
+def near_thresholds(tree, X, random):
+    """Rows whose values lie on and around each threshold and each float32 rounding point, or are blank."""
+    rows = X[random.integers(len(X), size=3000)]
+    for column in range(X.shape[1]):
+        own = tree.threshold[(tree.feature == column) & np.isfinite(tree.threshold)]
+        narrow = own.astype(np.float32)
+        halves = [(narrow.astype(float) + np.nextafter(narrow, np.float32(way))) / 2 for way in (-1e30, 1e30)]
+        points = np.concatenate([own, narrow, *halves])
+        values = np.concatenate([points, np.nextafter(points, -np.inf), np.nextafter(points, np.inf)])
+        changed = random.random(len(rows)) < 0.5
+        rows[changed, column] = random.choice(np.append(values, [np.nan] * (1 + len(own))), changed.sum())
+    return rows
+
+
+@pytest.mark.parametrize("kind", [DecisionTreeClassifier, ExtraTreeClassifier])
+@pytest.mark.parametrize("blanks", [0, 0.2])
+def test_from_tree_agrees_on_every_row(kind, blanks):
+    random = np.random.default_rng(0)
+    X = random.normal(size=(300, 4)).round(1) * [1, 1e-3, 1e9, 10]
+    X[random.random(X.shape) < blanks] = np.nan
+    y = np.array(["a", "b", "c"])[(X[:, 0] > 0) * 1 + (np.isnan(X[:, 1]) | (random.random(300) < 0.2))]
+    fitted = kind(random_state=0, min_samples_leaf=2).fit(X, y, sample_weight=random.integers(1, 3, 300))
+    rules = rulegen.parse(str(from_tree(fitted)))
+    rows = near_thresholds(fitted.tree_, X, random)
+    assert np.array_equal(rules.predict(rows), fitted.predict(rows))
+
+
+def test_from_tree_names_things_and_counts_the_training_rows(penguins):
+    X, y = pd.get_dummies(penguins[0]), penguins[1]
+    fitted = DecisionTreeClassifier(random_state=0, max_depth=3).fit(X, y)
+    rules = from_tree(fitted, target="species", booleans=X.select_dtypes(bool))
+    assert np.array_equal(rules.predict(X), fitted.predict(X))
+    recounted = rules.recount(X.assign(species=y))
+    assert np.array_equal(rules.predict_proba(X), recounted.predict_proba(X))
+    assert "input island_Dream: boolean" in str(rules)
+    renamed = from_tree(fitted, feature_names=X.columns.str.upper())
+    assert "FLIPPER_LENGTH_MM" in renamed.program.inputs
+
+
+def test_from_tree_takes_a_tree_of_any_depth():
+    X = np.arange(1.0, 2001)[:, None]
+    y = X[:, 0] % 2
+    assert np.array_equal(from_tree(DecisionTreeClassifier().fit(X, y)).predict(X), y)
+
+
+def test_from_tree_of_a_single_leaf():
+    assert from_tree(DecisionTreeClassifier().fit([[1], [2]], [True, True])).predict_one({}) is True
+
+
+@pytest.mark.parametrize(
+    ("tree", "keywords", "message"),
+    [
+        (DecisionTreeRegressor().fit([[1], [2]], [0, 1]), {}, "not a DecisionTreeRegressor"),
+        (DecisionTreeClassifier(), {}, "not fitted"),
+        (DecisionTreeClassifier().fit([[1], [2]], [[0, 1], [1, 0]]), {}, "2 outputs"),
+        (DecisionTreeClassifier().fit([[1], [2]], [0, 1]), {"feature_names": ["a", "b"]}, "own name"),
+        (DecisionTreeClassifier().fit([[1], [2]], [0, 1]), {"target": "x0"}, "needs another"),
+        (DecisionTreeClassifier().fit([[1], [2]], [0, 1]), {"booleans": ["x0"]}, "other values"),
+        (DecisionTreeClassifier().fit([[1], [2]], [0, 1]), {"booleans": ["X0"]}, "Did you mean"),
+    ],
+)
+def test_from_tree_refuses(tree, keywords, message):
+    with pytest.raises(rulegen.OptionError, match=message):
+        from_tree(tree, **keywords)
