@@ -1,1 +1,1 @@
-"""HTML for people: the report, the notebook view and the workbench. Python measures, and templates lay out."""
+"""HTML for people: the report, the notebook view and the workbench. Python measures; templates lay out."""

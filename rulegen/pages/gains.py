@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from rulegen.analysis.metrics import Performance
-from rulegen.model import Label
+from rulegen.model import Value
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Segment:
 
 @dataclass(frozen=True)
 class Gains:
-    label: Label
+    label: Value
     rate: float
     segments: list[Segment]
     is_ranked_by_file: bool

@@ -7,12 +7,12 @@ import numpy as np
 
 from rulegen.interpreter.arrays import Array
 from rulegen.interpreter.row import membership
-from rulegen.model import Label, Term
+from rulegen.model import Term, Value
 from rulegen.pages.axis import Axis
 from rulegen.pages.knobs import Corner, Knob, Threshold
 
 MAX_STACKED = 6  # more classes than this are not told apart in a histogram
-_BINS = 48
+_BINS = 50
 _STEPS = 400
 _SAMPLES = 100
 _CROWDED = 0.2  # names of terms that are closer than this share of the axis take turns in two lines
@@ -26,7 +26,7 @@ class Spread:
 
     values: Array
     classes: Array | None = None
-    labels: Sequence[Label] = ()
+    labels: Sequence[Value] = ()
 
     @property
     def bulk(self) -> list[float]:
@@ -39,7 +39,7 @@ class Spread:
 class Bar:
     """Its edges are shares of the plot, from the bottom left."""
 
-    label: Label | None
+    label: Value | None
     left: float
     right: float
     bottom: float
@@ -67,7 +67,7 @@ class Plot:
     beyond: int
 
     @property
-    def labels(self) -> list[Label]:
+    def labels(self) -> list[Value]:
         return list(dict.fromkeys(bar.label for bar in self.bars if bar.label is not None))
 
     @property
@@ -108,7 +108,9 @@ def _bars(spread: Spread, axis: Axis, is_whole: bool) -> list[Bar]:
         edges = np.array([*axis.multiples(1.0), np.ceil(axis.high) + 1]) - 0.5  # a bar on each whole number
     else:
         edges = np.array(axis.multiples(step))
-    stacks = {label: values[spread.classes == at] for at, label in enumerate(spread.labels)} or {None: values}
+    stacks: dict[Value | None, Array] = {None: values}
+    if spread.classes is not None and len(values):
+        stacks = {spread.labels[at]: values[spread.classes == at] for at in np.unique(spread.classes)}
     heights = np.array([np.histogram(part, edges)[0] for part in stacks.values()])
     tops = heights.cumsum(axis=0)
     most = tops.max()

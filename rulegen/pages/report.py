@@ -9,7 +9,9 @@ import numpy as np
 from rulegen.analysis.check import check
 from rulegen.analysis.counting import Tally
 from rulegen.analysis.metrics import Performance, measure
-from rulegen.model import Decision, Label, Program, tests_in
+from rulegen.errors import TableError
+from rulegen.limits import MAX_CLASSES
+from rulegen.model import Decision, Program, Value, tests_in
 from rulegen.model.counts import rows_by_label
 from rulegen.model.seal import is_stale, seal_of
 from rulegen.pages.chain import chain_of
@@ -30,7 +32,7 @@ MAX_CONFUSIONS = 20
 
 @dataclass(frozen=True)
 class Chapter:
-    """One decision. Its figures are the table's or, with no table, those that follow from the file's counts."""
+    """One decision. Its figures are the table's or, with no table, those of the file's counts."""
 
     decision: Decision
     seal: str
@@ -40,7 +42,7 @@ class Chapter:
     gains: Gains | None
 
     @property
-    def largest_confusions(self) -> list[tuple[float, Label, Label]]:
+    def largest_confusions(self) -> list[tuple[float, Value, Value]]:
         """Rows, their outcome and their answer, for where a whole matrix is too large."""
         assert self.performance is not None
         cells = (
@@ -107,6 +109,7 @@ def _chapter(program: Program, decision: Decision, trial: Trial | None) -> Chapt
     columns = filed_columns(program, decision)
     performance = filed = _filed_performance(program, decision)
     if trial:
+        _refuse_identities(trial)
         performance = trial.performance(program)
         columns.append(tried_column(f"On {trial.rows.table.name}", trial, performance))
     is_whole = columns and all(columns[-1].measures) and not columns[-1].is_stale
@@ -116,8 +119,19 @@ def _chapter(program: Program, decision: Decision, trial: Trial | None) -> Chapt
         Sheet(decision, columns),
         flow_of(decision, columns[-1].rows) if is_whole else None,
         performance,
-        performance and gains_of(performance, filed),
+        gains_of(performance, filed) if performance else None,
     )
+
+
+def _refuse_identities(trial: Trial) -> None:
+    """The page lists the outcomes, so a column of names or numbers of customers must not pass for them."""
+    if outcomes := trial.rows.outcomes:
+        others = len(outcomes.labels) - len(trial.evaluation.decision.labels)
+        if others > min(MAX_CLASSES, max(10, len(outcomes.classes) / 4)):
+            raise TableError(
+                f"Column {outcomes.name!r} has {others:,} values that are not the rules' answers, so a report "
+                "of them would show single rows. Name the column of outcomes with --target."
+            )
 
 
 def _filed_performance(program: Program, decision: Decision) -> Performance | None:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from rulegen.analysis.metrics import Interval, Performance
-from rulegen.model import Decision, Label, Program
+from rulegen.model import Decision, Program, Value
 from rulegen.model.seal import is_stale
 from rulegen.pages.trials import Trial
 
@@ -23,7 +23,7 @@ class Column:
     title: str
     measures: Sequence[Measure | None]
     has_rates: bool = True
-    outcome: Label | None = None
+    outcome: Value | None = None
     is_stale: bool = False
 
     @property
@@ -46,7 +46,8 @@ def filed_columns(program: Program, decision: Decision) -> list[Column]:
     """The file's own counts, if it has any."""
     counts = [rule.counts for rule in decision.branches]
     measures = [
-        each and Measure(each.total, each.hits / each.total if each.total else None) for each in counts
+        Measure(each.total, each.hits / each.total if each.total else None) if each else None
+        for each in counts
     ]
     stale = is_stale(program, decision.name)
     return [Column(f"In the file{', stale' * stale}", measures, is_stale=stale)] if any(counts) else []

@@ -33,7 +33,7 @@ class ChangedOnDisk(RulegenError):
 
 class Workbench:
     def __init__(self, path: PathLike, sample: Sample | None = None, decision: str | None = None) -> None:
-        self.path, self.sample, self.decision = Path(path).absolute(), sample, decision
+        self.path, self.sample, self.decision = Path(path), sample, decision
         self._saving = threading.Lock()
         # A drag needs three texts at once: the saved one, the one that it began with, and the latest.
         self._draft = lru_cache(maxsize=4)(lambda text: Draft.of(parse(text), decision, sample))
@@ -44,7 +44,7 @@ class Workbench:
             self._draft(self.load()["text"])
 
     def load(self) -> dict[str, str]:
-        """The text as a browser's editor holds it, and a digest of the file by which `save` knows it again."""
+        """The text as a browser's editor holds it, and a digest by which `save` knows the file again."""
         stored = read_text(self.path)
         return {"text": re.sub(r"\r\n?", "\n", stored.removeprefix(_BOM)), "version": _digest(stored)}
 

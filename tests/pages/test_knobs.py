@@ -1,0 +1,51 @@
+import pytest
+from generate import generate_program
+
+from rulegen.language.parser import parse
+from rulegen.language.writer import write
+from rulegen.pages.knobs import Threshold, knobs_of, moved
+
+
+def slid(text, knobs, value):
+    found = knobs_of(parse(text))["x"]
+    return moved(text, [found[at] for at in knobs], value, step=0.1)
+
+
+def test_a_threshold_moves_and_no_other_character():
+    text = """input x: number input x5: category input `5`: date input e\u03015: boolean
+    decide y rule r5: if x5 in {5, 6} # 5 "
+       and `5` > 2025-05-05 and e\u03015 and x != 5 and not (-5e0 < x <=   {}) then 5 because "5" else 0"""
+    assert slid(text.replace("{}", "5.0"), [1], 7.25) == text.replace("{}", "7.25")
+
+
+def test_a_threshold_is_described_as_it_acts():
+    (knob,) = knobs_of(parse("input x: number decide y if not (x > 5) then 1 else 0"))["x"]
+    assert knob.test.op == "<="
+
+
+@pytest.mark.parametrize(
+    ("before", "knobs", "value", "after"),
+    [
+        ("falls 1 to 5", [0], 2, "falls 2 to 5"),
+        ("falls 1 to 5", [0], 9, "falls 4.9 to 5"),
+        ("falls 1 to 5", [1], -9, "falls 1 to 1.1"),
+        ("falls 1 to 1.01", [0], 3, "falls 1 to 1.01"),
+        ("rises 1 to 5, falls 5 to 7", [1, 2], 8, "rises 1 to 6.9, falls 6.9 to 7"),
+        ("rises 1..2 to 5..6", [0], 4, "rises 1.9..2 to 5..6"),
+        ("rises 1..2 to 5..6", [1], 9, "rises 1..5.9 to 5..6"),
+        ("rises 1..2 to 5", [2], 0, "rises 1..2 to 2.1"),
+    ],
+)
+def test_a_corner_stops_short_of_its_neighbours(before, knobs, value, after):
+    text = "input x: number term x is t: {}  # why\ndecide y by vote if x is t then 1 else 0"
+    assert slid(text.format(before), knobs, value) == text.format(after)
+
+
+@pytest.mark.parametrize("seed", range(15))
+def test_any_move_leaves_valid_rules_and_touches_one_knob(seed):
+    text = write(generate_program(seed))
+    for name, knobs in knobs_of(parse(text)).items():
+        for at, knob in list(enumerate(knobs))[seed % 3 :: 3]:
+            after = [each.value for each in knobs_of(parse(moved(text, [knob], 12.5, 0.01)))[name]]
+            assert after[at] == 12.5 or not isinstance(knob, Threshold)
+            assert after == [after[at] if each is knob else each.value for each in knobs]
