@@ -1,6 +1,6 @@
 """Time each feature through each interface, beside a peer or a floor, and print a Markdown table.
 
-    uv run --group test --group benchmarks python benchmarks/doors.py [SECTION...] [--only PATTERN] [--cpu]
+    uv run --group test --with-requirements benchmarks/requirements.txt benchmarks/doors.py [SECTION...]
 
 Each figure is the best of a few runs. `start` and `rules` need no table; the other sections are tables.
 """

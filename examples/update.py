@@ -5,7 +5,7 @@ from pathlib import Path
 
 import rulegen
 
-HERE = Path(__file__).parent
+HERE = Path(__file__).resolve().parent
 # The rules to learn from each folder's table, and how.
 LEARNED = {
     "boats/boats": {"target": "bateaux", "method": "id3"},
@@ -16,6 +16,7 @@ LEARNED = {
 }
 # Rules that a person wrote, which are only exported.
 WRITTEN = ["loan/loan"]
+IN_README = "penguins/penguins"
 
 
 def files_of(example: str) -> Iterator[tuple[Path, str]]:
@@ -25,6 +26,10 @@ def files_of(example: str) -> Iterator[tuple[Path, str]]:
     if example in LEARNED:
         rules = rulegen.learn(path.with_name(f"{folder}.csv"), **LEARNED[example])
         yield path, str(rules)
+        if example == IN_README:
+            readme = HERE.parent / "README.md"
+            before, _, rest = readme.read_text("utf-8").partition("```rules\n")
+            yield readme, f"{before}```rules\n{rules}{rest[rest.index('```') :]}"
     else:
         rules = rulegen.load(path)
     yield path.with_suffix(".py"), rules.to_python()
@@ -35,4 +40,4 @@ if __name__ == "__main__":
     for example in [*LEARNED, *WRITTEN]:
         for path, text in files_of(example):
             path.write_bytes(text.encode())
-            print(path.relative_to(HERE))
+            print(path.relative_to(HERE.parent))

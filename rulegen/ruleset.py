@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from rulegen.analysis.explanation import Explanation
     from rulegen.analysis.findings import Findings
     from rulegen.analysis.metrics import Performance
-    from rulegen.analysis.why_not import Alternatives
+    from rulegen.analysis.why_not import WhyNot
     from rulegen.engines.verify import Verification
     from rulegen.interpreter.columns import Evaluation
     from rulegen.running import Run
@@ -148,7 +148,7 @@ class RuleSet:
 
     def why_not(
         self, row: Row, label: Label, *, fixed: Collection[str] = (), decision: str | None = None
-    ) -> Alternatives:
+    ) -> WhyNot:
         """The smallest changes to the row that lead to `label`. The `fixed` inputs cannot change."""
         from rulegen.analysis.why_not import why_not
 

@@ -19,59 +19,38 @@ from typing import Any, TypeVar
 Row = Mapping[str, Any]
 T = TypeVar("T")
 
-COLUMNS: list[str] = [
-    "Seniority",
-    "Home",
-    "Time",
-    "Records",
-    "Job",
-    "Expenses",
-    "Income",
-    "Assets",
-]
+COLUMNS: list[str] = ["Seniority", "Time", "Records", "Job", "Income", "Assets"]
 LABELS = ["bad", "good"]
 
 
 def decide_status(
     seniority: float,
-    home: str | None,
     time: float,
     records: str | None,
     job: str | None,
-    expenses: float,
     income: float,
     assets: float,
 ) -> tuple[str, str]:
     """The label and the name of the first rule that holds."""
-    if income <= 100.0 and expenses > 78.0:
+    if isnan(income) and assets <= 3700.0:
         return "bad", "r1"
-    if seniority > 11.0:
-        return "good", "r2"
-    if seniority > 2.0 and home == "owner":
-        return "good", "r3"
-    if records == "yes":
-        return "bad", "r4"
+    if seniority <= 6.0 and records == "yes":
+        return "bad", "r2"
     if time <= 27.0:
-        return "good", "r5"
-    if assets > 6000.0:
-        return "good", "r6"
+        return "good", "r3"
     if job == "partime":
-        return "bad", "r7"
-    if isnan(income):
-        return "bad", "r8"
+        return "bad", "r4"
     return "good", "else"
 
 
 def _decide(row: Row) -> tuple[str, str]:
     seniority = _number(row, "Seniority")
-    home = _text(row, "Home")
     time = _number(row, "Time")
     records = _text(row, "Records")
     job = _text(row, "Job")
-    expenses = _number(row, "Expenses")
     income = _number(row, "Income")
     assets = _number(row, "Assets")
-    return decide_status(seniority, home, time, records, job, expenses, income, assets)
+    return decide_status(seniority, time, records, job, income, assets)
 
 
 def predict(row: Row) -> str:
@@ -108,14 +87,10 @@ def _describe(decision: str, label: object, rule: str) -> dict[str, Any]:
 # Each rule as it is written, and its reason.
 RULES: dict[str, dict[str, tuple[str, str | None]]] = {
     "Status": {
-        "r1": ('if Income <= 100 and Expenses > 78 then "bad"', None),
-        "r2": ('if Seniority > 11 then "good"', None),
-        "r3": ('if Seniority > 2 and Home = "owner" then "good"', None),
-        "r4": ('if Records = "yes" then "bad"', None),
-        "r5": ('if Time <= 27 then "good"', None),
-        "r6": ('if Assets > 6000 then "good"', None),
-        "r7": ('if Job = "partime" then "bad"', None),
-        "r8": ('if Income is missing then "bad"', None),
+        "r1": ('if Income is missing and Assets <= 3700 then "bad"', None),
+        "r2": ('if Seniority <= 6 and Records = "yes" then "bad"', None),
+        "r3": ('if Time <= 27 then "good"', None),
+        "r4": ('if Job = "partime" then "bad"', None),
         "else": ('else "good"', None),
     },
 }
@@ -123,15 +98,11 @@ RULES: dict[str, dict[str, tuple[str, str | None]]] = {
 # From each rule's counts, as (n + 1) / (N + labels).
 PROBABILITIES: dict[str, dict[str, dict[Any, float]]] = {
     "Status": {
-        "r1": {"bad": 0.7155963302752294, "good": 0.28440366972477066},
-        "r2": {"bad": 0.1136173767752715, "good": 0.8863826232247285},
-        "r3": {"bad": 0.14875, "good": 0.85125},
-        "r4": {"bad": 0.7069767441860465, "good": 0.2930232558139535},
-        "r5": {"bad": 0.17857142857142858, "good": 0.8214285714285714},
-        "r6": {"bad": 0.25688073394495414, "good": 0.7431192660550459},
-        "r7": {"bad": 0.6654135338345865, "good": 0.33458646616541354},
-        "r8": {"bad": 0.6964285714285714, "good": 0.30357142857142855},
-        "else": {"bad": 0.24816176470588236, "good": 0.7518382352941176},
+        "r1": {"bad": 0.7602040816326531, "good": 0.23979591836734693},
+        "r2": {"bad": 0.654911838790932, "good": 0.345088161209068},
+        "r3": {"bad": 0.1063063063063063, "good": 0.8936936936936937},
+        "r4": {"bad": 0.6025236593059937, "good": 0.39747634069400634},
+        "else": {"bad": 0.20006668889629878, "good": 0.7999333111037013},
     },
 }
 

@@ -12,30 +12,33 @@ import csv
 import sys
 from collections.abc import Callable, Mapping
 from decimal import Decimal
-from math import nan
+from math import isfinite, nan
 from numbers import Real
 from typing import Any, TypeVar
 
 Row = Mapping[str, Any]
 T = TypeVar("T")
 
-COLUMNS: list[str] = ["island", "bill_length_mm", "bill_depth_mm", "flipper_length_mm"]
+COLUMNS: list[str] = ["island", "bill_length_mm", "bill_depth_mm", "sex", "year"]
 LABELS = ["Adelie", "Chinstrap", "Gentoo"]
 
 
 def decide_species(
     island: str | None,
     bill_length_mm: float,
-    bill_depth_mm: float,
-    flipper_length_mm: float,
+    sex: str | None,
+    year: float,
+    d1: float,
 ) -> tuple[str, str]:
     """The label and the name of the first rule that holds."""
-    if flipper_length_mm > 200.0 and bill_depth_mm <= 17.6:
-        return "Gentoo", "r1"
-    if island not in {"Dream", None}:
-        return "Adelie", "r2"
-    if bill_length_mm > 42.3:
+    if island == "Dream" and d1 > 2.4:
+        return "Chinstrap", "r1"
+    if d1 > 2.5:
+        return "Gentoo", "r2"
+    if bill_length_mm > 43.0 and sex == "female":
         return "Chinstrap", "r3"
+    if sex is None and year > 2008.0:
+        return "Gentoo", "r4"
     return "Adelie", "else"
 
 
@@ -43,8 +46,10 @@ def _decide(row: Row) -> tuple[str, str]:
     island = _text(row, "island")
     bill_length_mm = _number(row, "bill_length_mm")
     bill_depth_mm = _number(row, "bill_depth_mm")
-    flipper_length_mm = _number(row, "flipper_length_mm")
-    return decide_species(island, bill_length_mm, bill_depth_mm, flipper_length_mm)
+    sex = _text(row, "sex")
+    year = _number(row, "year")
+    d1 = _divide(bill_length_mm, bill_depth_mm)
+    return decide_species(island, bill_length_mm, sex, year, d1)
 
 
 def predict(row: Row) -> str:
@@ -81,12 +86,10 @@ def _describe(decision: str, label: object, rule: str) -> dict[str, Any]:
 # Each rule as it is written, and its reason.
 RULES: dict[str, dict[str, tuple[str, str | None]]] = {
     "species": {
-        "r1": (
-            'if flipper_length_mm > 200 and bill_depth_mm <= 17.6 then "Gentoo"',
-            None,
-        ),
-        "r2": ('if island != "Dream" then "Adelie"', None),
-        "r3": ('if bill_length_mm > 42.3 then "Chinstrap"', None),
+        "r1": ('if island = "Dream" and d1 > 2.4 then "Chinstrap"', None),
+        "r2": ('if d1 > 2.5 then "Gentoo"', None),
+        "r3": ('if bill_length_mm > 43 and sex = "female" then "Chinstrap"', None),
+        "r4": ('if sex is missing and year > 2008 then "Gentoo"', None),
         "else": ('else "Adelie"', None),
     },
 }
@@ -95,23 +98,33 @@ RULES: dict[str, dict[str, tuple[str, str | None]]] = {
 PROBABILITIES: dict[str, dict[str, dict[Any, float]]] = {
     "species": {
         "r1": {
+            "Adelie": 0.014285714285714285,
+            "Chinstrap": 0.9714285714285714,
+            "Gentoo": 0.014285714285714285,
+        },
+        "r2": {
             "Adelie": 0.007936507936507936,
             "Chinstrap": 0.007936507936507936,
             "Gentoo": 0.9841269841269841,
         },
-        "r2": {"Adelie": 0.97, "Chinstrap": 0.01, "Gentoo": 0.02},
-        "r3": {
-            "Adelie": 0.041666666666666664,
-            "Chinstrap": 0.9444444444444444,
-            "Gentoo": 0.013888888888888888,
-        },
+        "r3": {"Adelie": 0.25, "Chinstrap": 0.5, "Gentoo": 0.25},
+        "r4": {"Adelie": 0.25, "Chinstrap": 0.25, "Gentoo": 0.5},
         "else": {
-            "Adelie": 0.9482758620689655,
-            "Chinstrap": 0.034482758620689655,
-            "Gentoo": 0.017241379310344827,
+            "Adelie": 0.9870967741935484,
+            "Chinstrap": 0.0064516129032258064,
+            "Gentoo": 0.0064516129032258064,
         },
     },
 }
+
+
+def _finite(number: float) -> float:
+    """A result that is not finite is missing."""
+    return number if isfinite(number) else nan
+
+
+def _divide(a: float, b: float) -> float:
+    return _finite(a / b) if b else nan
 
 
 def _number(row: Row, column: str) -> float:

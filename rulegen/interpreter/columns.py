@@ -71,7 +71,8 @@ class Evaluation:
 
     def labels(self) -> Array:
         """Each row's label: text as objects, integers as int64, booleans as bool."""
-        labels = np.array(self.decision.labels, _LABEL_DTYPES[self.program.types[self.decision.name]])
+        dtype = _LABEL_DTYPES[self.program.types[self.decision.name]]
+        labels: Array = np.array(self.decision.labels, dtype)
         result, choose = np.empty(self.height, labels.dtype), Block.winners
         if self.decision.policy is Policy.FIRST:  # a list gets from a rule to its label in one look-up
             labels, choose = labels.take(self.plan.label_places[self.decision.name]), Block.branches

@@ -82,5 +82,5 @@ def _among(name: str, values: tuple[Value, ...], codes: Codes | None) -> Degree:
         numbers = np.array(wanted)
         return lambda columns: np.isin(columns[name], numbers)
     lookup = np.zeros(UNNAMED + 1 + len(codes), np.bool_)
-    lookup[wanted] = True
+    lookup[[codes[value] for value in values]] = True
     return lambda columns: lookup.take(columns[name])
