@@ -20,7 +20,7 @@ from rulegen.learners.trees.shortening import Shortener
 from rulegen.learners.trees.sketching import draw
 from rulegen.learners.trees.tracing import Trace
 from rulegen.learners.trees.trimming import largest_part, limit_conditions
-from rulegen.learners.trees.voting import Election, weight_of
+from rulegen.learners.trees.voting import elect, weight_of
 from rulegen.model import Policy, Rule
 
 
@@ -98,8 +98,8 @@ def learn_c50(problem: Problem, options: Options) -> Draft:
     )
     root, trace = _tree(sample, growth, detail.confidence, options)
     candidates = Shortener(join_leaves(root), sample, options.max_conditions).candidates()
-    election = Election(candidates, sample, detail.price * _price_of_a_bit(root))
-    chosen = election.run(options.max_rules, options.min_support)
+    price = detail.price * _price_of_a_bit(root)
+    chosen, default = elect(candidates, sample, price, options.max_rules, options.min_support)
     if trace:
         trace.add_election(candidates, chosen)
     rules = (
@@ -111,7 +111,7 @@ def learn_c50(problem: Problem, options: Options) -> Draft:
     usage = ((columns.features[each.column].name, rule.hits) for rule in chosen for each in rule.branches)
     return Draft(
         tuple(rules),
-        problem.labels[election.default],
+        problem.labels[default],
         Policy.VOTE,
         importance=importance(usage),
         workings=_workings(root, sample, problem.target, trace, options),
@@ -162,12 +162,12 @@ def _add_empty_leaves(root: Node, columns: Columns) -> None:
 
 
 def _price_of_a_bit(root: Node) -> float:
-    """In errors. It grows with the errors' standard deviation, since that much can be won by chance."""
+    """In errors. It grows with their standard deviation, which is what chance can win, but only so far."""
     total = root.counts.sum()
     errors = max(0.0, total - sum(node.counts[node.label] for node in walk(root) if not node.children))
     rate = min(0.4, (errors + 1) / (total + 2))
     bits_an_error = math.log2((1 - rate) / rate * (len(root.counts) - 1))
-    return (0.1 + 0.02 * math.sqrt(errors)) / bits_an_error
+    return (0.1 + 0.02 * math.sqrt(min(errors, 1000))) / bits_an_error
 
 
 def _importance(root: Node, columns: Columns) -> dict[str, float]:

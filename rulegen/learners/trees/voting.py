@@ -21,31 +21,48 @@ def weight_of(rule: Candidate) -> float:
     return max(1, round(rule.confidence * _UNITS)) / _UNITS
 
 
-class Election:
-    """Hill climbing: rules come and go for as long as that pays. A bit of a rule costs `price` errors."""
+def elect(
+    candidates: Sequence[Candidate], sample: Sample, price: float, max_rules: int | None, min_support: int
+) -> tuple[list[Candidate], int]:
+    """The rules, by label and the most confident first, and the class for `else`.
 
-    def __init__(self, candidates: Sequence[Candidate], sample: Sample, price: float) -> None:
+    A bit of a rule costs `price` errors. The search is greedy, so it starts twice: with rules for every
+    class, and with the commonest class left to `else`.
+    """
+    status("Choosing the rules that vote")
+    elections = (_Election(candidates, sample, price, has_else) for has_else in (True, False))
+    best = max(elections, key=_Election.worth)
+    return best.limited(math.inf if max_rules is None else max_rules, min_support), best.default
+
+
+class _Election:
+    """Hill climbing: rules come and go for as long as that pays."""
+
+    def __init__(self, candidates: Sequence[Candidate], sample: Sample, price: float, has_else: bool) -> None:
         self._sample, self._price = sample, price
         self._candidates = list(candidates)
         self._chosen: set[Candidate] = set()
         self._votes = np.zeros((sample.height, len(sample.labels)), np.int32)
         self._winners = np.full(sample.height, NOBODY, np.int32)
-        # The last column is NOBODY's. At first an uncovered row is an error, so every class gets its rules.
+        # The last column is NOBODY's. Until there is an `else`, a row that no rule covers is an error.
         self._payoff = np.column_stack((sample.payoff, sample.payoff.min(axis=1)))
         self.default = int(sample.best_class(sample.tally()))
-
-    def run(self, max_rules: int | None, min_support: int) -> list[Candidate]:
-        """The chosen rules, by label and the most confident first."""
-        status("Choosing the rules that vote")
-        most, price = math.inf if max_rules is None else max_rules, self._price
-        self._climb(price, math.inf)
+        if not has_else:
+            self._climb(price)
         self._settle_default()
-        self._climb(price, math.inf)
-        while len(self._chosen) > most:
+        self._climb(price)
+
+    def worth(self) -> float:
+        earned = self._sample.weights @ self._payoff[self._sample.classes, self._winners]
+        return round(float(earned) - self._price * math.fsum(rule.bits for rule in self._chosen), 6)
+
+    def limited(self, max_rules: float, min_support: int) -> list[Candidate]:
+        price = self._price
+        while len(self._chosen) > max_rules:
             price *= 1.3
             self._climb(price, len(self._chosen))
         while True:
-            self._climb(self._price, most)
+            self._climb(self._price, max_rules)
             self._settle_default()
             rules = [rule for rule in self._candidates if rule in self._chosen]
             rules.sort(key=lambda rule: (rule.label, -weight_of(rule)))
@@ -57,7 +74,7 @@ class Election:
                 self._toggle(rule, apply=True)
                 self._candidates.remove(rule)
 
-    def _climb(self, price: float, most: float) -> None:
+    def _climb(self, price: float, most: float = math.inf) -> None:
         def profit(rule: Candidate) -> float:
             if rule in self._chosen:
                 return self._toggle(rule) + price * rule.bits
