@@ -79,9 +79,7 @@ class Lesson:
         if not isinstance(target, str | int):  # pandas numbers the columns that have no names
             raise OptionError(f"target is the name of a column of the table, not a {type(target).__name__}.")
         if "folds" in keywords:
-            raise OptionError(
-                "rulegen.learn only learns. For figures on held-out rows, call rulegen.estimate."
-            )
+            raise OptionError("For figures on held-out rows, call rulegen.estimate.")
         self.reading = ReadOptions(**{name: keywords.pop(name) for name in _READING if name in keywords})
         options = options_from(keywords, others=(*_READING, "keep"))
         check_method(options, keeps=keep is not None)
@@ -95,9 +93,7 @@ class Lesson:
             cells = replace(read_cells(drawn.frame), name=self.remote.name)
             self.sample = None if drawn.is_whole else drawn
         else:
-            raise OptionError(
-                "The rows of a database or of Spark have no order, so weights must be a column."
-            )
+            raise OptionError("In a database or in Spark, weights must be the name of a column.")
         boost = self.sample.weights if self.sample else None
         self.study = prepare(cells, str(target), options, self.reading, kept, boost)
 
@@ -107,10 +103,8 @@ class Lesson:
         fitted = fit(study)
         program, tally = with_spellings(fitted.program, study.spellings), fitted.tally
         if self.sample:
-            needed = program.only(fitted.name)
-            tally = read_tally(
-                needed, self.remote, study.problem.target, study.options.weights, self.reading
-            ).tally
+            target, weights = study.problem.target, study.options.weights
+            tally = read_tally(program.only(fitted.name), self.remote, target, weights, self.reading).tally
         program = with_header(with_tally(program, fitted.name, tally, study.table), *self._header(fitted))
         return Learned(program, fitted, tuple(self._notes(fitted)))
 
@@ -127,9 +121,10 @@ class Lesson:
         if fitted.goal == "balanced":
             options = replace(options, goal=fitted.goal)
         method = METHODS[options.method].description
-        return f"{problem.target}, learned from {self.study.table} ({rows}) by {method}.", command_line(
-            options
-        )
+        if kept := self.study.kept:
+            method += f", below {counted(len(kept.decision.rules), 'kept rule')}"
+        origin = f"{problem.target}, learned from {self.study.table} ({rows}) by {method}."
+        return origin, command_line(options)
 
     def _notes(self, fitted: Fit) -> Iterator[str]:
         problem, draft = self.study.problem, fitted.draft
@@ -141,7 +136,7 @@ class Lesson:
         elif not problem.features:
             yield f"No column is left to learn from, so the answer is always {draft.default!r}."
         elif not draft.rules and self.study.kept:
-            yield "No further rule does better than the kept ones alone."
+            yield "No rule was added to the kept ones."
         elif not draft.rules:
             yield f"No rule does better than always giving {draft.default!r}."
         yield from leak_notes(problem, draft.rules)

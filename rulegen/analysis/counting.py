@@ -176,8 +176,8 @@ def _tally(
     rows: Array | None = None,
 ) -> Tally:
     cells = np.bincount(branches * len(outcomes) + classes, weights, size * len(outcomes)).reshape(size, -1)
-    counted = cells.sum(axis=1) if weights is None else np.bincount(branches, rows, size)
-    return Tally(tuple(outcomes), cells.astype(np.float64), counted.astype(np.int64))
+    sizes = cells.sum(axis=1) if weights is None else np.bincount(branches, rows, size)
+    return Tally(tuple(outcomes), cells.astype(np.float64), sizes.astype(np.int64))
 
 
 def checked_weights(weights: Array, name: str) -> Array:

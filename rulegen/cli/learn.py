@@ -113,6 +113,8 @@ def command(
         tell([rules.workings.get("trace", "").rstrip("\n")])
     if tree is not None and "tree" in rules.workings:
         write_text(tree, rules.workings["dot" if Path(tree).suffix.lower() in (".dot", ".gv") else "tree"])
+    elif tree is not None:
+        tell([f"No tree was grown, so {tree} was not written."])
     if output and not force:
         refuse_to_lose_edits(output)  # once more, since learning may have taken minutes
     if output or not as_json:

@@ -10,6 +10,7 @@ from rulegen.analysis.metrics_text import percent
 from rulegen.language.words import name_text
 from rulegen.learners.estimation import Estimate
 from rulegen.learners.fitting import Fit
+from rulegen.learners.trees.measures import importance
 from rulegen.model import Program, leaves_of, tests_in
 from rulegen.tables.cells import counted
 
@@ -63,4 +64,4 @@ def _importance(program: Program, fitted: Fit) -> dict[str, float]:
     for let in reversed(program.lets.values()):
         if names := dict.fromkeys(leaf.name for leaf in leaves_of(let.formula)):
             credit.update(dict.fromkeys(names, credit.pop(let.name, 0) / len(names)))
-    return {name: share / credit.total() for name, share in credit.most_common() if share}
+    return importance(credit.items())
