@@ -1,6 +1,7 @@
 import math
 import random
 import struct
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from generate import generate_program
@@ -82,3 +83,9 @@ def test_the_deepest_nesting_survives():
         condition = f"x > 1 {'and' if depth % 2 else 'or'} ({condition})"
     conditions = f"if {condition} then 1 if {'not ' * MAX_DEPTH} x > 0 then 1"
     assert_survives(parse(f"input x: number let r = {'-' * MAX_DEPTH}x decide y {conditions} else 0"))
+
+
+def test_threads_share_the_parser():
+    programs = [generate_program(seed, rules=20) for seed in range(6)]
+    with ThreadPoolExecutor(6) as pool:
+        assert list(pool.map(parse, list(map(write, programs)))) == programs
