@@ -81,7 +81,7 @@ def _numbers(kind: Type, column: pl.Series) -> pl.Series:
             plain = column.str.contains(r"^[1-9][0-9]{3}-[0-9]{2}-[0-9]{2}$")
             column = column.set(~plain.fill_null(False), None).str.to_date("%Y-%m-%d", strict=False)
         if isinstance(column.dtype, pl.Date | pl.Datetime):
-            return column.dt.date().cast(pl.Int32).cast(pl.Float64)
+            return column.dt.date().cast(pl.Int32)
     elif kind is Type.BOOLEAN:
         if column.dtype == pl.Boolean:
             return column.cast(pl.Float32)
