@@ -1,5 +1,6 @@
 """Turn a table's columns into the features that learners search."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import cast
 
@@ -9,6 +10,7 @@ import polars as pl
 from rulegen.errors import TableError
 from rulegen.interpreter.arrays import BLANK as BLANK_TEXT
 from rulegen.interpreter.arrays import UNNAMED, Codes, Column, as_number, bind_column
+from rulegen.interpreter.cells import read_date
 from rulegen.learners.problem import BLANK, Array, Feature
 from rulegen.limits import MAX_INTEGER
 from rulegen.model import Input, Type
@@ -47,7 +49,10 @@ def feature_of(table: Table, name: str, categorical: bool = False) -> Feature:
     """`categorical` says that numbers are codes and not amounts."""
     if name in table.coded:
         codes, levels = table.coded[name]
-        return Feature(name, Type.TEXT, codes, levels)
+        days = None if categorical else _days(levels)
+        return (
+            Feature(name, Type.TEXT, codes, levels) if days is None else Feature(name, Type.DATE, days[codes])
+        )
     column = cast(pl.Series, table.columns[name])
     kind = type(column.dtype)
     if kind is pl.Date:
@@ -56,6 +61,17 @@ def feature_of(table: Table, name: str, categorical: bool = False) -> Feature:
         return Feature(name, Type.BOOLEAN, column.cast(pl.Int8).fill_null(BLANK).to_numpy(), (False, True))
     category = _whole_category(name, column.to_numpy()) if categorical else None
     return category or _ordered(name, Type.NUMBER, column)
+
+
+def _days(levels: Sequence[str]) -> Array | None:
+    """The day of each text and then NaN, if all are ISO dates. Frames often hold their dates as text."""
+    if not levels or levels[0][4:5] != "-":
+        return None
+    try:
+        dates = [*map(read_date, levels), None]
+    except ValueError:
+        return None
+    return np.array([np.nan if each is None else as_number(each) for each in dates], np.float32)
 
 
 def _ordered(name: str, kind: Type, cells: pl.Series) -> Feature:

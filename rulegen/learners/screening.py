@@ -11,18 +11,20 @@ from rulegen.learners.problem import BLANK, Array, Feature, Problem
 from rulegen.model import Rule, Type, tests_in
 
 _WORDS = re.compile(r"[A-Z]+(?![a-z])|[^\W\d_][a-z]*|#")
-# The last word of a name: of an ID that may recur, and of one that is different on every row.
-_ID_WORDS = frozenset({"id", "uid", "uuid", "guid", "identifier"})
-_SERIAL_WORDS = frozenset(
-    {"#", "case", "code", "idx", "index", "key", "no", "nr", "num", "number", "record", "ref", "row"}
-    | {"rowid", "rownames", "rownum", "seq", "serial", "unnamed"}
+# How a name ends: that of an ID, which may recur, and that of a number that is different on every row.
+_ID = re.compile(r"\b(id|uid|uuid|guid|identifier)$")
+_SERIAL = re.compile(
+    r"(^|#|(?<![abmu])id|nr"  # as in studyid and patnr, but not in paid, bid, mid or liquid
+    r"|\b(case|code|idno|idx|index|key|no|num|number|record|ref|row|rownames|rownum|seq|serial|unnamed))$"
 )
+_ARRAY_COLUMN = re.compile(r"x\d*")
 # A table with a row for each year or each age counts up just as row numbers do. Only the name tells.
 _MEASURE = re.compile(
     r"\b(age|amount|count|day|depth|distance|dose|height|hour|income|length|level|minute|month|price|rank"
     r"|rate|score|second|size|speed|temp|temperature|time|value|week|weight|width|year)s?\b"
 )
 _HEAD = 20  # so many rows are looked at first, and fewer prove nothing by their values alone
+_RECURRING = 1 / 4  # IDs to a row: people have a few rows each, and shops, which are a real category, many
 _LEAK_ROWS, _LEAK_CELLS = 20_000, 4_000_000
 
 
@@ -44,7 +46,7 @@ def screen(features: Sequence[Feature], include: Collection[str]) -> tuple[list[
     for name, feature in varied.items():
         if "\n" in name or "\r" in name:
             notes.append(f"Left out {name!r}: a name with a line break cannot stand in a rule. Rename it.")
-        elif name not in include and (kind := _identifier(feature, alone=len(varied) == 1)):
+        elif name not in include and (kind := _identifier(feature, len(varied) == 1, feature is features[0])):
             notes.append(f"Left out {name!r}, which looks like {kind}. Pass --include to learn from it.")
         else:
             useful.append(feature)
@@ -54,45 +56,54 @@ def screen(features: Sequence[Feature], include: Collection[str]) -> tuple[list[
     return useful, notes
 
 
-def _identifier(feature: Feature, alone: bool) -> str | None:
-    if feature.type is Type.NUMBER:
-        return _numbered(feature, alone)
-    if feature.type.is_category and len(feature.levels) >= _HEAD // 2:
-        return _many_valued(feature)
-    return None
-
-
-def _numbered(feature: Feature, alone: bool) -> str | None:
-    """A measurement may differ on every row too, so it takes the name of an ID, or an unbroken count."""
+def _identifier(feature: Feature, alone: bool, leads: bool) -> str | None:
+    if feature.type.is_category:
+        return _many_valued(feature) if len(feature.levels) >= _HEAD // 2 else None
+    if feature.type is not Type.NUMBER:
+        return None
     words = _words(feature.name)
-    last = words[-1] if words else "unnamed"
-    if last not in _ID_WORDS and last not in _SERIAL_WORDS:
-        head = feature.values[:_HEAD].tolist()
-        if alone or len(set(head)) < _HEAD or any(value % 1 for value in head):
-            return None
-        if _MEASURE.search(" ".join(words)) or re.fullmatch(r"x\d*", feature.name):
-            return None
+    if _ID.search(words) or (_SERIAL.search(words) and not _MEASURE.search(words)):
+        return _numbered(feature, bool(_ID.search(words)))
+    may_count = not (alone or _MEASURE.search(words) or _ARRAY_COLUMN.fullmatch(feature.name))
+    return "row numbers" if may_count and _counts_rows(feature, leads) else None
+
+
+def _numbered(feature: Feature, may_recur: bool) -> str | None:
+    """A column with the name of an ID is one if its values bear that out."""
     values = feature.values[~feature.blanks]
-    if not (np.isfinite(values).all() and np.array_equal(values, np.round(values))):
-        return None
-    # Row numbers keep most of their run when a table is filtered or split.
-    is_run = float(values.max()) - float(values.min()) < 1.6 * len(values)
-    if not (is_run or last in _ID_WORDS or last in _SERIAL_WORDS):
-        return None
-    distinct = 1 + int(np.count_nonzero(np.diff(np.sort(values))))
-    if distinct == len(values) and is_run:
-        return "an ID" if last in _ID_WORDS else "row numbers"
-    if last in _SERIAL_WORDS and not _MEASURE.search(" ".join(words)):
-        return "an ID" if distinct >= max(_HEAD, 0.98 * len(values)) else None
-    return (
-        "an ID" if last in _ID_WORDS and (distinct == len(values) or _recurs(distinct, len(values))) else None
-    )
+    distinct = _distinct_whole_numbers(values)
+    if distinct == len(values) and (may_recur or _is_run(values)):
+        return "an ID" if may_recur else "row numbers"
+    return "an ID" if distinct >= max(_HEAD, len(values) * (_RECURRING if may_recur else 0.98)) else None
+
+
+def _counts_rows(feature: Feature, leads: bool) -> bool:
+    """A measurement may differ on every row too, but it seldom fills its range with no value twice.
+
+    A rank does, so a column that is in no order must be the table's first.
+    """
+    values = feature.values
+    head = values[:_HEAD].tolist()
+    if len(set(head)) < _HEAD or any(value % 1 for value in head) or not (leads or head == sorted(head)):
+        return False
+    return _is_run(values) and _distinct_whole_numbers(values) == len(values)
+
+
+def _is_run(values: Array) -> bool:
+    """Row numbers keep most of their run when a table is filtered or split."""
+    return float(values.max()) - float(values.min()) < 1.6 * len(values)
+
+
+def _distinct_whole_numbers(values: Array) -> int:
+    """0 unless all are whole."""
+    is_whole = np.isfinite(values).all() and np.array_equal(values, np.round(values))
+    return 1 + int(np.count_nonzero(np.diff(np.sort(values)))) if is_whole else 0
 
 
 def _many_valued(feature: Feature) -> str | None:
     """A real category may have thousands of values, but a good part of its rows share them."""
     distinct, rows = len(feature.levels), int(np.count_nonzero(feature.values != BLANK))
-    if distinct < rows / 4:
+    if distinct < rows * _RECURRING:
         return None
     examples = feature.levels[:: 1 + distinct // 50]
     is_prose = sum(str(level).count(" ") for level in examples) >= 4 * len(examples)
@@ -100,19 +111,15 @@ def _many_valued(feature: Feature) -> str | None:
     shared = sizes[sizes >= 5].sum() / rows
     if is_prose and distinct >= _HEAD and shared < 0.5:
         return "free text"
-    is_named = _words(feature.name)[-1:] in ([word] for word in _ID_WORDS) and _recurs(distinct, rows)
+    is_named = distinct >= _HEAD and _ID.search(_words(feature.name))
     if is_named or (distinct > 0.7 * rows and shared < 0.1):
         return "free text" if is_prose else "an ID"
     return None
 
 
-def _recurs(distinct: int, rows: int) -> bool:
-    """Whether these are the IDs of people with a few rows each, and not of shops with many."""
-    return distinct >= max(_HEAD, rows / 4)
-
-
-def _words(name: str) -> list[str]:
-    return [word.lower() for word in _WORDS.findall(name)]
+def _words(name: str) -> str:
+    """A name's words in lower case, without digits or marks: `PassengerId` gives `passenger id`."""
+    return " ".join(_WORDS.findall(name)).lower()
 
 
 def leak_notes(problem: Problem, rules: Sequence[Rule]) -> list[str]:

@@ -104,6 +104,7 @@ def test_one_class_gives_a_default_and_says_why(label):
         [1.5, 2.5, None, float("nan")],
         [date(2024, 1, 1) + timedelta(days) for days in (0, 9, 20, 31)],
         [None, None, date(2024, 1, 1), date(2024, 1, 1)],
+        ["2024-01-01", "2024-01-09 10:30", "2024-03-01", None],
         [None, None, True, True],
     ],
 )

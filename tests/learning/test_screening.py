@@ -22,7 +22,8 @@ def offered(table, **options):
     [
         ("n", ROWS + 1, "row numbers"),
         ("Unnamed: 0", ROWS * 5 // 4, "row numbers"),
-        ("ticket", RANDOM.permutation(ROWS) + 5000.0, "row numbers"),
+        ("record", RANDOM.permutation(ROWS) + 5000.0, "row numbers"),
+        ("studyid", SCATTERED, "an ID"),
         ("PassengerId", SCATTERED, "an ID"),
         ("customerID", SCATTERED // 2 * 2, "an ID"),
         ("account_no", SCATTERED, "an ID"),
@@ -44,6 +45,8 @@ def test_identifiers_are_left_out_unless_included(loans, name, cells, kind):
     [
         ("salary", np.sort(SCATTERED)),
         ("paid", SCATTERED),
+        ("wealth", RANDOM.permutation(ROWS)),
+        ("opened", np.datetime_as_string(ROWS.astype("datetime64[D]"))),
         ("year", ROWS + 1600),
         ("x0", ROWS),
         ("body_mass_index", RANDOM.uniform(15, 40, 400)),
@@ -57,6 +60,10 @@ def test_identifiers_are_left_out_unless_included(loans, name, cells, kind):
 )
 def test_real_measurements_and_categories_stay(loans, name, cells):
     assert name in offered(loans.with_columns(pl.Series(name, cells)))
+
+
+def test_shuffled_row_numbers_are_known_by_coming_first(loans):
+    assert "n" not in offered(loans.with_row_index("n").sample(fraction=1, shuffle=True, seed=0))
 
 
 def test_the_only_column_is_no_row_number():
