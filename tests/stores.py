@@ -62,7 +62,9 @@ class Store:
         return value
 
     def columns(self, kinds):
-        return ", ".join(f"{DIALECTS[self.dialect].identifier(name)} {self.types[kinds[name]]}" for name in kinds)
+        return ", ".join(
+            f"{DIALECTS[self.dialect].identifier(name)} {self.types[kinds[name]]}" for name in kinds
+        )
 
     def execute(self, *statements, rows=()):
         with closing(self.connect()) as connection:
@@ -72,7 +74,9 @@ class Store:
             for start in range(0, len(rows), 500):
                 batch = rows[start : start + 500]
                 marks = ", ".join([f"({', '.join([self.mark] * len(rows[0]))})"] * len(batch))
-                cursor.execute(f"INSERT INTO cases VALUES {marks}", [self.cell(c) for row in batch for c in row])
+                cursor.execute(
+                    f"INSERT INTO cases VALUES {marks}", [self.cell(c) for row in batch for c in row]
+                )
             connection.commit()
 
     def load(self, kinds, rows):
@@ -86,6 +90,9 @@ class SparkStore(Store):
         types = {"double": "DOUBLE", "text": "STRING", "lenient": "STRING COLLATE UNICODE_CI_AI"}
         super().__init__("spark", None, None, timestamp="TIMESTAMP_NTZ", **types)
         self.session = session
+
+    def execute(self, statement):
+        self.session.sql(statement.replace("CREATE VIEW", "CREATE TEMPORARY VIEW"))
 
     def load(self, kinds, rows):
         frame = self.session.createDataFrame(rows, self.columns(kinds))
@@ -119,7 +126,9 @@ def server_store(url):
         lenient = "TEXT COLLATE utf8mb4_unicode_ci"
         return Store("mysql", url, connect, "%s", single="FLOAT", lenient=lenient, timestamp="DATETIME")
     store = Store("postgres", url, connect, "%s", lenient="TEXT COLLATE lenient")
-    store.execute("CREATE COLLATION lenient (provider = icu, locale = 'und-u-ks-level1', deterministic = false)")
+    store.execute(
+        "CREATE COLLATION lenient (provider = icu, locale = 'und-u-ks-level1', deterministic = false)"
+    )
     return store
 
 

@@ -50,6 +50,8 @@ class Connector:
         if scheme[1] not in _BACKENDS:
             raise OptionError(f"There is no dialect for {scheme[1]}://. There are {', '.join(_BACKENDS)}.")
         self.dialect, self._location = _BACKENDS[scheme[1]], self._url[scheme.end() :]
+        is_file = self.dialect in ("sqlite", "duckdb")
+        self.path = Path(unquote(self._location.partition("?")[0].removeprefix("/"))) if is_file else None
 
     @contextmanager
     def executing(self, sql: str) -> Iterator[tuple[Any, Any]]:
@@ -99,11 +101,10 @@ class Connector:
                 yield result.cursor.description, result
 
     def _file(self) -> Path:
-        path = Path(unquote(self._location.partition("?")[0].removeprefix("/")))
-        if not self._location.startswith("/") or not path.is_file():
+        if self.path is None or not self._location.startswith("/") or not self.path.is_file():
             forms = f"{self.dialect}:///relative/path or {self.dialect}:////absolute/path"
-            raise TableError(f"There is no database file {self._hidden(str(path))!r}. Write {forms}.")
-        return path.resolve()
+            raise TableError(f"There is no database file {self._hidden(str(self.path))!r}. Write {forms}.")
+        return self.path.resolve()
 
     def _explained(self, error: Exception) -> RulegenError:
         if isinstance(error, ImportError):

@@ -34,6 +34,7 @@ class Database(Remote):
         if (table is None) == (query is None):
             raise OptionError("A database takes either --table NAME or --query SQL.")
         self._connector = Connector(url)
+        self.path = self._connector.path  # its file, if it is one, which no output may replace
         self.syntax = Syntax(DIALECTS[self._connector.dialect])
         self._query = query and query.strip().rstrip(";")
         self.name = "query" if table is None else ".".join(name_parts(table))

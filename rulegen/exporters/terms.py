@@ -1,10 +1,17 @@
 """What both exports need to know of fuzzy tests."""
 
-from rulegen.model import IsTerm, Normal, Program, tests_in
+from rulegen.model import And, IsTerm, Normal, Or, Program, tests_in
 
 
 def is_crisp(condition: Normal) -> bool:
     return not any(isinstance(test, IsTerm) for test in tests_in(condition))
+
+
+def gathered(condition: And[Normal] | Or[Normal]) -> list[Normal]:
+    """The parts of a fuzzy condition, with the crisp ones joined into one, which comes first."""
+    crisp = [part for part in condition.parts if is_crisp(part)]
+    fuzzy = [part for part in condition.parts if not is_crisp(part)]
+    return [type(condition)(tuple(crisp)), *fuzzy] if crisp[1:] else [*crisp, *fuzzy]
 
 
 def side_word(program: Program, condition: Normal, upper: bool) -> str:

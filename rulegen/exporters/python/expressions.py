@@ -9,7 +9,7 @@ from datetime import date
 
 from rulegen.exporters.layout import Code, Group, bracketed, chain
 from rulegen.exporters.names import Namer
-from rulegen.exporters.terms import is_crisp, membership_words
+from rulegen.exporters.terms import gathered, is_crisp, membership_words
 from rulegen.model import (
     And,
     Arithmetic,
@@ -177,7 +177,7 @@ class Expressions:
             return self._membership_name(condition, upper)
         if isinstance(condition, And | Or) and not is_crisp(condition):
             join = "min()" if isinstance(condition, And) else "max()"
-            return collection(join, (self._degree(part, upper) for part in condition.parts))
+            return collection(join, (self._degree(part, upper) for part in gathered(condition)))
         return bracketed("float(", [self.condition(condition)])
 
     def _membership_name(self, test: IsTerm, upper: bool) -> str:

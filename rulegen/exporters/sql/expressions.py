@@ -7,7 +7,7 @@ from rulegen.exporters.layout import Code, Group, chain
 from rulegen.exporters.sql.inputs import prepared, shortcut
 from rulegen.exporters.sql.steps import Steps
 from rulegen.exporters.sql.syntax import Arm, Syntax, case, in_form, parenthesized, series
-from rulegen.exporters.terms import is_crisp, membership_words
+from rulegen.exporters.terms import gathered, is_crisp, membership_words
 from rulegen.interpreter.row import Case
 from rulegen.language.words import name_text
 from rulegen.language.writer import formula_text, term_text
@@ -98,17 +98,17 @@ class Expressions(ABC):
         if weight != 1:
             return Group(f"{self.syntax.number(weight)} * ", self.degree(condition, upper))
         if isinstance(condition, And | Or):
-            parts = [self.degree(part, upper) for part in condition.parts]
+            parts = [self.degree(part, upper) for part in gathered(condition)]
             return self.syntax.extreme(isinstance(condition, Or), parts)
         assert isinstance(condition, IsTerm)
-        note = "" if condition.negated else term_text(self.program.terms[condition.name, condition.term])
+        note = term_text(self.program.terms[condition.name, condition.term])
         words = membership_words(self.program, condition, upper)
         return self.number(words, lambda: self._membership(condition, upper), note)
 
     def _membership(self, test: IsTerm, upper: bool) -> Code:
         x = self.value(test.name)
         if test.negated:
-            opposite = self.degree(IsTerm(test.name, test.term), not upper)
+            opposite = self._membership(IsTerm(test.name, test.term), not upper)
             rest = Group(f"{self.syntax.double(1)} - ", opposite)
             return case([Arm(Group(x, " IS NULL"), "0"), Arm(None, rest)])
         ramps = self.program.terms[test.name, test.term].ramps

@@ -12,11 +12,11 @@ from rulegen.exporters.sql.steps import Named
 from rulegen.exporters.sql.syntax import Syntax, in_form
 from rulegen.exporters.templating import fill
 from rulegen.language.words import name_text, value_text
-from rulegen.model import Decision, Policy, Program, Type, tests_in
+from rulegen.model import Decision, Policy, Program, Type
 
 WIDTH = 100
-# An expression repeats a let or a decision at each use, and so can grow past all use.
-_EXPRESSION_BYTES, _BYTES_A_TEST = 100_000, 2_000
+# An expression repeats a let, a score or a decision at each use. Past this size, engines take long to plan it.
+_REPEATING_BYTES = 300_000
 
 
 def expression(program: Program, syntax: Syntax) -> str:
@@ -43,7 +43,7 @@ def select(
     if dialect.steps_are_exact:
         syntax = Syntax(replace(dialect, exact="{0}"))
     # Few engines have the standard's LATERAL, so standard SQL does without steps where it can.
-    inline = dialect is STANDARD and len(program.decisions) == 1 and answer.policy is Policy.FIRST
+    inline = dialect is STANDARD and _is_one_list(program)
     names = result_names(syntax, answer, prefix, proba, reason)
     syntax.require_distinct(program.inputs, "Rename one.")
     syntax.require_distinct([*program.inputs, *names], "Give the added columns a --prefix.")
@@ -110,9 +110,14 @@ def _listed(values: Sequence[Named], steps: int, forms: Mapping[str, str] | None
 
 
 def _fits_inline(program: Program, dialect: Dialect, code: Code) -> bool:
-    rules = (rule for decision in program.decisions.values() for rule in decision.rules)
-    allowed = _EXPRESSION_BYTES + _BYTES_A_TEST * sum(1 for rule in rules for _ in tests_in(rule.normal))
-    return isinstance(code, str) or (code.depth <= dialect.max_depth and code.size <= allowed)
+    repeats = bool(program.lets) or not _is_one_list(program)
+    return isinstance(code, str) or (
+        code.depth <= dialect.max_depth and (code.size <= _REPEATING_BYTES or not repeats)
+    )
+
+
+def _is_one_list(program: Program) -> bool:
+    return len(program.decisions) == 1 and program.decision().policy is Policy.FIRST
 
 
 def _require_limits(dialect: Dialect, steps: Sequence[Sequence[Named]], results: Sequence[Named]) -> None:

@@ -1,0 +1,100 @@
+import pytest
+import servers
+import stores
+from engine_checks import RULES, EngineChecks, long_list
+
+import rulegen
+from rulegen import Database, TableError
+
+pytestmark = pytest.mark.servers
+
+
+class ServerChecks(EngineChecks):
+    seeds = range(30)
+
+    def test_ten_thousand_rules(self, store):
+        table = store.load({"x": "double", "kind": "text"}, [(9999.0, "k0"), (9999.0, "k3"), (0.0, "k1")])
+        assert long_list(10_000).verify(table).ok
+
+    def test_is_only_read(self, store):
+        table = store.load({"x": "double"}, [(1.0,)])
+        with pytest.raises(TableError):
+            list(table.rows("DELETE FROM cases RETURNING x"))
+        assert list(table.rows("SELECT x FROM cases")) == [(1.0,)]
+
+    def test_a_query_keeps_its_order_and_its_text(self, store):
+        store.load({"x": "single", "kind": "text"}, [(0.0, "50%"), (1.0, ":b")])
+        query = Database(store.url, query="SELECT * FROM cases WHERE kind IN ('50%', ':b') ORDER BY x DESC;")
+        assert RULES.run(query).table["prediction"].to_list() == ["high", "low"]
+
+    def test_no_password_reaches_a_message(self, store, cli, write):
+        url = store.url.replace("@", "x:s3cr%40t@")
+        result = cli("run", write("a.rules", str(RULES)), "--db", url, "--table", "cases", exit_code=1)
+        assert "The database says" in result.output and "s3cr" not in result.output
+
+
+class TestPostgres(ServerChecks):
+    @pytest.fixture(scope="class")
+    @staticmethod
+    def store():
+        with servers.postgres() as url:
+            yield stores.server_store(url)
+
+    def test_no_password_reaches_the_rules(self, store, cli):
+        store.load({"x": "bigint", "y": "bigint"}, [(at, int(at > 20)) for at in range(40)])
+        url = store.url.replace("@", ":s3cret@")
+        result = cli("learn", "--db", url, "--table", "cases", "--target", "y", "--method", "c45")
+        assert 'counted on "cases"' in result.stdout and "s3cret" not in result.output
+
+    def test_verify_says_why_a_padded_column_differs(self, store):
+        store.load({"x": "double", "kind": "text"}, [(1.0, "a")])
+        store.execute("ALTER TABLE cases ALTER kind TYPE CHAR(3)")
+        [difference] = RULES.verify(Database(store.url, "cases")).trials[0].differences
+        assert difference.why == """The engine reads 'kind' as "a", and the interpreter as "a  "."""
+
+
+class TestMariaDB(ServerChecks):
+    @pytest.fixture(scope="class")
+    @staticmethod
+    def store():
+        with servers.mariadb() as url:
+            yield stores.server_store(url)
+
+    def test_bits_blank_text_and_latin1(self, store):
+        store.load({"x": "text", "kind": "text", "b": "boolean"}, [("", "é", True), ("0", "E", False)])
+        store.execute("ALTER TABLE cases MODIFY b BIT(1), MODIFY kind VARCHAR(9) CHARACTER SET latin1")
+        rules = rulegen.parse(
+            "input x: number input kind: category input b: boolean "
+            'decide y if x is missing and kind = "é" and b then 1 if x = 0 and not b then 2 else 3'
+        )
+        table = Database(store.url, "cases")
+        assert rules.predict(table).tolist() == [1, 2] and rules.verify(table).ok
+
+
+class TestSpark(EngineChecks):
+    seeds, rules = (0, 3, 4, 5, 7, 8), 2
+
+    @pytest.fixture(scope="class")
+    @staticmethod
+    def store():
+        with servers.spark() as session:
+            yield stores.SparkStore(session)
+
+    def test_predict_gives_a_dataframe_of_native_expressions(self, store):
+        frame = store.load({"x": "double", "kind": "text"}, [(0.1, "b"), (None, "a")]).frame.cache()
+        scored = RULES.predict(frame)
+        assert list(map(tuple, scored.collect())) == [(0.1, "b", "low", "a"), (None, "a", "Low", "A")]
+        assert "Python" not in scored._jdf.queryExecution().executedPlan().toString().split("InMemory")[0]
+        assert frame.storageLevel.useMemory
+        with pytest.raises(rulegen.ExportError, match="prefix"):
+            RULES.predict(scored)
+
+    def test_a_plain_dataframe_is_a_table(self, store):
+        frame = store.load({"x": "bigint", "y": "bigint"}, [(at, int(at > 20)) for at in range(40)]).frame
+        rules = rulegen.learn(frame, "y", method="c45")
+        assert rules.evaluate(frame).accuracy == 1
+        assert rules.predict_proba(frame).columns[-2:] == ["p_0", "p_1"]
+
+    def test_a_column_of_the_wrong_type_is_refused(self, store):
+        with pytest.raises(TableError, match="'kind' holds bigint, but the rules test it as text"):
+            RULES.predict(store.load({"x": "double", "kind": "bigint"}, [(1.0, 1)]).frame)
