@@ -75,7 +75,8 @@ def run(
         tally[:] += np.bincount(winners, minlength=len(labels))
         status(f"Predicted {counted(tally.sum(), 'row')}")
         added = {prefix + name: column for name, column in answers.items()}
-        _refuse_clash(cells, added)
+        if batch is first:
+            _refuse_clash(cells, added)
         return pl.DataFrame({name: cells.series(name) for name in cells.columns} | added)
 
     # Most faults show in the first batch, and so before anything is written.

@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -24,7 +25,7 @@ class Layout:
     decimal: str | None = None  # the one decimal mark that the first rows show
     notes: tuple[str, ...] = ()
 
-    @property
+    @cached_property
     def is_padded(self) -> bool:
         """Spaces around the names show that spaces around the cells are only layout."""
         return bool(self.header_row) and any(name != name.strip() for name in self.header)
@@ -142,17 +143,17 @@ def _as_array(rows: range | Array) -> Array:
     return np.arange(rows.start, rows.stop) if isinstance(rows, range) else rows
 
 
-def folded(text: str) -> str:
-    """What is left of a text without its letter case, outer spaces and choice of Unicode form."""
-    return unicodedata.normalize("NFKC", text).strip().casefold()
+@lru_cache(20_000)
+def _folded(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 def matching(name: str, names: Mapping[str, Any]) -> list[str]:
-    """The name itself, or else those that differ from it in case or spaces alone."""
+    """The name itself, or else those that differ from it only in case, spaces or Unicode form."""
     if name in names:
         return [name]
-    wanted = folded(name).split()
-    return [each for each in names if folded(each).split() == wanted]
+    wanted = _folded(name)
+    return [each for each in names if _folded(each) == wanted]
 
 
 def listed(texts: Sequence[str], word: str = "and", most: int = 8) -> str:

@@ -2,6 +2,9 @@
 
 import polars as pl
 
+MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
+WEEKDAYS = "mon|tue|wed|thu|fri|sat|sun"
+_ISO = r"^[12][0-9]{3}-[0-9]{2}-[0-9]{2}(?:[T ][0-9]{2}:[0-9:.]+Z?(?:[+-][0-9:]+)?)?$"
 _TIME = (
     r"(?i)(?:T|,?\s+)[0-9]{1,2}:[0-9]{2}(?::[0-9]{2}(?:[.,][0-9]+)?)?"
     r"\s*(?:[ap]m)?\s*(?:Z|UTC|GMT)?(?:[+-][0-9:]+)?$"
@@ -25,8 +28,16 @@ _BY_ORDER = {
 # part has two digits, so that a version such as 1.2.10 is no date.
 _DATE = (
     r"^(?:[0-9]+/[0-9]+/[0-9]+|[0-9]+-[0-9]+-[0-9]+|(?:[0-9]{2}\.){2}[0-9]{2}|[0-9]{4}(?:\.[0-9]+){2}"
-    r"|(?:[0-9]+\. ?){2}[0-9]{4}|(?i:.*\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec).*[0-9]))$"
+    rf"|(?:[0-9]+\. ?){{2}}[0-9]{{4}}|(?i:.*\b(?:{MONTHS}).*[0-9]))$"
 )
+
+
+def plain_dates(text: pl.Series) -> pl.Series | None:
+    """The quick way, for a column of nothing but nulls and ISO dates or timestamps."""
+    if not all(part.str.contains(_ISO).all() for part in (text.head(10), text)):
+        return None
+    dates = text.str.head(10).str.to_date("%Y-%m-%d", strict=False)
+    return dates if dates.null_count() == text.null_count() else None
 
 
 def read_dates(texts: pl.Series, order: str | None) -> dict[str, pl.Series]:
@@ -35,7 +46,7 @@ def read_dates(texts: pl.Series, order: str | None) -> dict[str, pl.Series]:
     fitting = days.set(~days.str.contains(_DATE), None)
     distinct = fitting.drop_nulls().unique()
     parts = (
-        distinct.str.replace(r"(?i)^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*[.,]*\s+", "")
+        distinct.str.replace(rf"(?i)^(?:{WEEKDAYS})[a-z]*[.,]*\s+", "")
         .str.replace(r"([0-9])(?:st|nd|rd|th)\b", "$1")
         .str.replace(r"(?i)\bsept\b", "Sep")
         .str.replace_all(r"[\s,./-]+", " ")
@@ -45,6 +56,11 @@ def read_dates(texts: pl.Series, order: str | None) -> dict[str, pl.Series]:
         dates = pl.repeat(None, len(parts), dtype=pl.Date, eager=True)
         for shape, form in (_CLEAR | _BY_ORDER[convention]).items() if len(parts) else ():
             fits = parts.str.contains(f"^{' '.join(_PARTS[part] for part in shape)}$")
-            dates = dates.fill_null(parts.set(~fits, None).str.to_date(form, strict=False))
+            found = parts.set(~fits, None).str.to_date(form, strict=False)
+            if "y" in shape:  # 55 is likelier a birth in 1955 than a day in 2055
+                found = found.dt.offset_by("-100y").zip_with(
+                    (found.dt.year() >= 2050).fill_null(False), found
+                )
+            dates = dates.fill_null(found)
         readings[convention] = fitting.replace_strict(distinct, dates, default=None, return_dtype=pl.Date)
     return readings

@@ -23,6 +23,7 @@ from rulegen.tables.layout import SAMPLE_ROWS, column_names, find_layout
 from rulegen.tables.options import ReadOptions
 
 BATCH_CHARACTERS = 1 << 22
+_QUOTED_LINES = 100
 _SEPARATORS = ",;\t|"
 _SEP_LINE = re.compile(r'"?sep=(.)"?\1*\r?\n?', re.IGNORECASE)
 _BARE_RETURN = re.compile(r"\r(?!\n)")
@@ -71,6 +72,8 @@ def _separator(lines: list[str]) -> str:
     """The separator that parts the most rows into one same number of cells."""
 
     def score(separator: str) -> tuple[int, int]:
+        if not any(separator in line for line in lines):
+            return 0, 0
         rows = [row for row in csv.reader(lines, delimiter=separator, skipinitialspace=True) if row]
         widths = Counter(len(row) for row in rows if len(row) > 1)
         return max(
@@ -84,7 +87,7 @@ def _next_lines(stream: TextIO, before: str) -> str:
     """A batch of whole lines. It ends outside quotes, unless a stray quote makes that a long search."""
     parts = [stream.read(BATCH_CHARACTERS), stream.readline()]
     quotes = sum(part.count('"') for part in (before, *parts) if '"' in part)
-    while quotes % 2 and len(parts) < SAMPLE_ROWS:
+    while quotes % 2 and len(parts) < _QUOTED_LINES:
         parts.append(stream.readline())
         quotes += parts[-1].count('"')
     return "".join(parts)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import polars as pl
 
-_UNIT = r"[%\p{Sc}]|\b(?:[A-Z]{1,2}\$|USD|EUR|GBP|CHF|kr\b\.?|zł|Kč)"
+UNIT = r"[%\p{Sc}]|\b(?:[A-Z]{1,2}\$|USD|EUR|GBP|CHF|kr\b\.?|zł|Kč)"
 _MARKS = {"point": ".", "comma": ","}
 _FIGURE = re.compile(r"[^\w]*\d[\d\W]*(?:[eE][+-]?\d+)?")
 
@@ -23,7 +23,7 @@ def read_numbers(texts: pl.Series) -> dict[str, pl.Series]:
     """The texts as numbers under each decimal mark, with null where a text does not fit it."""
     bare = (
         texts.str.normalize("NFKC")
-        .str.replace(rf"\s*(?:{_UNIT})\s*", "")
+        .str.replace(rf"\s*(?:{UNIT})\s*", "")
         .str.replace("−", "-", literal=True)
         .str.replace(r"^\((.*)\)$", "-$1")  # an accountant's negative
     )
@@ -38,7 +38,7 @@ def read_numbers(texts: pl.Series) -> dict[str, pl.Series]:
 
 def units_of(texts: pl.Series) -> pl.Series:
     """Each number's currency or per-cent sign, or null."""
-    return texts.str.extract(_UNIT, 0)
+    return texts.str.extract(UNIT, 0)
 
 
 def is_figure(cell: str) -> bool:

@@ -12,7 +12,7 @@ from rulegen.tables.figures import decimal_shown, is_figure
 from rulegen.tables.options import ReadOptions
 
 # The layout is judged from this many rows.
-SAMPLE_ROWS = 200
+SAMPLE_ROWS = 100
 _SAMPLE_CELLS = 5_000
 Row = Sequence[str]
 

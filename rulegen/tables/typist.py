@@ -11,8 +11,8 @@ from rulegen.interpreter.cells import BLANK_MARKS
 from rulegen.limits import MAX_INTEGER
 from rulegen.model import Type
 from rulegen.tables.cells import Cells, listed
-from rulegen.tables.dates import read_dates
-from rulegen.tables.figures import read_numbers, units_of
+from rulegen.tables.dates import MONTHS, WEEKDAYS, plain_dates, read_dates
+from rulegen.tables.figures import UNIT, read_numbers, units_of
 from rulegen.tables.options import ReadOptions
 
 _WANTED = {Type.NUMBER: "a number", Type.DATE: "a date", Type.BOOLEAN: "true or false (or 1 or 0)"}
@@ -31,6 +31,8 @@ _DOUBTS = {
     Type.NUMBER: "has a decimal mark or a thousands mark. Say which with --decimal point or --decimal comma.",
     Type.DATE: "has the day or the month first. Say which with --dates dmy or --dates mdy.",
 }
+# Whatever else has a digit, such as A12, is neither a number nor a date.
+_MAY_BE_A_VALUE = rf"^\s*(?:\d|(?:[^\s\pL]|{UNIT}|(?i:{MONTHS}|{WEEKDAYS})).*\d)"
 # A column with no more distinct numbers than this may be a category such as 1, 2, 3, more.
 _FEW_VALUES = 10
 
@@ -91,6 +93,8 @@ class Typist:
         text = self.text(cells, name)
         if kind is Type.NUMBER and (numbers := self._plain_numbers(cells, name, text)) is not None:
             return numbers
+        if kind is Type.DATE and (dates := plain_dates(text)) is not None:
+            return dates
         return self._accept(cells, name, text, self._read(cells, name, _distinct(text), kind))
 
     def inferred(self, cells: Cells, name: str, as_labels: bool = False) -> pl.Series:
@@ -104,12 +108,14 @@ class Typist:
         numbers = self._plain_numbers(cells, name, text)
         if numbers is not None:
             return text if numbers.max() is None or _is_code(text, numbers) else numbers
+        if not as_labels and (dates := plain_dates(text)) is not None:
+            return dates
         texts = _distinct(text)
         if texts.str.contains(r"(?i)^\s*(true|false)\s*$").all():
             return self.declared(cells, name, Type.BOOLEAN)
         if (
             as_labels
-            or not texts.str.contains(r"\d").any()
+            or not texts.str.contains(_MAY_BE_A_VALUE).any()
             or _is_code(texts, texts.cast(pl.Float64, strict=False))
         ):
             return text

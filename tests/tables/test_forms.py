@@ -144,6 +144,7 @@ def test_another_encoding_must_be_named(write, encoding):
 def test_batches_may_end_anywhere(write, monkeypatch, size, end):
     monkeypatch.setattr(delimited, "BATCH_CHARACTERS", size)
     monkeypatch.setattr(delimited, "SAMPLE_ROWS", 3)
+    monkeypatch.setattr(delimited, "_QUOTED_LINES", 4)
     texts = ["x^ plain", 'say ""hi""', "two\nlines", "a,\n" * 9 + "b", "c"] * 2
     lines = [f'{at},"{text}",z' for at, text in enumerate(texts)]
     path = write("t.csv", end.join(["n,text,z", *lines, '10,5" nail,z', "11,last,"]).encode())
