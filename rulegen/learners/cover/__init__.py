@@ -1,0 +1,39 @@
+"""The default learner: sequential covering, with the whole list improved under one objective.
+
+docs/learner.md describes the method.
+"""
+
+from rulegen.learners.cover.derived import propose
+from rulegen.learners.cover.goals import goal_of
+from rulegen.learners.cover.grid import code_columns, grid_of
+from rulegen.learners.cover.ladder import Ladder
+from rulegen.learners.cover.list_search import Search
+from rulegen.learners.cover.sampling import sampled
+from rulegen.learners.cover.wording import conditions_of
+from rulegen.learners.options import Options
+from rulegen.learners.problem import Draft, Problem
+from rulegen.model import Rule
+
+# More rows than this change no list that a person would read.
+MAX_ROWS = 500_000
+
+
+def learn(problem: Problem, options: Options) -> Draft:
+    notes: tuple[str, ...] = ()
+    # A sample meets a small min_support for the whole table, but would be far too strict about a large one.
+    if problem.height > MAX_ROWS and options.min_support <= MAX_ROWS // 1000:
+        problem = sampled(problem, MAX_ROWS)
+        notes = (f"The rules were found on a sample of {problem.height:,} rows, and counted on all.",)
+    proposals = dict(enumerate(propose(problem) if options.derived else [], len(problem.features)))
+    columns = code_columns(problem, [*problem.features, *(each.feature for each in proposals.values())])
+    goal = goal_of(problem, options)
+    search = Search(problem, grid_of(columns, len(proposals)), goal, options)
+    commonest = int(search.current.tally[0].dot(problem.reward).argmax())
+    ladder = Ladder(search, {column: each.cost for column, each in proposals.items()})
+    found = ladder.descend()
+    if not found.rules:
+        return Draft((), problem.labels[commonest], notes=notes)
+    conditions = conditions_of(search, columns, found)
+    *labels, default = (problem.labels[at] for at in goal.labels(search.current.tally))
+    lets = tuple(proposals[column].let for column in ladder.lets_in(found))
+    return Draft(tuple(map(Rule, conditions, labels)), default, definitions=lets, notes=notes)

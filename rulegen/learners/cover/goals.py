@@ -1,0 +1,137 @@
+"""What a list is for: what each branch earns from a row, and how much a longer list must earn to be believed."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from rulegen.learners.options import Options
+from rulegen.learners.problem import Array, Problem
+
+
+class Caution(NamedTuple):
+    """The weights of the three charges that a list pays for its size. docs/learner.md has the formula."""
+
+    each: float  # any condition can catch a few rows by luck
+    noise: float  # the more errors there are to pick from, the more it can catch
+    reading: float  # doubling a list must be worth the reading, however large the table
+    lowest_price: float  # in rows; a search at a lower one finds only flukes
+
+
+_FOR_LABELS = {
+    "low": Caution(3, 2, 0.1, 1.0),
+    "normal": Caution(2.2, 1.5, 0.015, 0.5),
+    "high": Caution(1.4, 1.1, 0, 0.35),
+}
+_FOR_CHANCES = {
+    "low": Caution(7, 0, 0.02, 5),
+    "normal": Caution(5, 0, 0.005, 3),
+    "high": Caution(4, 0, 0, 2.5),
+}
+# Without this head start, the first condition would cost far more than the third.
+_HEAD_START = 2.0
+
+
+class Goal:
+    """Each row earns its reward under the label of the branch that decides it."""
+
+    cautions = _FOR_LABELS
+    # Whether the gain foreseen for a rule is all that it brings. If not, only trying the list can tell.
+    foresees = True
+
+    def __init__(self, problem: Problem, options: Options) -> None:
+        self.reward, self.by_label = problem.reward, np.ascontiguousarray(problem.reward.T)
+        self.caution = self.cautions[options.detail]
+        totals = np.bincount(problem.classes, problem.weights, len(problem.labels))
+        self.most = self._most()  # that a row of each class can earn
+        self.perfect = float(totals @ self.most)
+        stakes = self._stakes()
+        # One row's worth: the typical size of a stake, so that weights and costs may come in any unit.
+        squares = np.bincount(problem.classes, problem.weights**2, len(totals))
+        self.unit = float((totals if _is_summary(problem) else squares) @ stakes**2 / (totals @ stakes))
+        self.rows = float(totals @ stakes) / self.unit
+        self.least_stake = float(problem.weights.min() * stakes.min())
+        rarest_first: list[int] = totals.argsort(kind="stable").tolist()
+        only_positive = options.positive is not None and len(totals) == 2
+        self.sought = [problem.labels.index(options.positive)] if only_positive else rarest_first
+
+    def labels(self, tally: Array) -> Array:
+        """The label of each branch, from its rows by class."""
+        if len(self.sought) == 1:
+            return np.array([self.sought[0]] * (len(tally) - 1) + [1 - self.sought[0]])
+        return tally.dot(self.reward).argmax(axis=1)  # type: ignore[no-any-return]
+
+    def earnings(self, tally: Array) -> Array:
+        """What each branch earns from a row of each class."""
+        return self.by_label.take(self.labels(tally), axis=0)
+
+    def favouring(self, label: int, rows: Array) -> Array:
+        """What a new rule for `label` would earn, if it took from a branch with these rows by class."""
+        return self.by_label[label]  # type: ignore[no-any-return]
+
+    def loss(self, earned: float) -> float:
+        """What a list falls short by, in rows."""
+        return max(self.perfect - earned, 0.0) / self.unit
+
+    def verdict(self, earned: float, size: float) -> float:
+        """A list's loss with the charges for its size. The list with the lowest verdict is kept."""
+        loss, (each, noise, reading, _) = self.loss(earned), self.caution
+        spread, doublings = math.sqrt(loss * (size + _HEAD_START)), math.log(size + _HEAD_START)
+        return loss + each * size + noise * spread + reading * math.sqrt(loss * self.rows) * doublings
+
+    def fair_price(self, earned: float, size: float) -> float:
+        """What one more condition must earn to leave the verdict as it is."""
+        worse = min(earned, self.perfect) - self.unit
+        now = self.verdict(worse, size)
+        return (
+            self.unit * (self.verdict(worse, size + 1) - now) / (self.verdict(worse - self.unit, size) - now)
+        )
+
+    def lowest_price(self, earned: float, size: float) -> float:
+        """Well below the fair price, since a good rule may need a cheap start."""
+        noise = 0.45 * self.caution.noise * math.sqrt(self.loss(earned) / (size + 8))
+        return self.unit * max(noise, min(self.caution.lowest_price, self.rows / 50))
+
+    def _most(self) -> Array:
+        return self.reward.max(axis=1)  # type: ignore[no-any-return]
+
+    def _stakes(self) -> Array:
+        return np.ptp(self.reward, axis=1)  # type: ignore[no-any-return]
+
+
+class ProbabilityGoal(Goal):
+    """Each row earns the logarithm of the probability that its branch gives to its class."""
+
+    cautions = _FOR_CHANCES
+    foresees = False
+
+    def labels(self, tally: Array) -> Array:
+        return tally.dot(self.reward).argmax(axis=1)  # type: ignore[no-any-return]
+
+    def earnings(self, tally: Array) -> Array:
+        rows = tally + self.unit
+        return np.log(rows / rows.sum(axis=1, keepdims=True))  # type: ignore[no-any-return]
+
+    def favouring(self, label: int, rows: Array) -> Array:
+        rows = rows + self.unit
+        rows[label] *= 3
+        return np.log(rows / rows.sum())  # type: ignore[no-any-return]
+
+    def _most(self) -> Array:
+        return np.zeros(len(self.reward))
+
+    def _stakes(self) -> Array:
+        return np.ones(len(self.reward))
+
+
+def goal_of(problem: Problem, options: Options) -> Goal:
+    return (ProbabilityGoal if options.goal == "probability" else Goal)(problem, options)
+
+
+def _is_summary(problem: Problem) -> bool:
+    """Whether the weights count rows: they are whole, and each case is listed once for each of its classes."""
+    if problem.weights.max() <= 1 or (problem.weights % 1).any():
+        return False
+    cases = pl.DataFrame([pl.Series(str(at), each.values) for at, each in enumerate(problem.features)])
+    return cases.n_unique() < problem.height == cases.hstack([pl.Series(problem.classes)]).n_unique()

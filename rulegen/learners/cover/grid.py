@@ -1,0 +1,146 @@
+"""The columns as a grid of one-byte codes, with what a test on each column costs."""
+
+import math
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from rulegen.learners.compiling import lean_kernel
+from rulegen.learners.cover.sampling import spread_rows
+from rulegen.learners.problem import BLANK, Array, Feature, Problem
+
+CODES = 256
+# Bins are placed on about this many rows.
+_BINNING_ROWS = 10_000
+_THREADED_ROWS = 30_000
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """A feature's `codes` lie in range(size), and a blank has the code `size`.
+
+    An ordered column's code is the number of `edges` below the value. A category's code is an index into
+    `levels`, which are codes of the feature; one more code stands for the levels that found no room.
+    """
+
+    feature: Feature
+    codes: Array
+    size: int
+    edges: Array
+    levels: Array
+
+
+class Grid(NamedTuple):
+    by_row: Array  # rows by columns, for histograms
+    by_column: Array  # columns by rows, for filters
+    starts: Array  # where each column's codes begin in a histogram, and where the last one's end
+    named: Array  # how many of a category's codes a test may name; 0 for an ordered column
+    costs: Array  # of a test on each column, in conditions
+    value_costs: Array  # of each further value in a set
+
+
+def code_columns(problem: Problem, features: Sequence[Feature]) -> list[Column]:
+    sample = spread_rows(problem, _BINNING_ROWS)
+    classes = problem.classes[sample]
+    rarity = 1 / np.sqrt(np.bincount(classes, minlength=len(problem.labels)) + 1.0)
+    # Coarse bins guard a small table against flukes. Thresholds are settled on the exact values in the end.
+    bins = min(CODES - 1, max(16, round(0.6 * math.sqrt(problem.height))))
+
+    def code(feature: Feature) -> Column:
+        if not feature.is_ordered:
+            return _category(feature, problem)
+        values = feature.values.astype(np.float64)
+        some, edges, codes = values[sample], np.full(CODES, np.inf), np.empty(len(values), np.uint8)
+        count = _place_edges(some, some.argsort(), classes, rarity, bins, edges, np.empty((2, len(some))))
+        _encode(values, edges, count, codes)
+        return Column(feature, codes, count + 1, edges[:count], edges[:0])
+
+    if problem.height < _THREADED_ROWS:
+        return [code(feature) for feature in features]
+    with ThreadPoolExecutor(2) as pool:
+        return list(pool.map(code, features))
+
+
+def grid_of(columns: Sequence[Column], derived: int) -> Grid:
+    """The last `derived` columns are differences and ratios, whose tests cost more."""
+    by_column = np.array([column.codes for column in columns])
+    sizes = np.array([column.size for column in columns])
+    named = np.array([len(column.levels) for column in columns])
+    # A test costs in step with the bits that name it, ten to a condition: the more there were to choose from,
+    # the likelier a fluke. Neighbouring thresholds are much alike, so they count for less than levels do.
+    choices = np.where(named == 0, 0.7 * np.log2(np.minimum(sizes, 64)), np.log2(sizes))
+    bits = 3 + math.log2(len(columns) - derived) + choices
+    bits[len(columns) - derived :] += 3
+    value_bits = 0.5 + 0.8 * np.log2(sizes)
+    starts = np.concatenate([[0], np.cumsum(sizes + 1)]).astype(np.uint32)
+    return Grid(by_column.T.copy(), by_column, starts, named, bits / 10, value_bits / 10)
+
+
+def _category(feature: Feature, problem: Problem) -> Column:
+    levels = np.arange(len(feature.levels))
+    if len(levels) < CODES:
+        size, lookup = len(levels), np.arange(len(levels) + 1, dtype=np.uint8)
+    else:
+        levels = np.sort(np.argsort(-_telling(feature, problem), kind="stable")[: CODES - 2])
+        size, lookup = CODES - 1, np.full(len(feature.levels) + 1, CODES - 2, np.uint8)
+        lookup[levels], lookup[BLANK] = range(len(levels)), size
+    return Column(feature, lookup.take(feature.values), size, levels[:0], levels)
+
+
+def _telling(feature: Feature, problem: Problem) -> Array:
+    """How far each level's classes depart from the table's, in rows."""
+    levels, labels = len(feature.levels) + 1, len(problem.labels)
+    cells = (feature.values.astype(np.int64) + 1) * labels + problem.classes
+    counts = np.bincount(cells, problem.weights, levels * labels).reshape(levels, labels)
+    expected = np.outer(counts.sum(axis=1), counts.sum(axis=0) / counts.sum())
+    return np.abs(counts - expected).sum(axis=1)[1:]  # type: ignore[no-any-return]
+
+
+@lean_kernel
+def _place_edges(
+    values: Array, order: Array, classes: Array, rarity: Array, bins: int, edges: Array, gaps: Array
+) -> int:
+    """Cut only where the class changes, and most finely where it changes most. Returns the number of edges."""
+    found, at, mass, previous = 0, 0, 0.0, -1
+    while at < len(order) and values[order[at]] == values[order[at]]:
+        start, label, weight = at, classes[order[at]], 0.0
+        while at < len(order) and values[order[at]] == values[order[start]]:
+            weight += rarity[classes[order[at]]]
+            label = label if classes[order[at]] == label else -1
+            at += 1
+        if start and (label < 0 or label != previous):
+            gaps[0, found], gaps[1, found] = values[order[start - 1]], mass
+            found += 1
+        if label < 0 or label != previous:
+            mass += weight
+        previous = label
+    count, done = 0, 0.0
+    for gap in range(found):
+        room = bins - 1 - count
+        if room and (found - gap <= room or gaps[1, gap] - done >= (mass - done) / (room + 1)):
+            edges[count], done = gaps[0, gap], gaps[1, gap]
+            count += 1
+    return count
+
+
+@lean_kernel
+def _encode(values: Array, edges: Array, count: int, codes: Array) -> None:
+    """A binary search with no branches, a step at a time for a block of rows. `edges` ends in infinities."""
+    top = 1
+    while 2 * top <= count:
+        top += top
+    for start in range(0, len(values), 2048):
+        some, found = values[start : start + 2048], codes[start : start + 2048]
+        for row in range(len(some)):
+            found[row] = 0
+        step = top
+        while step:
+            ahead = edges[step - 1 :]
+            for row in range(len(some)):
+                found[row] += step * (ahead[found[row]] < some[row])
+            step >>= 1
+        for row in range(len(some)):
+            found[row] = found[row] if some[row] == some[row] else count + 1

@@ -1,0 +1,167 @@
+"""Find the best test for some rows: one histogram of their gains for each column, and one scan of it.
+
+Rows come on two sides: those that would gain under the rule (side 0, p) and those that would lose (side 1, n).
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rulegen.learners.compiling import lean_kernel
+from rulegen.learners.cover.grid import CODES, Grid
+from rulegen.learners.problem import Array
+
+# `size` counts comparisons: `or is missing` is one more. `passes` says which of the column's codes pass.
+TEST = np.dtype([("column", np.int32), ("size", np.int32), ("cost", np.float64), ("passes", np.uint8, CODES)])
+NOTHING = -1e300
+
+
+class Judge(NamedTuple):
+    """How tests are ranked: by FOIL gain while a rule grows, and otherwise by what they earn."""
+
+    growing: bool
+    price: float
+    support: float  # the least gain and loss, together, that must pass
+    room: int  # how many more comparisons the rule may have
+
+
+class _Scan(NamedTuple):
+    """What all the tests of one scan share."""
+
+    judge: Judge
+    odds: float  # (p + n) / p before the test
+    ceiling: float  # the most that FOIL gain gives for each unit of p
+    cost: float
+    known_p: float
+    known_n: float
+    blank_p: float  # of the blanks that pass
+    blank_n: float
+
+
+@lean_kernel
+def add_rows(grid: Grid, rows: Array, count: int, stride: int, gains: Array, histogram: Array) -> None:
+    """Add every `stride`th row, as if it stood for those skipped."""
+    codes, starts = grid.by_row, grid.starts
+    for at in range(0, count, stride):
+        row = rows[at]
+        gain = gains[row] * stride
+        for column in range(codes.shape[1]):
+            histogram[np.uint32(starts[column] + codes[row, column])] += gain
+
+
+@lean_kernel
+def best_test(grid: Grid, histogram: Array, judge: Judge, best: float, order: Array, test: Any) -> float:
+    """Fill `test` with the best one whose merit is above `best`, and return that merit, or else `best`."""
+    p = n = 0.0
+    for code in range(grid.starts[1]):
+        p, n = p + histogram[0, code], n + histogram[1, code]
+    odds, passes = (p + n) / p, test["passes"]
+    ceiling = math.log(odds)
+    for column in range(len(grid.named) if p > 0 else 0):
+        start, stop = grid.starts[column], grid.starts[column + 1]
+        gains, losses, blank = histogram[0][start:stop], histogram[1][start:stop], np.int64(stop - start - 1)
+        blank_p, blank_n = gains[blank], losses[blank]
+        for blanks in range(2 if blank_p > 0 else 1):
+            cost = grid.costs[column]
+            scan = _Scan(
+                judge, odds, ceiling, cost, p - blank_p, n - blank_n, blanks * blank_p, blanks * blank_n
+            )
+            before, size = best, 1
+            # `is not missing`, or on the second round `is missing`
+            merit = _merit(scan, best, (1 - blanks) * scan.known_p, (1 - blanks) * scan.known_n, 0.0)
+            if blank_p + blank_n > 0 and merit > best:
+                best = merit
+                for code in range(blank):
+                    passes[code] = 1 - blanks
+            if blanks < judge.room:
+                if grid.named[column]:
+                    named, each = grid.named[column], grid.value_costs[column]
+                    merit, more = _best_set(
+                        scan, gains, losses, named, float(blanks), each, best, order, passes
+                    )
+                else:
+                    merit, more = _best_cut(scan, gains, losses, float(blanks), best, passes), float(blanks)
+                if merit > best:
+                    best, cost, size = merit, cost + more, 1 + blanks
+            if best > before:
+                test["column"], test["size"], test["cost"], passes[blank] = column, size, cost, blanks
+    return best
+
+
+@lean_kernel
+def _best_cut(scan: _Scan, gains: Array, losses: Array, more: float, best: float, passes: Array) -> float:
+    p = n = 0.0
+    cut, above = -1, False
+    for code in range(len(gains) - 2):
+        if gains[code] + losses[code] > 0:
+            p, n = p + gains[code], n + losses[code]
+            low = _merit(scan, best, p, n, more)
+            high = _merit(scan, best, scan.known_p - p, scan.known_n - n, more)
+            if low > best or high > best:
+                best, cut, above = high if high > low else low, code, high > low
+    for code in range(len(gains) - 1 if cut >= 0 else 0):
+        passes[code] = (code > cut) == above
+    return best
+
+
+@lean_kernel
+def _best_set(
+    scan: _Scan,
+    gains: Array,
+    losses: Array,
+    named: int,
+    more: float,
+    each: float,
+    best: float,
+    order: Array,
+    passes: Array,
+) -> tuple[float, float]:
+    """Try each level, and each run of the most gainful ones; then all but the least gainful, likewise."""
+    present = _rank_levels(scan, gains, losses, named, order)
+    start, count, negated = 0, 0, 0
+    for negate in range(2):
+        run_p = run_n = 0.0
+        for taken in range(present):
+            at = present - 1 - taken if negate else taken
+            run_p, run_n = run_p + gains[order[at]], run_n + losses[order[at]]
+            for run in range(2 if taken else 1):
+                p, n = (run_p, run_n) if run else (gains[order[at]], losses[order[at]])
+                p, n = (scan.known_p - p, scan.known_n - n) if negate else (p, n)
+                merit = _merit(scan, best, p, n, more + run * taken * each)
+                if merit > best:
+                    best, start, count, negated = merit, 0 if run > negate else at, 1 + run * taken, negate
+    for code in range(len(gains) - 1 if count else 0):
+        passes[code] = negated
+    for at in range(start, start + count):
+        passes[order[at]] = 1 - negated
+    return best, more + (count - 1) * each
+
+
+@lean_kernel
+def _rank_levels(scan: _Scan, gains: Array, losses: Array, named: int, order: Array) -> int:
+    """List the levels that occur, the most gainful first, and return their number."""
+    present, rate = 0, 1 / (scan.odds - 1) if scan.judge.growing and scan.odds > 1 else 1.0
+    for level in range(named):
+        if gains[level] + losses[level] > 0:
+            at, worth = present, gains[level] - rate * losses[level]
+            while at and gains[order[at - 1]] - rate * losses[order[at - 1]] < worth:
+                order[at] = order[at - 1]
+                at -= 1
+            order[at] = level
+            present += 1
+    return present
+
+
+@lean_kernel
+def _merit(scan: _Scan, best: float, p: float, n: float, more: float) -> float:
+    """Of a test that passes p and n, and costs `more` than a plain one. NOTHING if it cannot beat `best`."""
+    p, n, cost = p + scan.blank_p, n + scan.blank_n, scan.judge.price * (scan.cost + more)
+    if p + n < scan.judge.support:
+        return NOTHING
+    if not scan.judge.growing:
+        return p - n - cost
+    # The logarithm is dear, and log x <= x - 1 rules out most tests without it.
+    if (p * scan.ceiling - cost <= best) | (p * (p * scan.odds - p - n) <= (best + cost) * (p + n)):
+        return NOTHING
+    return p * math.log(scan.odds * p / (p + n)) - cost
