@@ -1,5 +1,6 @@
 """A table or a query in a database."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -53,9 +54,13 @@ class Database(Remote):
             return [self._field(*tuple(column)[:6]) for column in columns]
 
     def everything(self) -> str:
-        # MariaDB drops the ORDER BY of a subquery, so a query runs as it is where it can.
-        is_plain = all(field.form == "{0}" for field in self.fields.values())
-        return self._query if self._query and is_plain else super().everything()
+        if self._query is None:
+            return super().everything()
+        if all(field.form == "{0}" for field in self.fields.values()):
+            return self._query
+        # MariaDB drops the ORDER BY of a subquery that has no LIMIT.
+        limit = "" if re.search(r"(?i)\b(limit|fetch)\b", self._query) else f"LIMIT {2**63 - 1}"
+        return f"SELECT {self.all_fetched} FROM (\n{self._query}\n{limit}) AS t"
 
     def dtypes(self, first: Sequence[Sequence[Any]]) -> list[pl.DataType]:
         if not self.syntax.dialect.loosely_typed:

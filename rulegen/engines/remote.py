@@ -95,8 +95,12 @@ class Remote(ABC):
             dtypes = dtypes or self.dtypes(cells)
             yield pl.DataFrame(list(map(series_of, self.fields, cells, dtypes)))
 
+    @property
+    def all_fetched(self) -> str:
+        return ", ".join(map(self.fetched, self.fields))
+
     def everything(self) -> str:
-        return f"SELECT {', '.join(map(self.fetched, self.fields))} FROM {self.source} AS t"
+        return f"SELECT {self.all_fetched} FROM {self.source} AS t"
 
     def chunks(self, sql: str, width: int) -> Iterator[list[Sequence[Any]]]:
         """A query's result as columns of cells, some rows at a time. The first chunk may be empty."""

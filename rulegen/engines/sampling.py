@@ -43,7 +43,7 @@ def draw(remote: Remote, target: str, limit: int) -> Sample:
         f"WHEN {syntax.value(name, compared=True)} THEN {syntax.double(rare[name])}" for name in sorted(rare)
     )
     rate = f"CASE {key} {' '.join(arms)} ELSE {syntax.double(common)} END" if rare else syntax.double(common)
-    listed = ", ".join([*map(remote.fetched, remote.fields), as_text(key)])
+    listed = f"{remote.all_fetched}, {as_text(key)}"
     query = f"SELECT {listed} FROM {source} WHERE {key} IS NOT NULL AND {syntax.dialect.random} < {rate}"
     frames, classes, dtypes = [], list[str](), None
     for *cells, own in remote.chunks(query, len(remote.fields) + 1):

@@ -54,7 +54,8 @@ class SparkTable(Remote):
     def query(self, sql: str) -> Any:
         text = sql.replace("{", "{{").replace("}", "}}").replace(self.source, "{frame}")
         with _explaining():
-            return self.frame.sparkSession.sql(text, frame=self.frame)
+            # Spark drops the view that it makes of a DataFrame, which would uncache the user's own.
+            return self.frame.sparkSession.sql(text, frame=self.frame.where("TRUE"))
 
     def rows(self, sql: str) -> Rows:
         with _explaining():

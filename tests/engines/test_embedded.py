@@ -51,4 +51,5 @@ def test_ten_thousand_rules_run_in_python_sqlite_and_duckdb(duckdb, sqlite):
     rules, rows = long_list(10_000), [(9999.0, "k0"), (9999.0, "k3"), (0.0, "k1")]
     assert [rules.predict_one({"x": x, "kind": kind}) for x, kind in rows] == ["b", "c", "a"]
     for store in (sqlite, duckdb):
-        assert rules.verify(store.load({"x": "double", "kind": "text"}, rows)).ok
+        table = store.load({"x": "double", "kind": "text"}, rows)
+        assert [row[2] for row in table.rows(rules.to_sql(store.dialect, table="cases"))] == ["b", "c", "a"]

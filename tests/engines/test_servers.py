@@ -24,7 +24,8 @@ class ServerChecks(EngineChecks):
 
     def test_a_query_keeps_its_order_and_its_text(self, store):
         store.load({"x": "single", "kind": "text"}, [(0.0, "50%"), (1.0, ":b")])
-        query = Database(store.url, query="SELECT * FROM cases WHERE kind IN ('50%', ':b') ORDER BY x DESC;")
+        sql = "WITH c AS (SELECT * FROM cases) SELECT * FROM c WHERE kind IN ('50%', ':b') ORDER BY x DESC;"
+        query = Database(store.url, query=sql)
         assert RULES.run(query).table["prediction"].to_list() == ["high", "low"]
 
     def test_no_password_reaches_a_message(self, store, cli, write):

@@ -114,6 +114,7 @@ DIALECTS = {
         without_nan="NULLIF({0}, 'NaN')",
         text='CAST({0} AS TEXT) COLLATE "C"',
         word="LOWER(CAST({0} AS TEXT))",
+        shape="lateral_with",
         fence="OFFSET 0",
         folds_case=False,
         max_name_bytes=63,

@@ -1,0 +1,77 @@
+"""Compare every evaluator with the row interpreter on a million generated rule-row pairs each.
+
+Usage: python benchmarks/engines.py [columns python sqlite duckdb postgres mariadb spark]
+It starts and stops its own servers, as the tests do, and takes a few minutes for all seven.
+"""
+
+import sys
+from contextlib import ExitStack
+from functools import partial
+from itertools import count
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
+
+import servers
+import stores
+from generate import frame_of, generate_program, generate_rows, specified
+
+from rulegen.exporters.python import compile_python
+from rulegen.interpreter.columns import Evaluation
+
+PAIRS = 1_000_000
+FIRST_SEED = 1_000  # past those of the tests
+
+
+def by_columns(program, rows):
+    table = Evaluation(program, frame_of(program, rows).to_dict(), len(rows))
+    rules = [table.decision.branch_names[at] for at in table.branches()]
+    return zip(table.labels().tolist(), rules, table.probabilities().tolist(), strict=True)
+
+
+def by_python(program, rows):
+    module = compile_python(program)
+    return ((module.predict(r), module.explain(r)["rule"], [*module.predict_proba(r).values()]) for r in rows)
+
+
+def in_process(answer, seed, height, **options):
+    program = generate_program(seed, **options)
+    rows = generate_rows(program, seed, height)
+    needed = program.only(list(program.decisions)[-1])
+    rows = [{name: row[name] for name in needed.inputs} for row in rows]
+    found = zip(rows, answer(needed, rows), strict=True) if needed.inputs else ()
+    wrong = [row for row, each in found if each != specified(needed, row)]
+    return wrong, sum(len(each.rules) for each in needed.decisions.values())
+
+
+def trial_of(name, stack):
+    if name in ("columns", "python"):
+        return partial(in_process, by_columns if name == "columns" else by_python)
+    if name in ("sqlite", "duckdb"):
+        store = getattr(stores, f"{name}_store")(Path(stack.enter_context(TemporaryDirectory())))
+    else:
+        server = stack.enter_context(getattr(servers, name)())
+        store = stores.SparkStore(server) if name == "spark" else stores.server_store(server)
+    return partial(stores.mismatches, store)
+
+
+def main():
+    print("| evaluator | files | rule-row pairs | mismatches |\n|---|--:|--:|--:|")
+    for name in sys.argv[1:] or ["columns", "python", "sqlite", "duckdb", "postgres", "mariadb", "spark"]:
+        # These two take far longer to plan a query than to run it.
+        height = {"spark": 6_000, "duckdb": 2_000}.get(name, 1_000)
+        files = pairs = mismatches = 0
+        with ExitStack() as stack:
+            trial, seeds = trial_of(name, stack), count(FIRST_SEED)
+            while pairs < PAIRS:
+                seed = next(seeds)
+                wrong, rules = trial(seed, height, whole=seed % 4 > 0)
+                files, pairs, mismatches = files + 1, pairs + rules * height, mismatches + len(wrong)
+                if wrong:
+                    print(f"{name}, seed {seed}: {wrong[0]}", file=sys.stderr)
+        print(f"| {name} | {files} | {pairs:,} | {mismatches} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
