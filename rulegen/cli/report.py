@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from rulegen.cli.common import decision_option, emit, rules_argument, tell
+from rulegen.cli.common import decision_option, emit, rules_argument, showing_progress, tell
 from rulegen.cli.reading import optional_source_argument, reading_options
 from rulegen.files import refuse_to_overwrite
 from rulegen.ruleset import load
@@ -35,6 +35,7 @@ def command(
     from rulegen.pages.report import report
 
     refuse_to_overwrite(output or "-", rules_path, source if isinstance(source, str) else None)
-    page = report(load(rules_path).program, source, **options, **reading)
+    with showing_progress():
+        page = report(load(rules_path).program, source, **options, **reading)
     tell(page.notes)
     emit(page, output)

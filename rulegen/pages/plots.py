@@ -74,6 +74,11 @@ class Plot:
     def thresholds(self) -> list[Threshold]:
         return [knob for knob in self.knobs if isinstance(knob, Threshold)]
 
+    @property
+    def cuts(self) -> set[float]:
+        """Where the thresholds lie. Those that the eye could not tell apart share a line."""
+        return {round(self.axis.share(knob.value), 3) for knob in self.thresholds}
+
 
 def plot_of(name: str, knobs: Sequence[Knob], spread: Spread | None, axis: Axis | None = None) -> Plot:
     axis = axis or Axis.around([*(knob.value for knob in knobs), *(spread.bulk if spread else ())])

@@ -55,7 +55,7 @@ class Chapter:
 
 
 class Report(str):
-    """The page. `notes` are the reader's, which may quote cells and so are not part of it."""
+    """The page. Its `notes` on the table may quote cells, and so are not part of it."""
 
     notes: tuple[str, ...] = ()
 
@@ -95,7 +95,9 @@ def report(
             palette=Palette(shown),
         )
     )
-    page.notes = tuple(dict.fromkeys(note for each in trials.values() for note in each.rows.table.notes))
+    notes = [note for trial in trials.values() for note in trial.rows.table.notes]
+    notes += [note for each in chapters.values() if each.performance for note in each.performance.notes]
+    page.notes = tuple(dict.fromkeys(notes))
     return page
 
 
@@ -129,8 +131,8 @@ def _refuse_identities(trial: Trial) -> None:
         others = len(outcomes.labels) - len(trial.evaluation.decision.labels)
         if others > min(MAX_CLASSES, max(10, len(outcomes.classes) / 4)):
             raise TableError(
-                f"Column {outcomes.name!r} has {others:,} values that are not the rules' answers, so a report "
-                "of them would show single rows. Name the column of outcomes with --target."
+                f"Column {outcomes.name!r} has {others:,} values that are not the rules' answers, so a "
+                "report of them would show single rows. Name the column of outcomes with --target."
             )
 
 

@@ -5,13 +5,14 @@ import secrets
 import socket
 import threading
 import webbrowser
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
+from urllib.parse import urljoin
 
 from rulegen.errors import RulegenError
 
 try:
-    from flask import Blueprint, Flask, Response, abort, request
+    from flask import Blueprint, Flask, Response, abort, redirect, request
     from werkzeug.exceptions import HTTPException
     from werkzeug.serving import BaseWSGIServer, WSGIRequestHandler, make_server
 except ImportError as error:
@@ -55,14 +56,17 @@ def serve(
 ) -> None:
     """Run the workbench for a .rules file until interrupted. `announce` is given its address."""
     sample = None if table is None else Sample(table, target, weights, ReadOptions(**reading))
-    server, address = listen(Workbench(path, sample, decision), port)
+    # Other users can see a browser's command line, so it gets an address that works only once.
+    ticket = secrets.token_urlsafe(16)
+    server, address = listen(Workbench(path, sample, decision), port, [ticket] if browser else [])
     announce(address)
     if browser:
-        threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()  # some browsers block
+        # In a thread, because some browsers do not return until they are closed.
+        threading.Thread(target=webbrowser.open, args=[urljoin(address, f"/{ticket}")], daemon=True).start()
     server.serve_forever()
 
 
-def listen(workbench: Workbench, port: int = 0) -> tuple[BaseWSGIServer, str]:
+def listen(workbench: Workbench, port: int = 0, tickets: Iterable[str] = ()) -> tuple[BaseWSGIServer, str]:
     """A server that is ready to run, and its address. Port 0 is any free one."""
     workbench.prepare()
     # Other users of this machine can reach loopback too, but they cannot guess the address.
@@ -72,18 +76,20 @@ def listen(workbench: Workbench, port: int = 0) -> tuple[BaseWSGIServer, str]:
     except OSError as error:
         raise RulegenError(f"Cannot listen on port {port}: {os.strerror(error.errno or 0)}.") from error
     with listener:
-        app = application(workbench, secret)
+        app = application(workbench, secret, tickets)
         server = make_server(LOOPBACK, port, app, threaded=True, request_handler=_Quiet, fd=listener.fileno())
         return server, f"http://{LOOPBACK}:{listener.getsockname()[1]}/{secret}/"
 
 
-def application(workbench: Workbench, secret: str) -> Flask:
+def application(workbench: Workbench, secret: str, tickets: Iterable[str] = ()) -> Flask:
+    """Everything is served under `/secret/`. Each ticket leads there once."""
+    unused = {f"/{ticket}": f"/{secret}/" for ticket in tickets}
     app = Flask(__name__, static_folder=None)
     app.config["MAX_CONTENT_LENGTH"] = 4 * MAX_RULES_BYTES  # two texts, with JSON's escapes
     app.register_blueprint(_routes(workbench), url_prefix=f"/{secret}")
 
     @app.before_request
-    def refuse_strangers() -> None:
+    def refuse_strangers() -> Any:
         # A site whose name is made to resolve to loopback still sends that name as the host.
         if request.host.partition(":")[0] not in (LOOPBACK, "localhost"):
             abort(403, "The workbench answers only to 127.0.0.1 and localhost.")
@@ -92,8 +98,11 @@ def application(workbench: Workbench, secret: str) -> Flask:
             abort(
                 403, "The workbench takes no request from another site. Paste its address into the browser."
             )
+        if home := unused.pop(request.path, None):
+            return redirect(home)
         if not secrets.compare_digest(request.path.split("/")[1].encode(), secret.encode()):
             abort(403, "Open the whole address that rulegen serve printed.")
+        return None
 
     @app.after_request
     def confine(response: Response) -> Response:

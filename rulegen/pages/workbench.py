@@ -23,6 +23,7 @@ from rulegen.pages.knobs import knobs_of, moved
 from rulegen.pages.panels import Controls, Panels
 from rulegen.pages.rendering import render
 from rulegen.pages.trials import Sample
+from rulegen.progress import listening
 
 _BOM = "\ufeff"
 
@@ -31,9 +32,14 @@ class ChangedOnDisk(RulegenError):
     """The file is no longer the one that was being edited."""
 
 
+class _Outdated(Exception):
+    """The text being checked has been edited again."""
+
+
 class Workbench:
     def __init__(self, path: PathLike, sample: Sample | None = None, decision: str | None = None) -> None:
         self.path, self.sample, self.decision = Path(path), sample, decision
+        self._latest = ""
         self._saving = threading.Lock()
         # A drag needs three texts at once: the saved one, the one that it began with, and the latest.
         self._draft = lru_cache(maxsize=4)(lambda text: Draft.of(parse(text), decision, sample))
@@ -50,6 +56,7 @@ class Workbench:
 
     def view(self, text: str, saved: str, controls: Controls) -> dict[str, str]:
         """The figures and the open panel for a text, or its problems if it has no meaning."""
+        self._latest = text
         try:
             draft = self._draft(text)
         except RulesError:
@@ -73,8 +80,17 @@ class Workbench:
 
     def check(self, text: str) -> dict[str, str]:
         """Of the rules as they would be saved, so counts that a save renews are not called stale."""
-        draft = self._draft(text)
-        found = check(draft.program)
+        draft, self._latest = self._draft(text), text
+
+        def give_way(_: str) -> None:
+            if text != self._latest:  # a long check would slow every edit that follows it
+                raise _Outdated
+
+        try:
+            with listening(give_way):
+                found = check(draft.program)
+        except _Outdated:
+            return {}
         if draft.misfit:
             found = replace(found, findings=(draft.misfit, *found.findings))
         return {"problems": render("problems", findings=found)}

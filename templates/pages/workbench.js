@@ -87,7 +87,7 @@ async function check() {
   const text = editor.text;
   if (text === checked) return;
   const { problems } = await ask("check", { text });
-  if (text !== editor.text) return;
+  if (!problems || text !== editor.text) return;
   showProblems(problems);
   checked = text;
 }

@@ -1,5 +1,6 @@
 import shutil
 import threading
+from urllib.parse import urljoin
 
 import pytest
 
@@ -48,10 +49,10 @@ def visit(page, bench, expect):
     servers = []
 
     def visit(rules, table):
-        server, address = listen(bench(rules, table))
+        server, address = listen(bench(rules, table), tickets=["ticket"])
         servers.append(server)
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
-        page.goto(address)
+        page.goto(urljoin(address, "/ticket"))
         expect(page.locator("#figures")).to_contain_text("Accuracy")
 
     yield visit

@@ -16,7 +16,7 @@ def loans(files):
 def test_the_files_counts_stand_beside_the_tables(loans, files, read):
     odd = pl.read_csv(files.table).gather_every(2)
     text = read(loans.report(odd)).text
-    assert "poor If income is at most 30 Too little bad 30 rows 100.0% 15 rows 100.0% 80 to 100" in text
+    assert "poor If income is at most 30 Too little bad 30 rows 100.0% 15 rows 100.0% 80 to 100%" in text
     assert "idle If job is none bad 10 rows 50.0% 5 rows 60.0%" in text
     assert "training figures" not in text
 

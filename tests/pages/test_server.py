@@ -5,7 +5,7 @@ from rulegen.pages.server import application, listen
 
 @pytest.fixture
 def client(bench, files):
-    return application(bench(files.loans, files.table), "secret").test_client()
+    return application(bench(files.loans, files.table), "secret", ["ticket"]).test_client()
 
 
 @pytest.fixture
@@ -40,6 +40,11 @@ def test_strangers_can_neither_read_nor_write(client, edit, files, path, headers
     assert client.get(path, headers=headers).status_code == 403
     assert client.post(f"{path}save", json=edit, headers=headers).status_code == 403
     assert "<= 30" in files.loans.read_text()
+
+
+def test_a_ticket_leads_in_once(client):
+    assert client.get("/ticket").location == "/secret/"
+    assert client.get("/ticket").status_code == 403
 
 
 def test_a_form_cannot_save(client, edit):

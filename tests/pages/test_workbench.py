@@ -2,6 +2,7 @@ import pytest
 from generate import frame_of, generate_program, generate_rows
 
 import rulegen
+from rulegen.analysis.check import check
 from rulegen.language.writer import write as rules_text
 from rulegen.pages.panels import Controls
 from rulegen.pages.workbench import ChangedOnDisk
@@ -158,3 +159,14 @@ def test_any_rules_fill_every_tab(seed, bench, write, seen):
     workbench = bench(write("any.rules", rules_text(program)), table)
     for tab in TABS:
         assert ("Rows moved 0" if seed % 4 else "start with a table") in seen(workbench, tab=tab)
+
+
+def test_a_check_gives_way_to_the_next_edit(loans, files, monkeypatch):
+    text = files.loans.read_text()
+
+    def interrupted(program):
+        loans.view(text + "# more", text, Controls())
+        return check(program)
+
+    monkeypatch.setattr("rulegen.pages.workbench.check", interrupted)
+    assert loans.check(text) == {}
