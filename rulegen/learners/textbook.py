@@ -56,20 +56,19 @@ class _Covering:
         self.trace: list[str] = []
         self._undecided = np.ones(problem.height, bool)
         self._contradicted = np.zeros(problem.height, bool)
-        # Every column's codes, its blank last, are laid end to end as slots, each with a tally.
-        self._starts = np.cumsum([0, *(size + 1 for size in self.columns.sizes)])
+        self._sizes = np.array(self.columns.sizes)
         self._is_ordered = np.array([feature.is_ordered for feature in problem.features])
-        self._tests = np.empty((2 * self._starts[-1], 7))
+        self._tallies = np.zeros((self._sizes.max() + 1, 4))
+        self._tests = np.empty((2 * (self._sizes + 1).sum(), 7))
 
     def cover(self, label: int) -> None:
         sample, options = self.sample, self.options
         positives = np.flatnonzero(self._undecided & (sample.classes == label))
         negatives = np.flatnonzero(self._undecided & (sample.classes != label))
-        at_first = self._tallies(negatives, _N)  # all negatives stay, so every rule starts from these
         while len(positives) >= options.min_support and len(self.rules) != options.max_rules:
             status(f"Learning rule {len(self.rules) + 1}")
             self.trace.append(f"Rule {len(self.rules) + 1}, for {value_text(sample.labels[label])}")
-            path, right, wrong = self._learn_rule(positives, negatives, at_first)
+            path, right, wrong = self._learn_rule(positives, negatives)
             positives = np.setdiff1d(positives, right, assume_unique=True)
             covered = np.concatenate((right, wrong))
             # A rule that could not shed its negatives is kept only if it is the best answer for its rows.
@@ -94,14 +93,12 @@ class _Covering:
         )
         return (note,) if len(rows) else ()
 
-    def _learn_rule(self, positives: Array, negatives: Array, at_first: Array) -> tuple[Path, Array, Array]:
+    def _learn_rule(self, positives: Array, negatives: Array) -> tuple[Path, Array, Array]:
         """A rule's tests, and the positives and negatives that it covers."""
         columns, options, weights = self.columns, self.options, self.sample.weights
         path: Path = {}
         while len(negatives) and sum(map(columns.comparisons, path.values())) != options.max_conditions:
-            tallies = self._tallies(positives, _P) + (self._tallies(negatives, _N) if path else at_first)
-            tests = self._tests[: _list_tests(tallies, self._starts, self._is_ordered, self._tests)]
-            tests = tests[(tests[:, _P_ROWS] >= options.min_support) & (tests[:, _N_ROWS] < len(negatives))]
+            tests = self._candidates(positives, negatives)
             if not len(tests):
                 self.trace.append("  No test drops a negative and keeps enough positives.")
                 if options.min_support == 1:
@@ -119,10 +116,11 @@ class _Covering:
             negatives = negatives[columns.holds(branch, negatives)]
         return path, positives, negatives
 
-    def _tallies(self, rows: Array, side: int) -> Array:
-        tallies = np.zeros((self._starts[-1], 4))
-        _tally(self.sample.codes, self.sample.weights, rows, self._starts, side, tallies)
-        return tallies
+    def _candidates(self, positives: Array, negatives: Array) -> Array:
+        """The tests that drop a negative and keep enough positives."""
+        rows = (self.sample.codes, self.sample.weights, positives, negatives)
+        tests = self._tests[: _list_tests(*rows, self._sizes, self._is_ordered, self._tallies, self._tests)]
+        return tests[(tests[:, _P_ROWS] >= self.options.min_support) & (tests[:, _N_ROWS] < len(negatives))]
 
     def _branch(self, test: Array) -> Branch:
         column, start, stop = map(int, test[_COLUMN:])
@@ -143,38 +141,43 @@ class _Covering:
             self.trace.append(f"    and {len(tests) - len(shown):,} more that score no higher")
 
 
-@lean_kernel
-def _tally(codes: Array, weights: Array, rows: Array, starts: Array, side: int, tallies: Array) -> None:
-    for column in range(len(codes)):
-        for row in rows:
-            slot = starts[column] + codes[column, row]
-            tallies[slot, side] += weights[row]
-            tallies[slot, side + _P_ROWS] += 1
-
-
 @kernel
-def _list_tests(tallies: Array, starts: Array, is_ordered: Array, tests: Array) -> int:
-    """Fill `tests` with `= value`, `<= t`, `> t`, `is missing` and `is not missing`; return how many."""
-    count, running = 0, np.empty(4)
-    for column in range(len(is_ordered)):
-        first, blank = starts[column], starts[column + 1] - starts[column] - 1
-        for code in range(blank * is_ordered[column], blank + 1):
-            if tallies[first + code, _P_ROWS]:
-                count = _add_test(tests, count, tallies[first + code], column, code, code + 1)
-        for rising in range(2 * is_ordered[column] - 1, -1, -1):
+def _list_tests(
+    codes: Array, weights: Array, positives: Array, negatives: Array, sizes: Array, is_ordered: Array,
+    tallies: Array, tests: Array,
+) -> int:  # fmt: skip
+    """Fill `tests` with those that keep a positive, and return how many. `tallies` is left as it came: 0."""
+    count, running, present = 0, np.empty(4), np.empty(len(tallies), np.int64)
+    for column in range(len(codes)):
+        blank, values = sizes[column], 0
+        for side in range(2):
+            for row in negatives if side == _N else positives:
+                tallies[codes[column, row], side] += weights[row]
+                tallies[codes[column, row], side + _P_ROWS] += 1
+        for code in range(blank):
+            present[values] = code
+            values += tallies[code, _P_ROWS] + tallies[code, _N_ROWS] > 0
+        for code in range(blank * is_ordered[column], blank + 1):  # `= value` and `is missing`
+            if tallies[code, _P_ROWS]:
+                count = _add_test(tests, count, tallies[code], column, code, code + 1)
+        for falling in range(2 * is_ordered[column]):  # `<= t`, then `> t` and `is not missing`
             running[:], previous = 0.0, -1
-            for step in range(blank):
-                code = step if rising else blank - 1 - step
-                if tallies[first + code, _P_ROWS] + tallies[first + code, _N_ROWS]:
-                    if running[_P_ROWS]:
-                        cut = (previous + code + 1) // 2
-                        start, stop = (0, cut) if rising else (cut, blank)
-                        count = _add_test(tests, count, running, column, start, stop)
-                    for field in range(4):
-                        running[field] += tallies[first + code, field]
-                    previous = code
-            if not rising:
+            for step in range(values):
+                code = present[values - 1 - step if falling else step]
+                # A threshold can win only if it keeps a positive beside a negative that it drops.
+                if step and tallies[previous, _P_ROWS] and tallies[code, _N_ROWS]:
+                    cut = (previous + code + 1) // 2
+                    start, stop = (cut, blank) if falling else (0, cut)
+                    count = _add_test(tests, count, running, column, start, stop)
+                for field in range(4):
+                    running[field] += tallies[code, field]
+                previous = code
+            if falling and running[_P_ROWS]:
                 count = _add_test(tests, count, running, column, 0, blank)
+        present[values] = blank
+        for code in present[: values + 1]:
+            for field in range(4):
+                tallies[code, field] = 0.0
     return count
 
 

@@ -203,6 +203,13 @@ def test_id3_splits_for_no_gain_and_gives_an_empty_branch_its_parents_class():
     assert ('a = "p" and b = "t"', 1) in rules_of(rulegen.learn(table, "y", method="id3"))
 
 
+def test_id3_names_the_fewer_values_for_an_empty_branch():
+    table = repeated(1, a=[*"pppqqqqqqqqq"], b=[*"rrsrrrsttuuv"], y=[1, 1] + [0] * 10)
+    rules = rulegen.learn(table, "y", method="id3", tree=True)
+    assert ('a = "p" and b not in {"r", "s"}', 1) in rules_of(rules)
+    assert 'b not in {"r", "s"} -> 1  [no rows]' in rules.workings["tree"]
+
+
 def test_c45_sends_blanks_and_unseen_values_down_the_heaviest_branch():
     table = repeated(10, x=[1, 1, 2, 2, 2, 2], c=[*"ababbb"], y=["low", "low", "one", "many", "many", "many"])
     rules = rulegen.learn(table, "y", method="c45", tree=True)

@@ -1,6 +1,7 @@
 """Tests on the codes of one column: how they combine, and how they read."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
@@ -10,7 +11,7 @@ from rulegen.language.writer import condition_text
 from rulegen.learners.coding import Ranks
 from rulegen.learners.phrasing import Gap, among, within
 from rulegen.learners.problem import Array, Feature
-from rulegen.model import Condition, IsMissing, all_of
+from rulegen.model import Condition, IsMissing, Type, all_of
 
 
 class Branch(NamedTuple):
@@ -18,6 +19,7 @@ class Branch(NamedTuple):
 
     column: int
     codes: range | frozenset[int]
+    is_negated: bool = False  # any value but those of the set; never a blank
 
 
 Path = dict[int, Branch]
@@ -41,6 +43,7 @@ class Columns:
             return (codes >= branch.codes.start) & (codes < branch.codes.stop)
         is_named = np.zeros(self.sizes[branch.column] + 1, bool)
         is_named[list(branch.codes)] = True
+        is_named[:-1] ^= branch.is_negated
         return is_named.take(codes)
 
     def extend(self, path: Path, branch: Branch) -> Path:
@@ -62,18 +65,23 @@ class Columns:
             return 1 + (codes.start > 0 and codes.stop < size)
         return 1 + (size in codes and len(codes) > 1)
 
-    def condition(self, branches: Iterable[Branch], unseen: bool | None = False) -> Condition:
-        """`unseen` says whether values that training never saw pass a set; None takes the shorter wording."""
-        return all_of([self.phrase(branch, unseen) for branch in branches])
+    def condition(self, branches: Iterable[Branch], briefly: bool = False) -> Condition:
+        """`briefly` names the values outside a set where they are fewer, which lets unseen ones pass."""
+        return all_of([self.phrase(branch, briefly) for branch in branches])
 
-    def text(self, branches: Iterable[Branch], unseen: bool | None = False) -> str:
-        return " and ".join(condition_text(self.phrase(branch, unseen)) for branch in branches)
+    def text(self, branches: Iterable[Branch], briefly: bool = False) -> str:
+        return " and ".join(condition_text(self.phrase(branch, briefly)) for branch in branches)
 
-    def _phrase(self, branch: Branch, unseen: bool | None) -> Condition:
-        column, codes = branch
+    def _phrase(self, branch: Branch, briefly: bool) -> Condition:
+        column, codes, is_negated = branch
         feature, blank = self.features[column], self.takes_blanks(branch)
         if isinstance(codes, frozenset):
-            return among(feature, codes - {self.sizes[column]}, blank, unseen)
+            named = sorted(codes - {self.sizes[column]})
+            if briefly or feature.type is Type.BOOLEAN:
+                return among(feature, named, blank)
+            # The other levels play no part, and there may be thousands.
+            feature = replace(feature, levels=tuple(feature.levels[code] for code in named))
+            return among(feature, () if is_negated else range(len(named)), blank, is_negated)
         if blank:
             return IsMissing(feature.name)
         return within(feature, self._gap(column, codes.start), self._gap(column, codes.stop))

@@ -67,7 +67,7 @@ def _plan_all(root: Node, columns: Columns) -> _Plans:
         if not node.children:
             plans[node] = {node.label: _NOTHING}
             continue
-        column, codes = node.children[0].branch
+        column, codes, _ = node.children[0].branch
         has_rest = isinstance(codes, frozenset) or not (
             column in known or columns.takes_blanks(node.children[1].branch)
         )

@@ -104,7 +104,7 @@ def learn_c50(problem: Problem, options: Options) -> Draft:
         trace.add_election(candidates, chosen)
     rules = (
         Rule(
-            columns.condition(rule.branches, unseen=None), problem.labels[rule.label], weight=weight_of(rule)
+            columns.condition(rule.branches, briefly=True), problem.labels[rule.label], weight=weight_of(rule)
         )
         for rule in chosen
     )
@@ -156,9 +156,13 @@ def _add_empty_leaves(root: Node, columns: Columns) -> None:
     for node in walk(root):
         if node.children:
             column = node.children[0].branch.column
-            seen = [code for child in node.children for code in child.branch.codes]
-            if absent := frozenset(range(columns.sizes[column])).difference(seen):
-                node.children.append(Node(Branch(column, absent), node.counts * 0, node.label))
+            size = columns.sizes[column]
+            seen = frozenset(code for child in node.children for code in child.branch.codes if code < size)
+            others = Branch(column, seen, is_negated=True)
+            if 2 * len(seen) >= size:
+                others = Branch(column, frozenset(range(size)) - seen)
+            if others.codes:
+                node.children.append(Node(others, node.counts * 0, node.label))
 
 
 def _price_of_a_bit(root: Node) -> float:

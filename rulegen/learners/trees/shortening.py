@@ -119,7 +119,7 @@ def _mixed(some: float, total: float) -> float:
 def _sides(path: Path, columns: Columns) -> list[Branch]:
     """The path's comparisons: either end of an interval can be dropped without the other."""
     found = []
-    for column, codes in path.values():
+    for column, codes, _ in path.values():
         if isinstance(codes, range) and columns.comparisons(Branch(column, codes)) == 2:
             found += [
                 Branch(column, range(codes.start, columns.sizes[column])),

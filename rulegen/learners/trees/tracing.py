@@ -57,7 +57,7 @@ class Trace:
         for rule in candidates:
             self._lines += [
                 f"Path: {self._columns.text(rule.origin.values())}",
-                f"  Rule: if {self._columns.text(rule.branches, unseen=None)} "
+                f"  Rule: if {self._columns.text(rule.branches, briefly=True)} "
                 f"then {value_text(self._sample.labels[rule.label])}",
                 f"  {amount_text(rule.hits)} of {amount_text(rule.total)}, confidence {rule.confidence:.3f}, "
                 f"{rule.bits:.1f} bits: {'chosen' if rule in chosen else 'left out'}",
