@@ -44,17 +44,24 @@ def write_text(path: PathLike, text: str) -> None:
         draft.write_bytes(text.encode())
 
 
-def refuse_to_overwrite(output: PathLike | None, *inputs: PathLike | None) -> None:
-    """Stop if `output` is one of the files being read. `-` is whatever the shell has put in that place."""
+def refuse_to_overwrite(output: PathLike | None, *inputs: object) -> None:
+    """Stop if `output` is one of the files being read. `-` is whatever the shell has put in that place.
+
+    An input is a path, or has its file as `path`, as a database may. Any other is in no danger.
+    """
     written = _identity(output, sys.stdout)
-    if written is not None and any(_identity(each, sys.stdin) == written for each in inputs):
+    if written is not None and any(
+        _identity(getattr(each, "path", each), sys.stdin) == written for each in inputs
+    ):
         name = "Standard output" if output == "-" else output
         raise RulegenError(f"{name} is also an input. Write to another file.")
 
 
-def _identity(path: PathLike | None, standard: TextIO) -> tuple[int, int] | None:
+def _identity(path: object, standard: TextIO) -> tuple[int, int] | None:
+    if not isinstance(path, str | os.PathLike):
+        return None
     try:
-        found = None if path is None else os.stat(standard.fileno() if path == "-" else path)
+        found = os.stat(standard.fileno() if path == "-" else path)
     except (OSError, ValueError):
         return None
-    return (found.st_dev, found.st_ino) if found and stat.S_ISREG(found.st_mode) else None
+    return (found.st_dev, found.st_ino) if stat.S_ISREG(found.st_mode) else None

@@ -18,7 +18,7 @@ from rulegen.progress import status
 from rulegen.tables import Cells, ReadOptions
 from rulegen.tables.cells import counted, matching
 from rulegen.tables.inputs import InputReader
-from rulegen.tables.sources import is_path, read_batches
+from rulegen.tables.sources import read_batches
 from rulegen.tables.writing import check_output, write_table
 
 
@@ -65,7 +65,7 @@ def run(
     labels = program.decision().labels
     if output is not None:
         check_output(output)
-        refuse_to_overwrite(output, table if is_path(table) else None)
+        refuse_to_overwrite(output, table)
     reader, batches = InputReader(program, options), read_batches(table, options)
     first, tally = next(batches), np.zeros(len(labels), np.int64)
 

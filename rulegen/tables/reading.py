@@ -50,6 +50,8 @@ def read_table(
     columns: dict[str, pl.Series] = {}
     if target is not None:
         cells, columns[target] = read_target(cells, target, typist)
+        if target in categories and columns[target].dtype.is_float():
+            cells, columns[target] = read_target(cells, target, typist, as_text=True)
     for at, name in enumerate(cells.columns):
         if name in ignored or name == target:
             continue

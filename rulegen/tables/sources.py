@@ -38,16 +38,12 @@ def read_batches(source: Any, options: ReadOptions) -> Iterator[Cells]:
         yield source
     elif isinstance(source, Table):
         yield source.cells
-    elif is_path(source):
+    elif isinstance(source, str | os.PathLike):
         yield from _read_file(os.fspath(source), options)
     elif hasattr(type(source), "batches"):  # a database or Spark, whose engines stand above this layer
         yield from _numbered(source.name, source.batches())
     else:
         yield read_frame(source)
-
-
-def is_path(source: Any) -> bool:
-    return isinstance(source, str | os.PathLike)
 
 
 def extension(path: str | os.PathLike[str]) -> str:

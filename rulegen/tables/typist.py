@@ -244,12 +244,9 @@ def _fault(reading: _Reading) -> tuple[str, str] | None:
     if words and reading.kind is Type.DATE and re.fullmatch(r"[0-9]{5}(\.[0-9]*)?", words[0]):
         return words[0], "is not a date. If it is a spreadsheet's number for one, format the column as dates."
     if words:
-        others = (
-            f", nor {'is' if len(words) == 2 else 'are'} {listed(words[1:], most=4)}" if words[1:] else ""
-        )
-        return words[
-            0
-        ], f"is not {wanted}{others}. If it is a blank, give --missing {words[0].strip()!r:.80}."
+        others = f", nor is {listed(words[1:], 'or', most=4)}" if words[1:] else ""
+        cure = f"If it is a blank, give --missing {words[0].strip()!r:.80}."
+        return words[0], f"is not {wanted}{others}. {cure}"
     if reading.doubtful is not None:
         return reading.doubtful, f"is unclear: nothing shows whether it {_DOUBTS[reading.kind]}"
     return _odd_unit(reading) if reading.kind is Type.NUMBER else None
@@ -263,9 +260,5 @@ def _odd_unit(reading: _Reading) -> tuple[str, str] | None:
     odd = units != unit
     if unit == "%":  # beside 12%, 0.5 may well mean 50%
         odd |= units.is_null() & reading.values.is_between(0, 1, closed="none")
-    found = reading.texts.filter(odd)
-    return (
-        (found[0], f"is not in {unit}, as other cells are. A column must have one unit.")
-        if len(found)
-        else None
-    )
+    problem = f"is not in {unit}, as other cells are. A column must have one unit."
+    return (reading.texts.filter(odd)[0], problem) if odd.any() else None

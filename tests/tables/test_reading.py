@@ -6,6 +6,7 @@ import pytest
 
 import rulegen
 from rulegen import OptionError, TableError
+from rulegen.exporters.python import compile_python
 from rulegen.tables import ReadOptions, read_outcomes, read_table, with_spellings
 
 MANY = [str(number) for number in range(100, 130)]
@@ -149,6 +150,18 @@ def test_rows_with_no_target_are_left_out_and_counted(read):
     assert table.columns["Y"].dtype.is_integer()
     assert (table.target, table.notes) == ("Y", ("Left out 2 rows with no 'Y'.",))
     assert table.kept_rows.tolist() == [True, False, False, True]
+
+
+def test_a_categorical_target_of_fractions_is_text(read):
+    table = read("x,y / 1,0.50 / 2,NA / 3,1", target="y", categorical=["y"])
+    assert table.coded["y"].levels == ("0.50", "1")
+
+
+def test_learned_rules_list_each_spelling_and_the_export_agrees(write):
+    rows = [("Fixed", "good"), ("fixed ", "Good"), ("fixed", "good"), ("other", "bad"), ("OTHER", "bad")] * 10
+    path = write("t.csv", "job,y\n" + "".join(f"{job},{label}\n" for job, label in rows))
+    export = compile_python(rulegen.learn(path, "y", method="id3").program)
+    assert [export.predict({"job": job}) for job, _ in rows] == [label.lower() for _, label in rows]
 
 
 def test_spellings_are_one_value_but_single_letters_are_not(read):

@@ -2,6 +2,7 @@
 
 import gzip
 import os
+import sqlite3
 import subprocess
 import sys
 import zipfile
@@ -190,6 +191,21 @@ def test_an_output_that_is_an_input_is_refused(cli, name):
 )
 def test_wrong_calls(cli, arguments):
     assert "Error:" in cli("run", "r.rules", *arguments, exit_code=2).stderr
+
+
+def test_a_database_is_run_on_and_never_replaced(cli):
+    database = sqlite3.connect("d.db")
+    database.executescript("CREATE TABLE t (age, city); INSERT INTO t VALUES (40, 'Oslo')")
+    database.close()
+    arguments = ["run", "r.rules", "--db", "sqlite:///d.db", "--table", "t"]
+    assert "also an input" in cli(*arguments, "-o", "d.db", exit_code=1).stderr
+    assert cli(*arguments).stdout == "age,city,prediction,rule\n40,Oslo,low,else\n"
+
+
+def test_a_url_in_the_place_of_a_file_is_not_repeated(cli):
+    message = cli("run", "r.rules", "sqlite://ann:secret@/d.db", exit_code=1).stderr
+    assert "--db" in message
+    assert "secret" not in message
 
 
 def shell(line):
