@@ -6,7 +6,7 @@ Those layers are imported on use, so that loading rules costs neither NumPy nor 
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from rulegen.files import PathLike, write_text
@@ -146,13 +146,11 @@ class RuleSet:
 
         return explain(self.program, row, decision)
 
-    def why_not(
-        self, row: Row, label: Label, *, fixed: Collection[str] = (), decision: str | None = None
-    ) -> WhyNot:
+    def why_not(self, row: Row, label: Label, **options: Any) -> WhyNot:
         """The smallest changes to the row that lead to `label`. The `fixed` inputs cannot change."""
         from rulegen.analysis.why_not import why_not
 
-        return why_not(self.program, row, label, fixed, decision)
+        return why_not(self.program, row, label, **options)
 
     def consult(self, given: Row | None = None, *, decision: str | None = None) -> Consultation:
         """A dialogue that asks only for the inputs that can still change the answer."""
