@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from rulegen.analysis.wording import aligned
 from rulegen.errors import one_line
 from rulegen.language.words import name_text, value_text
 from rulegen.model import Value
@@ -43,7 +44,7 @@ def score_lines(scores: Scores, mark: str = "") -> list[str]:
     ]
     others = (("AUC", scores.auc), ("log loss", scores.log_loss))
     rows += [[f"{mark}{name}", f"{figure:.3f}", ""] for name, figure in others if figure is not None]
-    return aligned(rows, "<><")
+    return _table(rows, slice(1, 2))
 
 
 def percent(share: float | None) -> str:
@@ -57,13 +58,13 @@ def amount(rows: float) -> str:
     return f"{rows:,.0f}" if rows >= 1000 else f"{rows:.4g}"
 
 
-def aligned(rows: Sequence[Sequence[str]], sides: str) -> list[str]:
-    """Columns of text. `sides` has < or > for each, and its last one serves the rest."""
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    formats = [
-        f"{side}{width}" for side, width in zip(sides.ljust(len(widths), sides[-1]), widths, strict=True)
-    ]
-    return ["  ".join(map(format, row, formats)).rstrip() for row in rows]
+def _table(rows: Sequence[Sequence[str]], figures: slice) -> list[str]:
+    """Rows of cells in columns, with those of `figures` set to the right."""
+    columns = list(zip(*rows, strict=True))
+    for at in range(len(columns))[figures]:
+        width = max(map(len, columns[at]))
+        columns[at] = tuple(cell.rjust(width) for cell in columns[at])
+    return aligned(zip(*columns, strict=True))
 
 
 def _span(interval: Interval | None) -> str:
@@ -97,7 +98,7 @@ def _matrix(
             largest = sorted((at for at, each in enumerate(counts) if each), key=lambda at: -counts[at])
             texts = [", ".join(f"{names[at]} ({amount(counts[at])})" for at in largest)]
         rows.append([value_text(label), *texts])
-    return aligned(rows, "<>" if len(names) <= _WIDEST else "<")
+    return _table(rows, slice(1, None)) if len(names) <= _WIDEST else aligned(rows)
 
 
 def _class_lines(scores: Scores) -> list[str]:
@@ -105,7 +106,7 @@ def _class_lines(scores: Scores) -> list[str]:
         [value_text(each.label), amount(each.rows), percent(each.precision), percent(each.recall)]
         for each in scores.classes
     ]
-    return aligned([["class", "rows", "precision", "recall"], *rows], "<>")
+    return _table([["class", "rows", "precision", "recall"], *rows], slice(1, None))
 
 
 def _rule_lines(result: Performance) -> list[str]:
@@ -113,7 +114,7 @@ def _rule_lines(result: Performance) -> list[str]:
     written = "in the file (stale)" if result.stale else "in the file"
     rows = [["rule", "label", "rows", rate, "95% interval", "lift", written], *map(_rule_row, result.rules)]
     has_counts = any(rule.counts for rule in result.rules)
-    return aligned([row if has_counts else row[:-1] for row in rows], "<<>")
+    return _table([row if has_counts else row[:-1] for row in rows], slice(2, None))
 
 
 def _rule_row(rule: RuleFigures) -> list[str]:

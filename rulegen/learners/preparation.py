@@ -16,7 +16,7 @@ from rulegen.learners.options import Options
 from rulegen.learners.problem import Array, Feature, Problem
 from rulegen.learners.screening import screen
 from rulegen.learners.target import cost_matrix, find_label, labelled, rewarded, tempered, weight_unit
-from rulegen.model import Program
+from rulegen.model import ALWAYS, Decision, Program, Rule, Type
 from rulegen.tables import Cells, ReadOptions, Table, read_cells, read_outcomes, read_table
 from rulegen.tables.cells import counted, matching
 from rulegen.tables.spellings import Spellings
@@ -75,7 +75,12 @@ def prepare(
     table = read_table(
         cells, reading, target=target, categorical=categorical - {*weighed}, ignore=ignore, numeric=weighed
     )
-    study = _study(table, options, categorical, weighed)
+    target = cast(str, table.target)
+    name_text(target)  # refuses a name that could not be written, before the work and not after it
+    outcome = feature_of(table, target, categorical=True)
+    if outcome.is_ordered and target in categorical:
+        outcome = _as_text(cells, target, reading)
+    study = _study(table, outcome, options, categorical, weighed)
     if keep is not None:
         study = _keeping(study, keep, cells, reading)
     given = table.cells.series(weighed[0]).to_numpy() if weighed else _in_kept_rows(options.weights, table)
@@ -93,10 +98,18 @@ def _columns(cells: Cells, names: Collection[str]) -> set[str]:
     return {cells.find(name) for each in lists for name in each}
 
 
-def _study(table: Table, options: Options, categorical: set[str], weighed: list[str]) -> Study:
-    target = cast(str, table.target)
-    name_text(target)  # refuses a name that could not be written, before the work and not after it
-    labels, classes = labelled(feature_of(table, target, categorical=True), insisted=target in categorical)
+def _as_text(cells: Cells, target: str, reading: ReadOptions | None) -> Feature:
+    """Fractions can be labels only as text, spelled as `evaluate` will read them for a decision of text."""
+    _, outcomes = read_outcomes(cells, Program((Decision(target, (), Rule(ALWAYS, "")),)), target, reading)
+    assert outcomes is not None
+    return Feature(target, Type.TEXT, outcomes.classes - 1, outcomes.labels[1:])
+
+
+def _study(
+    table: Table, outcome: Feature, options: Options, categorical: set[str], weighed: list[str]
+) -> Study:
+    target = outcome.name
+    labels, classes = labelled(outcome, insisted=target in categorical)
     names = (name for name in table.columns if name != target and name not in weighed)
     features = tuple(feature_of(table, name, name in categorical) for name in names)
     problem = Problem(target, labels, classes, np.ones(table.height), np.eye(len(labels)), features)

@@ -81,6 +81,13 @@ def test_a_target_without_classes_is_refused(cells, reason):
         rulegen.learn({"x": list(range(len(cells))), "y": cells}, "y")
 
 
+def test_fractions_are_labels_as_they_were_typed_if_called_categorical(write):
+    path = write("stars.csv", "x,y\n" + "1,0.50\n5,1\n9,\n" * 10)
+    rules = rulegen.learn(path, "y", categorical="y")
+    assert rules.labels == ("0.50", "1")
+    assert rules.evaluate(path).accuracy == 1
+
+
 def test_many_numbered_classes_are_classes():
     assert len(problem_of(repeated(x=list(range(100)), y=list(range(100))), "y").labels) == 100
     sparse = pl.DataFrame({"x": range(40), "y": range(40)})
