@@ -62,7 +62,7 @@ def workbench(browser, folder):
     rulegen.learn(PENGUINS, "species", method="fuzzy").save(folder / "penguins.rules")
     with workbench_page(browser, folder / "penguins.rules", PENGUINS) as page:
         page.get_by_role("tab", name="Simulator").click()
-        page.hover("#knob-1")
+        page.hover("#knob-1", force=True)
         corner = page.locator("#knob-1").bounding_box()
         page.mouse.down()
         page.mouse.move(corner["x"] + 90, corner["y"])

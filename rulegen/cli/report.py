@@ -34,7 +34,7 @@ def command(
     """
     from rulegen.pages.report import report
 
-    refuse_to_overwrite(output or "-", rules_path, source if isinstance(source, str) else None)
+    refuse_to_overwrite(output or "-", rules_path, getattr(source, "path", source))
     with showing_progress():
         page = report(load(rules_path).program, source, **options, **reading)
     tell(page.notes)

@@ -138,14 +138,24 @@ function moveTo(held, wanted) {
   refresh();
 }
 
+function offsetFrom(handle, { clientX }) {
+  const { left, width } = handle.getBoundingClientRect();
+  return clientX - left - width / 2;
+}
+
+/** Handles may overlap, and the one beneath must be within reach too. */
+function nearestHandle(event) {
+  const handles = document.elementsFromPoint(event.clientX, event.clientY).filter((each) => each.role === "slider");
+  return handles.sort((a, b) => Math.abs(offsetFrom(a, event)) - Math.abs(offsetFrom(b, event)))[0];
+}
+
 $("#panel").addEventListener("pointerdown", (event) => {
-  const handle = event.target.closest("[role=slider]");
+  const handle = nearestHandle(event);
   if (!handle || !isValid || event.button) return;
   event.preventDefault();
   handle.focus({ preventScroll: true });
   drag = grip(handle);
-  const { left, width } = handle.getBoundingClientRect();
-  drag.offset = event.clientX - left - width / 2;
+  drag.offset = offsetFrom(handle, event);
   // The handle is replaced with every answer, so the panel holds the pointer.
   $("#panel").setPointerCapture(event.pointerId);
 });

@@ -65,7 +65,7 @@ def retype(page, old, new):
 
 
 def drag(page, handle, value):
-    page.hover(handle)
+    page.hover(handle, force=True)
     frame = page.locator(".frame")
     box, low, high = (
         frame.bounding_box(),
@@ -121,6 +121,14 @@ def test_drag_a_corner_and_watch_the_degrees(page, visit, expect, files):
     expect(page.locator("#answer")).to_contain_text("low 0.75")
     expect(page.locator("#text")).to_have_value(files.fuzzy.read_text().replace("50", "70"))
     expect(page.locator("#figures")).to_contain_text("−10.00")
+
+
+def test_a_handle_beneath_another_can_be_dragged(page, visit, expect, files, write):
+    text = files.fuzzy.read_text().replace("rises 30 to 50", "rises 50.5 to 60")
+    visit(write("near.rules", text), files.table)
+    page.get_by_role("tab", name="Simulator").click()
+    drag(page, "#knob-1", 40)
+    expect(page.locator("#text")).to_have_value(text.replace("30 to 50", "30 to 40"))
 
 
 def test_a_file_that_changed_is_kept_and_so_is_the_edit(page, visit, expect, files):

@@ -1,4 +1,6 @@
 import re
+import sqlite3
+from contextlib import closing
 
 import polars as pl
 import pytest
@@ -152,3 +154,11 @@ def test_the_command_writes_the_page_but_never_over_an_input(files, cli, tmp_pat
     assert (
         "Did you mean 'status'" in cli("report", files.loans, files.table, "-t", "staus", exit_code=1).stderr
     )
+
+
+def test_a_database_gives_a_report_and_is_not_overwritten_by_it(files, cli):
+    with closing(sqlite3.connect("loans.db")) as database:
+        database.execute("CREATE TABLE loans AS SELECT 5 AS income, 'fixed' AS job, 'bad' AS status")
+    arguments = ("report", files.loans, "--db", "sqlite:///loans.db", "--table", "loans")
+    assert "is also an input" in cli(*arguments, "-o", "loans.db", exit_code=1).stderr
+    assert "On the 1 row of" in cli(*arguments).stdout
