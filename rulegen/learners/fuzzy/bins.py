@@ -13,6 +13,9 @@ MAX_BINS = 255
 # A ramp must have a finite width, so the infinities stand here.
 _HUGE = 1e300
 
+Ends = tuple[tuple[float, float], tuple[float, float]]
+"""The ranges of a ramp's start and of its end."""
+
 
 class Span(NamedTuple):
     """The stretch over which a number passes from low to high."""
@@ -23,6 +26,10 @@ class Span(NamedTuple):
     @property
     def middle(self) -> float:
         return (self.start + self.end) / 2
+
+    @property
+    def ends(self) -> Ends:
+        return (self.start, self.start), (self.end, self.end)
 
     def rising(self, values: Array) -> Array:
         inside = np.minimum(np.maximum(values, self.start), self.end)
@@ -82,6 +89,15 @@ class Column:
             table[list(test.bins)] = 1
         table[-1] = test.blank
         return table
+
+    def conditions(self, test: Test) -> int:
+        """How many the test takes to write. A range of dates is two, and a blank is one more."""
+        is_range = self.feature.is_ordered and bool(test.bins) and test.bins.isdisjoint((0, self.size - 1))
+        return bool(test.span or test.bins) + is_range + test.blank
+
+    def further_values(self, test: Test) -> int:
+        """How many levels the test names after the first."""
+        return 0 if self.feature.is_ordered else max(0, min(len(test.bins), self.size - len(test.bins)) - 1)
 
 
 def bin_column(feature: Feature) -> Column:

@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 
 from rulegen.learners.fuzzy.bins import Column, Span
-from rulegen.learners.fuzzy.knobs import K
+from rulegen.learners.fuzzy.partitions import MAX_SPANS
 from rulegen.learners.problem import Array
 
 _ROUNDS = 50
@@ -15,7 +15,7 @@ _SETTLED = 1e-4
 def spans(column: Column, counts: Array) -> list[Span]:
     """The ramps from each centre to the next. The classes play no part."""
     rows = counts[:-1].sum(axis=1)
-    peaks = centres(column.centres[rows > 0], rows[rows > 0], K.get("c", 5))
+    peaks = centres(column.centres[rows > 0], rows[rows > 0], MAX_SPANS + 1)
     return [Span(start, end) for start, end in pairwise(peaks.tolist())]
 
 

@@ -5,6 +5,7 @@ Degrees multiply on the way down, so the rows of two children add up to their pa
 
 import heapq
 import itertools
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -12,18 +13,22 @@ from typing import NamedTuple
 import numpy as np
 
 from rulegen.learners.fuzzy import morphology
-from rulegen.learners.fuzzy.bins import Column, Path, Span, Test
-from rulegen.learners.fuzzy.knobs import K
-from rulegen.learners.fuzzy.splitting import HIGH, LOW, best_cuts, count_bins, star_entropy
-from rulegen.learners.problem import Array
-from rulegen.learners.trees.measures import deviate, entropy, pessimistic_errors
+from rulegen.learners.fuzzy.bins import Column, Path, Test
 from rulegen.learners.fuzzy.partitions import Partition
+from rulegen.learners.fuzzy.splitting import CRUMB, HIGH, LOW, best_cuts, count_bins, star_entropy
+from rulegen.learners.problem import Array
+from rulegen.learners.trees.measures import deviate, pessimistic_errors
+
+_BITS_A_LEVEL = 0.7  # the charge for being free to put each level of a category in either set
+_NOVELTY = 0.1  # the share of its gain that a new span is charged, since a column has room for so few
+_CONFIDENCE = 0.25
+_DEVIATE = deviate(_CONFIDENCE)
 
 
 class Split(NamedTuple):
     tests: tuple[Test, Test]
     entropy: float  # H*
-    charge: float  # the bits that it takes to say which of the column's splits this is
+    charge: float  # in bits: mostly, what it takes to say which of the column's splits this is
 
 
 @dataclass(eq=False)
@@ -35,7 +40,8 @@ class Node:
     children: list["Node"] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        self.rows = float(self.totals.sum())
+        totals = self.totals.tolist()
+        self.rows, self.hits = math.fsum(totals), max(totals)
         self.entropy = star_entropy(self.totals[None], np.ones(1))
 
     def walk(self) -> Iterator["Node"]:
@@ -54,15 +60,17 @@ class Tree(NamedTuple):
 @dataclass(frozen=True)
 class Growth:
     least_gain: float  # in bits, summed over a node's rows
+    charge_due: float  # the share of its charge that a split must gain on top of that
     least_rows: float  # on each side of a split
     max_depth: int
-    charged: bool  # whether a split must also gain its charge
     thorough: bool  # whether to score the splits that cannot win too, for a trace
     extend: bool  # whether nodes may add spans to the partitions, by morphology
 
 
 class Grower:
-    def __init__(self, columns: Sequence[Column], partitions: Mapping[int, Partition], growth: Growth) -> None:
+    def __init__(
+        self, columns: Sequence[Column], partitions: Mapping[int, Partition], growth: Growth
+    ) -> None:
         self.columns, self.partitions, self.growth = columns, partitions, growth
         self.codes = np.stack([column.codes for column in columns], axis=1)
         self.starts = np.cumsum([0, *(column.size + 1 for column in columns)])
@@ -76,7 +84,9 @@ class Grower:
         def wait(path: Path, classes: Array, rows: Array, weights: Array) -> Node:
             node = Node(path, np.bincount(classes[rows], weights, labels))
             if node.rows * node.entropy > self.growth.least_gain and len(path) < self.growth.max_depth:
-                heapq.heappush(waiting, (-node.rows * node.entropy, next(serials), node, classes, rows, weights))
+                heapq.heappush(
+                    waiting, (-node.rows * node.entropy, next(serials), node, classes, rows, weights)
+                )
             return node
 
         roots = [wait((), classes, np.arange(len(classes)), weights) for classes in targets]
@@ -89,7 +99,9 @@ class Grower:
                 column = self.columns[test.column]
                 degrees = column.table(test).take(column.codes[rows])
                 inside = degrees.nonzero()[0]
-                node.children.append(wait((*node.path, test), classes, rows[inside], weights[inside] * degrees[inside]))
+                node.children.append(
+                    wait((*node.path, test), classes, rows[inside], weights[inside] * degrees[inside])
+                )
         return roots
 
     def _choose(self, node: Node, counts: Array) -> Split | None:
@@ -97,21 +109,24 @@ class Grower:
         growth = self.growth
         cuts = best_cuts(counts, self.starts, self.ordered, growth.least_rows)
         choices = np.maximum(cuts.filled - 1, 1)
-        charges = np.where(self.ordered, np.log2(choices), K.get("setbits", 0.7) * (choices - 1))
-        needs = growth.least_gain + charges * growth.charged * K.get("mdl", 0.5)
-        bounds, best, most = np.where(cuts.gains > needs, cuts.gains - charges, -np.inf), None, -np.inf
-        for at in np.argsort(-bounds, kind="stable").tolist()[: K.get("top")]:
-            if bounds[at] <= most and not growth.thorough:
+        charges = np.where(self.ordered, np.log2(choices), _BITS_A_LEVEL * (choices - 1))
+        needs = growth.least_gain + growth.charge_due * charges
+        bounds = np.where(cuts.gains > needs, cuts.gains - charges, -np.inf)
+        best, most = None, -np.inf
+        for at in np.argsort(-bounds, kind="stable").tolist():
+            may_win = bounds[at] > most
+            if not (may_win or growth.thorough):
                 break
             own = slice(self.starts[at], self.starts[at + 1])
             for tests in self._tests(at, counts[own], cuts.sides[own], node.path) if cuts.gains[at] else ():
-                split = Split(tests, star_entropy(counts[own], self.columns[at].table(tests[0])), charges[at])
+                entropy = star_entropy(counts[own], self.columns[at].table(tests[0]))
+                gain = node.rows * (node.entropy - entropy)
+                is_new = tests[0].span is not None and tests[0].span not in self.partitions[at].spans
+                split = Split(tests, entropy, charges[at] + is_new * _NOVELTY * gain)
                 node.tried += [split] * growth.thorough
-                gain = node.rows * (node.entropy - split.entropy)
-                is_new = tests[0].span and tests[0].span not in self.partitions[at].sources
-                score = gain * (K.get("newf", 0.9) if is_new else 1) - split.charge
-                if gain > needs[at] and score > most:
-                    best, most, source = split, score, counts[own]
+                # The crisp cut has shown that there is something to learn, so a ramp is let off with half.
+                if may_win and gain > needs[at] / 2 and gain - split.charge > most + CRUMB:
+                    best, most, source = split, gain - split.charge, counts[own]
         if best and (span := best.tests[0].span):
             self.partitions[best.tests[0].column].add(span, source.copy())
         return best
@@ -125,7 +140,10 @@ class Grower:
             spans = [span for span in partition.spans if span not in used]
             if self.growth.extend and partition.has_room:
                 spans += filter(None, map(partition.fitted, morphology.spans(column, counts, sides)))
-            return [(Test(at, span, False, blank=blanks[0]), Test(at, span, True, blank=blanks[1])) for span in spans]
+            return [
+                (Test(at, span, False, blank=blanks[0]), Test(at, span, True, blank=blanks[1]))
+                for span in spans
+            ]
         every = frozenset(range(column.size))
         if len(high) and column.feature.is_ordered:
             bins = frozenset(range((low[-1] + high[0] + 1) // 2))
@@ -136,15 +154,18 @@ class Grower:
         return [(Test(at, bins=bins, blank=blanks[0]), Test(at, bins=every - bins, blank=blanks[1]))]
 
 
-def prune(root: Node, confidence: float) -> float:
+def expected_errors(rows: float, hits: float) -> float:
+    return pessimistic_errors(rows, max(0.0, rows - hits), _CONFIDENCE, _DEVIATE)
+
+
+def prune(root: Node) -> float:
     """Make a leaf of each subtree that C4.5 expects to do no better. Returns the training errors left."""
-    z, expected = deviate(confidence), {}
+    expected: dict[Node, float] = {}
     for node in reversed(list(root.walk())):
-        totals = node.totals.tolist()
-        expected[node] = pessimistic_errors(sum(totals), sum(totals) - max(totals), confidence, z)
+        expected[node] = expected_errors(node.rows, node.hits)
         below = sum(expected[child] for child in node.children)
         if node.children and below < expected[node]:
             expected[node] = below
         else:
             node.children = []
-    return sum(float(node.totals.sum() - node.totals.max()) for node in root.walk() if not node.children)
+    return sum(node.rows - node.hits for node in root.walk() if not node.children)

@@ -10,30 +10,31 @@ from rulegen.interpreter.columns import Evaluation
 from rulegen.learners.assembly import assemble
 from rulegen.learners.features import bind_feature
 from rulegen.learners.fuzzy import cmeans, morphology
-from rulegen.learners.fuzzy.bins import Column, Path, Span, bin_column, merged
+from rulegen.learners.fuzzy.bins import Column, Ends, Span, bin_column, merged
 from rulegen.learners.fuzzy.growing import Grower, Growth, Tree, prune
-from rulegen.learners.fuzzy.knobs import K
+from rulegen.learners.fuzzy.inference import Judge
 from rulegen.learners.fuzzy.partitions import Partition
-from rulegen.learners.fuzzy.selection import RuleBase
-from rulegen.learners.fuzzy.terms import Ends, Wording
+from rulegen.learners.fuzzy.selection import RuleBase, generalised
+from rulegen.learners.fuzzy.splitting import CRUMB
+from rulegen.learners.fuzzy.terms import Wording
 from rulegen.learners.fuzzy.type2 import footprint
 from rulegen.learners.fuzzy.workings import Workings
 from rulegen.learners.options import Options
 from rulegen.learners.problem import Array, Draft, Problem
-from rulegen.model import Policy, Rule, Type
+from rulegen.model import Policy, Rule, Term, Type
 from rulegen.progress import status
 
 MAX_ROWS = 100_000
 MAX_DEPTH = 50
+_DOUBT = 2.0  # rows, as in Laplace's estimate; an unpruned leaf keeps its plain shares
 _THRIFT = {"low": 2.5, "normal": 1.0, "high": 0.4}  # by detail
 
 
 def learn(problem: Problem, options: Options) -> Draft:
     sample = _thinned(problem)
     columns = [bin_column(feature) for feature in sample.features]
-    partitions = {
-        at: Partition(column) for at, column in enumerate(columns) if column.feature.type is Type.NUMBER and column.size
-    }
+    numbers = ((at, column) for at, column in enumerate(columns) if column.feature.type is Type.NUMBER)
+    partitions = {at: Partition(column) for at, column in numbers if column.size}
     if options.partition == "cmeans":
         for partition in partitions.values():
             _cluster(partition, sample.weights)
@@ -46,7 +47,9 @@ def learn(problem: Problem, options: Options) -> Draft:
     while options.min_support > 1 and base.drop_scant(_decided(problem, draft), options.min_support):
         draft = _draft(problem, base, footprints)
     shown = Workings(trees, columns, problem.labels)
-    workings = (shown.drawings() if options.tree else {}) | ({"trace": shown.trace()} if options.trace else {})
+    workings = (shown.drawings() if options.tree else {}) | (
+        {"trace": shown.trace()} if options.trace else {}
+    )
     return replace(draft, notes=tuple(_notes(problem, sample, draft, options)), workings=workings)
 
 
@@ -73,73 +76,62 @@ def _grow(
     problem: Problem, columns: Sequence[Column], partitions: Mapping[int, Partition], options: Options
 ) -> list[Tree]:
     stakes, labels = problem.stakes, len(problem.labels)
+    # Splits that gain less would seldom give a rule that earns its price, and they cost time.
+    least_gain = _THRIFT[options.detail] * (1.5 + 0.03 * math.sqrt(stakes.sum()))
     growth = Growth(
-        least_gain=_THRIFT[options.detail] * (K.get("gain", 1.0) + K.get("gainn", 0.03) * math.sqrt(stakes.sum())) if options.prune else 0.1,
-        least_rows=max(2.0, options.min_support),
+        least_gain=least_gain if options.prune else 0.1,
+        charge_due=0.4 if options.prune else 0.0,
+        least_rows=max(2.0, (options.min_support - 1) * float(stakes.mean())),
         max_depth=min(options.max_depth or MAX_DEPTH, MAX_DEPTH),
-        charged=options.prune,
         thorough=options.trace,
         extend=options.partition != "cmeans",
     )
     grower = Grower(columns, partitions, growth)
     # Two classes' trees would be mirror images.
     if options.trees != "per-class" or labels == 2:
-        return [Tree(*grower.grow([np.array(problem.classes, np.int16)], labels, stakes), None)]
+        return [Tree(grower.grow([problem.classes.astype(np.int16)], labels, stakes)[0], None)]
     roots = grower.grow([(problem.classes == label).astype(np.int16) for label in range(labels)], 2, stakes)
     return [Tree(root, label) for label, root in enumerate(roots)]
 
 
 def _select(problem: Problem, columns: Sequence[Column], trees: Sequence[Tree], options: Options) -> RuleBase:
-    longest = options.max_conditions or math.inf
-    base = RuleBase(problem, columns, K.get("m", 4.0) if options.prune else 1e-9)
-    price = None
+    judge, price = Judge(problem, columns, _DOUBT if options.prune else CRUMB), None
     if options.prune:
-        errors = sum(prune(tree.root, K.get("cf", 0.4)) for tree in trees) / min(2, len(trees))
-        price = _THRIFT[options.detail] * K.get("price", 1.0) * (K.get("p0", 0.35) + 0.1 * math.sqrt(errors))
-        base.start(base.generalise(path, label, K.get("rcf", 0.25), longest) for path, label in _leaves(trees, base.reward))
-        if any(test.span for rule in base.rules for test in rule.tests):
-            base.else_credit = K.get("credit", 0.8)
-        base.choose_default()
-        pool = base.rules
-        for step in K.get("plan", "asos"):
-            if step == "o":
-                base.offer(pool, price)
-            else:
-                base.sweep(price * (K.get("first", 0.5) if step == "a" else 1))
-    else:
-        base.start(base.generalise(path, label, None, longest) for path, label in _leaves(trees, None))
-        base.sweep(None)
+        # An error shows in two classes' trees. The more errors, the more a condition can gain by luck.
+        errors = sum(prune(tree.root) for tree in trees) / min(2, len(trees))
+        price = _THRIFT[options.detail] * (0.7 + 0.08 * math.sqrt(errors))
+    leaves = (
+        (merged(node.path), label)
+        for tree in trees
+        for node in tree.root.walk()
+        if node.path and not node.children
+        for label in _labels(tree, node.totals / node.rows, judge.reward, options.prune)
+    )
+    base = RuleBase(judge, generalised(judge, leaves, options.max_conditions or math.inf, price), price)
     if options.max_rules:
-        base.keep_best(options.max_rules, price)
+        base.keep_best(options.max_rules)
     return base
 
 
-def _leaves(trees: Sequence[Tree], reward: Array | None) -> Iterator[tuple[Path, int]]:
-    """Each path with the label that earns its leaf most or, without a reward, with every label there."""
-    for tree in trees:
-        for node in tree.root.walk():
-            if node.children or not node.path:
-                continue
-            shares = node.totals / node.rows
-            if tree.label is not None:
-                labels = [tree.label] * bool(shares[1] >= (0.005 if reward is None else 1 / 3))
-            else:
-                labels = np.flatnonzero(shares >= 0.005).tolist() if reward is None else [int(np.argmax(shares @ reward))]
-            yield from ((merged(node.path), label) for label in labels)
+def _labels(tree: Tree, shares: Array, reward: Array, pruned: bool) -> list[int]:
+    """The labels that a leaf gives rules for: its best or, in an unpruned tree, all that would weigh 0.01."""
+    if tree.label is not None:
+        return [tree.label] if shares[1] >= (1 / 3 if pruned else 0.005) else []
+    return [int(np.argmax(shares @ reward))] if pruned else list(map(int, np.flatnonzero(shares >= 0.005)))
 
 
 def _footprints(
     base: RuleBase, partitions: Mapping[int, Partition], options: Options
 ) -> dict[tuple[int, Span], Ends]:
     status("Resampling the terms")
-    make = cmeans.spans if options.partition == "cmeans" else morphology.spans_of_counts
+    make = cmeans.spans if options.partition == "cmeans" else morphology.spans
     used = {(test.column, test.span) for rule in base.rules for test in rule.tests if test.span}
     return {(at, span): footprint(partitions[at], span, make) for at, span in used}
 
 
 def _draft(problem: Problem, base: RuleBase, footprints: Mapping[tuple[int, Span], Ends]) -> Draft:
     base.rules.sort(key=lambda rule: (rule.label, -rule.percent))
-    wording = Wording(base.columns, (rule.tests for rule in base.rules))
+    wording = Wording(base.judge.columns, (rule.tests for rule in base.rules))
     rules = tuple(
         Rule(wording.condition(rule.tests), problem.labels[rule.label], weight=rule.percent / 100)
         for rule in base.rules
@@ -150,15 +142,21 @@ def _draft(problem: Problem, base: RuleBase, footprints: Mapping[tuple[int, Span
 def _decided(problem: Problem, draft: Draft) -> list[int]:
     """The rows that each rule decides, by the interpreter, since bins and bytes could differ by a row."""
     features = {feature.name: feature for feature in problem.features}
-    branches = Evaluation(assemble(problem, draft, None), features, problem.height, bind=bind_feature).branches()
+    branches = Evaluation(
+        assemble(problem, draft, None), features, problem.height, bind=bind_feature
+    ).branches()
     counts: list[int] = np.bincount(branches, minlength=len(draft.rules) + 1).tolist()
     return counts[:-1]
 
 
 def _notes(problem: Problem, sample: Problem, draft: Draft, options: Options) -> Iterator[str]:
     if sample is not problem:
-        yield f"The trees were grown on {sample.height:,} of the {problem.height:,} rows. The counts are of all."
+        yield f"Learned from {sample.height:,} of the {problem.height:,} rows. The counts are of them all."
     if draft.rules and not draft.definitions:
         yield "No rule tests the size of a number, so the rules have no fuzzy terms."
-    elif options.type2 and draft.rules and not any(term.is_interval for term in draft.definitions):
+    elif (
+        options.type2
+        and draft.rules
+        and not any(isinstance(term, Term) and term.is_interval for term in draft.definitions)
+    ):
         yield "Resampling moved no ramp, so the terms are of type 1."

@@ -9,44 +9,77 @@ import numpy as np
 
 from rulegen.learners.compiling import lean_kernel
 from rulegen.learners.fuzzy.bins import Column, Span
-from rulegen.learners.fuzzy.knobs import K
-from rulegen.learners.fuzzy.splitting import CRUMB, EMPTY, HIGH, LOW, best_cuts
+from rulegen.learners.fuzzy.splitting import CRUMB, EMPTY, HIGH, LOW, best_cuts, star_entropy
 from rulegen.learners.problem import Array
 
 UNCERTAIN = -1
+_NEARLY = 0.8
+# A ramp may leave this share more entropy than the crisp cut does, and these bits more over all its rows.
+_BLUR, _SPARE_BITS = 0.04, 2
+_HALVINGS = 5
+_SMOOTHING = 0.02  # keeps the evidence finite for a class that one side lacks
 
 
-def spans(column: Column, counts: Array, sides: Array) -> list[Span]:
-    """The ramps from a low kernel to a high one, given the `sides` of the column's best crisp cut.
+def spans(column: Column, counts: Array, sides: Array | None = None) -> list[Span]:
+    """The ramp, if any, from the low kernel to the high one that is nearest the column's best crisp cut.
 
-    The word has two letters: a bin is LOW if its classes are likelier below that cut, and else HIGH. For rows
-    of two classes that is their class, and it also serves bins of many rows, many classes, and rare ones.
+    `sides` are those of that cut, if they are already known.
     """
-    filled = (sides[:-1] != EMPTY).nonzero()[0]
-    counts, cut = counts[filled], np.count_nonzero(sides[:-1] == LOW)
-    low, high = counts[:cut].sum(axis=0), counts[cut:].sum(axis=0)
-    below, above = low.sum(), high.sum()
-    prior = (low + high) / (below + above) + CRUMB
-    evidence = np.log((high + prior) / (low + prior) * ((below + 1) / (above + 1)))
-    word, lengths = (counts @ evidence > 0).astype(np.int8), counts.sum(axis=1)
-    # Chance alone makes runs that grow with the rows. Too strong a filter leaves no two kernels.
-    scale = int(K.get("scale", 0.5) * math.sqrt(min(below, above)))
+    if sides is None:
+        sides = best_cuts(counts, np.array([0, len(counts)]), np.array([True]), 1.0).sides
+    filled, cut = (sides[:-1] != EMPTY).nonzero()[0], np.count_nonzero(sides[:-1] == LOW)
+    if not 0 < cut < len(filled):
+        return []
+    counts = counts[filled]
+    lengths, low, high = counts.sum(axis=1), counts[:cut].sum(axis=0), counts[cut:].sum(axis=0)
+    ends = lengths.cumsum()
+    below, above = ends[cut - 1], ends[-1] - ends[cut - 1]
+    word = _spell(counts / lengths[:, None], low / below, high / above)
+
+    # Chance alone makes runs that grow with the rows, but too strong a filter leaves no two kernels.
+    scale = int(math.sqrt(min(below, above)) / 2)
     gaps: list[tuple[int, int]] = []
     while scale and not (gaps := kernel_gaps(filtered(word, lengths, scale))):
         scale //= 2
-    return [
-        Span(float(column.highs[filled[last]]), float(column.lows[filled[first]]))
-        for last, first in gaps or [(cut - 1, cut)]
-    ]
+    last, first = min(gaps, key=lambda gap: max(gap[0] + 1 - cut, cut - gap[1]), default=(cut - 1, cut))
+    start, end = column.highs[filled[last]], column.lows[filled[first]]
+
+    # Closing hides the rows that lie on the wrong side, so both kernels are eroded in step with their number.
+    strays = np.minimum(low / below, high / above).sum() * min(below, above)
+    erosion = 2 * math.sqrt(max(strays, 0))
+    left, right = filled.take(
+        ends.searchsorted([ends[last] - erosion, ends[first - 1] + erosion]), mode="clip"
+    )
+    margin = max(0, min(start - column.highs[left], column.lows[right] - end))
+    steep = Span(float(column.highs[filled[cut - 1]]), float(column.lows[filled[cut]]))
+    wide = Span(float(start - margin), float(end + margin))
+    return [_narrowed(wide, steep, column.centres[filled], counts)] if steep.start < steep.end else []
 
 
-def spans_of_counts(column: Column, counts: Array) -> list[Span]:
-    sides = best_cuts(counts, np.array([0, len(counts)]), np.array([True]), 1.0).sides
-    return spans(column, counts, sides) if LOW in sides[:-1] and HIGH in sides[:-1] else []
+def _narrowed(span: Span, steep: Span, values: Array, counts: Array) -> Span:
+    """Halve the way to the crisp cut until the ramp blurs little of what that cut tells apart."""
+    limit = (1 + _BLUR) * star_entropy(counts, steep.rising(values)) + _SPARE_BITS / counts.sum()
+    for _ in range(_HALVINGS):
+        if star_entropy(counts, span.rising(values)) <= limit:
+            break
+        span = Span((span.start + steep.start) / 2, (span.end + steep.end) / 2)
+    return span
+
+
+def _spell(shares: Array, low: Array, high: Array) -> Array:
+    """A letter for each bin, from its classes' `shares` and those on each side of the cut.
+
+    A bin is LOW or HIGH if its classes speak for that side nearly as strongly as the side's own do. For
+    single rows of two classes that is their class. It also serves mixed bins, many classes and rare ones.
+    """
+    evidence = np.log((high + _SMOOTHING * low + CRUMB) / (low + _SMOOTHING * high + CRUMB))
+    leans = shares @ evidence
+    is_low, is_high = leans <= _NEARLY * (low @ evidence), leans > _NEARLY * (high @ evidence)
+    return np.where(is_low == is_high, UNCERTAIN, is_high)
 
 
 def filtered(word: Array, lengths: Array, scale: int) -> Array:
-    """Filter each letter on its own copy of the word, and merge the copies. `word[i]` is `lengths[i]` long."""
+    """Filter each letter on its own copy, and merge the copies. `word[i]` stands for `lengths[i]` letters."""
     low, high = word == LOW, word == HIGH
     _open_and_close(low, lengths, scale)
     _open_and_close(high, lengths, scale)

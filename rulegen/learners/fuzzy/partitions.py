@@ -3,8 +3,9 @@
 import bisect
 import math
 
+import numpy as np
+
 from rulegen.learners.fuzzy.bins import Column, Span
-from rulegen.learners.fuzzy.knobs import K
 from rulegen.learners.problem import Array
 
 MAX_SPANS = 4  # they make five terms
@@ -17,7 +18,6 @@ class Partition:
         self.column = column
         self.spans: list[Span] = []
         self.sources: dict[Span, Array] = {}
-        self.spread = float(column.centres[3 * column.size // 4] - column.centres[column.size // 4])
 
     @property
     def has_room(self) -> bool:
@@ -41,8 +41,10 @@ class Partition:
         return Span(start, end) if start < end else None
 
     def step(self, span: Span) -> float:
-        """The coarsest of 1, 5, 10, 50... that is small beside the span or, for a steep one, the column."""
-        room = max((span.end - span.start) / K.get("coarse", 3), self.spread / K.get("fine", 100), 1e-300)
+        """The coarsest of 1, 5, 10, 50... that is small beside the span, or that fits in the bins at its ends."""
+        column = self.column
+        near = np.minimum(column.highs.searchsorted(span), column.size - 1)
+        room = max((span.end - span.start) / 3, float((column.highs - column.lows)[near].min()), 1e-300)
         power = 10.0 ** math.floor(math.log10(room))
         return 5 * power if 5 * power <= room else power
 

@@ -32,7 +32,9 @@ def best_cuts(counts: Array, starts: Array, ordered: Array, least_rows: float) -
 
 
 @lean_kernel
-def count_bins(codes: Array, starts: Array, classes: Array, rows: Array, weights: Array, counts: Array) -> None:
+def count_bins(
+    codes: Array, starts: Array, classes: Array, rows: Array, weights: Array, counts: Array
+) -> None:
     for at in range(len(rows)):
         row, weight = rows[at], weights[at]
         label = classes[row]
@@ -47,7 +49,7 @@ def _nlogn(rows: float) -> float:
 
 @lean_kernel
 def star_entropy(counts: Array, degrees: Array) -> float:
-    """H*(class | attribute) in bits, for the fuzzy set that holds each bin to its degree, and its complement."""
+    """H*(class | attribute) in bits, for the fuzzy set with these degrees by bin, and its complement."""
     inside = outside = bits = 0.0
     for label in range(counts.shape[1]):
         within = without = 0.0
@@ -81,7 +83,7 @@ def _scan(
             if at == blank:
                 blanks = weight
             elif weight > CRUMB:
-                # Levels go in order of the commonest class's share, where the best set of two classes is a cut.
+                # In order of one class's share, the best set of levels is a cut (exactly, for two classes).
                 share, place = 0.0 if ordered[column] else counts[at, commonest] / weight, filled
                 while place and shares[place - 1] > share + CRUMB:
                     order[place], shares[place] = order[place - 1], shares[place - 1]

@@ -4,32 +4,29 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 
 from rulegen.learners import phrasing
-from rulegen.learners.fuzzy.bins import Column, Path, Span, Test
+from rulegen.learners.fuzzy.bins import Column, Ends, Path, Span, Test
 from rulegen.model import Condition, IsMissing, IsTerm, Or, Ramp, Term, all_of
-
-Ends = tuple[tuple[float, float], tuple[float, float]]
-"""The ranges of a ramp's start and of its end."""
 
 # For each number of spans: a term's name, the span on which it rises, and the span on which it falls.
 # A hedge narrows a term, so what is very low is also low, and one condition tests either side of any span.
 _LAYOUTS: dict[int, tuple[tuple[str, int | None, int | None], ...]] = {
     1: (("{0}", None, 0), ("{1}", 0, None)),
-    2: (("{0}", None, 0), ("{2}", 0, 1), ("{1}", 1, None)),
+    2: (("{0}", None, 0), ("medium", 0, 1), ("{1}", 1, None)),
     3: (("very_{0}", None, 0), ("{0}", None, 1), ("{1}", 1, None), ("very_{1}", 2, None)),
-    4: (("very_{0}", None, 0), ("{0}", None, 1), ("{2}", 1, 2), ("{1}", 2, None), ("very_{1}", 3, None)),
+    4: (("very_{0}", None, 0), ("{0}", None, 1), ("medium", 1, 2), ("{1}", 2, None), ("very_{1}", 3, None)),
 }
-_PLAIN = ("low", "high", "medium")
+_PLAIN = ("low", "high")
 _ADJECTIVES = {  # by a word in the column's name
-    "length": ("short", "long", "medium"),
-    "duration": ("short", "long", "medium"),
-    "width": ("narrow", "wide", "medium"),
-    "depth": ("shallow", "deep", "medium"),
-    "size": ("small", "large", "medium"),
-    "area": ("small", "large", "medium"),
+    "length": ("short", "long"),
+    "duration": ("short", "long"),
+    "width": ("narrow", "wide"),
+    "depth": ("shallow", "deep"),
+    "size": ("small", "large"),
+    "area": ("small", "large"),
 }
 
 
-def adjectives(name: str) -> tuple[str, str, str]:
+def adjectives(name: str) -> tuple[str, str]:
     words = (word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+", name))
     return next((_ADJECTIVES[word] for word in words if word in _ADJECTIVES), _PLAIN)
 
@@ -53,7 +50,7 @@ class Wording:
         """A span that has a footprint gives type-2 ramps."""
 
         def ramp(at: int, span: Span, rises: bool) -> Ramp:
-            return Ramp(rises, *footprints.get((at, span), ((span.start, span.start), (span.end, span.end))))
+            return Ramp(rises, *footprints.get((at, span), span.ends))
 
         return tuple(
             Term(

@@ -4,33 +4,32 @@ from collections.abc import Callable
 
 import numpy as np
 
-from rulegen.learners.fuzzy.bins import Column, Span
-from rulegen.learners.fuzzy.knobs import K
+from rulegen.learners.fuzzy.bins import Column, Ends, Span
 from rulegen.learners.fuzzy.partitions import Partition, round_to
-from rulegen.learners.fuzzy.terms import Ends
 from rulegen.learners.problem import Array
 
 RESAMPLES = 40
-_PERCENTILES = (16, 50, 84)  # as one standard deviation would, but unmoved by a few wild ramps
 
 
 def footprint(partition: Partition, span: Span, make: Callable[[Column, Array], list[Span]]) -> Ends:
-    """`make` is the method of partition, from a column's counts by bin and class."""
+    """Each end, give or take its mean move. `make` partitions a column from its counts by bin and class."""
     random, found = np.random.default_rng(0), [span]
     for _ in range(RESAMPLES):
         # Drawing each row a Poisson number of times is the bootstrap, and needs only the counts.
         if spans := make(partition.column, random.poisson(partition.sources[span]).astype(np.float64)):
             found.append(min(spans, key=lambda other: abs(other.middle - span.middle)))
-    low, median, high = np.percentile(found, K.get("pc", _PERCENTILES), axis=0)
-    start, end = (
-        (min(value, round_to(value - down, step)), max(value, round_to(value + up, step)))
-        for value, down, up in zip(span, (median - low).tolist(), (high - median).tolist(), strict=True)
-        for step in [partition.step(Span(value - down, value + up))]
-    )
-    # The narrowest and the widest reading must both be ramps.
+    # A ramp that moves by more than its width is another ramp, and a few of those would swamp the mean.
+    moves = np.minimum(np.abs(found - np.median(found, axis=0)), span.end - span.start).mean(axis=0)
+    start, end = (_around(value, move, partition) for value, move in zip(span, moves.tolist(), strict=True))
+    # The narrowest and the widest reading must both be ramps, so the other end may have to give way.
     step = partition.step(span)
     if start[0] >= end[0]:
         start = round_to(end[0] - step, step), start[1]
     if start[1] >= end[1]:
         end = end[0], round_to(start[1] + step, step)
-    return start, end
+    return (start, end) if start[0] < end[0] and start[1] < end[1] else span.ends
+
+
+def _around(value: float, move: float, partition: Partition) -> tuple[float, float]:
+    step = partition.step(Span(value - move, value + move))
+    return min(value, round_to(value - move, step)), max(value, round_to(value + move, step))
