@@ -63,6 +63,11 @@ class EngineChecks:
         numbers = [0.1, 0.1000000001, 0.3, 0.7, 0.319244, 2.0**53, -0.0, math.nan, math.inf, -math.inf]
         assert rules.verify(store.load({"x": kind}, [(STORAGE[Type.NUMBER][kind](x),) for x in numbers])).ok
 
+    def test_a_category_with_no_named_value_is_missing_in_any_type(self, store):
+        rules = rulegen.parse("input c: category decide y if c is missing then 1 else 0")
+        assert rules.verify(store.load({"c": "double"}, [(math.nan,), (1.0,), (None,)])).ok
+        assert rules.verify(store.load({"c": "lenient"}, [("nan",), ("",), (" ",)])).ok
+
     def test_long_votes_add_in_the_interpreters_blocks(self, store):
         chance = random.Random(0)
         votes = (
@@ -108,11 +113,11 @@ class EngineChecks:
 
     def test_a_cell_of_the_wrong_type_is_never_counted_as_a_blank(self, store):
         table = store.load(
-            {"x": "text", "kind": "text", "y": "text"}, [("1", "a", "low"), ("many", "a", "low")]
+            {"x": "text", "kind": "text", "y": "text"}, [("1", "a", "low"), ("1,5", "a", "low")]
         )
-        with pytest.raises(TableError, match="many"):
+        with pytest.raises(TableError, match="1,5"):
             RULES.evaluate(table)
 
     def test_an_absent_column_is_named(self, store):
-        with pytest.raises(TableError, match="no column 'kind'.*'kinds'"):
+        with pytest.raises(TableError, match=r"no column 'kind'.*'kinds'"):
             RULES.evaluate(store.load({"x": "double", "kinds": "text", "y": "text"}, [(1.0, "a", "low")]))

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from types import ModuleType
 from typing import Any
 
@@ -21,6 +22,9 @@ from rulegen.model import Policy, Program, Type
 from rulegen.model.counts import branch_probabilities
 
 Answer = tuple[Any, ...]  # the label, the rule's name and then any probabilities
+Row = Mapping[str, Any]
+# To say why a row differs, the query gives so many inputs as the engine reads them. Its columns are limited.
+_TRACED = 300
 
 
 @dataclass(frozen=True)
@@ -34,8 +38,8 @@ class Difference:
     why: str
 
 
-# How many rows were run, and a function for each that differs, since few of them are ever put into words.
-Outcome = tuple[int, list[Callable[[], Difference]]]
+Later = Callable[[], Difference]  # few differences are ever put into words
+Outcome = tuple[int, list[Later]]  # how many rows were run, and those that differ
 
 
 class Comparison:
@@ -50,20 +54,21 @@ class Comparison:
 
     def python(self, module: ModuleType, frame: pl.DataFrame) -> Iterator[Outcome]:
         """Each row goes in both typed and as a CSV file would give it."""
-        rows, height, differing = frame.iter_rows(named=True), frame.height, []
+        rows, height, differing = frame.iter_rows(named=True), frame.height, list[Later]()
         for at, (row, expected) in enumerate(zip(rows, self._expected(frame.to_dict(), height), strict=True)):
             as_text = {name: "" if cell is None else str(cell) for name, cell in row.items()}
             for given in (row, as_text):
                 told = module.explain(given)
                 chances = module.predict_proba(given).values() if self.proba else ()
                 if (found := (module.predict(given), told["rule"], *chances)) != expected:
-                    differing.append(self._later(at + 1, given, found, {}))
+                    differing.append(partial(self._difference, at + 1, given, found, {}))
                     break
         yield height, differing
 
     def sql(self, remote: Remote) -> Iterator[Outcome]:
         """The SELECT and the expression run in one query, which also gives each row's cells."""
-        syntax, inputs = remote.syntax, self.program.inputs
+        syntax, inputs = remote.syntax, list(self.program.inputs)
+        traced = inputs[:_TRACED]
         stored = [remote.find(name) for name in inputs]
         # The table's first column often tells its rows apart.
         shown = [*inputs, *(name for name in remote.columns[:1] if name not in stored)]
@@ -73,7 +78,7 @@ class Comparison:
             case = f"(\n{expression(self.program, syntax)})"
         columns = [
             *(remote.fetched(remote.find(name)) for name in shown),
-            *(self._as_read(remote, name) for name in inputs),
+            *(self._as_read(remote, name) for name in traced),
             case,
             *results,
         ]
@@ -82,14 +87,16 @@ class Comparison:
         done = 0
         for cells in remote.chunks(f"SELECT {listed} FROM (\n{scored}) AS t", len(columns)):
             given = dict(zip(shown, cells, strict=False))
-            read = dict(zip(inputs, cells[len(shown) :], strict=False))
-            labels, *answers = cells[len(shown) + len(inputs) :]
-            differing = []
+            read = dict(zip(traced, cells[len(shown) :], strict=False))
+            labels, *answers = cells[len(shown) + len(traced) :]
+            differing: list[Later] = []
             rows = zip(self._expected_of(given, len(labels)), labels, zip(*answers, strict=True), strict=True)
             for at, (expected, label, found) in enumerate(rows):
                 if found != expected or label != found[0]:
                     wrong = found if found != expected else (label, *found[1:])
-                    differing.append(self._later(done + at + 1, _row(given, at), wrong, _row(read, at)))
+                    differing.append(
+                        partial(self._difference, done + at + 1, _row(given, at), wrong, _row(read, at))
+                    )
             done += len(labels)
             yield len(labels), differing
 
@@ -118,7 +125,7 @@ class Comparison:
         except TableError:  # some row has a cell of the wrong type
             return [self._specified(_row(cells, at)) for at in range(height)]
 
-    def _specified(self, row: Mapping[str, Any]) -> Answer | TableError:
+    def _specified(self, row: Row) -> Answer | TableError:
         try:
             case = Case(self.program, bind_row(self.program, row))
         except TableError as error:
@@ -127,36 +134,29 @@ class Comparison:
         chances = case.probabilities(self.answer.name) if self.proba else ()
         return verdict.label, self.answer.branch_names[verdict.branch], *chances
 
-    def _later(
-        self, number: int, row: dict[str, Any], found: Answer, read: dict[str, Any]
-    ) -> Callable[[], Difference]:
-        def difference() -> Difference:
-            expected = self._specified(row)
-            if isinstance(expected, TableError):
-                return Difference(number, row, "an error", _said(found[:2]), str(expected))
-            width = 2 if expected[:2] != found[:2] else None
-            return Difference(
-                number, row, _said(expected[:width]), _said(found[:width]), self._why(row, read)
-            )
+    def _difference(self, number: int, row: Row, found: Answer, read: Row) -> Difference:
+        expected = self._specified(row)
+        values = {name: cell if cell == cell else "NaN" for name, cell in row.items()}  # JSON has no NaN
+        if isinstance(expected, TableError):
+            return Difference(number, values, "an error", _said(*found[:2]), str(expected))
+        if expected[:2] != found[:2]:
+            return Difference(number, values, _said(*expected[:2]), _said(*found[:2]), self._why(row, read))
+        chances = (f"the probabilities {list(answer[2:])}" for answer in (expected, found))
+        return Difference(number, values, next(chances), next(chances), self._why(row, read))
 
-        return difference
-
-    def _why(self, row: Mapping[str, Any], read: Mapping[str, Any]) -> str:
+    def _why(self, row: Row, read: Row) -> str:
         for name, cell in read.items():
             declared = self.program.inputs[name]
             ours, theirs = read_cell(declared, row[name]), read_cell(declared, cell)
             if ours != theirs and (declared.type is not Type.CATEGORY or None in (ours, theirs)):
                 readings = f"{value_text(theirs)}, and the interpreter as {value_text(ours)}"
                 return f"The engine reads {name!r} as {readings}."
-        return "Both read the same values, so the export itself is at fault. Please report this."
+        return "No input is seen to be read differently, so the export itself may be at fault."
 
 
 def _row(columns: Mapping[str, Sequence[Any]], at: int) -> dict[str, Any]:
     return {name: cells[at] for name, cells in columns.items()}
 
 
-def _said(answer: Answer) -> str:
-    label, rule, *chances = answer
-    return f"{value_text(label)} by {branch_text(str(rule))}" + f" with probabilities {chances}" * bool(
-        chances
-    )
+def _said(label: Any, rule: str) -> str:
+    return f"{value_text(label)} by {branch_text(rule)}"

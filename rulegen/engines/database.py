@@ -44,7 +44,7 @@ class Database(Remote):
     def __repr__(self) -> str:
         return f"<Database {self.name} in {self.syntax.dialect.title}>"
 
-    def rows(self, sql: str) -> Rows:
+    def rows(self, sql: str, bounded: bool = False) -> Rows:
         with self._connector.executing(sql) as (_, cursor):
             while rows := cursor.fetchmany(10_000):
                 yield from rows

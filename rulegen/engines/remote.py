@@ -19,7 +19,7 @@ from rulegen.exporters.sql.syntax import Syntax
 from rulegen.model import Program, Type
 from rulegen.tables import Cells
 
-SAMPLE_ROWS = 200_000
+SAMPLE_ROWS, _SAMPLE_CELLS = 200_000, 20_000_000
 _BATCH_CELLS = 500_000
 
 Rows = Generator[Sequence[Any], None, None]
@@ -54,8 +54,8 @@ class Remote(ABC):
     source: str  # what follows FROM
 
     @abstractmethod
-    def rows(self, sql: str) -> Rows:
-        """The rows of a query, streamed."""
+    def rows(self, sql: str, bounded: bool = False) -> Rows:
+        """The rows of a query. They are streamed, unless it is quicker to fetch a `bounded` result whole."""
 
     @abstractmethod
     def describe(self) -> list[Field]:
@@ -88,10 +88,10 @@ class Remote(ABC):
         """The SQL that reads a column as exports do."""
         return render(prepared(self.syntax, self.column(self.find(name)), kind), WIDTH, " ")
 
-    def batches(self) -> Iterator[pl.DataFrame]:
+    def batches(self, bounded: bool = False) -> Iterator[pl.DataFrame]:
         """Every row, in frames of one schema. There is at least one frame."""
         dtypes = None
-        for cells in self.chunks(self.everything(), len(self.fields)):
+        for cells in self.chunks(self.everything(), len(self.fields), bounded):
             dtypes = dtypes or self.dtypes(cells)
             yield pl.DataFrame(list(map(series_of, self.fields, cells, dtypes)))
 
@@ -102,10 +102,10 @@ class Remote(ABC):
     def everything(self) -> str:
         return f"SELECT {self.all_fetched} FROM {self.source} AS t"
 
-    def chunks(self, sql: str, width: int) -> Iterator[list[Sequence[Any]]]:
+    def chunks(self, sql: str, width: int, bounded: bool = False) -> Iterator[list[Sequence[Any]]]:
         """A query's result as columns of cells, some rows at a time. The first chunk may be empty."""
         height = max(_BATCH_CELLS // width, 1)
-        with closing(self.rows(sql)) as rows:
+        with closing(self.rows(sql, bounded)) as rows:
             yield list(zip(*islice(rows, height), strict=True)) or [()] * width
             while chunk := list(islice(rows, height)):
                 yield list(zip(*chunk, strict=True))
@@ -123,13 +123,14 @@ class Remote(ABC):
         return [field.dtype or dtype_of(cells) or probed(field.name) for field, cells in fields]
 
     def first_rows(self, select: str, count: int) -> list[Sequence[Any]]:
-        return list(self.rows(self.syntax.dialect.first_rows.format(select.removeprefix("SELECT "), count)))
+        sql = self.syntax.dialect.first_rows.format(select.removeprefix("SELECT "), count)
+        return list(self.rows(sql, bounded=True))
 
-    def sample(self, target: str, limit: int | None = None) -> Sample:
-        """The table, or if it has more than `limit` rows, so many drawn from each class of the target."""
+    def sample(self, target: str) -> Sample:
+        """The table, or if it is large, rows drawn from each class of the target."""
         from rulegen.engines.sampling import draw
 
-        return draw(self, self.find(target), limit or SAMPLE_ROWS)
+        return draw(self, self.find(target), min(SAMPLE_ROWS, _SAMPLE_CELLS // len(self.fields)))
 
     def tally(
         self, program: Program, target: str, decision: str | None = None, weight: str | None = None

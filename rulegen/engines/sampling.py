@@ -24,7 +24,7 @@ def draw(remote: Remote, target: str, limit: int) -> Sample:
     as_text = syntax.dialect.text_from_step.format
     [(total,)] = remote.rows(f"SELECT COUNT(*) FROM {source}")
     if total <= limit:
-        return Sample(_typed(remote, pl.concat(remote.batches(), how="vertical_relaxed")), total)
+        return Sample(_typed(remote, pl.concat(remote.batches(bounded=True), how="vertical_relaxed")), total)
 
     query = (
         f"SELECT {as_text('rg_class')}, COUNT(*) FROM {keyed} WHERE rg_class IS NOT NULL GROUP BY rg_class"
@@ -46,7 +46,7 @@ def draw(remote: Remote, target: str, limit: int) -> Sample:
     listed = f"{remote.all_fetched}, {as_text(key)}"
     query = f"SELECT {listed} FROM {source} WHERE {key} IS NOT NULL AND {syntax.dialect.random} < {rate}"
     frames, classes, dtypes = [], list[str](), None
-    for *cells, own in remote.chunks(query, len(remote.fields) + 1):
+    for *cells, own in remote.chunks(query, len(remote.fields) + 1, bounded=True):
         dtypes = dtypes or remote.dtypes(cells)
         frames.append(pl.DataFrame(list(map(series_of, remote.fields, cells, dtypes))))
         classes.extend(own)

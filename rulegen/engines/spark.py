@@ -57,9 +57,10 @@ class SparkTable(Remote):
             # Spark drops the view that it makes of a DataFrame, which would uncache the user's own.
             return self.frame.sparkSession.sql(text, frame=self.frame.where("TRUE"))
 
-    def rows(self, sql: str) -> Rows:
+    def rows(self, sql: str, bounded: bool = False) -> Rows:
         with _explaining():
-            yield from self.query(sql).toLocalIterator()
+            # The iterator runs one partition at a time, and so leaves a cluster idle.
+            yield from self.query(sql).collect() if bounded else self.query(sql).toLocalIterator()
 
     def describe(self) -> list[Field]:
         return [_field(each.name, each.dataType) for each in self.frame.schema.fields]

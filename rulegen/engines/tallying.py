@@ -32,7 +32,8 @@ def tally(remote: Remote, program: Program, target: str, weight: str | None) -> 
     scored = select(program.replacing(numbered), syntax, source, prefix="rg__")
     groups = f"{syntax.name('rg__rule')}, rg__truth, rg__class"
     figures = "COUNT(*), SUM(rg__weight), COUNT(rg__weight), MIN(rg__weight), MAX(rg__stray)"
-    found = list(remote.rows(f"SELECT {groups}, {figures} FROM (\n{scored}) AS scored GROUP BY {groups}"))
+    query = f"SELECT {groups}, {figures} FROM (\n{scored}) AS scored GROUP BY {groups}"
+    found = list(remote.rows(query, bounded=True))
     rules, truths, _, rows, weights, weighed, lightest, strays = (
         zip(*found, strict=True) if found else [()] * 8
     )

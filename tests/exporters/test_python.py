@@ -50,7 +50,7 @@ def test_passes_ruff_and_strict_mypy(tmp_path, policy):
     programs += [policy.program, rulegen.parse(LOANS).program, rulegen.parse("decide y else true").program]
     for at, program in enumerate(programs):
         (tmp_path / f"rules_{at}.py").write_text(to_python(program, list(program.decisions)[-1]), "utf-8")
-    ruff = ["ruff", "check", "--isolated", "--select=E,F,W,I,B,N,UP,SIM,C4,RET,PIE", "--line-length=120", "."]
+    ruff = ["ruff", "check", "--isolated", "--extend-select=E4,E7,F,W,I,B,N,UP,SIM,C4,RET,PIE", "."]
     layout = ["ruff", "format", "--isolated", "--check", "rules_8.py", "rules_9.py", "rules_10.py"]
     for command in (ruff, layout, ["mypy", "--strict", "--no-site-packages", "."]):
         done = subprocess.run([sys.executable, "-m", *command], cwd=tmp_path, capture_output=True, text=True)

@@ -128,11 +128,11 @@ def test_sqlite_takes_no_misspelt_column_for_text(loans):
 
 
 def test_sqlite_runs_the_deepest_rule_that_is_not_refused(loans):
-    condition = "age is low"
+    terms, condition = "input age: number term age is low: falls 1 to 99", "age is low"
     with pytest.raises(ExportError, match="levels of brackets"):
         for _ in range(20):
             condition = f"age is not low or (age is low and ({condition}))"
-            text = f"input age: number term age is low: falls 1 to 99 decide y by vote if {condition} then 1 else 0"
+            text = f"{terms} decide y by vote if {condition} then 1 else 0"
             assert len(loans.execute(rulegen.parse(text).to_sql("sqlite", table="loans")).fetchall()) == 4
 
 

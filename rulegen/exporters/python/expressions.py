@@ -127,9 +127,12 @@ class Expressions:
             case Chance(name, label):
                 shares = self.call("_shares", self.variable(name, "scores"), self.variables[name])
                 return Group(shares, f"[{literal(label)}]")
+            case Negate(Negate(operand)):
+                return self._arithmetic(operand, rank)
+            case Negate(float(number)):
+                return literal(-number)
             case Negate(operand):
-                inner = self._arithmetic(operand, 3)
-                return Group("-", inner) if rank < 3 else bracketed("(-", [inner])
+                return Group("-", self._arithmetic(operand, 3))
             case Arithmetic("/", left, right):
                 return self.call("_divide", self._arithmetic(left, 0), self.formula(right))
             case Arithmetic(op, left, right):

@@ -202,9 +202,7 @@ class Module:
             if self.answer.policy is Policy.FIRST:
                 branch_probabilities(self.program)
         except CountsError as error:
-            return _text(
-                Group("raise ValueError(", Break("", 1), _long_literal(str(error)), Break(""), ")"), 1
-            )
+            return _text(Group("raise ValueError", _long_literal(str(error), brackets=True)), 1)
         return None
 
 
@@ -225,7 +223,9 @@ def _verdict_type(decision: Decision) -> str:
     )
 
 
-def _long_literal(text: str) -> Code:
+def _long_literal(text: str, brackets: bool = False) -> Code:
     """Text in pieces that each fit a line."""
-    pieces = re.findall(r".{1,70}(?:\Z|(?<= ))|.{1,70}", text, re.DOTALL)
-    return Group(*joined(map(literal, pieces), Break(None)))
+    pieces = [literal(piece) for piece in re.findall(r".{1,66}(?:\Z|(?<= ))|.{1,66}", text, re.DOTALL)]
+    if len(pieces) == 1 and not brackets:
+        return pieces[0]
+    return Group("(", Break("", 1), *joined(pieces, Break(None, 1)), Break(""), ")")

@@ -1,10 +1,11 @@
 """Read a column as the interpreter reads it: as a float or exact text, with NULL for whatever is missing."""
 
-from rulegen.exporters.layout import Code
+from rulegen.exporters.layout import Code, Group
 from rulegen.exporters.sql.dialects import STANDARD
 from rulegen.exporters.sql.syntax import Arm, Syntax, case
 from rulegen.model import Compare, Member, Test, Type
 
+_FLOATS = "('double', 'double precision', 'float', 'numeric', 'real')"
 _WORDS = {True: "('true', '1', '1.0')", False: "('false', '0', '0.0')"}
 
 
@@ -13,9 +14,14 @@ def prepared(syntax: Syntax, column: str, kind: Type) -> Code:
     match kind:
         case Type.NUMBER | Type.INTEGER:
             return dialect.without_nan.format(dialect.number.format(column))
-        case Type.TEXT | Type.CATEGORY:
-            text = column if kind is Type.TEXT else f"CAST({column} AS {dialect.text_type})"
-            return dialect.without_empty.format(_exact(syntax, text))
+        case Type.TEXT:
+            return dialect.without_empty.format(_exact(syntax, column))
+        case Type.CATEGORY:
+            text = prepared(syntax, f"CAST({column} AS {dialect.text_type})", Type.TEXT)
+            if dialect.type_name is None:
+                return text
+            is_text = f"{dialect.type_name.format(column)} NOT IN {_FLOATS}"
+            return case([Arm(Group(f"{is_text} OR ", text, " NOT IN ('nan', 'NaN')"), text)])
         case Type.DATE:
             return dialect.day.format(column)
         case Type.BOOLEAN if dialect.word is None:

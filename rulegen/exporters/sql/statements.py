@@ -15,7 +15,7 @@ from rulegen.language.words import name_text, value_text
 from rulegen.model import Decision, Policy, Program, Type
 
 WIDTH = 100
-# An expression repeats a let, a score or a decision at each use. Past this size, engines take long to plan it.
+# An expression repeats a let, a score or a decision at each use. Engines are slow to plan a larger one.
 _REPEATING_BYTES = 300_000
 
 
