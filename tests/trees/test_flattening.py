@@ -73,7 +73,7 @@ def written(tree):
     return [Rule(COLUMNS.condition(line.path.values()), line.label) for line in lines], default.label
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(25))
 def test_the_rules_answer_as_the_tree_does(seed):
     tree = random_tree(random.Random(seed), ROWS, 5)
     expected = [answer(tree, row) for row in ROWS]

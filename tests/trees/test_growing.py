@@ -81,7 +81,7 @@ def test_with_two_classes_the_two_sets_are_the_best_of_all(seed):
         inside = np.isin(codes, values)
         return gain_of(sample, [inside, ~inside], 200)
 
-    (ranges,) = levels[0].ranges
+    ranges = levels[0].ranges[0]
     best = max(gain(values) for size in (1, 2, 3) for values in itertools.combinations(range(7), size))
     assert gain(ranges[ranges[:, 3] == 0, 1]) == pytest.approx(best)
 
@@ -129,6 +129,12 @@ def test_pruning_is_the_recursive_algorithm(messy):
         raised += np.count_nonzero(prune(tree, sample, 0.25)[:, VERDICT] == RAISED)
         assert nested(tree) == expected
     assert raised
+
+
+def test_a_second_thread_changes_nothing(messy, monkeypatch):
+    alone = rulegen.learn(messy(0), "y", method="c45")
+    monkeypatch.setattr("rulegen.learners.trees.growing._SHARED_CELLS", 0)
+    assert rulegen.learn(messy(0), "y", method="c45") == alone
 
 
 def test_a_threshold_falls_between_exact_values_however_many_there_are():

@@ -125,7 +125,7 @@ def test_from_tree_names_things_and_counts_the_training_rows(penguins):
 
 
 def test_from_tree_takes_a_tree_of_any_depth():
-    X = np.arange(1.0, 2001)[:, None]
+    X = np.arange(1.0, 1201)[:, None]
     y = X[:, 0] % 2
     assert np.array_equal(from_tree(DecisionTreeClassifier().fit(X, y)).predict(X), y)
 

@@ -4,6 +4,7 @@ Each column's rows are sorted once. Passing them down to the children keeps them
 """
 
 from collections.abc import Callable
+from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -33,6 +34,8 @@ from rulegen.learners.trees.scanning import (
 )
 from rulegen.progress import status
 
+_SHARED_CELLS = 30_000  # from this much work in a level, a second thread pays
+
 
 @dataclass(frozen=True, kw_only=True)
 class Growth:
@@ -51,55 +54,50 @@ class Level:
     bounds: Array  # a node's rows are rows[bounds[node]:bounds[node + 1]]
     rows: Array
     found: Array  # [candidate, node, figure]
-    ranges: list[Array]  # for each candidate, lines of (node, lowest code, highest code, branch)
+    ranges: dict[int, Array]  # for each candidate, lines of (node, lowest code, highest code, branch)
     average: Array  # [node], the gain that a test must reach for its ratio to count
     choice: Array  # [node], a candidate or LEAF
 
 
 class Grower:
+    """It grows one tree."""
+
     def __init__(self, sample: Sample, growth: Growth) -> None:
         self.sample, self.growth = sample, growth
         features, sizes = sample.columns.features, sample.columns.sizes
         # The candidates are a test of each column, then `is missing` for each column that has blanks.
         gappy = [at for at, size in enumerate(sizes) if growth.by_ratio and sample.codes[at].max() == size]
         self.columns = [*range(len(sizes)), *gappy]
-        self._are_blank = [(sample.codes[at] == sizes[at]).astype(np.int32) for at in gappy]
+        self._are_blank = {at: (sample.codes[at] == sizes[at]).astype(np.int32) for at in gappy}
         plain = [False] * len(gappy)
         self._is_charged = np.array([each.is_ordered or growth.in_sets for each in features] + plain)
         many = [len(each.levels) >= 0.3 * sample.weights.sum() for each in features]
         self._in_average = ~np.array(many + plain) | all(many)
         self._logs = log_table(sample.height)
-        self._scratch = np.empty((sample.height, 4), np.int32)
+        self._orders = [_sorted_rows(codes) for codes in sample.codes]  # of the level last scanned
 
     def grow(self, watch: Callable[[Level], None] | None = None) -> Grown:
         sample = self.sample
+        table = (sample.codes, sample.classes, sample.weights)
         places = np.zeros(sample.height, np.int32)  # each row's node, counted within its level
         counts, sizes = sample.tally()[None], np.array([sample.height])
-        orders = [_sorted_rows(codes) for codes in sample.codes]
         levels: list[Grown] = []
         nodes_above = ranges_above = 0
-        while len(counts):
-            status(f"Growing the tree: depth {len(levels)}")
-            is_open = self._may_split(counts, len(levels))
-            bounds = np.concatenate(([0], np.cumsum(sizes * is_open)))
-            cursors = np.append(np.where(is_open, bounds[:-1], -1), -1)  # the last is for LEAF
-            for at, order in enumerate(orders):
-                orders[at] = np.empty(bounds[-1], np.uint32)
-                regroup(order, places, cursors.copy(), orders[at])
-            level = self._scan(orders, bounds, counts)
-            if watch:
-                watch(level)
-            nodes, ranges = self._chosen_tests(level)
-            children = int(nodes[:, WIDTH].sum())
-            counts, sizes = np.zeros((children, counts.shape[1])), np.zeros(children, np.int64)
-            descend(
-                nodes, ranges, sample.codes, sample.classes, sample.weights, orders[0], places, counts, sizes
-            )
-            nodes_above += len(nodes)
-            nodes[:, FIRST] += nodes_above
-            nodes[:, [START, STOP]] += ranges_above
-            ranges_above += len(ranges)
-            levels.append(Grown(nodes, ranges, level.counts))
+        with ThreadPoolExecutor(1) as helper:
+            while len(counts):
+                status(f"Growing the tree: depth {len(levels)}")
+                level = self._scan(places, counts, sizes * self._may_split(counts, len(levels)), helper)
+                if watch:
+                    watch(level)
+                nodes, ranges = self._chosen_tests(level)
+                children = int(nodes[:, WIDTH].sum())
+                counts, sizes = np.zeros((children, counts.shape[1])), np.zeros(children, np.int64)
+                descend(nodes, ranges, *table, level.rows, places, counts, sizes)
+                nodes_above += len(nodes)
+                nodes[:, FIRST] += nodes_above
+                nodes[:, START : STOP + 1] += ranges_above
+                ranges_above += len(ranges)
+                levels.append(Grown(nodes, ranges, level.counts))
         return Grown(*map(np.concatenate, zip(*levels, strict=True)))
 
     def _may_split(self, counts: Array, depth: int) -> Array:
@@ -107,34 +105,45 @@ class Grower:
         is_ample = counts.sum(axis=1) >= 2 * self.growth.min_weight - TINY
         return is_mixed & is_ample & (depth != self.growth.max_depth)  # type: ignore[no-any-return]
 
-    def _scan(self, orders: list[Array], bounds: Array, counts: Array) -> Level:
-        sample, growth, scratch = self.sample, self.growth, self._scratch
-        found, ranges = np.zeros((len(self.columns), len(counts), 3)), []
-        shared = (
-            bounds,
-            sample.classes,
-            sample.weights,
-            counts,
-            self._logs,
-            growth.min_weight,
-            growth.min_rows,
-        )
-        for at, column in enumerate(self.columns):
-            ranks, order, figures = sample.columns.ranks[column], orders[column], found[at]
-            if at != column:
-                are_blank = self._are_blank[at - len(orders)]
-                lines = scan_values(are_blank, order, *shared, 2, False, figures, scratch)
-                # Code 0 stood for all the column's values and code 1 for its blank.
-                scratch[:lines, 1] *= ranks.size
-                scratch[:lines, 2] += ranks.size - 1
-                figures[:, HEAVIEST] = 0  # a value that training never saw is not missing
-            elif sample.columns.features[column].is_ordered:
-                lines = scan_numbers(ranks.codes, order, *shared, ranks.distinct, figures, scratch)
-            else:
-                size = ranks.size + (not growth.by_ratio)
-                lines = scan_values(ranks.codes, order, *shared, size, growth.in_sets, figures, scratch)
-            ranges.append(scratch[:lines].copy())
-        return Level(counts, bounds, orders[0], found, ranges, *self._choose(found))
+    def _scan(self, places: Array, counts: Array, sizes: Array, helper: Executor) -> Level:
+        """Pass the rows down to a level's nodes, of which `sizes` are to be split, and score their tests."""
+        bounds = np.concatenate(([0], sizes.cumsum()))
+        cursors = np.append(np.where(sizes, bounds[:-1], -1), -1)  # the last is for LEAF
+        found, ranges = np.zeros((len(self.columns), len(counts), 3)), {}
+
+        def scan_half(half: int) -> None:
+            scratch = np.empty((bounds[-1], 4), np.int32)
+            for at, column in enumerate(self.columns):
+                if column % 2 == half:
+                    if at == column:
+                        order, self._orders[at] = self._orders[at], np.empty(bounds[-1], np.uint32)
+                        regroup(order, places, cursors.copy(), self._orders[at])
+                    ranges[at] = scratch[: self._score(at, bounds, counts, found[at], scratch)].copy()
+
+        if bounds[-1] * len(self.columns) < _SHARED_CELLS:
+            scan_half(0)
+            scan_half(1)
+        else:
+            other = helper.submit(scan_half, 1)
+            scan_half(0)
+            other.result()
+        return Level(counts, bounds, self._orders[0], found, ranges, *self._choose(found))
+
+    def _score(self, candidate: int, bounds: Array, counts: Array, found: Array, ranges: Array) -> int:
+        sample, growth, column = self.sample, self.growth, self.columns[candidate]
+        ranks, limits = sample.columns.ranks[column], (growth.min_weight, growth.min_rows)
+        shared = (self._orders[column], bounds, sample.classes, sample.weights, counts, self._logs, *limits)
+        if candidate != column:
+            lines = scan_values(self._are_blank[column], *shared, 2, False, found, ranges)
+            # Code 0 stood for all the column's values and code 1 for its blank.
+            ranges[:lines, 1] *= ranks.size
+            ranges[:lines, 2] += ranks.size - 1
+            found[:, HEAVIEST] = 0  # a value that training never saw is not missing
+            return lines
+        if sample.columns.features[column].is_ordered:
+            return scan_numbers(ranks.codes, *shared, ranks.distinct, found, ranges)
+        size = ranks.size + (not growth.by_ratio)
+        return scan_values(ranks.codes, *shared, size, growth.in_sets, found, ranges)
 
     def _choose(self, found: Array) -> tuple[Array, Array]:
         """ID3 takes the highest gain. C4.5 takes the highest ratio of those with at least average gain."""
@@ -152,7 +161,7 @@ class Grower:
     def _chosen_tests(self, level: Level) -> tuple[Array, Array]:
         """The level's `nodes` and `ranges`, with children and lines counted from 0."""
         choice, everyone = level.choice, np.arange(len(level.choice))
-        lines = np.concatenate([each[choice[each[:, 0]] == at] for at, each in enumerate(level.ranges)])
+        lines = np.concatenate([each[choice[each[:, 0]] == at] for at, each in level.ranges.items()])
         lines = lines[lines[:, 0].argsort(kind="stable")]
         nodes = np.zeros((len(choice), 6), np.int32)
         nodes[:, COLUMN] = np.array([*self.columns, LEAF])[choice]

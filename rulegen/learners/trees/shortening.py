@@ -87,7 +87,7 @@ class Shortener:
         tallies, sample = np.zeros((len(tests) + 1, 2)), self._sample
         _tally_near_misses(self._masks, np.array(tests), sample.classes, sample.weights, label, tallies)
         tallies[:-1] += tallies[-1]
-        return tallies.tolist()  # type: ignore[no-any-return]
+        return tallies.tolist()
 
     def _chance(self, label: int) -> float:
         """The share of hits that a rule must beat: its label's own, or that of a blind guess."""
