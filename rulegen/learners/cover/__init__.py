@@ -27,7 +27,7 @@ def learn(problem: Problem, options: Options) -> Draft:
     proposals = dict(enumerate(propose(problem) if options.derived else [], len(problem.features)))
     columns = code_columns(problem, [*problem.features, *(each.feature for each in proposals.values())])
     goal = goal_of(problem, options)
-    search = Search(problem, grid_of(columns, len(proposals)), goal, options)
+    search = Search(problem, grid_of(problem, columns, len(proposals)), goal, options)
     commonest = int(search.current.tally[0].dot(problem.reward).argmax())
     ladder = Ladder(search, {column: each.cost for column, each in proposals.items()})
     found = ladder.descend()

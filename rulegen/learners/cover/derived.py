@@ -11,6 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from rulegen.learners.cover.costs import BITS
 from rulegen.learners.cover.sampling import spread_rows
 from rulegen.learners.problem import Array, Feature, Problem
 from rulegen.model import OPERATIONS, Arithmetic, Let, Reference, Type
@@ -51,7 +52,7 @@ def propose(problem: Problem) -> list[Proposal]:
             values = OPERATIONS[op](left.values.astype(np.float64), right.values.astype(np.float64))
         values[np.isinf(values)] = np.nan
         let = Let(name, Arithmetic(op, Reference(left.name), Reference(right.name)))
-        proposals.append(Proposal(let, Feature(name, Type.NUMBER, values), 1 + math.log2(pairs) / 10))
+        proposals.append(Proposal(let, Feature(name, Type.NUMBER, values), 1 + math.log2(pairs) / BITS))
     return proposals
 
 

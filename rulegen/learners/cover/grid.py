@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rulegen.learners.compiling import lean_kernel
+from rulegen.learners.cover.costs import costs_of_tests, costs_of_values
 from rulegen.learners.cover.sampling import spread_rows
 from rulegen.learners.problem import BLANK, Array, Feature, Problem
 
@@ -64,19 +65,15 @@ def code_columns(problem: Problem, features: Sequence[Feature]) -> list[Column]:
         return list(pool.map(code, features))
 
 
-def grid_of(columns: Sequence[Column], derived: int) -> Grid:
-    """The last `derived` columns are differences and ratios, whose tests cost more."""
+def grid_of(problem: Problem, columns: Sequence[Column], derived: int) -> Grid:
+    """The last `derived` columns are differences and ratios."""
     by_column = np.array([column.codes for column in columns])
     sizes = np.array([column.size for column in columns])
     named = np.array([len(column.levels) for column in columns])
-    # A test costs in step with the bits that name it, ten to a condition: the more there were to choose from,
-    # the likelier a fluke. Neighbouring thresholds are much alike, so they count for less than levels do.
-    choices = np.where(named == 0, 0.7 * np.log2(np.minimum(sizes, 64)), np.log2(sizes))
-    bits = 3 + math.log2(len(columns) - derived) + choices
-    bits[len(columns) - derived :] += 3
-    value_bits = 0.5 + 0.8 * np.log2(sizes)
+    sample = spread_rows(problem, _BINNING_ROWS)
+    costs = costs_of_tests(by_column[:, sample].copy(), problem.classes[sample], sizes, named == 0, derived)
     starts = np.concatenate([[0], np.cumsum(sizes + 1)]).astype(np.uint32)
-    return Grid(by_column.T.copy(), by_column, starts, named, bits / 10, value_bits / 10)
+    return Grid(by_column.T.copy(), by_column, starts, named, costs, costs_of_values(sizes))
 
 
 def _category(feature: Feature, problem: Problem) -> Column:

@@ -157,7 +157,7 @@ def _rank_levels(scan: _Scan, gains: Array, losses: Array, named: int, order: Ar
 def _merit(scan: _Scan, best: float, p: float, n: float, more: float) -> float:
     """Of a test that passes p and n, and costs `more` than a plain one. NOTHING if it cannot beat `best`."""
     p, n, cost = p + scan.blank_p, n + scan.blank_n, scan.judge.price * (scan.cost + more)
-    if p + n < scan.judge.support:
+    if (p <= 0) | (p + n < scan.judge.support):
         return NOTHING
     if not scan.judge.growing:
         return p - n - cost
