@@ -91,7 +91,7 @@ class _Backwards:
 
     def __init__(self, program: Program, known: Values) -> None:
         self.program, self.logic = program, Logic(program, known)
-        self.given = self.logic.given(known)
+        self.logic.assume(known)
         self.visited: set[str] = set(known)
 
     def inputs(self, decision: Decision, why: tuple[str, ...] = ()) -> Iterator[tuple[str, tuple[str, ...]]]:
@@ -128,6 +128,6 @@ class _Backwards:
 
     def _can(self, goal: Goal) -> bool:
         try:
-            return self.logic.possible([*self.given, goal])
+            return self.logic.possible([goal])
         except Undecided:
             return True

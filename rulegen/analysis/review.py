@@ -20,6 +20,7 @@ from rulegen.interpreter.row import Case
 from rulegen.language.words import name_text, value_text
 from rulegen.language.writer import condition_text
 from rulegen.model import And, Normal, Or, Policy, Program, Reference, leaves_of, tests_in
+from rulegen.progress import status
 
 # A sample row fills in every input, unless there are more than this.
 _FULL_ROW = 12
@@ -34,6 +35,7 @@ class Review:
         self.rivals = Rivals(self.logic, self.decision)
         self.holding, self.failing = self.rivals.holding, self.rivals.failing
         self.is_first, self.otherwise = self.decision.policy is Policy.FIRST, len(self.decision.rules)
+        self.is_list, self.is_ranked = is_list(self.decision), is_ranked(program, self.decision)
         # Each finding assumes that the rules already found idle are gone, so all can be acted on together.
         self.active = self.rivals.all
         self.found: list[Finding] = []
@@ -47,7 +49,7 @@ class Review:
         self._each_rule("can ever decide", self._dead)
         with self._asking("is ever reached, or takes blanks", self.otherwise):
             self._else()
-        if is_list(self.decision) and not self.chanced:
+        if self.is_list and not self.chanced:
             self._each_rule("could be left out", self._redundant)
         self._each_rule("could do with fewer tests", self._redundant_tests)
         for question, rules in self.undecided.items():
@@ -56,11 +58,12 @@ class Review:
 
     def _each_rule(self, question: str, review: Callable[[int, int], None]) -> None:
         """Review each active rule, given the active rules that come before it in rank."""
-        ranked, above = is_ranked(self.program, self.decision), 0
+        above = 0
         for at in ranking(self.program, self.decision)[:-1]:
             if self.active >> at & 1:
+                status(f"Checking {name_text(self.decision.name)}")
                 with self._asking(question, at):
-                    review(at, above & self.active if ranked else 0)
+                    review(at, above & self.active if self.is_ranked else 0)
             above |= 1 << at
 
     def _dead(self, at: int, above: int) -> None:
@@ -78,7 +81,7 @@ class Review:
         if blocking is None:
             if self.logic.is_exact:
                 return
-            shown = decides if is_ranked(self.program, self.decision) else holds
+            shown = decides if self.is_ranked else holds
             if find_row(self.logic, self.logic.reaching(self.decision, at), shown) is not None:
                 return
             blocking = list(bits_of(above))
@@ -104,7 +107,7 @@ class Review:
 
     def _stronger_twin(self, at: int, above: int) -> list[int] | None:
         """Cells cannot compare degrees, but a rule is never stronger than one with only some of its tests."""
-        if is_list(self.decision):
+        if self.is_list:
             return None
         rules = self.decision.rules
         tests = set(_conjuncts(rules[at].normal))
@@ -184,11 +187,13 @@ class Review:
                 is_else = case.verdicts[self.decision.name].branch == self.otherwise
                 return is_else and any(case.degree(each, upper=True) for each in skipped)
 
-            goals = [Within(name, BLANK), either(*map(self.logic.may, skipped)), *missed]
+            goals = [Within(name, BLANK), either(*map(self.logic.may, skipped))]
             with self._asking("is ever reached, or takes blanks", self.otherwise):
-                if (row := find_row(self.logic, goals, falls)) is not None:
+                if rows and self.logic.is_exact:  # one sample is enough
+                    rows |= {} if self.rivals.blocking(goals, self.active) is not None else {name: {}}
+                elif (row := find_row(self.logic, goals + missed, falls)) is not None:
                     is_sample = not rows and len(self.program.inputs) <= _FULL_ROW
-                    rows[name] = complete_row(self.logic, goals, falls, row) if is_sample else row
+                    rows[name] = complete_row(self.logic, goals + missed, falls, row) if is_sample else row
         if rows:
             first, names = next(iter(rows)), listed(map(name_text, rows), len(rows), "or")
             message = (

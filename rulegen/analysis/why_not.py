@@ -11,7 +11,7 @@ from typing import Any
 
 from rulegen.analysis.solver.logic import Logic
 from rulegen.analysis.solver.rows import halving, ladder, row_in
-from rulegen.analysis.solver.search import Box, Budget, Goal, Undecided, Within, either, opposite, search
+from rulegen.analysis.solver.search import Box, Budget, Goal, Steering, Undecided, Within, either, opposite
 from rulegen.analysis.wording import Result, branch_text, listed, settings_text
 from rulegen.errors import OptionError, did_you_mean
 from rulegen.interpreter.cells import READERS
@@ -135,9 +135,11 @@ class _Finder:
 
     def _look(self) -> None:
         logic = self.logic
-        goals = logic.given({name: value for name, value in self.row.items() if name not in self.free})
-        for name in logic.program.lets:
-            goals.append(either(Within(name, self.home[name]), *self._moved(logic.sources[name])))
+        logic.assume({name: value for name, value in self.row.items() if name not in self.free})
+        goals = [
+            either(Within(let, self.home[let]), *self._moved(logic.sources[let]))
+            for let in logic.program.lets
+        ]
         # To blank an input or to invent a value is seldom of use, so those are tried only if nothing else does.
         ordinary = [Within(name, logic.scales[name].ordinary | self.home[name]) for name in self.free]
         for limits in (goals + ordinary, goals):
@@ -175,10 +177,11 @@ class _Finder:
         ):
             allowed, was_cut = allowed + 1, False
             for at in self.branches:
-                own = [self.logic.holding(self.decision)[at], *limits]
-                if next(search(self.logic.everything, own, self.logic.budget, self.home, hopeless), None):
+                if self.logic.can_meet(
+                    [self.logic.holding(self.decision)[at], *limits], Steering(self.home, hopeless)
+                ):
                     goals = limits + self._reaching(at) + self.logic.votes
-                    for box in self.logic.boxes(goals, self.home, hopeless, _STEPS):
+                    for box in self.logic.boxes(goals, Steering(self.home, hopeless), _STEPS):
                         self._offer(row_in(self.logic, box, self.row))
 
     def _explore(self, limits: list[Goal]) -> None:
@@ -214,7 +217,8 @@ class _Finder:
             for wishes in (fully + alone, fully, []):
                 with suppress(Undecided):
                     if box := next(
-                        logic.boxes(wishes + limits + self._reaching(at), self.home, steps=20_000), None
+                        logic.boxes(wishes + limits + self._reaching(at), Steering(self.home), steps=20_000),
+                        None,
                     ):
                         boxes.append(box)
                         yield row_in(logic, box, self.row)

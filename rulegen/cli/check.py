@@ -1,10 +1,15 @@
 """`rulegen check`."""
 
+from contextlib import nullcontext
+
 import click
 
 from rulegen.analysis.check import check_text
-from rulegen.cli.common import emit, emit_json, json_option
+from rulegen.cli.common import emit, emit_json, json_option, showing_progress
 from rulegen.language.parser import read_text
+
+# A shorter text is checked in less time than a spinner takes to load.
+_LONG = 50_000
 
 
 @click.command()
@@ -21,7 +26,9 @@ def command(paths: tuple[str, ...], strict: bool, as_json: bool) -> None:
     Example:
       rulegen check loans.rules
     """
-    results = {path: check_text(read_text(path)) for path in paths}
+    texts = {path: read_text(path) for path in paths}
+    with showing_progress() if sum(map(len, texts.values())) > _LONG else nullcontext():
+        results = {path: check_text(text) for path, text in texts.items()}
     if as_json:
         files = [{"path": path} | result.to_dict() for path, result in results.items()]
         emit_json(files if paths[1:] else files[0])

@@ -1,12 +1,23 @@
 """A program as goals on cells. They are exact for crisp lists, and otherwise admit every real row and more."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cached_property
 
 from rulegen.analysis.solver.cells import BLANK, Scale, union
-from rulegen.analysis.solver.search import Box, Budget, Goal, Within, either, joined, opposite, search
+from rulegen.analysis.solver.search import (
+    UNSTEERED,
+    Box,
+    Budget,
+    Goal,
+    Steering,
+    Within,
+    either,
+    joined,
+    opposite,
+    search,
+)
 from rulegen.interpreter.inputs import Values
 from rulegen.interpreter.row import Case, Verdict
 from rulegen.model import (
@@ -45,6 +56,7 @@ class Logic:
         self.everything: Box = {name: scale.every for name, scale in self.scales.items()} | {
             name: (1 << len(decision.branches)) - 1 for name, decision in program.decisions.items()
         }
+        self.start = dict(self.everything)  # what is left of it after `assume`
         self._branches: dict[tuple[str, bool], list[Goal]] = {}
 
     def may(self, condition: Normal, must: bool = False) -> Goal:
@@ -61,7 +73,7 @@ class Logic:
         )
         return Within(name, ~cells & ~BLANK if condition.negated else cells)
 
-    def gives(self, name: str, wanted: Callable[[Label], bool]) -> Goal:
+    def gives(self, name: str, wanted: Callable[[Label], bool]) -> Within:
         decision = self.program.decisions[name]
         labels = set(filter(wanted, decision.labels))
         return Within(
@@ -100,19 +112,15 @@ class Logic:
             yield either(self.failing(decision)[at], Within(name, ~(later if ranked else otherwise)))
 
     def boxes(
-        self,
-        goals: list[Goal],
-        home: Mapping[str, int] | None = None,
-        hopeless: Callable[[Box], bool] | None = None,
-        steps: int = QUESTION_STEPS,
+        self, goals: list[Goal], steering: Steering = UNSTEERED, steps: int = QUESTION_STEPS
     ) -> Iterator[Box]:
         """Boxes that meet the goals, and the definitions of all but the program's answers."""
         allowed = min(steps, self.budget.steps)
         budget = Budget(allowed)
         try:
             # Goals that clash by themselves are found out sooner without the definitions.
-            if not self._chain or next(search(self.everything, goals, budget, {}), None) is not None:
-                yield from search(self.everything, goals + self._chain, budget, home or {}, hopeless)
+            if not self._chain or next(search(self.start, goals, budget), None) is not None:
+                yield from search(self.start, goals + self._chain, budget, steering)
         finally:
             self.budget.steps -= allowed - budget.steps
 
@@ -125,23 +133,22 @@ class Logic:
         self.budget.spend(self._size)
         return Case(self.program, dict.fromkeys(self.program.inputs) | row)
 
-    def given(self, known: Values) -> list[Goal]:
-        """Goals that pin down these inputs, which must be among the marks, and what they alone settle."""
+    def assume(self, known: Values) -> None:
+        """Pin down these inputs, whose values must be among the marks, and all that they alone settle."""
         case = self.case(known)
         unsettled = {name for name, inputs in self.sources.items() if not inputs <= known.keys()}
-        goals: list[Goal] = [
-            Within(name, scale.cell(case.values[name]))
-            for name, scale in self.scales.items()
-            if name not in unsettled
-        ]
-        labels = {name: verdict.label for name, verdict in case.verdicts.items()}
+        self.start |= {
+            name: self.scales[name].cell(case.values[name]) for name in self.scales.keys() - unsettled
+        }
         case.values |= dict.fromkeys(unsettled)
         for name, decision in self.program.decisions.items():
-            if decision.policy is not Policy.FIRST and _wins_at_worst(
-                case, decision, labels[name], unsettled
-            ):
-                goals.append(self.gives(name, labels[name].__eq__))
-        return goals
+            label = case.verdicts[name].label
+            if decision.policy is not Policy.FIRST and _wins_at_worst(case, decision, label, unsettled):
+                self.start[name] = self.gives(name, label.__eq__).cells
+
+    def can_meet(self, goals: list[Goal], steering: Steering = UNSTEERED) -> bool:
+        """A quick look that leaves out the definitions. False is a proof."""
+        return next(search(self.start, goals, self.budget, steering), None) is not None
 
     @cached_property
     def sources(self) -> dict[str, set[str]]:

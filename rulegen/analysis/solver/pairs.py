@@ -7,7 +7,7 @@ from typing import Any
 
 from rulegen.analysis.solver.logic import Logic, is_list, ranking
 from rulegen.analysis.solver.rows import complete_row, find_row
-from rulegen.analysis.solver.search import TRUE, Budget, Goal, Undecided, both, either, opposite, search
+from rulegen.analysis.solver.search import TRUE, Budget, Goal, Undecided, both, either, opposite
 from rulegen.interpreter.inputs import Values
 from rulegen.interpreter.row import Case
 from rulegen.language.words import value_text
@@ -82,7 +82,8 @@ class Pair:
         program = Program(tuple(each for each in whole.statements if id(each) in needed))
         known = {name: value for name, value in self.known.items() if name in program.inputs}
         logic = Logic(program, known, self.budget)
-        given = logic.given(known) if known else []
+        if known:
+            logic.assume(known)
 
         def differ(case: Case) -> bool:
             return value_text(case.values[old.name]) != value_text(case.values[new.name])
@@ -94,8 +95,8 @@ class Pair:
             else _score_clashes(logic, old, new)
         ):
             try:
-                if (row := find_row(logic, given + goals, differ)) is not None:
-                    return complete_row(logic, given + goals, differ, row) if completed else row
+                if (row := find_row(logic, goals, differ)) is not None:
+                    return complete_row(logic, goals, differ, row) if completed else row
             except Undecided:
                 is_sure = False
                 self.budget.spend(0)  # stop here if it was the whole budget that ran out
@@ -118,16 +119,12 @@ def _list_clashes(logic: Logic, old: Decision, new: Decision) -> Iterator[list[G
         goal, label = logic.holding(old)[at], value_text(old.branches[at].label)
         for rival, other in unpassed.items() if goal not in passed else ():
             logic.budget.spend(1)
-            if value_text(new.branches[other].label) != label and _can_meet(logic, goal, rival):
+            if value_text(new.branches[other].label) != label and logic.can_meet([goal, rival]):
                 yield [goal, rival, *logic.reaching(old, at), *logic.reaching(new, other)]
             if rival == goal:
                 break
         passed.add(goal)
         unpassed.pop(goal, None)
-
-
-def _can_meet(logic: Logic, *goals: Goal) -> bool:
-    return next(search(logic.everything, list(goals), logic.budget, {}), None) is not None
 
 
 def _score_clashes(logic: Logic, old: Decision, new: Decision) -> Iterator[list[Goal]]:

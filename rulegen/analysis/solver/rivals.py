@@ -6,11 +6,12 @@ from operator import xor
 
 from rulegen.analysis.solver.cells import bits_of, union
 from rulegen.analysis.solver.logic import Logic
-from rulegen.analysis.solver.search import Box, Goal, Within, corner, holds
+from rulegen.analysis.solver.search import Box, Goal, Steering, Within, holds
 from rulegen.model import Decision
 
 # Rules in the way are taken up this many at a time: more makes each search slower, and fewer makes more.
-_BATCH = 4
+_BATCH = 32
+_SHORT = 20
 
 
 class Rivals:
@@ -53,21 +54,26 @@ class Rivals:
 
     def blocking(self, goals: list[Goal], among: int) -> list[int] | None:
         """Rules from `among` that between them take every row that meets the goals, or None if one gets past."""
-        taken: list[int] = []
-        while (box := next(self.logic.boxes(goals + [self.failing[at] for at in taken]), None)) is not None:
-            point = corner(box, {})
-            near = self.meeting(point, among)
-            self.logic.budget.spend(len(point))
+        taken: set[int] = set()
+
+        def obstacles(point: Box) -> list[Goal]:
+            near = among
+            for name, allowed in self._allowed.items():
+                near &= allowed[point[name].bit_length() - 1]
             found = list(islice((at for at in bits_of(near) if self._stops(at, point)), _BATCH))
-            if not found:
-                return None
-            taken += found
-        return taken
+            taken.update(found)
+            return [self.failing[at] for at in found]
+
+        return (
+            sorted(taken)
+            if next(self.logic.boxes(goals, Steering(obstacles=obstacles)), None) is None
+            else None
+        )
 
     def fewest(self, goals: list[Goal], blocking: list[int]) -> list[int]:
-        """Blocking rules of which none can be spared, with the earliest preferred."""
-        kept = sorted(blocking)
-        for spare in reversed(kept):
+        """Blocking rules of which none can be spared, with the earliest preferred. A long list stays as it is."""
+        kept = blocking
+        for spare in reversed(blocking) if len(blocking) <= _SHORT else ():
             rest = [at for at in kept if at != spare]
             if not self.logic.possible(goals + [self.failing[at] for at in rest]):
                 kept = rest

@@ -16,10 +16,11 @@ from rulegen.model import Type
 from rulegen.model.rounding import shortest_between
 
 # Where cells do not settle a question, this many rows are tried in each of this many boxes.
-_TRIES, _BOXES = 12, 6
+_TRIES, _BOXES = 8, 4
 # The most outcomes of votes that are gone through to prove that none will do.
 _OUTCOMES = 2_000
-_STRIDES = [digit * 10.0**power for power in range(-3, 13) for digit in (1, 3)]
+_STRIDES = [10.0**power for power in (*range(-2, 7), 9, 15)]
+_GUESSES = 40
 
 
 def find_row(logic: Logic, goals: list[Goal], confirm: Callable[[Case], bool]) -> Values | None:
@@ -76,7 +77,9 @@ def row_in(logic: Logic, box: Box, start: Values, random: Random | None = None) 
     for name in logic.program.lets:
         if not logic.scales[name].cell(case.values[name]) & box[name]:
             free = {each for each in logic.sources[name] if each not in start or row[each] != start[each]}
-            row |= _fitted(logic, case, box, name, free)
+            if not (fitted := _fitted(logic, case, box, name, free)):
+                break
+            row |= fitted
     return row
 
 
@@ -90,7 +93,7 @@ def ladder(scale: Scale, around: Any) -> list[float]:
 
 def halving(near: float, far: float, is_far: Callable[[float], bool]) -> Iterator[float]:
     """Ever closer guesses at where `is_far` starts to hold, each as short as it can be."""
-    for _ in range(200):
+    while True:
         low, high = sorted((near, far))
         if math.nextafter(low, high) >= high:
             return
@@ -116,6 +119,7 @@ def _fitted(logic: Logic, case: Case, box: Box, let: str, free: Collection[str])
         if name in free and logic.program.types[name] is Type.NUMBER:
             old = case.values[name]
             for guess in _guesses(logic, case, name, let, target):
+                logic.budget.spend(30 * len(lets))
                 case.values[name] = guess
                 values = recomputed(case)
                 if all(logic.scales[each].cell(values[each]) & box[each] for each in (name, *kept)):
@@ -129,18 +133,16 @@ def _guesses(logic: Logic, case: Case, name: str, let: str, target: Any) -> Iter
     """Values of an input: a ladder of them, then those that close in on where the let crosses its target."""
 
     def is_above(number: float) -> bool:
-        logic.budget.spend(5 * len(logic.program.lets))
         case.values[name] = number
         value: Any = recomputed(case)[let]
         return value is not None and value > target
 
     old: Any = case.values[name] or 0.0
     rungs = ladder(logic.scales[name], old)
-    logic.budget.spend(5 * len(rungs))
     for same_sign in (True, False):  # most amounts cannot change sign
         half = [rung for rung in rungs if rung == 0 or (rung > 0) == (same_sign != (old < 0))]
         yield from sorted(half, key=lambda rung: (rung != round(rung), abs(rung - old)))
         for low, high in pairwise(half if target is not None else ()):
             if is_above(low) != (rises := is_above(high)):
-                yield from halving(*((low, high) if rises else (high, low)), is_above)
+                yield from islice(halving(*((low, high) if rises else (high, low)), is_above), _GUESSES)
     yield None

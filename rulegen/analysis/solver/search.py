@@ -1,7 +1,7 @@
 """Constraints on sets of cells, and the search for a box of cells that meets them all."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
 Box: TypeAlias = dict[str, int]
@@ -82,38 +82,47 @@ def holds(goal: Goal, point: Box) -> bool:
     return not goal.either
 
 
-def corner(box: Box, home: Mapping[str, int]) -> Box:
-    """Each name's home cell if the box has it, or else its first: the blank, on which most rules fail."""
-    return {name: cells & home.get(name, 0) or cells & -cells for name, cells in box.items()}
+@dataclass(frozen=True)
+class Steering:
+    """How a caller guides a search."""
+
+    home: Mapping[str, int] = field(default_factory=dict)  # the cells to try first
+    hopeless: Callable[[Box], bool] | None = None  # whether a box is not worth going into
+    obstacles: Callable[[Box], list[Goal]] | None = None  # further goals, each given once a point breaks it
 
 
-def search(
-    start: Box,
-    goals: list[Goal],
-    budget: Budget,
-    home: Mapping[str, int],
-    hopeless: Callable[[Box], bool] | None = None,
-) -> Iterator[Box]:
-    """Boxes in which every point meets the goals. Together they hold all such points that are not hopeless."""
+UNSTEERED = Steering()
+
+
+def search(start: Box, goals: list[Goal], budget: Budget, steering: Steering = UNSTEERED) -> Iterator[Box]:
+    """Boxes in which every point meets the goals. Together they hold all such points but hopeless ones."""
     stack = [(start, goals)]
     while stack:
         box, goals = stack.pop()
         box = dict(box)
         choices = _narrow(box, goals, budget)
-        if choices is None or (hopeless and hopeless(box)):
+        if choices is None or (steering.hopeless and steering.hopeless(box)):
             continue
-        point = corner(box, home)
+        point = _corner(box, steering.home)
         broken = [choice for choice in choices if not holds(choice, point)]
         if broken:
             fewest = min(broken, key=lambda choice: len(choice.parts))
             first, *rest = fewest.parts
             others = [choice for choice in choices if choice is not fewest]
             stack += [(box, [opposite(first), either(*rest), *others]), (box, [first, *others])]
+        elif steering.obstacles and (further := steering.obstacles(point)):
+            stack.append((box, [*further, *choices]))
         else:
             found = joined(part for choice in choices for part in _support(choice, point))
             stack.append((dict(box), [opposite(found), *choices]))
             _narrow(box, [found], budget)
             yield box
+
+
+def _corner(box: Box, home: Mapping[str, int]) -> Box:
+    """Each name's home cell if the box has it, or else its first: the blank, on which most rules fail."""
+    point = {name: cells & -cells for name, cells in box.items()}
+    return point | {name: cell for name, cell in home.items() if cell & box[name]} if home else point
 
 
 def _narrow(box: Box, goals: list[Goal], budget: Budget) -> list[Joint] | None:
@@ -145,14 +154,23 @@ def _reduced(goal: Goal, box: Box) -> Goal:
         common = cells & goal.cells
         return FALSE if not common else TRUE if common == cells else goal
     decisive, neutral = (TRUE, FALSE) if goal.either else (FALSE, TRUE)
-    parts = []
-    for part in goal.parts:
-        left = _reduced(part, box)
-        if left is decisive:
+    is_either, parts = goal
+    left: list[Goal] = []
+    for part in parts:
+        if type(part) is Within:  # as above, but this loop is where the time goes
+            cells = box[part[0]]
+            common = cells & part[1]
+            if common and common != cells:
+                left.append(part)
+            elif bool(common) == is_either:
+                return decisive
+        elif (rest := _reduced(part, box)) is decisive:
             return decisive
-        if left is not neutral:
-            parts.append(left)
-    return Joint(goal.either, tuple(parts)) if parts[1:] else parts[0] if parts else neutral
+        elif rest is not neutral:
+            left.append(rest)
+    if len(left) < 2:
+        return left[0] if left else neutral
+    return goal if left == list(parts) else Joint(is_either, tuple(left))
 
 
 def _support(goal: Goal, point: Box) -> Iterator[Within]:
