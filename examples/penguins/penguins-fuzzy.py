@@ -21,7 +21,7 @@ from typing import Any, TypeVar
 Row = Mapping[str, Any]
 T = TypeVar("T")
 
-COLUMNS: list[str] = ["island", "bill_length_mm", "flipper_length_mm", "sex"]
+COLUMNS: list[str] = ["island", "bill_length_mm", "flipper_length_mm"]
 LABELS = ["Adelie", "Chinstrap", "Gentoo"]
 
 
@@ -29,34 +29,30 @@ def decide_species(
     island: str | None,
     bill_length_mm: float,
     flipper_length_mm: float,
-    sex: str | None,
 ) -> tuple[str, str, dict[str, float]]:
     """Each label scores the strength of its strongest rule."""
-    flipper_length_mm_is_short = _falls(flipper_length_mm, 200.0, 208.0)
-    bill_length_mm_is_long = _rises(bill_length_mm, 46.0, 49.0)
-    bill_length_mm_is_short = _falls(bill_length_mm, 40.0, 42.0)
-    bill_length_mm_is_not_short = _complement(bill_length_mm, bill_length_mm_is_short)
+    flipper_length_mm_is_short = _falls(flipper_length_mm, 203.0, 208.0)
+    bill_length_mm_is_short = _falls(bill_length_mm, 42.2, 42.5)
+    bill_length_mm_is_long = _rises(bill_length_mm, 42.2, 42.5)
+    flipper_length_mm_is_long = _rises(flipper_length_mm, 203.0, 208.0)
     return _best(
         {
             "Adelie": {
                 "r1": 0.98 * min(
-                    flipper_length_mm_is_short,
                     float(island not in {"Dream", None}),
+                    flipper_length_mm_is_short,
                 ),
-                "r2": 0.61 * (island not in {"Biscoe", None}),
+                "r2": 0.96 * bill_length_mm_is_short,
             },
             "Chinstrap": {
-                "r3": 0.96 * min(
-                    float(island not in {"Biscoe", None}),
-                    bill_length_mm_is_long,
-                ),
-                "r4": 0.93 * min(
-                    float(island == "Dream"),
-                    float(sex == "female"),
-                    bill_length_mm_is_not_short,
+                "r3": 0.94 * min(float(island == "Dream"), bill_length_mm_is_long),
+            },
+            "Gentoo": {
+                "r4": 0.99 * min(
+                    float(island == "Biscoe"),
+                    max(float(isnan(flipper_length_mm)), flipper_length_mm_is_long),
                 ),
             },
-            "Gentoo": {"r5": 0.73 * (island == "Biscoe")},
         },
         join=max,
         otherwise="Adelie",
@@ -67,8 +63,7 @@ def _decide(row: Row) -> tuple[str, str, dict[str, float]]:
     island = _text(row, "island")
     bill_length_mm = _number(row, "bill_length_mm")
     flipper_length_mm = _number(row, "flipper_length_mm")
-    sex = _text(row, "sex")
-    return decide_species(island, bill_length_mm, flipper_length_mm, sex)
+    return decide_species(island, bill_length_mm, flipper_length_mm)
 
 
 def predict(row: Row) -> str:
@@ -107,22 +102,27 @@ def _describe(decision: str, label: object, rule: str) -> dict[str, Any]:
 RULES: dict[str, dict[str, tuple[str, str | None]]] = {
     "species": {
         "r1": (
-            'if flipper_length_mm is short and island != "Dream" then "Adelie" '
-            "weight 0.98",
+            (
+                'if flipper_length_mm is short and island != "Dream" then "Adelie" '
+                "weight 0.98"
+            ),
             None,
         ),
-        "r2": ('if island != "Biscoe" then "Adelie" weight 0.61', None),
+        "r2": ('if bill_length_mm is short then "Adelie" weight 0.96', None),
         "r3": (
-            'if island != "Biscoe" and bill_length_mm is long then "Chinstrap" '
-            "weight 0.96",
+            (
+                'if island = "Dream" and bill_length_mm is long then "Chinstrap" '
+                "weight 0.94"
+            ),
             None,
         ),
         "r4": (
-            'if island = "Dream" and sex = "female" and bill_length_mm is not '
-            'short then "Chinstrap" weight 0.93',
+            (
+                "if (flipper_length_mm is long or flipper_length_mm is missing) "
+                'and island = "Biscoe" then "Gentoo" weight 0.99'
+            ),
             None,
         ),
-        "r5": ('if island = "Biscoe" then "Gentoo" weight 0.73', None),
         "else": ('else "Adelie"', None),
     },
 }
@@ -134,11 +134,6 @@ def _rises(x: float, a: float, b: float) -> float:
 
 def _falls(x: float, a: float, b: float) -> float:
     return 1.0 if x <= a else (b - x) / (b - a) if x < b else 0.0
-
-
-def _complement(x: float, membership: float) -> float:
-    """A missing number belongs neither to a term nor to its opposite."""
-    return 0.0 if isnan(x) else 1.0 - membership
 
 
 def _add(numbers: Iterable[float]) -> float:

@@ -11,105 +11,95 @@ CROSS JOIN JSON_EACH((
     SELECT
       NULLIF(CAST(t.`island` AS TEXT) COLLATE BINARY, '') AS rg_island,
       CASE WHEN CAST(t.`bill_length_mm` AS NUMERIC) = t.`bill_length_mm` THEN CAST(t.`bill_length_mm` AS REAL) END AS rg_bill_length_mm,
-      CASE WHEN CAST(t.`flipper_length_mm` AS NUMERIC) = t.`flipper_length_mm` THEN CAST(t.`flipper_length_mm` AS REAL) END AS rg_flipper_length_mm,
-      NULLIF(CAST(t.`sex` AS TEXT) COLLATE BINARY, '') AS rg_sex
-    LIMIT 1 OFFSET 0  -- work this step out once a row
+      CASE WHEN CAST(t.`flipper_length_mm` AS NUMERIC) = t.`flipper_length_mm` THEN CAST(t.`flipper_length_mm` AS REAL) END AS rg_flipper_length_mm
+    LIMIT 1 OFFSET 0  -- keeps the planner from copying a step into each of its uses
   ), rg_step2 AS (
     SELECT
       *,
-      -- term flipper_length_mm is short: falls 200 to 208
+      -- term flipper_length_mm is short: falls 203 to 208
       CASE
-        WHEN rg_flipper_length_mm <= 200 THEN 1.0
-        WHEN rg_flipper_length_mm < 208 THEN (208 - rg_flipper_length_mm) / 8
+        WHEN rg_flipper_length_mm <= 203 THEN 1.0
+        WHEN rg_flipper_length_mm < 208 THEN (208 - rg_flipper_length_mm) / 5
         ELSE 0
       END AS rg_flipper_length_mm_is_short,
-      -- rule r2, for "Adelie"
-      CASE WHEN rg_island <> 'Biscoe' THEN 0.61 ELSE 0 END AS rg_species_rule_r2,
-      -- term bill_length_mm is long: rises 46 to 49
+      -- term bill_length_mm is short: falls 42.2 to 42.5
       CASE
-        WHEN rg_bill_length_mm >= 49 THEN 1.0
-        WHEN rg_bill_length_mm > 46 THEN (rg_bill_length_mm - 46) / 3
-        ELSE 0
-      END AS rg_bill_length_mm_is_long,
-      -- term bill_length_mm is short: falls 40 to 42
-      CASE
-        WHEN rg_bill_length_mm <= 40 THEN 1.0
-        WHEN rg_bill_length_mm < 42 THEN (42 - rg_bill_length_mm) / 2
+        WHEN rg_bill_length_mm <= 42.2 THEN 1.0
+        WHEN rg_bill_length_mm < 42.5 THEN (42.5 - rg_bill_length_mm) / 0.29999999999999716
         ELSE 0
       END AS rg_bill_length_mm_is_short,
-      -- rule r5, for "Gentoo"
-      CASE WHEN rg_island = 'Biscoe' THEN 0.73 ELSE 0 END AS rg_species_rule_r5
+      -- term bill_length_mm is long: rises 42.2 to 42.5
+      CASE
+        WHEN rg_bill_length_mm >= 42.5 THEN 1.0
+        WHEN rg_bill_length_mm > 42.2 THEN (rg_bill_length_mm - 42.2) / 0.29999999999999716
+        ELSE 0
+      END AS rg_bill_length_mm_is_long,
+      -- term flipper_length_mm is long: rises 203 to 208
+      CASE
+        WHEN rg_flipper_length_mm >= 208 THEN 1.0
+        WHEN rg_flipper_length_mm > 203 THEN (rg_flipper_length_mm - 203) / 5
+        ELSE 0
+      END AS rg_flipper_length_mm_is_long
     FROM rg_step1
-    LIMIT 1 OFFSET 0  -- work this step out once a row
+    LIMIT 1 OFFSET 0
   ), rg_step3 AS (
     SELECT
       *,
       -- rule r1, for "Adelie"
       0.98 * MIN(
-        rg_flipper_length_mm_is_short,
-        CASE WHEN rg_island <> 'Dream' THEN 1.0 ELSE 0 END
+        CASE WHEN rg_island <> 'Dream' THEN 1.0 ELSE 0 END,
+        rg_flipper_length_mm_is_short
       ) AS rg_species_rule_r1,
+      -- rule r2, for "Adelie"
+      0.96 * rg_bill_length_mm_is_short AS rg_species_rule_r2,
       -- rule r3, for "Chinstrap"
-      0.96 * MIN(
-        CASE WHEN rg_island <> 'Biscoe' THEN 1.0 ELSE 0 END,
+      0.94 * MIN(
+        CASE WHEN rg_island = 'Dream' THEN 1.0 ELSE 0 END,
         rg_bill_length_mm_is_long
       ) AS rg_species_rule_r3,
-      CASE
-        WHEN rg_bill_length_mm IS NULL THEN 0
-        ELSE 1.0 - rg_bill_length_mm_is_short
-      END AS rg_bill_length_mm_is_not_short
+      -- rule r4, for "Gentoo"
+      0.99 * MIN(
+        CASE WHEN rg_island = 'Biscoe' THEN 1.0 ELSE 0 END,
+        MAX(
+          CASE WHEN rg_flipper_length_mm IS NULL THEN 1.0 ELSE 0 END,
+          rg_flipper_length_mm_is_long
+        )
+      ) AS rg_species_rule_r4
     FROM rg_step2
-    LIMIT 1 OFFSET 0  -- work this step out once a row
+    LIMIT 1 OFFSET 0
   ), rg_step4 AS (
     SELECT
       *,
-      MAX(rg_species_rule_r1, rg_species_rule_r2) AS rg_species_score_adelie,
-      -- rule r4, for "Chinstrap"
-      0.93 * MIN(
-        CASE WHEN rg_island = 'Dream' THEN 1.0 ELSE 0 END,
-        CASE WHEN rg_sex = 'female' THEN 1.0 ELSE 0 END,
-        rg_bill_length_mm_is_not_short
-      ) AS rg_species_rule_r4
+      MAX(rg_species_rule_r1, rg_species_rule_r2) AS rg_species_score_adelie
     FROM rg_step3
-    LIMIT 1 OFFSET 0  -- work this step out once a row
+    LIMIT 1 OFFSET 0
   ), rg_step5 AS (
     SELECT
       *,
-      MAX(rg_species_rule_r3, rg_species_rule_r4) AS rg_species_score_chinstrap
+      MAX(rg_species_score_adelie, rg_species_rule_r3, rg_species_rule_r4) AS rg_species_best_score
     FROM rg_step4
-    LIMIT 1 OFFSET 0  -- work this step out once a row
+    LIMIT 1 OFFSET 0
   ), rg_step6 AS (
-    SELECT
-      *,
-      MAX(
-        rg_species_score_adelie,
-        rg_species_score_chinstrap,
-        rg_species_rule_r5
-      ) AS rg_species_best_score
-    FROM rg_step5
-    LIMIT 1 OFFSET 0  -- work this step out once a row
-  ), rg_step7 AS (
     SELECT
       *,
       CASE rg_species_best_score
         WHEN 0 THEN 'else'  -- no rule holds
         WHEN rg_species_score_adelie
           THEN CASE rg_species_score_adelie WHEN rg_species_rule_r1 THEN 'r1' ELSE 'r2' END
-        WHEN rg_species_score_chinstrap
-          THEN CASE rg_species_score_chinstrap WHEN rg_species_rule_r3 THEN 'r3' ELSE 'r4' END
-        ELSE 'r5'
+        WHEN rg_species_rule_r3 THEN 'r3'
+        ELSE 'r4'
       END AS rg_species_rule
-    FROM rg_step6
-    LIMIT 1 OFFSET 0  -- work this step out once a row
+    FROM rg_step5
+    LIMIT 1 OFFSET 0
   )
   SELECT JSON_ARRAY(JSON_ARRAY(
     CASE rg_species_best_score
       WHEN 0 THEN 'Adelie'  -- no rule holds
       WHEN rg_species_score_adelie THEN 'Adelie'
-      WHEN rg_species_score_chinstrap THEN 'Chinstrap'
+      WHEN rg_species_rule_r3 THEN 'Chinstrap'
       ELSE 'Gentoo'
     END,
     rg_species_rule
   ))
-  FROM rg_step7
+  FROM rg_step6
 )) AS rg_results

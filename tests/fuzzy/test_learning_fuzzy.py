@@ -133,12 +133,12 @@ def test_the_levels_that_share_a_bin_are_named_rightly():
     assert "no fuzzy terms" in rules.notes[-1]
 
 
-def test_noise_gives_next_to_no_rules():
+def test_noise_gives_no_rules():
     random = np.random.default_rng(0)
     columns = {f"x{at}": random.normal(size=2000) for at in range(5)}
     shop = [f"s{at}" for at in random.integers(0, 150, 2000)]
     rules = learn({**columns, "shop": shop, "y": random.choice(["a", "b"], 2000, p=[0.7, 0.3])})
-    assert sum(map(conditions, rules_of(rules))) <= 6
+    assert not rules_of(rules)
 
 
 def test_ramps_and_footprints_widen_with_the_noise(overlapping):
@@ -215,3 +215,15 @@ def test_the_workings_show_each_tree_and_change_nothing(penguins):
     assert "|   |   |-- " not in tree
     assert shown.workings["dot"].startswith("digraph")
     assert "  * H* " in shown.workings["trace"]
+
+
+def test_two_columns_that_tell_only_together_are_found():
+    a, b = np.random.default_rng(0).integers(0, 2, (2, 200))
+    table = pl.DataFrame({"a": a, "b": b, "y": a ^ b})
+    assert accuracy(learn(table), table) == 1
+
+
+def test_more_bands_than_terms_get_a_note():
+    rules = learn({"x": list(range(10)) * 20, "y": list("abcdefghij") * 20})
+    assert len(rules_of(rules)) == 5
+    assert "Five terms to a column" in rules.notes[-1]

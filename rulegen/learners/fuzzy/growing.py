@@ -111,6 +111,8 @@ class Grower:
         choices = np.maximum(cuts.filled - 1, 1)
         charges = np.where(self.ordered, np.log2(choices), _BITS_A_LEVEL * (choices - 1))
         needs = growth.least_gain + growth.charge_due * charges
+        if not node.path:  # two-valued columns may tell only together; if not, pruning undoes the split
+            needs[charges == 0] = 0
         bounds = np.where(cuts.gains > needs, cuts.gains - charges, -np.inf)
         best, most = None, -np.inf
         for at in np.argsort(-bounds, kind="stable").tolist():

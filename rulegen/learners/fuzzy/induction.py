@@ -50,7 +50,7 @@ def learn(problem: Problem, options: Options) -> Draft:
     workings = (shown.drawings() if options.tree else {}) | (
         {"trace": shown.trace()} if options.trace else {}
     )
-    return replace(draft, notes=tuple(_notes(problem, sample, draft, options)), workings=workings)
+    return replace(draft, notes=tuple(_notes(problem, sample, draft, partitions, options)), workings=workings)
 
 
 def _thinned(problem: Problem) -> Problem:
@@ -149,9 +149,19 @@ def _decided(problem: Problem, draft: Draft) -> list[int]:
     return counts[:-1]
 
 
-def _notes(problem: Problem, sample: Problem, draft: Draft, options: Options) -> Iterator[str]:
+def _notes(
+    problem: Problem, sample: Problem, draft: Draft, partitions: Mapping[int, Partition], options: Options
+) -> Iterator[str]:
     if sample is not problem:
         yield f"Learned from {sample.height:,} of the {problem.height:,} rows. The counts are of them all."
+    said = {draft.default, *(rule.label for rule in draft.rules)}
+    unsaid = [at for at, label in enumerate(problem.labels) if label not in said]
+    is_crowded = not options.max_rules and any(not each.has_room for each in partitions.values())
+    if is_crowded and np.isin(sample.classes, unsaid).mean() > 0.2:
+        yield (
+            f"No rule gives {len(unsaid)} of the {len(problem.labels)} classes. Five terms to a column may "
+            "be too few to tell them apart; the methods cover and c45 have no such limit."
+        )
     if draft.rules and not draft.definitions:
         yield "No rule tests the size of a number, so the rules have no fuzzy terms."
     elif (

@@ -1,7 +1,7 @@
 """The few round spans that a number is given, which all nodes and all trees share."""
 
 import bisect
-import math
+from decimal import Decimal
 
 import numpy as np
 
@@ -40,21 +40,22 @@ class Partition:
                 return None
         return Span(start, end) if start < end else None
 
-    def step(self, span: Span) -> float:
-        """The coarsest of 1, 5, 10, 50... that is small beside the span, or that fits in the bins at its ends."""
+    def step(self, span: Span) -> Decimal:
+        """The coarsest of 1, 5, 10, 50... that is small beside the span, or fits in the bins at its ends."""
         column = self.column
         near = np.minimum(column.highs.searchsorted(span), column.size - 1)
-        room = max((span.end - span.start) / 3, float((column.highs - column.lows)[near].min()), 1e-300)
-        power = 10.0 ** math.floor(math.log10(room))
+        room = Decimal(max((span.end - span.start) / 3, (column.highs - column.lows)[near].min()))
+        power = Decimal(1).scaleb(room.adjusted())
         return 5 * power if 5 * power <= room else power
 
     def _rounded(self, span: Span) -> Span:
         step = self.step(span)
         start, end = round_to(span.start, step), round_to(span.end, step)
         if start == end:
-            start, end = round_to(start - step, step), round_to(end + step, step)
+            start, end = round_to(start, step, -1), round_to(end, step, 1)
         return Span(start, end) if start < end else span
 
 
-def round_to(value: float, step: float) -> float:
-    return float(f"{round(value / step) * step:.15g}")
+def round_to(value: float, step: Decimal, further: int = 0) -> float:
+    """The nearest multiple of `step`, or the one so many steps further."""
+    return float((round(Decimal(value) / step) + further) * step)

@@ -24,12 +24,14 @@ def footprint(partition: Partition, span: Span, make: Callable[[Column, Array], 
     # The narrowest and the widest reading must both be ramps, so the other end may have to give way.
     step = partition.step(span)
     if start[0] >= end[0]:
-        start = round_to(end[0] - step, step), start[1]
+        start = round_to(end[0], step, -1), start[1]
     if start[1] >= end[1]:
-        end = end[0], round_to(start[1] + step, step)
+        end = end[0], round_to(start[1], step, 1)
     return (start, end) if start[0] < end[0] and start[1] < end[1] else span.ends
 
 
 def _around(value: float, move: float, partition: Partition) -> tuple[float, float]:
+    if not move:
+        return value, value
     step = partition.step(Span(value - move, value + move))
     return min(value, round_to(value - move, step)), max(value, round_to(value + move, step))
