@@ -92,6 +92,8 @@ class Typist:
             return self.stored(cells, name)
         text = self.text(cells, name)
         if kind is Type.NUMBER and (numbers := self._plain_numbers(cells, name, text)) is not None:
+            if not self._settled(name, kind) and _has_fractions(numbers):
+                self._conventions[name, kind] = "point"
             return numbers
         if kind is Type.DATE and (dates := plain_dates(text)) is not None:
             return dates
@@ -137,8 +139,6 @@ class Typist:
         mark = self._settled(name, Type.NUMBER) or _usual_mark(cells, ".")
         if mark != "point" and text.str.contains(".", literal=True).any():
             return None
-        if not self._settled(name, Type.NUMBER) and mark and _has_fractions(numbers):
-            self._conventions[name, Type.NUMBER] = mark
         return numbers
 
     def _settled(self, name: str, kind: Type) -> str | None:
@@ -208,10 +208,10 @@ def _usual_mark(cells: Cells, mark: str) -> str | None:
 
 def _is_code(text: pl.Series, numbers: pl.Series) -> bool:
     """Whether digits would be lost to a number: a leading zero, or more than a float holds."""
-    if _has_fractions(numbers):
+    if _has_fractions(numbers.head(1000)):  # spares most measurements the search
         return False
-    if text.filter(text < "0:").unique().str.contains(r"^\s*0[0-9]+\s*$").any():
-        return True
+    if text.filter(text < "0:").str.contains(r"^\s*0[0-9]+\s*$").any():
+        return not _has_fractions(numbers)
     return (numbers >= MAX_INTEGER).any() and text.str.contains(r"^\s*[0-9]*\s*$").all()
 
 
