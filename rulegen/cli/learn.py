@@ -97,7 +97,7 @@ def command(
     """
     output = None if output == "-" else output
     for path in filter(None, (output, tree)):
-        refuse_to_overwrite(path, source if isinstance(source, str) else None, options["keep"])
+        refuse_to_overwrite(path, source, options["keep"])
     if output and tree and Path(output).resolve() == Path(tree).resolve():
         raise click.UsageError("--output and --tree name the same file.")
     if output and not force:

@@ -155,7 +155,7 @@ def test_runs_as_a_script_from_csv_to_csv(write):
     [
         ("age,city\n1,a\nold,b\n", "Row 2: column 'age' holds 'old'"),
         ("age,city\n1\n", "Row 1: 1 cells for 2 columns."),
-        ("age;city\n1;a\n", "one column 'age'"),
+        ("age;city\n1;a\n", "one column 'age', not ['age;city']"),
         ("age,city,rule\n", "already has a column"),
     ],
 )
