@@ -108,15 +108,11 @@ class Connector:
 
     def _explained(self, error: Exception) -> RulegenError:
         if isinstance(error, ImportError):
-            extra = {"sqlalchemy": "db", "duckdb": "duckdb"}.get(str(error.name))
+            is_ours = error.name in ("sqlalchemy", "duckdb")
             cure = (
-                f" Install it with: pip install 'rulegen[{extra}]'"
-                if extra
-                else _DRIVERS.get(self.dialect, "")
+                f" Install it with: pip install {error.name}" if is_ours else _DRIVERS.get(self.dialect, "")
             )
-            return RulegenError(
-                f"This database needs the package {error.name}, which is not installed.{cure}"
-            )
+            return RulegenError(f"This database needs the absent package {error.name}.{cure}")
         if isinstance(error, ValueError) and "int()" in str(
             error
         ):  # what stands for the port may be a password

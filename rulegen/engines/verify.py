@@ -126,7 +126,7 @@ def _trial(engine: str, table: str, outcomes: Iterable[Outcome]) -> Trial:
 def _can_run(program: Program, dialect: str, untried: list[str]) -> bool:
     title = DIALECTS[dialect].title
     if dialect == "duckdb" and not find_spec("duckdb"):
-        untried.append(f"{title} was not run. Install it with: pip install 'rulegen[duckdb]'")
+        untried.append(f"{title} was not run. Install it with: pip install duckdb")
         return False
     try:
         to_sql(program, dialect, table="cases", prefix="rg__")

@@ -61,4 +61,4 @@ def test_says_what_it_could_not_run(monkeypatch):
     monkeypatch.setattr(verify, "find_spec", lambda name: None)
     result = rulegen.parse("input x: number decide y if x > 1e-300 then 1 else 0").verify()
     assert [trial.engine for trial in result.trials] == ["Python"]
-    assert "SQLite was not run" in str(result) and "rulegen[duckdb]" in str(result)
+    assert "SQLite was not run" in str(result) and "pip install duckdb" in str(result)

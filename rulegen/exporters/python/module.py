@@ -12,15 +12,7 @@ from rulegen.exporters.python.readers import copy_readers
 from rulegen.exporters.templating import fill
 from rulegen.interpreter.cells import READERS
 from rulegen.language.words import comment_text, name_text
-from rulegen.model import (
-    VOTE_BLOCK,
-    Decision,
-    IsTerm,
-    Let,
-    Policy,
-    Program,
-    Type,
-)
+from rulegen.model import VOTE_BLOCK, Decision, IsTerm, Let, Policy, Program, Type
 from rulegen.model.counts import branch_probabilities
 
 WIDTH = 88  # that of ruff and black
@@ -144,7 +136,7 @@ class Module:
         yield Group("return ", self.code.call("_best_interval" if interval else "_best", *arguments))
 
     def _steps(self) -> Iterator[Code]:
-        """The body of `decide`. Every input is read first, so a bad row fails whichever rule would fire."""
+        """The body of `_decide`. Every input is read first, so a bad row fails whichever rule would fire."""
         code = self.code
         for declared in self.program.inputs.values():
             code.helpers.add("_read")
