@@ -104,6 +104,10 @@ class RuleSet:
             return spark(self.program, table, decision=decision, proba=True, **options)
         return self._evaluation(table, decision, options).probabilities()
 
+    def predict_indices(self, table: Any, *, decision: str | None = None, **reading: Any) -> Any:
+        """A NumPy array of each row's label as an index into `labels`, which is quicker than its text."""
+        return self._evaluation(table, decision, reading).label_indices()
+
     def predict_one(self, row: Row, *, decision: str | None = None) -> Label:
         """One row's label, by the Python export, which the first call compiles."""
         predict = self._predictors.get(decision)

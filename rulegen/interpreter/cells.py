@@ -6,6 +6,7 @@ The Python export carries these functions as they stand, so they use the standar
 from collections.abc import Callable
 from datetime import date, datetime
 from decimal import Decimal
+from math import isnan
 from numbers import Real
 
 from rulegen.model import Type, Value
@@ -32,15 +33,15 @@ def read_number(cell: object) -> float | None:
             return None
         raise ValueError("not a number")
     number = float(cell)
-    return number if number == number else None
+    return None if isnan(number) else number
 
 
 def read_text(cell: object) -> str | None:
     if is_blank(cell):
         return None
-    if not isinstance(cell, str):
-        raise ValueError("not text")
-    return cell
+    if isinstance(cell, str):
+        return cell
+    raise ValueError("not text")
 
 
 def read_boolean(cell: object) -> bool | None:

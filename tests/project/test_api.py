@@ -46,6 +46,7 @@ def test_columns_bind_by_name_in_any_kind_of_table(write):
     frame = pd.DataFrame(TABLE, index=[7, 7, 7])
     for table in (TABLE, path, frame, pl.DataFrame(TABLE), pl.DataFrame(TABLE).to_arrow()):
         assert RULES.predict(table).tolist() == [True, False, False]
+        assert RULES.predict_indices(table).tolist() == [0, 1, 1]
         assert RULES.predict_proba(table).tolist() == [[4 / 6, 2 / 6], [0.25, 0.75], [0.25, 0.75]]
     for rows in (csv.DictReader(path.read_text().splitlines()), (row for _, row in frame.iterrows())):
         assert list(map(RULES.predict_one, rows)) == [True, False, False]
