@@ -210,15 +210,15 @@ def read_number(cell: object) -> float | None:
             return None
         raise ValueError("not a number")
     number = float(cell)
-    return number if number == number else None
+    return None if isnan(number) else number
 
 
 def read_text(cell: object) -> str | None:
     if is_blank(cell):
         return None
-    if not isinstance(cell, str):
-        raise ValueError("not text")
-    return cell
+    if isinstance(cell, str):
+        return cell
+    raise ValueError("not text")
 
 
 def main() -> None:
@@ -237,7 +237,7 @@ def main() -> None:
             header = next(rows, [])
             for column in COLUMNS:
                 if header.count(column) != 1:
-                    raise ValueError(f"it must have one column {column!r}")
+                    raise ValueError(f"it needs one column {column!r}, not {header}")
             if {"prediction", "rule"} & set(header):
                 raise ValueError("it already has a column 'prediction' or 'rule'")
             writer.writerow([*header, "prediction", "rule"])

@@ -204,6 +204,12 @@ def test_a_large_table_is_thinned_but_keeps_its_rare_class(overlapping, monkeypa
     assert any("of the 20,000 rows" in note for note in rules.notes)
 
 
+def test_thinning_keeps_the_evidence_of_a_balanced_rare_class(overlapping, monkeypatch):
+    monkeypatch.setattr(induction, "MAX_ROWS", 200)
+    table = overlapping(20_000, 1).with_columns(y=pl.col("x") > 99.9)
+    assert learn(table, goal="balanced").predict({"x": [50, 99.95]}).tolist() == [False, True]
+
+
 def test_the_workings_show_each_tree_and_change_nothing(penguins):
     options = {"trees": "per-class", "max_depth": 2}
     shown = learn(penguins, "species", trace=True, tree=True, **options)

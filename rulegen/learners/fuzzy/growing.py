@@ -19,7 +19,7 @@ from rulegen.learners.fuzzy.splitting import CRUMB, HIGH, LOW, best_cuts, count_
 from rulegen.learners.problem import Array
 from rulegen.learners.trees.measures import deviate, pessimistic_errors
 
-_BITS_A_LEVEL = 0.7  # the charge for being free to put each level of a category in either set
+_BITS_A_LEVEL = 1.2  # the charge for being free to put each level of a category in either set
 _NOVELTY = 0.1  # the share of its gain that a new span is charged, since a column has room for so few
 _CONFIDENCE = 0.25
 _DEVIATE = deviate(_CONFIDENCE)

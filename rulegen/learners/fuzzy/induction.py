@@ -44,12 +44,14 @@ def learn(problem: Problem, options: Options) -> Draft:
     base = _select(sample, columns, trees, options)
     footprints = _footprints(base, partitions, options) if options.type2 else {}
     draft = _draft(problem, base, footprints)
-    while options.min_support > 1 and base.drop_scant(_decided(problem, draft), options.min_support):
+    # An unpruned leaf's lesser rules never decide a row, but they give its probabilities.
+    needs_support = options.prune or options.min_support > 1
+    while needs_support and base.drop_scant(_decided(problem, draft), options.min_support):
         draft = _draft(problem, base, footprints)
     shown = Workings(trees, columns, problem.labels)
-    workings = (shown.drawings() if options.tree else {}) | (
-        {"trace": shown.trace()} if options.trace else {}
-    )
+    workings = shown.drawings() if options.tree else {}
+    if options.trace:
+        workings["trace"] = shown.trace()
     return replace(draft, notes=tuple(_notes(problem, sample, draft, partitions, options)), workings=workings)
 
 
@@ -61,7 +63,10 @@ def _thinned(problem: Problem) -> Problem:
     chances = np.minimum(MAX_ROWS / np.sqrt(sizes).sum() / np.sqrt(sizes), 1)[problem.classes]
     rows = np.flatnonzero(np.random.default_rng(0).random(problem.height) < chances)
     sample = problem.take(rows)
-    return replace(sample, weights=sample.weights / chances[rows] * (len(rows) / problem.height))
+    sample = replace(sample, weights=sample.weights / chances[rows])
+    # Pruning reads weights as rows, so they shrink by as much as the evidence does (by Kish's formula).
+    shrink = np.square(problem.stakes).sum() / np.square(sample.stakes).sum()
+    return replace(sample, weights=sample.weights * shrink)
 
 
 def _cluster(partition: Partition, weights: Array) -> None:
@@ -99,7 +104,7 @@ def _select(problem: Problem, columns: Sequence[Column], trees: Sequence[Tree], 
     if options.prune:
         # An error shows in two classes' trees. The more errors, the more a condition can gain by luck.
         errors = sum(prune(tree.root) for tree in trees) / min(2, len(trees))
-        price = _THRIFT[options.detail] * (0.7 + 0.08 * math.sqrt(errors))
+        price = _THRIFT[options.detail] * (0.4 + 0.11 * math.sqrt(errors))
     leaves = (
         (merged(node.path), label)
         for tree in trees
@@ -141,10 +146,8 @@ def _draft(problem: Problem, base: RuleBase, footprints: Mapping[tuple[int, Span
 
 def _decided(problem: Problem, draft: Draft) -> list[int]:
     """The rows that each rule decides, by the interpreter, since bins and bytes could differ by a row."""
-    features = {feature.name: feature for feature in problem.features}
-    branches = Evaluation(
-        assemble(problem, draft, None), features, problem.height, bind=bind_feature
-    ).branches()
+    program, features = assemble(problem, draft, None), {each.name: each for each in problem.features}
+    branches = Evaluation(program, features, problem.height, bind=bind_feature).branches()
     counts: list[int] = np.bincount(branches, minlength=len(draft.rules) + 1).tolist()
     return counts[:-1]
 
@@ -162,11 +165,8 @@ def _notes(
             f"No rule gives {len(unsaid)} of the {len(problem.labels)} classes. Five terms to a column may "
             "be too few to tell them apart; the methods cover and c45 have no such limit."
         )
-    if draft.rules and not draft.definitions:
+    terms = [each for each in draft.definitions if isinstance(each, Term)]
+    if draft.rules and not terms:
         yield "No rule tests the size of a number, so the rules have no fuzzy terms."
-    elif (
-        options.type2
-        and draft.rules
-        and not any(isinstance(term, Term) and term.is_interval for term in draft.definitions)
-    ):
+    elif options.type2 and terms and not any(term.is_interval for term in terms):
         yield "Resampling moved no ramp, so the terms are of type 1."

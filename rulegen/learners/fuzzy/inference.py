@@ -117,20 +117,15 @@ def _find_reach(
     for at in range(len(tests)):
         own = degrees[tests[at]]
         for row in range(len(rows)):
-            degree, least, other = own[row], lowest[row], second[row]
-            larger = degree if degree > least else least
-            second[row] = larger if larger < other else other
+            degree, least = own[row], lowest[row]
+            second[row] = min(second[row], max(degree, least))
             weakest[row] = np.uint8(at) if degree < least else weakest[row]
-            lowest[row] = degree if degree < least else least
+            lowest[row] = min(degree, least)
     found, hits, covered = 0, 0.0, 0.0
     for row in range(len(rows)):
         if second[row]:
-            rows[found], lowest[found], second[found], weakest[found] = (
-                row,
-                lowest[row],
-                second[row],
-                weakest[row],
-            )
+            rows[found], lowest[found] = row, lowest[row]
+            second[found], weakest[found] = second[row], weakest[row]
             stake, is_hit = stakes[row] / FULL, classes[row] == label
             covered += lowest[row] * stake
             hits += lowest[row] * stake * is_hit

@@ -47,9 +47,8 @@ def spans(column: Column, counts: Array, sides: Array | None = None) -> list[Spa
     # Closing hides the rows that lie on the wrong side, so both kernels are eroded in step with their number.
     strays = np.minimum(low / below, high / above).sum() * min(below, above)
     erosion = 2 * math.sqrt(max(strays, 0))
-    left, right = filled.take(
-        ends.searchsorted([ends[last] - erosion, ends[first - 1] + erosion]), mode="clip"
-    )
+    eroded = ends.searchsorted([ends[last] - erosion, ends[first - 1] + erosion])
+    left, right = filled.take(eroded, mode="clip")
     margin = max(0, min(start - column.highs[left], column.lows[right] - end))
     steep = Span(float(column.highs[filled[cut - 1]]), float(column.lows[filled[cut]]))
     wide = Span(float(start - margin), float(end + margin))

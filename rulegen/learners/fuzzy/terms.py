@@ -36,11 +36,11 @@ class Wording:
 
     def __init__(self, columns: Sequence[Column], paths: Iterable[Path]) -> None:
         self.columns = columns
-        self.spans: dict[int, list[Span]] = {}
+        used: dict[int, list[Span]] = {}
         for at, span in sorted({(test.column, test.span) for path in paths for test in path if test.span}):
-            self.spans.setdefault(at, []).append(span)
+            used.setdefault(at, []).append(span)
         self.names: dict[tuple[int, Span | None, Span | None], str] = {}
-        for at, spans in self.spans.items():
+        for at, spans in used.items():
             words = adjectives(columns[at].feature.name)
             for name, *places in _LAYOUTS[len(spans)]:
                 rising, falling = (None if place is None else spans[place] for place in places)
