@@ -124,9 +124,9 @@ def is_blank(cell: object) -> bool:
 def read_text(cell: object) -> str | None:
     if is_blank(cell):
         return None
-    if not isinstance(cell, str):
-        raise ValueError("not text")
-    return cell
+    if isinstance(cell, str):
+        return cell
+    raise ValueError("not text")
 
 
 def main() -> None:
@@ -145,7 +145,7 @@ def main() -> None:
             header = next(rows, [])
             for column in COLUMNS:
                 if header.count(column) != 1:
-                    raise ValueError(f"it must have one column {column!r}")
+                    raise ValueError(f"it needs one column {column!r}, not {header}")
             if {"prediction", "rule"} & set(header):
                 raise ValueError("it already has a column 'prediction' or 'rule'")
             writer.writerow([*header, "prediction", "rule"])

@@ -12,7 +12,7 @@ CROSS JOIN JSON_EACH((
       NULLIF(CAST(t.`ciel` AS TEXT) COLLATE BINARY, '') AS rg_ciel,
       NULLIF(CAST(t.`humid` AS TEXT) COLLATE BINARY, '') AS rg_humid,
       NULLIF(CAST(t.`vent` AS TEXT) COLLATE BINARY, '') AS rg_vent
-    LIMIT 1 OFFSET 0  -- work this step out once a row
+    LIMIT 1 OFFSET 0  -- keeps the planner from copying a step into each of its uses
   ), rg_step2 AS (
     SELECT
       *,
@@ -25,7 +25,7 @@ CROSS JOIN JSON_EACH((
         ELSE 'else'  -- gives "oui"
       END AS rg_bateaux_rule
     FROM rg_step1
-    LIMIT 1 OFFSET 0  -- work this step out once a row
+    LIMIT 1 OFFSET 0
   )
   SELECT JSON_ARRAY(JSON_ARRAY(
     CASE WHEN rg_bateaux_rule IN ('r3', 'r4') THEN 'non' ELSE 'oui' END,

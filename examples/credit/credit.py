@@ -12,45 +12,72 @@ import csv
 import sys
 from collections.abc import Callable, Mapping
 from decimal import Decimal
-from math import isnan, nan
+from math import isfinite, isnan, nan
 from numbers import Real
 from typing import Any, TypeVar
 
 Row = Mapping[str, Any]
 T = TypeVar("T")
 
-COLUMNS: list[str] = ["Seniority", "Time", "Records", "Job", "Income", "Assets"]
+COLUMNS: list[str] = [
+    "Seniority",
+    "Home",
+    "Time",
+    "Records",
+    "Job",
+    "Income",
+    "Assets",
+    "Amount",
+]
 LABELS = ["bad", "good"]
 
 
 def decide_status(
     seniority: float,
+    home: str | None,
     time: float,
     records: str | None,
     job: str | None,
-    income: float,
     assets: float,
+    amount: float,
+    income_per_amount: float,
 ) -> tuple[str, str]:
     """The label and the name of the first rule that holds."""
-    if isnan(income) and assets <= 3700.0:
-        return "bad", "r1"
-    if seniority <= 6.0 and records == "yes":
+    if seniority > 1.0 and income_per_amount > 0.1497:
+        return "good", "r1"
+    if seniority <= 9.0 and records == "yes":
         return "bad", "r2"
-    if time <= 27.0:
+    if assets > 3800.0:
         return "good", "r3"
-    if job == "partime":
+    if job == "partime" and time > 27.0:
         return "bad", "r4"
+    if home in {"parents", "priv"} and amount <= 1160.0:
+        return "good", "r5"
+    if income_per_amount <= 0.0664 or isnan(income_per_amount):
+        return "bad", "r6"
     return "good", "else"
 
 
 def _decide(row: Row) -> tuple[str, str]:
     seniority = _number(row, "Seniority")
+    home = _text(row, "Home")
     time = _number(row, "Time")
     records = _text(row, "Records")
     job = _text(row, "Job")
     income = _number(row, "Income")
     assets = _number(row, "Assets")
-    return decide_status(seniority, time, records, job, income, assets)
+    amount = _number(row, "Amount")
+    income_per_amount = _divide(income, amount)
+    return decide_status(
+        seniority,
+        home,
+        time,
+        records,
+        job,
+        assets,
+        amount,
+        income_per_amount,
+    )
 
 
 def predict(row: Row) -> str:
@@ -87,10 +114,18 @@ def _describe(decision: str, label: object, rule: str) -> dict[str, Any]:
 # Each rule as it is written, and its reason.
 RULES: dict[str, dict[str, tuple[str, str | None]]] = {
     "Status": {
-        "r1": ('if Income is missing and Assets <= 3700 then "bad"', None),
-        "r2": ('if Seniority <= 6 and Records = "yes" then "bad"', None),
-        "r3": ('if Time <= 27 then "good"', None),
-        "r4": ('if Job = "partime" then "bad"', None),
+        "r1": ('if Seniority > 1 and income_per_amount > 0.1497 then "good"', None),
+        "r2": ('if Seniority <= 9 and Records = "yes" then "bad"', None),
+        "r3": ('if Assets > 3800 then "good"', None),
+        "r4": ('if Job = "partime" and Time > 27 then "bad"', None),
+        "r5": ('if Home in {"parents", "priv"} and Amount <= 1160 then "good"', None),
+        "r6": (
+            (
+                "if income_per_amount <= 0.0664 or income_per_amount is missing "
+                'then "bad"'
+            ),
+            None,
+        ),
         "else": ('else "good"', None),
     },
 }
@@ -98,13 +133,24 @@ RULES: dict[str, dict[str, tuple[str, str | None]]] = {
 # From each rule's counts, as (n + 1) / (N + labels).
 PROBABILITIES: dict[str, dict[str, dict[Any, float]]] = {
     "Status": {
-        "r1": {"bad": 0.7602040816326531, "good": 0.23979591836734693},
-        "r2": {"bad": 0.654911838790932, "good": 0.345088161209068},
-        "r3": {"bad": 0.1063063063063063, "good": 0.8936936936936937},
-        "r4": {"bad": 0.6025236593059937, "good": 0.39747634069400634},
-        "else": {"bad": 0.20006668889629878, "good": 0.7999333111037013},
+        "r1": {"bad": 0.1072992700729927, "good": 0.8927007299270073},
+        "r2": {"bad": 0.7584415584415585, "good": 0.24155844155844156},
+        "r3": {"bad": 0.19808861859252824, "good": 0.8019113814074718},
+        "r4": {"bad": 0.6977777777777778, "good": 0.3022222222222222},
+        "r5": {"bad": 0.20209059233449478, "good": 0.7979094076655052},
+        "r6": {"bad": 0.6879699248120301, "good": 0.31203007518796994},
+        "else": {"bad": 0.25, "good": 0.75},
     },
 }
+
+
+def _finite(number: float) -> float:
+    """A result that is not finite is missing."""
+    return number if isfinite(number) else nan
+
+
+def _divide(a: float, b: float) -> float:
+    return _finite(a / b) if b else nan
 
 
 def _number(row: Row, column: str) -> float:
@@ -152,15 +198,15 @@ def read_number(cell: object) -> float | None:
             return None
         raise ValueError("not a number")
     number = float(cell)
-    return number if number == number else None
+    return None if isnan(number) else number
 
 
 def read_text(cell: object) -> str | None:
     if is_blank(cell):
         return None
-    if not isinstance(cell, str):
-        raise ValueError("not text")
-    return cell
+    if isinstance(cell, str):
+        return cell
+    raise ValueError("not text")
 
 
 def main() -> None:
@@ -179,7 +225,7 @@ def main() -> None:
             header = next(rows, [])
             for column in COLUMNS:
                 if header.count(column) != 1:
-                    raise ValueError(f"it must have one column {column!r}")
+                    raise ValueError(f"it needs one column {column!r}, not {header}")
             if {"prediction", "rule"} & set(header):
                 raise ValueError("it already has a column 'prediction' or 'rule'")
             writer.writerow([*header, "prediction", "rule"])

@@ -12,33 +12,26 @@ import csv
 import sys
 from collections.abc import Callable, Mapping
 from decimal import Decimal
-from math import isfinite, nan
+from math import isfinite, isnan, nan
 from numbers import Real
 from typing import Any, TypeVar
 
 Row = Mapping[str, Any]
 T = TypeVar("T")
 
-COLUMNS: list[str] = ["island", "bill_length_mm", "bill_depth_mm", "sex", "year"]
+COLUMNS: list[str] = ["island", "bill_length_mm", "bill_depth_mm"]
 LABELS = ["Adelie", "Chinstrap", "Gentoo"]
 
 
 def decide_species(
     island: str | None,
-    bill_length_mm: float,
-    sex: str | None,
-    year: float,
-    d1: float,
+    bill_depth_mm_per_bill_length_mm: float,
 ) -> tuple[str, str]:
     """The label and the name of the first rule that holds."""
-    if island == "Dream" and d1 > 2.4:
+    if island == "Dream" and bill_depth_mm_per_bill_length_mm <= 0.417:
         return "Chinstrap", "r1"
-    if d1 > 2.5:
+    if bill_depth_mm_per_bill_length_mm <= 0.4:
         return "Gentoo", "r2"
-    if bill_length_mm > 43.0 and sex == "female":
-        return "Chinstrap", "r3"
-    if sex is None and year > 2008.0:
-        return "Gentoo", "r4"
     return "Adelie", "else"
 
 
@@ -46,10 +39,8 @@ def _decide(row: Row) -> tuple[str, str]:
     island = _text(row, "island")
     bill_length_mm = _number(row, "bill_length_mm")
     bill_depth_mm = _number(row, "bill_depth_mm")
-    sex = _text(row, "sex")
-    year = _number(row, "year")
-    d1 = _divide(bill_length_mm, bill_depth_mm)
-    return decide_species(island, bill_length_mm, sex, year, d1)
+    bill_depth_mm_per_bill_length_mm = _divide(bill_depth_mm, bill_length_mm)
+    return decide_species(island, bill_depth_mm_per_bill_length_mm)
 
 
 def predict(row: Row) -> str:
@@ -86,10 +77,14 @@ def _describe(decision: str, label: object, rule: str) -> dict[str, Any]:
 # Each rule as it is written, and its reason.
 RULES: dict[str, dict[str, tuple[str, str | None]]] = {
     "species": {
-        "r1": ('if island = "Dream" and d1 > 2.4 then "Chinstrap"', None),
-        "r2": ('if d1 > 2.5 then "Gentoo"', None),
-        "r3": ('if bill_length_mm > 43 and sex = "female" then "Chinstrap"', None),
-        "r4": ('if sex is missing and year > 2008 then "Gentoo"', None),
+        "r1": (
+            (
+                'if island = "Dream" and bill_depth_mm_per_bill_length_mm <= 0.417 '
+                'then "Chinstrap"'
+            ),
+            None,
+        ),
+        "r2": ('if bill_depth_mm_per_bill_length_mm <= 0.4 then "Gentoo"', None),
         "else": ('else "Adelie"', None),
     },
 }
@@ -107,12 +102,10 @@ PROBABILITIES: dict[str, dict[str, dict[Any, float]]] = {
             "Chinstrap": 0.007936507936507936,
             "Gentoo": 0.9841269841269841,
         },
-        "r3": {"Adelie": 0.25, "Chinstrap": 0.5, "Gentoo": 0.25},
-        "r4": {"Adelie": 0.25, "Chinstrap": 0.25, "Gentoo": 0.5},
         "else": {
-            "Adelie": 0.9870967741935484,
-            "Chinstrap": 0.0064516129032258064,
-            "Gentoo": 0.0064516129032258064,
+            "Adelie": 0.9745222929936306,
+            "Chinstrap": 0.012738853503184714,
+            "Gentoo": 0.012738853503184714,
         },
     },
 }
@@ -172,15 +165,15 @@ def read_number(cell: object) -> float | None:
             return None
         raise ValueError("not a number")
     number = float(cell)
-    return number if number == number else None
+    return None if isnan(number) else number
 
 
 def read_text(cell: object) -> str | None:
     if is_blank(cell):
         return None
-    if not isinstance(cell, str):
-        raise ValueError("not text")
-    return cell
+    if isinstance(cell, str):
+        return cell
+    raise ValueError("not text")
 
 
 def main() -> None:
@@ -199,7 +192,7 @@ def main() -> None:
             header = next(rows, [])
             for column in COLUMNS:
                 if header.count(column) != 1:
-                    raise ValueError(f"it must have one column {column!r}")
+                    raise ValueError(f"it needs one column {column!r}, not {header}")
             if {"prediction", "rule"} & set(header):
                 raise ValueError("it already has a column 'prediction' or 'rule'")
             writer.writerow([*header, "prediction", "rule"])

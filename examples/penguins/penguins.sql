@@ -11,37 +11,34 @@ CROSS JOIN JSON_EACH((
     SELECT
       NULLIF(CAST(t.`island` AS TEXT) COLLATE BINARY, '') AS rg_island,
       CASE WHEN CAST(t.`bill_length_mm` AS NUMERIC) = t.`bill_length_mm` THEN CAST(t.`bill_length_mm` AS REAL) END AS rg_bill_length_mm,
-      CASE WHEN CAST(t.`bill_depth_mm` AS NUMERIC) = t.`bill_depth_mm` THEN CAST(t.`bill_depth_mm` AS REAL) END AS rg_bill_depth_mm,
-      NULLIF(CAST(t.`sex` AS TEXT) COLLATE BINARY, '') AS rg_sex,
-      CASE WHEN CAST(t.`year` AS NUMERIC) = t.`year` THEN CAST(t.`year` AS REAL) END AS rg_year
-    LIMIT 1 OFFSET 0  -- work this step out once a row
+      CASE WHEN CAST(t.`bill_depth_mm` AS NUMERIC) = t.`bill_depth_mm` THEN CAST(t.`bill_depth_mm` AS REAL) END AS rg_bill_depth_mm
+    LIMIT 1 OFFSET 0  -- keeps the planner from copying a step into each of its uses
   ), rg_step2 AS (
     SELECT
       *,
-      -- let d1 = bill_length_mm / bill_depth_mm
+      -- let bill_depth_mm_per_bill_length_mm = bill_depth_mm / bill_length_mm
       CASE
-        WHEN ABS(rg_bill_length_mm / NULLIF(rg_bill_depth_mm, 0)) < 9e999
-          THEN rg_bill_length_mm / NULLIF(rg_bill_depth_mm, 0)
-      END AS rg_d1
+        WHEN ABS(rg_bill_depth_mm / NULLIF(rg_bill_length_mm, 0)) < 9e999
+          THEN rg_bill_depth_mm / NULLIF(rg_bill_length_mm, 0)
+      END AS rg_bill_depth_mm_per_bill_length_mm
     FROM rg_step1
-    LIMIT 1 OFFSET 0  -- work this step out once a row
+    LIMIT 1 OFFSET 0
   ), rg_step3 AS (
     SELECT
       *,
       CASE
-        WHEN rg_island = 'Dream' AND rg_d1 > 2.4 THEN 'r1'  -- gives "Chinstrap"
-        WHEN rg_d1 > 2.5 THEN 'r2'  -- gives "Gentoo"
-        WHEN rg_bill_length_mm > 43 AND rg_sex = 'female' THEN 'r3'  -- gives "Chinstrap"
-        WHEN rg_sex IS NULL AND rg_year > 2008 THEN 'r4'  -- gives "Gentoo"
+        WHEN rg_island = 'Dream' AND rg_bill_depth_mm_per_bill_length_mm <= 0.417
+          THEN 'r1'  -- gives "Chinstrap"
+        WHEN rg_bill_depth_mm_per_bill_length_mm <= 0.4 THEN 'r2'  -- gives "Gentoo"
         ELSE 'else'  -- gives "Adelie"
       END AS rg_species_rule
     FROM rg_step2
-    LIMIT 1 OFFSET 0  -- work this step out once a row
+    LIMIT 1 OFFSET 0
   )
   SELECT JSON_ARRAY(JSON_ARRAY(
     CASE
-      WHEN rg_species_rule IN ('r1', 'r3') THEN 'Chinstrap'
-      WHEN rg_species_rule IN ('r2', 'r4') THEN 'Gentoo'
+      WHEN rg_species_rule = 'r1' THEN 'Chinstrap'
+      WHEN rg_species_rule = 'r2' THEN 'Gentoo'
       ELSE 'Adelie'
     END,
     rg_species_rule
