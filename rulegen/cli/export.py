@@ -13,6 +13,10 @@ _STANDARD_NOTE = (
     "This is standard SQL, which takes it that columns have the rules' types, hold no NaN, and compare text "
     "exactly. With --dialect, the SQL sees to that itself."
 )
+_REPEATING_NOTE = (
+    "One expression repeats each let, term and earlier decision where it is used. "
+    "With --table and --dialect, each is named once."
+)
 
 
 @click.command()
@@ -49,3 +53,10 @@ def command(rules_path: str, language: str, output: str | None, decision: str | 
     )
     if language == "sql" and sql["dialect"] is None:
         tell([_STANDARD_NOTE])
+    needed = rules.program.only(decision)
+    if (
+        language == "sql"
+        and sql["table"] is None
+        and (needed.lets or needed.terms or len(needed.decisions) > 1)
+    ):
+        tell([_REPEATING_NOTE])

@@ -12,7 +12,7 @@ from rulegen.engines.comparison import Comparison, Difference, Outcome
 from rulegen.engines.loading import loaded
 from rulegen.engines.probing import made_rows
 from rulegen.engines.remote import as_remote
-from rulegen.errors import ExportError
+from rulegen.errors import ExportError, TableError
 from rulegen.exporters.python import compile_python
 from rulegen.exporters.sql import to_sql
 from rulegen.exporters.sql.dialects import DIALECTS
@@ -90,6 +90,8 @@ def verify(
     notes: tuple[str, ...] = ()
     if remote := as_remote(table):
         trials = [_trial(remote.syntax.dialect.title, remote.name, comparison.sql(remote))]
+        if not trials[0].rows:
+            raise TableError(f"{remote.name} has no rows, so there is nothing to compare.")
     else:
         frames = {"rows made from the rules": _made_frame(program)}
         if table is not None:

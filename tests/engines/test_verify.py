@@ -1,6 +1,7 @@
 import json
 from dataclasses import replace
 
+import pytest
 from engine_checks import RULES
 from generate import generate_program
 
@@ -62,3 +63,8 @@ def test_says_what_it_could_not_run(monkeypatch):
     result = rulegen.parse("input x: number decide y if x > 1e-300 then 1 else 0").verify()
     assert [trial.engine for trial in result.trials] == ["Python"]
     assert "SQLite was not run" in str(result) and "pip install duckdb" in str(result)
+
+
+def test_an_empty_table_proves_nothing(sqlite):
+    with pytest.raises(rulegen.TableError, match="no rows"):
+        RULES.verify(sqlite.load({"x": "double", "kind": "text"}, []))

@@ -21,3 +21,8 @@ def test_wrong_calls(cli, write):
     assert "--table" in cli("export", path, "--to", "sql", "--proba", exit_code=2).stderr
     assert "also an input" in cli("export", path, "--to", "sql", "-o", path, exit_code=1).stderr
     assert path.read_text("utf-8") == RULES
+
+
+def test_an_expression_that_repeats_itself_points_to_table(cli, write, policy):
+    arguments = "export", write("a.rules", str(policy)), "--to", "sql", "--dialect", "duckdb"
+    assert "--table" in cli(*arguments).stderr and not cli(*arguments, "--table", "t").stderr
