@@ -8,13 +8,14 @@ from rulegen.analysis.explain import explain_case
 from rulegen.analysis.explanation import Explanation
 from rulegen.analysis.solver.logic import Logic, ranking
 from rulegen.analysis.solver.pairs import Pair
-from rulegen.analysis.solver.search import Budget, Goal, Undecided, opposite
+from rulegen.analysis.solver.search import Budget, Goal, Undecided, Within, opposite
 from rulegen.analysis.wording import Result, branch_text, rule_text
 from rulegen.errors import RulegenError, TableError, did_you_mean
 from rulegen.interpreter.inputs import Values, read_cell
+from rulegen.interpreter.row import Case
 from rulegen.language.words import name_text
 from rulegen.language.writer import formula_text
-from rulegen.model import And, Decision, Normal, Or, Program, Type, Value, leaves_of
+from rulegen.model import And, Decision, Let, Normal, Or, Policy, Program, Reference, Type, Value, leaves_of
 
 # A person is waiting. If this much work does not show a question to be needless, it is asked.
 _STEPS = 300_000
@@ -66,19 +67,19 @@ class Consultation:
     def explanation(self) -> Explanation:
         if (question := self.question()) is not None:
             raise RulegenError(f"The answer still hangs on {question.name!r}.")
-        logic = Logic(self.program)
+        logic = Logic(self.program, self.known)
+        logic.assume(self.known)
         case, unasked = logic.case(self.known), self.program.inputs.keys() - self.known.keys()
-        left_open = [
-            name
-            for name, sources in logic.sources.items()
-            if sources & unasked
-            and name not in self.program.answers
-            and (name not in self.program.decisions or self._matters(unasked, name))
-        ]
+        left_open = [name for name in self.program.inputs if name in unasked]
+        for each in self.program.statements[:-1]:
+            if (isinstance(each, Decision) and self._matters(unasked, each.name)) or (
+                isinstance(each, Let) and _may_vary(logic, case, each, left_open)
+            ):
+                left_open.append(each.name)
         return explain_case(case, left_open)
 
     def _matters(self, names: set[str], decision: str) -> bool:
-        """Whether two rows that differ only in these inputs, and fit the answers so far, may get two labels."""
+        """Whether two rows that fit the answers so far, and differ only in these inputs, may disagree."""
         program = self.program.only(decision)
         try:
             return Pair(program, program, Budget(_STEPS), names, self.known).disagreement() is not None
@@ -97,7 +98,7 @@ class _Backwards:
     def inputs(self, decision: Decision, why: tuple[str, ...] = ()) -> Iterator[tuple[str, tuple[str, ...]]]:
         for at in ranking(self.program, decision)[:-1]:
             rule = decision.rules[at]
-            if self._can(self.logic.holding(decision)[at]):
+            if _can(self.logic, self.logic.holding(decision)[at]):
                 name = branch_text(decision.branch_names[at])
                 trying = f"To decide {name_text(decision.name)}, {name} is being tried: {rule_text(rule)}"
                 for each in self._open_names(rule.normal):
@@ -123,11 +124,29 @@ class _Backwards:
             yield condition.name
             return
         for part in condition.parts:
-            if self._can(self.logic.may(part)) and self._can(opposite(self.logic.may(part, must=True))):
+            if _can(self.logic, self.logic.may(part)) and _can(
+                self.logic, opposite(self.logic.may(part, must=True))
+            ):
                 yield from self._open_names(part)
 
-    def _can(self, goal: Goal) -> bool:
-        try:
-            return self.logic.possible([goal])
-        except Undecided:
-            return True
+
+def _may_vary(logic: Logic, case: Case, let: Let, left_open: list[str]) -> bool:
+    """Whether a let might have another value, had more been asked."""
+    varies = False
+    for leaf in leaves_of(let.formula):
+        if isinstance(leaf, Reference):
+            if leaf.name not in left_open and case.values[leaf.name] is None:
+                return False
+            varies |= leaf.name in left_open
+        elif logic.program.decisions[leaf.name].policy is Policy.FIRST:
+            varies |= _can(logic, Within(leaf.name, ~(1 << case.verdicts[leaf.name].branch)))
+        else:
+            varies |= not logic.sources[leaf.name].isdisjoint(left_open)
+    return varies
+
+
+def _can(logic: Logic, goal: Goal) -> bool:
+    try:
+        return logic.possible([goal])
+    except Undecided:
+        return True

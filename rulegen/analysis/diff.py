@@ -12,7 +12,7 @@ from rulegen.analysis.wording import Result, branch_text, rule_text, settings_te
 from rulegen.interpreter.inputs import Values
 from rulegen.interpreter.row import Case
 from rulegen.language.words import name_text, set_text, value_text
-from rulegen.language.writer import write
+from rulegen.language.writer import counts_text, write
 from rulegen.model import Decision, Example, Label, Place, Program, Rule, Statement, Term, tests_in
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Edit:
-    """A statement or a rule that differs. Comments, layout and counts are no edits."""
+    """A statement or a rule that differs. Comments, layout and counts that no let reads are no edits."""
 
     kind: Literal["added", "removed", "changed", "moved"]
     subject: str
@@ -33,7 +33,8 @@ class Edit:
         same = self.old == self.new
         texts = [(" ", self.new)] if same else [("-", self.old), ("+", self.new)]
         place = f" ({'old ' * (self.kind == 'removed')}line {self.line})" if self.line else ""
-        return "\n".join([f"{self.kind} {self.subject}{place}", *(f"  {mark} {t}" for mark, t in texts if t)])
+        lines = (f"  {mark} {line}" for mark, text in texts if text for line in text.split("\n"))
+        return "\n".join([f"{self.kind} {self.subject}{place}", *lines])
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,7 @@ class Difference(Result):
         verdict = {
             True: f"The two files give the same {name} on every possible row.",
             False: f"The two files do not always give the same {name}.",
-            None: f"Unknown whether the two files always give the same {name}: no row was found on which they differ.",
+            None: f"Unknown whether the two files always give the same {name}: no difference was found.",
         }[self.agree]
         edits = "\n".join(map(str, self.edits)) or "No rule was added, removed or changed."
         example = f"\n{self.disagreement}" if self.disagreement else ""
@@ -84,8 +85,11 @@ def diff(
     **reading: Any,
 ) -> Difference:
     """What differs, whether any row gets another label and, given a table, which of its rows do."""
-    if decision is None and old.answers != new.answers and new.decision().name in old.decisions:
-        decision = new.decision().name
+    if decision is None and old.answers != new.answers:
+        shared = (
+            name for name in (*new.answers, *old.answers) if name in old.decisions and name in new.decisions
+        )
+        decision = next(shared, None)
     before, after = old.only(decision), new.only(decision)
     for program in (before, after):
         Case(program, dict.fromkeys(program.inputs))  # counts that a let cannot use are an error
@@ -113,7 +117,7 @@ def _edits(old: Program, new: Program) -> Iterator[Edit]:
     before, after = ({_subject(each): each for each in program.statements} for program in (old, new))
     for subject in after | before:
         was, now = before.get(subject), after.get(subject)
-        texts = _text(was), _text(now)
+        texts = _text(was, whole=now is None), _text(now, whole=was is None)
         if texts[0] != texts[1]:
             line = (now or before[subject]).place.line
             yield Edit(
@@ -123,7 +127,7 @@ def _edits(old: Program, new: Program) -> Iterator[Edit]:
                 line,
             )
         if isinstance(was, Decision) and isinstance(now, Decision):
-            yield from _rule_edits(was, now)
+            yield from _rule_edits(was, now, counts_matter=now.name in new.chanced)
 
 
 def _subject(statement: Statement) -> str:
@@ -133,10 +137,12 @@ def _subject(statement: Statement) -> str:
     return f"{type(statement).__name__.lower()} {name_text(statement.name)}{term}"
 
 
-def _text(statement: Statement | None) -> str | None:
+def _text(statement: Statement | None, whole: bool) -> str | None:
+    """A decision is just its heading unless it is wanted `whole`."""
     if isinstance(statement, Decision):
         labels = f": {set_text(statement.declared_labels)}" if statement.declared_labels else ""
-        return f"decide {name_text(statement.name)}{labels} by {statement.policy}"
+        heading = f"decide {name_text(statement.name)}{labels} by {statement.policy}"
+        return "\n  ".join([heading, *map(rule_text, statement.branches if whole else ())])
     if statement is None:
         return None
     return " ".join(
@@ -144,7 +150,7 @@ def _text(statement: Statement | None) -> str | None:
     ).strip()
 
 
-def _rule_edits(old: Decision, new: Decision) -> Iterator[Edit]:
+def _rule_edits(old: Decision, new: Decision, counts_matter: bool) -> Iterator[Edit]:
     origins = _origins(old.rules, new.rules) | {len(new.rules): len(old.rules)}
     sequence = [origins[at] for at in sorted(origins)]
     blocks = SequenceMatcher(None, sorted(sequence), sequence, autojunk=False).get_matching_blocks()
@@ -153,19 +159,22 @@ def _rule_edits(old: Decision, new: Decision) -> Iterator[Edit]:
     def subject(decision: Decision, at: int) -> str:
         return f"{branch_text(decision.branch_names[at])} of {name_text(decision.name)}"
 
+    def worded(rule: Rule) -> str:
+        return rule_text(rule) + (f"  {counts_text(rule.counts)}" if counts_matter and rule.counts else "")
+
     kept = set(sequence)
     for at, rule in enumerate(old.rules):
         if at not in kept:
-            yield Edit("removed", subject(old, at), rule_text(rule), None, rule.place.line)
+            yield Edit("removed", subject(old, at), worded(rule), None, rule.place.line)
     for at, rule in enumerate(new.branches):
-        text, line = rule_text(rule), rule.place.line
+        text, line = worded(rule), rule.place.line
         if at not in origins:
             yield Edit("added", subject(new, at), None, text, line)
             continue
         was = old.branches[origins[at]]
         formerly = f", formerly {branch_text(old.branch_names[origins[at]])}" * (was.name != rule.name)
-        if rule_text(was) != text or formerly:
-            yield Edit("changed", subject(new, at) + formerly, rule_text(was), text, line)
+        if worded(was) != text or formerly:
+            yield Edit("changed", subject(new, at) + formerly, worded(was), text, line)
         if origins[at] not in in_order:
             yield Edit(
                 "moved", f"{subject(new, at)}, from place {origins[at] + 1} to {at + 1}", text, text, line

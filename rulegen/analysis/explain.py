@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any, cast
 
 from rulegen.analysis.explanation import Bounds, Derived, Explanation, Membership, Score, Step, Tried
+from rulegen.analysis.rewriting import forgiving
 from rulegen.analysis.wording import branch_text, listed, settings_text
 from rulegen.errors import nearest
 from rulegen.interpreter.inputs import Values, bind_row
@@ -14,7 +15,6 @@ from rulegen.model import (
     And,
     Decision,
     Input,
-    IsMissing,
     IsTerm,
     Let,
     Normal,
@@ -45,24 +45,17 @@ def explain_case(case: Case, unasked: Collection[str] = ()) -> Explanation:
     inputs = _values(case, program.inputs)
     notes = [
         *(note for step in steps for note in _step_notes(program, step, unasked)),
-        *filter(None, (unseen_note(program.inputs[name], value) for name, value in inputs.items())),
+        *filter(None, (_unseen_note(program.inputs[name], value) for name, value in inputs.items())),
     ]
+    if spared := [name_text(name) for name in inputs if name in unasked]:
+        notes.append(f"{listed(spared)} could not change the answer, and went unasked.")
     answer = steps[0]
     return Explanation(
         answer.decision, answer.label, answer.rule.name, inputs, steps, lets, tuple(notes), tuple(unasked)
     )
 
 
-def forgiving(condition: Normal, names: Collection[str] | None = None) -> Normal:
-    """The condition, had blanks (in `names`, or anywhere) passed every test that does not ask about them."""
-    if isinstance(condition, And | Or):
-        return type(condition)(tuple(forgiving(part, names) for part in condition.parts))
-    if isinstance(condition, IsMissing) or (names is not None and condition.name not in names):
-        return condition
-    return Or((condition, IsMissing(condition.name)))
-
-
-def unseen_note(declared: Input, value: Value | None) -> str | None:
+def _unseen_note(declared: Input, value: Value | None) -> str | None:
     if value is None or not declared.known or value in declared.known:
         return None
     note = f"{settings_text({declared.name: value})} is a value that the rules have never seen"

@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from rulegen.analysis.explain import forgiving, has_stale_counts
+from rulegen.analysis.explain import has_stale_counts
 from rulegen.analysis.grouping import groups
+from rulegen.analysis.rewriting import forgiving
 from rulegen.analysis.wording import branch_text, settings_text
 from rulegen.interpreter.arrays import EPOCH, Array, Column
 from rulegen.interpreter.cells import read_category
@@ -37,7 +38,7 @@ def explain_rows(
     decision: str | None = None,
     first_row: int = 1,
 ) -> list[str]:
-    """For each row, its deciding rules with their values, then any rule lost to a blank and any unseen value."""
+    """For each row, its deciding rules with their values, then notes on blanks and unseen values."""
     rows = _Rows(Evaluation(program, columns, height, decision, first_row), columns)
     answer, *earlier = reversed(rows.program.decisions.values())
     lines = rows.deciding(answer)
@@ -82,7 +83,7 @@ class _Rows:
         return lines
 
     def blanks(self, decision: Decision) -> Iterator[tuple[Array, str]]:
-        """Rows, and a note on the first rule that only a blank kept from them. Scores just name their blanks."""
+        """Rows, with a note on the first rule that only a blank kept from them, or on a blank in a score."""
         if decision.policy is not Policy.FIRST:
             for name in dict.fromkeys(
                 test.name for test in decision.tests if not isinstance(test, IsMissing)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from rulegen.analysis.wording import Result, branch_text, settings_text
+from rulegen.analysis.wording import Result, aligned, branch_text, settings_text
 from rulegen.interpreter.inputs import Values
 from rulegen.language.words import name_text, value_text
 from rulegen.model import Counts, Label, Policy, number_text
@@ -132,7 +132,7 @@ class Explanation(Result):
         texts = []
         for name, value in values.items():
             if name in self.unasked:
-                texts.append(f"{name_text(name)} was not needed")
+                texts.append(f"{name_text(name)} was {'not asked' if name in self.inputs else 'left open'}")
             else:
                 texts.append(f"{name_text(name)} {'is' if value is None else '='} {value_text(value)}")
         return ", ".join(texts)
@@ -141,9 +141,9 @@ class Explanation(Result):
 def _counts_text(counts: Counts, label: Label) -> str:
     if not counts.total:
         return "it decided none of the counted rows"
-    others = "".join(f", {number_text(rows)} were {value_text(other)}" for other, rows in counts.others)
+    others = "".join(f", {value_text(other)} in {number_text(rows)}" for other, rows in counts.others)
     rows = f"{number_text(counts.hits)} of its {number_text(counts.total)} rows"
-    return f"{rows} were {value_text(label)} ({counts.hits / counts.total:.1%}){others}"
+    return f"{value_text(label)} in {rows} ({counts.hits / counts.total:.1%}){others}"
 
 
 def _degree_text(bounds: Bounds) -> str:
@@ -156,11 +156,7 @@ def _score_row(score: Score) -> tuple[str, ...]:
     return value_text(score.label), _degree_text((score.score, score.score)) + spread, f"{score.share:.1%}"
 
 
-def _section(title: str, rows: Iterable[tuple[str, ...]]) -> Iterator[str]:
+def _section(title: str, rows: Iterable[tuple[str, ...]]) -> list[str]:
     """A heading over aligned rows, or nothing if there are none."""
-    table = list(rows)
-    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    if table:
-        yield f"  {title}:"
-    for row in table:
-        yield "    " + "  ".join(map(str.ljust, row, widths)).rstrip()
+    lines = [f"    {line}" for line in aligned(rows)]
+    return [f"  {title}:", *lines] if lines else []

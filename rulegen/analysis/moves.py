@@ -70,7 +70,8 @@ def moves(old: Program, new: Program, table: Any, target: str | None = None, **r
     """
     options = ReadOptions(**reading)
     cells = read_cells(table, options)
-    notes, answers = [], []
+    notes: list[str] = []
+    answers = []
     for program in (old, new):
         read = read_inputs(cells, program, options)
         answers.append(_spread(Evaluation(program, read.columns, read.height).label_indices(), read))
@@ -88,7 +89,8 @@ def moves(old: Program, new: Program, table: Any, target: str | None = None, **r
         ]
     found = moves_of(old.decision().labels, answers[0], new.decision().labels, answers[1], outcomes)
     rows, moved = np.count_nonzero(np.minimum(*answers) >= 0), sum(move.rows for move in found)
-    return Moves(cells.name, int(rows), moved, found, target, *accuracies, notes=tuple(dict.fromkeys(notes)))
+    was, now = accuracies
+    return Moves(cells.name, int(rows), moved, found, target, was, now, tuple(dict.fromkeys(notes)))
 
 
 def moves_of(

@@ -7,8 +7,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
-from rulegen.analysis.explain import forgiving
 from rulegen.analysis.findings import Finding, Severity
+from rulegen.analysis.rewriting import forgiving
 from rulegen.analysis.solver.cells import BLANK, bits_of, union
 from rulegen.analysis.solver.logic import Logic, is_list, is_ranked, ranking
 from rulegen.analysis.solver.rivals import Rivals
@@ -98,7 +98,8 @@ class Review:
                 "error", "impossible", at, f"{self._names([at])} is dead: its condition can never hold"
             )
             return
-        hiding = f"{self._names(blocking)} {'together take' if blocking[1:] else 'takes'} every row that it matches"
+        take = "together take" if blocking[1:] else "takes"
+        hiding = f"{self._names(blocking)} {take} every row that it matches"
         if self.is_first:
             hint = "move it up, or remove it"
             self._report("error", "hidden", at, f"{self._names([at])} is dead: {hiding}", hint, row)
@@ -146,7 +147,7 @@ class Review:
             return condition
 
         def goal(part: Normal, is_open: bool) -> Goal:
-            """Where a part leaves the outcome to the other parts or, if not `is_open`, where it settles it."""
+            """Where a part leaves the outcome to the others or, if not `is_open`, where it settles it."""
             passes = is_open == isinstance(condition, And)
             return self.logic.may(part) if passes else opposite(self.logic.may(part, must=True))
 
@@ -169,7 +170,7 @@ class Review:
         return type(condition)(tuple(part for part, _ in parts.values()))
 
     def _else(self) -> None:
-        """List the inputs in which a blank can take a row past a rule, and on to an `else` with another label."""
+        """List the inputs in which a blank can take a row past a rule, to an `else` with another label."""
         if self.is_first and self.rivals.blocking([], self.active) is not None:
             self._report("note", "unreached-else", self.otherwise, "else is never reached")
             return

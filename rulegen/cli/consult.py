@@ -83,7 +83,7 @@ def _reply(question: Question) -> str:
 
 
 def _understood(reply: str, question: Question, declared: Input) -> Value | None:
-    """A choice may be typed in any case, or by its first letters. A value that is none of them takes quotes."""
+    """A choice may be typed in any case, or by its first letters. Any other value takes quotes."""
     if not reply:
         raise TableError("Give a value, or `unknown`.")
     choices = [choice for choice in question.choices if isinstance(choice, str)]

@@ -103,7 +103,7 @@ class Scale:
             return None
         if near is None or self.type not in _ORDERED:
             places = list(bits_of(cells))
-            return self._inside(next((place for place in places if place % 2 == 0), places[0]))
+            return self.values(1 << next((place for place in places if place % 2 == 0), places[0]))[0]
         here = self.cell(near)
         if cells & here:
             return near
@@ -125,7 +125,7 @@ class Scale:
             value = self._inside(place) + math.copysign(10 ** random.uniform(0, 3), -1 if place == 1 else 1)
             return abs(round(value, 0)) if low == -high else round(value, 0)  # type: ignore[no-any-return]
         value = round(random.uniform(low, high), self.decimals + 1)
-        return value if low < value < high else self._inside(place)  # type: ignore[no-any-return]
+        return value if low < value < high else self._inside(place)
 
     def _among(self, values: Iterable[Value], negated: bool = False) -> int:
         cells = union(map(self.cell, values))

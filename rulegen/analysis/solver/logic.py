@@ -1,10 +1,11 @@
-"""A program as goals on cells. They are exact for crisp lists, and otherwise admit every real row and more."""
+"""A program as goals on cells. They admit every real row and, for crisp lists, nothing else."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cached_property
 
+from rulegen.analysis.rewriting import rewritten
 from rulegen.analysis.solver.cells import BLANK, Scale, union
 from rulegen.analysis.solver.search import (
     UNSTEERED,
@@ -60,7 +61,7 @@ class Logic:
         self._branches: dict[tuple[str, bool], list[Goal]] = {}
 
     def may(self, condition: Normal, must: bool = False) -> Goal:
-        """Where a condition's degree may be above 0 or, if `must`, is 1. For a crisp one they are the same."""
+        """Where a condition's degree may be above 0 or, if `must`, is 1. If it is crisp, both agree."""
         if isinstance(condition, And | Or):
             return joined((self.may(part, must) for part in condition.parts), isinstance(condition, Or))
         name = condition.name
@@ -249,19 +250,13 @@ def ranking(program: Program, decision: Decision) -> list[int]:
     return program.remember(("ranking", decision.name), rank)
 
 
-def rewritten(condition: Normal, rewrite: Callable[[Test], Normal]) -> Normal:
-    if isinstance(condition, And | Or):
-        return type(condition)(tuple(rewritten(part, rewrite) for part in condition.parts))
-    return rewrite(condition)
-
-
 def is_ranked(program: Program, decision: Decision) -> bool:
     """Votes add up, and two type-2 rules may each supply one bound, so there no rule shuts out another."""
     return decision.policy is not Policy.VOTE and not program.is_interval(decision)
 
 
 def _wins_at_worst(case: Case, decision: Decision, label: Label, unsettled: set[str]) -> bool:
-    """Whether a label wins even if every test on an unsettled name, which stands as missing, goes against it."""
+    """Whether a label wins even if each test on an unsettled name (set to missing) goes against it."""
 
     def assuming(passes: bool) -> Callable[[Test], Normal]:
         return lambda test: IsMissing(test.name, negated=not passes) if test.name in unsettled else test

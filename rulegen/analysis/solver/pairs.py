@@ -66,7 +66,8 @@ class Pair:
 
     def disagreement(self, completed: bool = False) -> Values | None:
         """A confirmed row with two labels, or None if there is provably none. Otherwise, Undecided."""
-        return self._disagreement(self.old, self.new, completed)
+        row = self._disagreement(self.old, self.new, completed)
+        return row and {name.removesuffix(_COPY): value for name, value in row.items()}
 
     def _is_same(self, old: Statement, new: Statement, program: Program) -> bool:
         if old == new or not isinstance(old, Decision) or not isinstance(new, Decision):
@@ -168,7 +169,7 @@ def _differences(logic: Logic, old: Decision, new: Decision) -> Iterator[Goal]:
 
 
 def _trimmed(before: list[Rule], after: list[Rule], policy: Policy) -> tuple[list[Rule], list[Rule]]:
-    """Without the rules that both start with, and those they end with unless that regroups a vote's blocks."""
+    """Without the rules that both start with, or end with unless that regroups a vote's blocks."""
     regrouped = policy is Policy.VOTE and max(len(before), len(after)) > VOTE_BLOCK
     for end in (0,) if regrouped else (0, -1):
         while (

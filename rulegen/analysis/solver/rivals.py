@@ -9,19 +9,20 @@ from rulegen.analysis.solver.logic import Logic
 from rulegen.analysis.solver.search import Box, Goal, Steering, Within, holds
 from rulegen.model import Decision
 
-# Rules in the way are taken up this many at a time: more makes each search slower, and fewer makes more.
+# Rules in the way are taken up this many at a time. Fewer give a search less to narrow its box with.
 _BATCH = 32
+# Trying to spare a rule costs a proof, which is worth it only for a list that will be read.
 _SHORT = 20
 
 
 class Rivals:
-    """An index of a decision's rules by the cells that they need. A set of rules is an integer, a bit each."""
+    """A decision's rules, indexed by the cells that they need. A set of rules is an integer, a bit each."""
 
     def __init__(self, logic: Logic, decision: Decision) -> None:
         self.logic = logic
         self.holding, self.failing = logic.holding(decision), logic.failing(decision)
         self.all = (1 << len(decision.rules)) - 1
-        # From one cell to the next few rules change, so each name's row of the index is built from the changes.
+        # From one cell to the next few rules change, so the index is built from those changes.
         changes: dict[str, dict[int, int]] = defaultdict(lambda: defaultdict(int))
         for at in range(len(decision.rules)):
             for name, cells in self.hull(at).items():
@@ -53,7 +54,7 @@ class Rivals:
         return among
 
     def blocking(self, goals: list[Goal], among: int) -> list[int] | None:
-        """Rules from `among` that between them take every row that meets the goals, or None if one gets past."""
+        """Rules from `among` that together take every row that meets the goals, or None if one escapes."""
         taken: set[int] = set()
 
         def obstacles(point: Box) -> list[Goal]:
@@ -71,7 +72,7 @@ class Rivals:
         )
 
     def fewest(self, goals: list[Goal], blocking: list[int]) -> list[int]:
-        """Blocking rules of which none can be spared, with the earliest preferred. A long list stays as it is."""
+        """Blocking rules of which none can be spared, the earliest preferred. A long list is left alone."""
         kept = blocking
         for spare in reversed(blocking) if len(blocking) <= _SHORT else ():
             rest = [at for at in kept if at != spare]

@@ -47,17 +47,19 @@ def find_row(logic: Logic, goals: list[Goal], confirm: Callable[[Case], bool]) -
 
 
 def complete_row(logic: Logic, goals: list[Goal], confirm: Callable[[Case], bool], row: Values) -> Values:
-    """A row like `row`, which `find_row` gave, but with an ordinary value for each input that can have one."""
-    scales = {name: logic.scales[name] for name in logic.program.inputs}
-    wishes: list[Goal] = []
+    """A row like `row`, which `find_row` gave, with an ordinary value for each name that can have one."""
+    inputs, blank = logic.program.inputs, dict.fromkeys(logic.program.inputs)
+    wishes: list[Within] = []
     with suppress(Undecided):
-        for name, scale in scales.items():
+        for name, scale in logic.scales.items():
             wish = Within(name, scale.ordinary)
-            if next(logic.boxes([wish, *wishes, *goals], steps=QUESTION_STEPS // len(scales)), None):
+            if next(logic.boxes([wish, *wishes, *goals], steps=QUESTION_STEPS // len(logic.scales)), None):
                 wishes.append(wish)
-    with suppress(Undecided):
-        row = find_row(logic, wishes + goals, confirm) or row
-    return dict.fromkeys(scales) | row
+    # Arithmetic may forbid what the cells allow, so the wishes for lets are the first to go.
+    for wanted in (wishes, [wish for wish in wishes if wish.name in inputs]):
+        with suppress(Undecided):
+            return blank | (find_row(logic, [*wanted, *goals], confirm) or row)
+    return blank | row
 
 
 def row_in(logic: Logic, box: Box, start: Values, random: Random | None = None) -> Values:
@@ -111,7 +113,7 @@ def _plainer(logic: Logic, box: Box, row: Values, confirm: Callable[[Case], bool
 
 
 def _fitted(logic: Logic, case: Case, box: Box, let: str, free: Collection[str]) -> Values:
-    """A new value for one free input that brings a let into its cells, and keeps the earlier lets in theirs."""
+    """A value for one free input that brings a let into its cells, and keeps earlier lets in theirs."""
     lets = list(logic.program.lets)
     kept = lets[: lets.index(let) + 1]
     target = logic.scales[let].value(box[let], case.values[let])

@@ -9,7 +9,7 @@ Box: TypeAlias = dict[str, int]
 
 
 class Within(NamedTuple):
-    """`name` is in one of `cells`. A negative number has all the high bits, so `~cells` is every other cell."""
+    """`name` is in one of `cells`. A negative number has all the high bits, so `~cells` is all the rest."""
 
     name: str
     cells: int
