@@ -34,6 +34,10 @@ def as_number(value: Value) -> float:
 
 def text_codes(program: Program) -> dict[str, dict[Value, int]]:
     """For each name of text, a code for each value that a test names."""
+    return program.remember("codes", lambda: _text_codes(program))
+
+
+def _text_codes(program: Program) -> dict[str, dict[Value, int]]:
     codes: dict[str, dict[Value, int]] = {
         name: {} for name, kind in program.types.items() if kind in (Type.TEXT, Type.CATEGORY)
     }

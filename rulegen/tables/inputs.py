@@ -89,7 +89,7 @@ class InputReader:
         return text if options.exact_text else self._as_known(name, text, declared)
 
     def _as_known(self, name: str, text: pl.Series, declared: Input) -> pl.Series:
-        tested = self.program.remember("codes", lambda: text_codes(self.program))[declared.name]
+        tested = text_codes(self.program)[declared.name]
         known = dict.fromkeys(map(str, [*declared.known, *tested]))
         strange = sorted(each for each in text.unique().to_list() if each and each not in known)
         respelled = known_as(strange, list(known))
