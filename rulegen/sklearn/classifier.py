@@ -1,6 +1,7 @@
 """Every learning method as a scikit-learn classifier."""
 
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -13,7 +14,8 @@ from rulegen.learners.problem import Array
 from rulegen.learning import learn
 from rulegen.model import Label
 from rulegen.sklearn.naming import column_names, label_of, target_name
-from rulegen.tables import read_cells
+from rulegen.tables import Cells, read_cells
+from rulegen.tables.cells import LazyColumns
 from rulegen.tables.spellings import spelling_key
 
 
@@ -66,18 +68,20 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         if y is None:
             raise ValueError("RuleClassifier requires y to be passed, but the target y is None.")
-        table = self._columns(X, reset=True)
+        table = dict(self._cells(X, reset=True).columns)
         target = target_name(getattr(y, "name", None), table)
         y = column_or_1d(check_array(y, dtype=None, ensure_2d=False, input_name="y"), warn=True)
         check_consistent_length(next(iter(table.values())), y)
         check_classification_targets(y)
-        self.classes_, classes = np.unique(y, return_inverse=True)
+        self.classes_ = np.unique(y)
         labels = np.array([label_of(each) for each in self.classes_])
         categorical = [self.categorical] if isinstance(self.categorical, str) else [*(self.categorical or ())]
         if self.method == "id3":  # encoders give their codes as numbers
             categorical += [name for name, cells in table.items() if _are_whole(cells)]
         options = self.get_params(deep=False) | {"categorical": [*categorical, target]}
-        self.rules_ = learn(table | {target: labels[classes]}, target, weights=sample_weight, **options)
+        self.rules_ = learn(
+            table | {target: labels[self.classes_.searchsorted(y)]}, target, weights=sample_weight, **options
+        )
         self.feature_importances_ = np.array([self.rules_.importance.get(name, 0.0) for name in table])
         # The reader trims a label, and takes its spellings for one.
         spelled = {spelling_key(str(label)): at for at, label in enumerate(labels)}
@@ -89,25 +93,25 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def predict(self, X: Any) -> Array:
         check_is_fitted(self)
-        said = self.rules_.predict(self._columns(X, reset=False))
-        distinct, places = np.unique(said, return_inverse=True)
-        classes = self._classes[[self.rules_.labels.index(label) for label in distinct]]
-        return self.classes_[classes[places]]  # type: ignore[no-any-return]
+        said = self.rules_.predict_indices(self._cells(X, reset=False))
+        return self.classes_[self._classes].take(said)  # type: ignore[no-any-return]
 
     def predict_proba(self, X: Any) -> Array:
         """A column for each of `classes_`."""
         check_is_fitted(self)
-        shares = self.rules_.predict_proba(self._columns(X, reset=False))
+        shares = self.rules_.predict_proba(self._cells(X, reset=False))
         probabilities = np.zeros((len(shares), len(self.classes_)))
         probabilities[:, self._classes] = shares
         return probabilities
 
-    def _columns(self, X: Any, reset: bool) -> dict[str, Any]:
+    def _cells(self, X: Any, reset: bool) -> Cells:
         """X by position, under the names that `fit` saw. A frame's columns keep their types."""
         if not hasattr(X, "columns"):
             X = check_array(X, dtype=None, ensure_all_finite=False, estimator=self)
         validate_data(self, X, reset=reset, skip_check_array=True)
-        return dict(zip(column_names(self), read_cells(X).columns.values(), strict=True))
+        cells = read_cells(X)
+        given = dict(zip(column_names(self), cells.columns, strict=True))
+        return replace(cells, columns=LazyColumns(given, lambda name: cells.columns[given[name]]))
 
 
 def _are_whole(cells: Any) -> bool:

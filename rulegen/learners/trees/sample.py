@@ -24,7 +24,7 @@ class Sample:
         self.classes = problem.classes.astype(np.uint32)  # unsigned indices spare the kernels a test
         self.weights = problem.stakes
         # What a unit of those weights earns, by its class and the class that is said.
-        self.payoff = problem.reward / np.maximum(np.ptp(problem.reward, axis=1, keepdims=True), 1e-300)
+        self.payoff = problem.reward / np.ptp(problem.reward, axis=1, keepdims=True)
 
     def tally(self, rows: Array | slice = slice(None)) -> Array:
         """The weight of each class among these rows."""
