@@ -48,7 +48,5 @@ def typed_value(declared: Input, text: str) -> Value | None:
 def _instead(program: Program, name: str) -> str:
     if name in program.types:
         return " The rules work it out from their inputs."
-    return (
-        did_you_mean(name, program.inputs)
-        or f" The inputs are {listed([*map(name_text, program.inputs)] or ['none'])}."
-    )
+    inputs = f" The inputs are {listed(map(name_text, program.inputs))}." if program.inputs else ""
+    return did_you_mean(name, program.inputs) or inputs

@@ -166,3 +166,9 @@ def test_warnings_fail_only_if_strict(cli, write, policy):
 
 def test_the_examples_are_clean(cli, examples):
     assert "examples passed" in cli("check", *examples.glob("*/*.rules")).stdout
+
+
+def test_a_rule_hidden_by_very_many_is_found():
+    steps = (f"{step} <= x < {step + 1}" for step in range(40))
+    (finding,) = findings(listing("x < 0", *steps, "0 <= x < 40"), "hidden")
+    assert finding.message.startswith("rule 42 is dead: rule 2, rule 3,") and "and 30 more" in finding.message

@@ -12,7 +12,7 @@ from rulegen.analysis.solver.logic import Logic
 from rulegen.analysis.solver.rows import halving, ladder, row_in
 from rulegen.analysis.solver.search import Box, Goal, Steering, Undecided, Within, either, opposite
 from rulegen.interpreter.inputs import Values
-from rulegen.model import Label, Policy, Program, Type, Value
+from rulegen.model import Label, Program, Type, Value
 
 _STEPS = 2_000_000
 # Where arithmetic hides the way, this many distant rows with the label are drawn back towards the given one.
@@ -86,6 +86,7 @@ class Finder:
             nearest = {name: self.logic.scales[name].value(box[name], self.row[name]) for name in changed}
             return self.logic.has_arithmetic or self._distance(nearest) >= self.best[changed][0]
 
+        steering = Steering(self.home, hopeless)
         while (
             was_cut
             and len(self._ranked()) < self.most
@@ -93,11 +94,9 @@ class Finder:
         ):
             allowed, was_cut = allowed + 1, False
             for at in self.branches:
-                if self.logic.can_meet(
-                    [self.logic.holding(self.decision)[at], *limits], Steering(self.home, hopeless)
-                ):
+                if self.logic.can_meet([self.logic.holding(self.decision)[at], *limits], steering):
                     goals = limits + self._reaching(at) + self.logic.votes
-                    for box in self.logic.boxes(goals, Steering(self.home, hopeless), _STEPS):
+                    for box in self.logic.boxes(goals, steering, _STEPS):
                         self._offer(row_in(self.logic, box, self.row))
 
     def _explore(self, limits: list[Goal]) -> None:
@@ -121,20 +120,14 @@ class Finder:
     def _distant_rows(self, limits: list[Goal]) -> Iterator[Values]:
         """Rows that meet a branch with the label: first as fully as can be, then more at random."""
         logic, random, boxes = self.logic, Random(0), []
-        failing, holding = logic.failing(self.decision), logic.holding(self.decision)
+        rules = zip(self.decision.rules, logic.holding(self.decision), strict=False)
+        alone = [opposite(goal) for rule, goal in rules if rule.label != self.wanted]
         for at in self.branches:
-            fully = [opposite(failing[at])] if self.decision.policy is not Policy.FIRST else []
-            alone = [
-                opposite(holding[other])
-                for other in range(len(self.decision.rules))
-                if other not in self.branches
-            ]
+            logic.budget.spend(len(alone))
+            fully, goals = [opposite(logic.failing(self.decision)[at])], limits + self._reaching(at)
             for wishes in (fully + alone, fully, []):
                 with suppress(Undecided):
-                    if box := next(
-                        logic.boxes(wishes + limits + self._reaching(at), Steering(self.home), steps=20_000),
-                        None,
-                    ):
+                    if box := next(logic.boxes(wishes + goals, Steering(self.home), _STEPS // 100), None):
                         boxes.append(box)
                         yield row_in(logic, box, self.row)
         for _ in range(20 * _STARTS if boxes else 0):

@@ -40,7 +40,7 @@ from rulegen.model import (
     leaves_of,
 )
 
-# The most that one question may take, and all the questions of one command: about 1 and 20 seconds.
+# The most that one question may take, and all the questions of one command. Two million take about a second.
 QUESTION_STEPS = 500_000
 COMMAND_STEPS = 10_000_000
 

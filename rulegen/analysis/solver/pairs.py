@@ -1,13 +1,14 @@
 """Look for a row on which two programs give different labels."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import fields, is_dataclass, replace
+from itertools import chain, islice
 from typing import Any
 
 from rulegen.analysis.solver.logic import Logic, is_list, ranking
 from rulegen.analysis.solver.rows import complete_row, find_row
-from rulegen.analysis.solver.search import TRUE, Budget, Goal, Undecided, both, either, opposite
+from rulegen.analysis.solver.search import TRUE, Budget, Goal, Undecided, Within, both, either, opposite
 from rulegen.interpreter.inputs import Values
 from rulegen.interpreter.row import Case
 from rulegen.language.words import value_text
@@ -29,6 +30,7 @@ from rulegen.model import (
 
 # No name holds a line break, so one with it added is sure to be new.
 _COPY = "\n"
+_CLASHES = 10
 Names = Mapping[object, str]
 
 
@@ -90,20 +92,33 @@ class Pair:
             return value_text(case.values[old.name]) != value_text(case.values[new.name])
 
         is_sure = True
-        for goals in (
-            _list_clashes(logic, old, new)
-            if is_list(old) and is_list(new)
-            else _score_clashes(logic, old, new)
-        ):
+        clashes = (_list_clashes if is_list(old) and is_list(new) else _score_clashes)(logic, old, new)
+        for goals in clashes:
             try:
-                if (row := find_row(logic, goals, differ)) is not None:
-                    return complete_row(logic, goals, differ, row) if completed else row
+                row = find_row(logic, goals, differ)
             except Undecided:
-                is_sure = False
+                row, is_sure = None, False
                 self.budget.spend(0)  # stop here if it was the whole budget that ran out
+            if row is not None and completed:
+                return _ordinary_row(logic, chain([goals], clashes), differ) or complete_row(
+                    logic, goals, differ, row
+                )
+            if row is not None:
+                return row
         if not is_sure:
             raise Undecided
         return None
+
+
+def _ordinary_row(
+    logic: Logic, clashes: Iterable[list[Goal]], differ: Callable[[Case], bool]
+) -> Values | None:
+    """A row with no blank and no unseen value tells most, so a few more clashes are tried for one."""
+    wishes = [Within(name, scale.ordinary) for name, scale in logic.scales.items()]
+    with suppress(Undecided):
+        rows = (find_row(logic, [*wishes, *goals], differ) for goals in islice(clashes, _CLASHES))
+        return next(filter(None, rows), None)
+    return None
 
 
 def _list_clashes(logic: Logic, old: Decision, new: Decision) -> Iterator[list[Goal]]:

@@ -1,16 +1,17 @@
 """Look for a row that gets past many rules, taking up only those that turn out to be in its way."""
 
 from collections import defaultdict
-from itertools import accumulate, islice
+from contextlib import suppress
+from itertools import accumulate, count, islice
 from operator import xor
 
 from rulegen.analysis.solver.cells import bits_of, union
 from rulegen.analysis.solver.logic import Logic
-from rulegen.analysis.solver.search import Box, Goal, Steering, Within, holds
+from rulegen.analysis.solver.search import Box, Goal, Steering, Undecided, Within, holds
 from rulegen.model import Decision
 
-# Rules in the way are taken up this many at a time. Fewer give a search less to narrow its box with.
-_BATCH = 32
+# Rules in the way are taken up this many at a time, and this many times.
+_BATCH, _ROUNDS = 32, 16
 # Trying to spare a rule costs a proof, which is worth it only for a list that will be read.
 _SHORT = 20
 
@@ -56,8 +57,11 @@ class Rivals:
     def blocking(self, goals: list[Goal], among: int) -> list[int] | None:
         """Rules from `among` that together take every row that meets the goals, or None if one escapes."""
         taken: set[int] = set()
+        rounds = count()
 
         def obstacles(point: Box) -> list[Goal]:
+            if next(rounds) == _ROUNDS:
+                raise Undecided
             near = among
             for name, allowed in self._allowed.items():
                 near &= allowed[point[name].bit_length() - 1]
@@ -65,11 +69,14 @@ class Rivals:
             taken.update(found)
             return [self.failing[at] for at in found]
 
-        return (
-            sorted(taken)
-            if next(self.logic.boxes(goals, Steering(obstacles=obstacles)), None) is None
-            else None
-        )
+        with suppress(Undecided):
+            escape = next(self.logic.boxes(goals, Steering(obstacles=obstacles)), None)
+            return sorted(taken) if escape is None else None
+        # So many rules are in the way that the search does better to know them all from the start.
+        rules = list(bits_of(among))
+        if self.logic.possible(goals + [self.failing[at] for at in rules]):
+            return None
+        return [at for at in rules if self.logic.can_meet([*goals, self.holding[at]])]
 
     def fewest(self, goals: list[Goal], blocking: list[int]) -> list[int]:
         """Blocking rules of which none can be spared, the earliest preferred. A long list is left alone."""

@@ -47,19 +47,16 @@ def find_row(logic: Logic, goals: list[Goal], confirm: Callable[[Case], bool]) -
 
 
 def complete_row(logic: Logic, goals: list[Goal], confirm: Callable[[Case], bool], row: Values) -> Values:
-    """A row like `row`, which `find_row` gave, with an ordinary value for each name that can have one."""
-    inputs, blank = logic.program.inputs, dict.fromkeys(logic.program.inputs)
-    wishes: list[Within] = []
+    """A row like `row`, which `find_row` gave, with an ordinary value for each input that can have one."""
+    inputs, wishes = logic.program.inputs, list[Goal]()
     with suppress(Undecided):
-        for name, scale in logic.scales.items():
-            wish = Within(name, scale.ordinary)
-            if next(logic.boxes([wish, *wishes, *goals], steps=QUESTION_STEPS // len(logic.scales)), None):
+        for name in inputs:
+            wish = Within(name, logic.scales[name].ordinary)
+            if next(logic.boxes([wish, *wishes, *goals], steps=QUESTION_STEPS // len(inputs)), None):
                 wishes.append(wish)
-    # Arithmetic may forbid what the cells allow, so the wishes for lets are the first to go.
-    for wanted in (wishes, [wish for wish in wishes if wish.name in inputs]):
-        with suppress(Undecided):
-            return blank | (find_row(logic, [*wanted, *goals], confirm) or row)
-    return blank | row
+    with suppress(Undecided):
+        row = find_row(logic, wishes + goals, confirm) or row
+    return dict.fromkeys(inputs) | row
 
 
 def row_in(logic: Logic, box: Box, start: Values, random: Random | None = None) -> Values:
