@@ -22,7 +22,7 @@ from rulegen.model import Program
 from rulegen.progress import status
 from rulegen.ruleset import RuleSet, load
 from rulegen.tables import ReadOptions, read_cells, with_spellings
-from rulegen.tables.cells import counted
+from rulegen.text import counted
 
 _READING = tuple(each.name for each in fields(ReadOptions))
 

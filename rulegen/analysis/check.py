@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 
 from rulegen.analysis.findings import Finding, Findings
 from rulegen.analysis.review import Review
-from rulegen.analysis.wording import branch_text, listed, settings_text
-from rulegen.errors import CountsError, RulesError, nearest
+from rulegen.analysis.wording import branch_text, settings_text
+from rulegen.errors import CountsError, RulesError
 from rulegen.interpreter.row import Case
 from rulegen.language.parser import parse
 from rulegen.language.words import name_text, value_text
@@ -24,6 +24,7 @@ from rulegen.model import (
 )
 from rulegen.model.counts import branch_probabilities
 from rulegen.model.seal import is_stale
+from rulegen.text import listed, nearest
 
 _SEVERITIES = ["error", "warning", "note"]
 _RECOUNT = "recount with: rulegen evaluate RULES TABLE --update"

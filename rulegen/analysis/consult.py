@@ -9,13 +9,15 @@ from rulegen.analysis.explanation import Explanation
 from rulegen.analysis.solver.logic import Logic, ranking
 from rulegen.analysis.solver.pairs import Pair
 from rulegen.analysis.solver.search import Budget, Goal, Undecided, Within, opposite
-from rulegen.analysis.wording import Result, branch_text, rule_text
-from rulegen.errors import RulegenError, TableError, did_you_mean
+from rulegen.analysis.wording import branch_text, rule_text
+from rulegen.errors import RulegenError, TableError
 from rulegen.interpreter.inputs import Values, read_cell
 from rulegen.interpreter.row import Case
 from rulegen.language.words import name_text
 from rulegen.language.writer import formula_text
 from rulegen.model import And, Decision, Let, Normal, Or, Policy, Program, Reference, Type, Value, leaves_of
+from rulegen.results import Result
+from rulegen.text import did_you_mean
 
 # A person is waiting. If this much work does not show a question to be needless, it is asked.
 _STEPS = 300_000

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from rulegen.errors import OptionError, TableError, did_you_mean
+from rulegen.errors import OptionError, TableError
 from rulegen.interpreter.arrays import Array, bind_column
 from rulegen.interpreter.columns import Evaluation
 from rulegen.language.words import name_text
@@ -14,7 +14,8 @@ from rulegen.limits import MAX_CLASSES, MAX_WEIGHT
 from rulegen.model import ALWAYS, Decision, Input, Policy, Program, Rule, Type, Value
 from rulegen.model.counts import with_counts
 from rulegen.tables import Outcomes, ReadOptions, Table, read_cells, read_outcomes
-from rulegen.tables.cells import counted, matching
+from rulegen.tables.cells import matching
+from rulegen.text import counted, did_you_mean
 
 
 @dataclass(frozen=True, eq=False)

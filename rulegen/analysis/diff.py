@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING, Any, Literal
 from rulegen.analysis.solver.logic import COMMAND_STEPS
 from rulegen.analysis.solver.pairs import Pair
 from rulegen.analysis.solver.search import Budget, Undecided
-from rulegen.analysis.wording import Result, branch_text, rule_text, settings_text
+from rulegen.analysis.wording import branch_text, rule_text, settings_text
 from rulegen.interpreter.inputs import Values
 from rulegen.interpreter.row import Case
 from rulegen.language.words import name_text, set_text, value_text
 from rulegen.language.writer import counts_text, write
 from rulegen.model import Decision, Example, Label, Place, Program, Rule, Statement, Term, tests_in
+from rulegen.results import Result
 
 if TYPE_CHECKING:
     from rulegen.analysis.moves import Moves

@@ -5,8 +5,7 @@ from typing import Any, cast
 
 from rulegen.analysis.explanation import Bounds, Derived, Explanation, Membership, Score, Step, Tried
 from rulegen.analysis.rewriting import forgiving
-from rulegen.analysis.wording import branch_text, listed, settings_text
-from rulegen.errors import nearest
+from rulegen.analysis.wording import branch_text, settings_text
 from rulegen.interpreter.inputs import Values, bind_row
 from rulegen.interpreter.row import Case
 from rulegen.language.words import name_text, value_text
@@ -28,6 +27,7 @@ from rulegen.model import (
     tests_in,
 )
 from rulegen.model.seal import is_stale
+from rulegen.text import listed, nearest
 
 
 def explain(program: Program, row: Mapping[str, Any], decision: str | None = None) -> Explanation:

@@ -3,10 +3,12 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from rulegen.analysis.wording import Result, aligned, branch_text, settings_text
+from rulegen.analysis.wording import branch_text, settings_text
 from rulegen.interpreter.inputs import Values
 from rulegen.language.words import name_text, value_text
 from rulegen.model import Counts, Label, Policy, number_text
+from rulegen.results import Result
+from rulegen.text import aligned
 
 Bounds = tuple[float, float]
 """A lower and an upper degree. They differ only under type-2 terms."""

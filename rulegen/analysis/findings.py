@@ -4,8 +4,10 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from rulegen.analysis.wording import Result, listed, settings_text
+from rulegen.analysis.wording import settings_text
 from rulegen.interpreter.inputs import Values
+from rulegen.results import Result
+from rulegen.text import counted, listed
 
 Severity = Literal["error", "warning", "note"]
 
@@ -51,8 +53,8 @@ class Findings(Result):
     @property
     def summary(self) -> str:
         tally = Counter(finding.severity for finding in self.findings)
-        counts = [_counted(count, severity) for severity, count in tally.items()]
-        passed = f" {_counted(self.examples_passed, 'example')} passed." if self.examples_passed else ""
+        counts = [counted(count, severity) for severity, count in tally.items()]
+        passed = f" {counted(self.examples_passed, 'example')} passed." if self.examples_passed else ""
         return f"{listed(['No errors', *counts] if self.ok else counts)}.{passed}"
 
     def text(self, path: str = "") -> str:
@@ -64,7 +66,3 @@ class Findings(Result):
 
     def __str__(self) -> str:
         return self.text()
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

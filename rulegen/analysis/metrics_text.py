@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from rulegen.analysis.wording import aligned
-from rulegen.errors import one_line
 from rulegen.language.words import name_text, value_text
 from rulegen.model import Value
+from rulegen.text import aligned, amount, one_line, percent
 
 if TYPE_CHECKING:
     from rulegen.analysis.metrics import Interval, Performance, RuleFigures, Scores
@@ -44,27 +43,7 @@ def score_lines(scores: Scores, mark: str = "") -> list[str]:
     ]
     others = (("AUC", scores.auc), ("log loss", scores.log_loss))
     rows += [[f"{mark}{name}", f"{figure:.3f}", ""] for name, figure in others if figure is not None]
-    return _table(rows, slice(1, 2))
-
-
-def percent(share: float | None) -> str:
-    """Only what is exactly all or none reads as 100.0% or 0.0%."""
-    if share is None:
-        return "-"
-    return f"{min(max(share, 0.001), 0.999) if 0 < share < 1 else share:.1%}"
-
-
-def amount(rows: float) -> str:
-    return f"{rows:,.0f}" if rows >= 1000 else f"{rows:.4g}"
-
-
-def _table(rows: Sequence[Sequence[str]], figures: slice) -> list[str]:
-    """Rows of cells in columns, with those of `figures` set to the right."""
-    columns = list(zip(*rows, strict=True))
-    for at in range(len(columns))[figures]:
-        width = max(map(len, columns[at]))
-        columns[at] = tuple(cell.rjust(width) for cell in columns[at])
-    return aligned(zip(*columns, strict=True))
+    return aligned(rows, slice(1, 2))
 
 
 def _span(interval: Interval | None) -> str:
@@ -98,7 +77,7 @@ def _matrix(
             largest = sorted((at for at, each in enumerate(counts) if each), key=lambda at: -counts[at])
             texts = [", ".join(f"{names[at]} ({amount(counts[at])})" for at in largest)]
         rows.append([value_text(label), *texts])
-    return _table(rows, slice(1, None)) if len(names) <= _WIDEST else aligned(rows)
+    return aligned(rows, slice(1, None)) if len(names) <= _WIDEST else aligned(rows)
 
 
 def _class_lines(scores: Scores) -> list[str]:
@@ -106,7 +85,7 @@ def _class_lines(scores: Scores) -> list[str]:
         [value_text(each.label), amount(each.rows), percent(each.precision), percent(each.recall)]
         for each in scores.classes
     ]
-    return _table([["class", "rows", "precision", "recall"], *rows], slice(1, None))
+    return aligned([["class", "rows", "precision", "recall"], *rows], slice(1, None))
 
 
 def _rule_lines(result: Performance) -> list[str]:
@@ -114,7 +93,7 @@ def _rule_lines(result: Performance) -> list[str]:
     written = "in the file (stale)" if result.stale else "in the file"
     rows = [["rule", "label", "rows", rate, "95% interval", "lift", written], *map(_rule_row, result.rules)]
     has_counts = any(rule.counts for rule in result.rules)
-    return _table([row if has_counts else row[:-1] for row in rows], slice(2, None))
+    return aligned([row if has_counts else row[:-1] for row in rows], slice(2, None))
 
 
 def _rule_row(rule: RuleFigures) -> list[str]:

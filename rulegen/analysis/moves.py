@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 
 from rulegen.analysis.grouping import groups
-from rulegen.analysis.wording import Result, aligned
 from rulegen.interpreter.arrays import Array
 from rulegen.interpreter.columns import Evaluation
 from rulegen.language.words import name_text, value_text
 from rulegen.model import Label, Program, Value
+from rulegen.results import Result
 from rulegen.tables import Outcomes, ReadOptions, Table, read_cells, read_inputs, read_outcomes
 from rulegen.tables.cells import matching
+from rulegen.text import aligned
 
 _SHOWN = 5  # so many of a move's rows are named, and of its outcomes
 

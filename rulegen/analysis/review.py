@@ -14,13 +14,14 @@ from rulegen.analysis.solver.logic import Logic, is_list, is_ranked, ranking
 from rulegen.analysis.solver.rivals import Rivals
 from rulegen.analysis.solver.rows import complete_row, find_row
 from rulegen.analysis.solver.search import Goal, Undecided, Within, either, opposite
-from rulegen.analysis.wording import branch_text, listed
+from rulegen.analysis.wording import branch_text
 from rulegen.interpreter.inputs import Values
 from rulegen.interpreter.row import Case
 from rulegen.language.words import name_text, value_text
 from rulegen.language.writer import condition_text
 from rulegen.model import And, Normal, Or, Policy, Program, Reference, leaves_of, tests_in
 from rulegen.progress import status
+from rulegen.text import listed
 
 # A sample row fills in every input, unless there are more than this.
 _FULL_ROW = 12
@@ -196,7 +197,7 @@ class Review:
                     is_sample = not rows and len(self.program.inputs) <= _FULL_ROW
                     rows[name] = complete_row(self.logic, goals + missed, falls, row) if is_sample else row
         if rows:
-            first, names = next(iter(rows)), listed(map(name_text, rows), len(rows), "or")
+            first, names = next(iter(rows)), listed(map(name_text, rows), "or", len(rows))
             message = (
                 f"a blank in {names} can skip a rule and fall through to else {value_text(default.label)}"
             )

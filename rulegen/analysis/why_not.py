@@ -6,12 +6,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from rulegen.analysis.solver.changes import Finder
-from rulegen.analysis.wording import Result, branch_text, listed, settings_text
-from rulegen.errors import OptionError, did_you_mean
+from rulegen.analysis.wording import branch_text, settings_text
+from rulegen.errors import OptionError
 from rulegen.interpreter.cells import READERS
 from rulegen.interpreter.inputs import bind_row
 from rulegen.language.words import name_text, value_text
 from rulegen.model import Decision, Label, Program, Value
+from rulegen.results import Result
+from rulegen.text import did_you_mean, listed
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,7 @@ class Way(Result):
 
     def __str__(self) -> str:
         moves = (f"{name_text(c.name)} from {value_text(c.old)} to {value_text(c.new)}" for c in self.changes)
-        return f"change {listed(moves, len(self.changes))} (then {branch_text(self.rule)} decides)"
+        return f"change {listed(moves, most=len(self.changes))} (then {branch_text(self.rule)} decides)"
 
 
 @dataclass(frozen=True)

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 import click
 
 from rulegen.analysis.consult import Consultation, Question
-from rulegen.analysis.wording import listed
 from rulegen.cli.common import decision_option, emit, emit_json, json_option, rules_argument, tell
 from rulegen.cli.settings import read_settings, typed_value
-from rulegen.errors import RulegenError, TableError, one_line
+from rulegen.errors import RulegenError, TableError
 from rulegen.language.words import value_text
 from rulegen.model import Input, Type, Value
 from rulegen.ruleset import load
+from rulegen.text import listed, one_line
 
 _FORMS = {
     Type.NUMBER: "a number",

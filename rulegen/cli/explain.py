@@ -6,14 +6,15 @@ import click
 
 from rulegen.analysis.explain import explain
 from rulegen.analysis.why_not import why_not
-from rulegen.analysis.wording import Result, listed
 from rulegen.cli.common import decision_option, emit, emit_json, json_option, rules_argument, tell
 from rulegen.cli.reading import reading_options
 from rulegen.cli.settings import read_settings
 from rulegen.errors import TableError
 from rulegen.language.words import name_text
 from rulegen.model import Program
+from rulegen.results import Result
 from rulegen.ruleset import load
+from rulegen.text import listed
 
 
 @click.command()

@@ -4,11 +4,11 @@ import json
 from collections.abc import Iterable
 from contextlib import suppress
 
-from rulegen.analysis.wording import listed
-from rulegen.errors import OptionError, TableError, did_you_mean
+from rulegen.errors import OptionError, TableError
 from rulegen.interpreter.inputs import Values, read_cell
 from rulegen.language.words import name_text
 from rulegen.model import Input, Program, Type, Value
+from rulegen.text import did_you_mean, listed
 
 _YES_NO = {"yes": "true", "y": "true", "no": "false", "n": "false"}
 

@@ -7,7 +7,6 @@ from typing import Any
 
 import polars as pl
 
-from rulegen.analysis.wording import Result
 from rulegen.engines.comparison import Comparison, Difference, Outcome
 from rulegen.engines.loading import loaded
 from rulegen.engines.probing import made_rows
@@ -20,8 +19,9 @@ from rulegen.interpreter.columns import Evaluation
 from rulegen.interpreter.inputs import read_cell
 from rulegen.model import Program, Type
 from rulegen.progress import status
+from rulegen.results import Result
 from rulegen.tables import ReadOptions, Table, read_inputs
-from rulegen.tables.cells import counted
+from rulegen.text import counted
 
 SHOWN = 10  # rows that differ, for each export
 _DTYPES = {Type.NUMBER: pl.Float64, Type.INTEGER: pl.Float64, Type.BOOLEAN: pl.Boolean, Type.DATE: pl.Date}

@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from rulegen.errors import TableError, did_you_mean
+from rulegen.errors import TableError
 from rulegen.interpreter.cells import READERS
 from rulegen.model import Input, Program, Type, Value
+from rulegen.text import did_you_mean
 
 Values = dict[str, Value | None]
 

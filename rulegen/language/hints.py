@@ -2,9 +2,10 @@
 
 import re
 
-from rulegen.errors import RulesError, nearest
+from rulegen.errors import RulesError
 from rulegen.language.source import Source
 from rulegen.language.words import RESERVED
+from rulegen.text import nearest
 
 _WORD = re.compile(r'"[^"\r\n]*"|[\w.]+|\S')
 _STATEMENTS = {"INPUT", "LET", "TERM", "DECIDE", "EXAMPLE"}

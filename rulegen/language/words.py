@@ -5,8 +5,9 @@ import re
 from collections.abc import Iterable
 from datetime import date
 
-from rulegen.errors import RulegenError, one_line
+from rulegen.errors import RulegenError
 from rulegen.model import Value, number_text
+from rulegen.text import one_line
 
 RESERVED = re.compile(r"(and|or|not|in|is|if|then|else|missing|true|false|gives)\b")
 _UNSEEN = re.compile(r"[^ -~]")

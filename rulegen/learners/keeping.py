@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rulegen.errors import OptionError, did_you_mean
+from rulegen.errors import OptionError
 from rulegen.interpreter.columns import Evaluation
 from rulegen.learners.features import bind_feature
 from rulegen.learners.problem import Array, Feature
 from rulegen.model import Decision, Label, Policy, Program
+from rulegen.text import did_you_mean
 
 
 @dataclass(frozen=True, eq=False)

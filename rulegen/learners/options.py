@@ -6,8 +6,9 @@ from numbers import Integral
 from shlex import quote
 from typing import Any
 
-from rulegen.errors import OptionError, did_you_mean
+from rulegen.errors import OptionError
 from rulegen.model import Label, number_text
+from rulegen.text import did_you_mean
 
 CHOICES = {
     "goal": ("auto", "accuracy", "balanced", "probability"),

@@ -18,8 +18,9 @@ from rulegen.learners.screening import screen
 from rulegen.learners.target import cost_matrix, find_label, labelled, rewarded, tempered, weight_unit
 from rulegen.model import ALWAYS, Decision, Program, Rule, Type
 from rulegen.tables import Cells, ReadOptions, Table, read_cells, read_outcomes, read_table
-from rulegen.tables.cells import counted, matching
+from rulegen.tables.cells import matching
 from rulegen.tables.spellings import Spellings
+from rulegen.text import counted
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,13 +6,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from rulegen.analysis.metrics import confusion_of
-from rulegen.analysis.metrics_text import percent
 from rulegen.language.words import name_text
 from rulegen.learners.estimation import Estimate
 from rulegen.learners.fitting import Fit
 from rulegen.learners.trees.measures import importance
 from rulegen.model import Program, leaves_of, tests_in
-from rulegen.tables.cells import counted
+from rulegen.text import counted, percent
 
 _RANKED = 8  # so many columns are named
 

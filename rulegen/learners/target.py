@@ -7,11 +7,12 @@ from typing import Any, cast
 
 import numpy as np
 
-from rulegen.errors import OptionError, TableError, did_you_mean
+from rulegen.errors import OptionError, TableError
 from rulegen.learners.features import renumbered
 from rulegen.learners.problem import Array, Feature, Problem
 from rulegen.limits import MAX_CLASSES, MAX_WEIGHT
 from rulegen.model import Label, Type
+from rulegen.text import did_you_mean
 
 # This many distinct values, or fewer, are classes whatever they look like.
 _FEW_CLASSES = 20

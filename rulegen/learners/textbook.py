@@ -5,7 +5,6 @@ from collections.abc import Callable
 
 import numpy as np
 
-from rulegen.analysis.wording import aligned
 from rulegen.language.words import value_text
 from rulegen.learners.compiling import kernel, lean_kernel
 from rulegen.learners.options import Options
@@ -16,6 +15,7 @@ from rulegen.learners.trees.measures import importance
 from rulegen.learners.trees.sample import Sample
 from rulegen.model import Rule
 from rulegen.progress import status
+from rulegen.text import aligned
 
 # Each scores the positives and negatives that a test keeps, given the share of positives before it.
 CRITERIA: dict[str, Callable[[Array, Array, float], Array]] = {

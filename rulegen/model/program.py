@@ -5,11 +5,12 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TypeVar, cast
 
-from rulegen.errors import OptionError, did_you_mean
+from rulegen.errors import OptionError
 from rulegen.model.conditions import IsTerm
 from rulegen.model.formulas import Chance, leaves_of
 from rulegen.model.statements import Decision, Example, Input, Let, Statement, Term
 from rulegen.model.values import Type, type_of
+from rulegen.text import did_you_mean
 
 Derived = TypeVar("Derived")
 

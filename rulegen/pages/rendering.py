@@ -8,10 +8,10 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from rulegen import __version__
-from rulegen.analysis.metrics_text import amount, percent
 from rulegen.analysis.wording import branch_text
 from rulegen.language.writer import formula_text, term_text
 from rulegen.pages.sentences import cell, plain, sentence
+from rulegen.text import amount, counted, percent
 
 
 def render(template: str, **context: Any) -> str:
@@ -23,10 +23,6 @@ def asset(name: str) -> Markup:
     environment = _environment()
     assert environment.loader is not None
     return Markup(environment.loader.get_source(environment, name)[0])
-
-
-def counted(number: float, noun: str) -> str:
-    return f"{amount(number)} {noun}{'' if number == 1 else 's'}"
 
 
 def decimals(number: float, digits: int = 2) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from sklearn.tree import DecisionTreeClassifier
 
-from rulegen.errors import OptionError, did_you_mean
+from rulegen.errors import OptionError
 from rulegen.language.words import name_text
 from rulegen.learners.coding import Ranks
 from rulegen.learners.problem import Array, Feature
@@ -17,6 +17,7 @@ from rulegen.model import ALWAYS, Decision, Input, Program, Rule, Type
 from rulegen.model.counts import with_counts
 from rulegen.ruleset import RuleSet
 from rulegen.sklearn.naming import column_names, label_of, target_name
+from rulegen.text import did_you_mean
 
 
 def from_tree(

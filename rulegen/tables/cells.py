@@ -1,7 +1,7 @@
 """A table's cells as they were stored, before they are given types."""
 
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import Any
@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from rulegen.errors import TableError, did_you_mean
+from rulegen.errors import TableError
 from rulegen.interpreter.arrays import Array, Column
+from rulegen.text import did_you_mean, quoted
 
 
 @dataclass(frozen=True)
@@ -89,8 +90,8 @@ class Cells:
         if len(found) == 1:
             return found[0]
         if found:
-            raise TableError(f"{self.name}: {name!r} could be column {listed(found, 'or')}. Rename one.")
-        hint = did_you_mean(name, self.columns) or f" Its columns are {listed(list(self.columns))}."
+            raise TableError(f"{self.name}: {name!r} could be column {quoted(found, 'or')}. Rename one.")
+        hint = did_you_mean(name, self.columns) or f" Its columns are {quoted(self.columns)}."
         if self.layout and self.layout.header_row and not hint.endswith("?"):
             hint += f" If row {self.layout.header_row} does not hold the names, give --header-row."
             hint = " ".join([hint, *self.layout.notes])
@@ -154,14 +155,3 @@ def matching(name: str, names: Mapping[str, Any]) -> list[str]:
         return [name]
     wanted = _folded(name)
     return [each for each in names if _folded(each) == wanted]
-
-
-def listed(texts: Sequence[str], word: str = "and", most: int = 8) -> str:
-    shown = [f"{text!r:.60}" for text in texts[:most]]
-    if len(texts) > most:
-        shown.append(f"{len(texts) - most:,} more")
-    return f" {word} ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -18,9 +18,10 @@ import polars as pl
 
 from rulegen.errors import TableError
 from rulegen.limits import MAX_CELL_CHARACTERS
-from rulegen.tables.cells import Cells, Layout, counted
+from rulegen.tables.cells import Cells, Layout
 from rulegen.tables.layout import SAMPLE_ROWS, column_names, find_layout
 from rulegen.tables.options import ReadOptions
+from rulegen.text import counted
 
 BATCH_CHARACTERS = 1 << 22
 _QUOTED_LINES = 100

@@ -10,13 +10,14 @@ from rulegen.errors import TableError
 from rulegen.interpreter.arrays import Array, Column, text_codes
 from rulegen.interpreter.cells import READERS
 from rulegen.model import Input, Label, Program, Type, Value
-from rulegen.tables.cells import Cells, counted, listed, matching
+from rulegen.tables.cells import Cells, matching
 from rulegen.tables.options import DEFAULTS, ReadOptions
 from rulegen.tables.reading import read_target
 from rulegen.tables.sources import read_cells
 from rulegen.tables.spellings import group_spellings, known_as
 from rulegen.tables.table import Table
 from rulegen.tables.typist import Typist, is_text
+from rulegen.text import counted, quoted
 
 _SHOWN = 5  # so many of a column's odd values are named in a note
 
@@ -66,7 +67,7 @@ class InputReader:
         for name, texts in self._unseen.items():
             more = " and others" * (len(texts) > _SHOWN)
             notes.append(
-                f"Column {name!r} has values that the rules do not know: {listed([*texts][:_SHOWN])}{more}."
+                f"Column {name!r} has values that the rules do not know: {quoted([*texts][:_SHOWN])}{more}."
             )
         return tuple(notes)
 

@@ -9,13 +9,14 @@ import polars as pl
 from rulegen.errors import OptionError, TableError
 from rulegen.limits import MAX_INTEGER
 from rulegen.model import Type
-from rulegen.tables.cells import Cells, counted, listed
+from rulegen.tables.cells import Cells
 from rulegen.tables.coding import code_texts
 from rulegen.tables.layout import unnamed
 from rulegen.tables.options import DEFAULTS, ReadOptions
 from rulegen.tables.sources import read_cells
 from rulegen.tables.table import Table
 from rulegen.tables.typist import Typist, held, is_text
+from rulegen.text import counted, quoted
 
 # In a table taller than this, so many rows show whether a column of text is worth hashing.
 _GLANCE = 100_000
@@ -147,7 +148,7 @@ def _with_codes(table: Table, cells: Cells, typist: Typist) -> Table:
             spellings[name] = merged
             first, *others = merged.values()
             more = f", and likewise for {counted(len(others), 'more value')}" if others else ""
-            typist.note(f"In column {name!r}, took {listed(first)} for one value{more}.")
+            typist.note(f"In column {name!r}, took {quoted(first)} for one value{more}.")
         if cells.layout and (slip := _slip(own.levels)):
             typist.note(f"In column {name!r}, {slip[:-1]!r} and {slip!r} are two values. Is one a slip?")
     return replace(table, columns=columns, coded=coded, spellings=spellings, notes=typist.notes(cells))

@@ -10,10 +10,11 @@ from rulegen.errors import TableError
 from rulegen.interpreter.cells import BLANK_MARKS
 from rulegen.limits import MAX_INTEGER
 from rulegen.model import Type
-from rulegen.tables.cells import Cells, listed
+from rulegen.tables.cells import Cells
 from rulegen.tables.dates import MONTHS, WEEKDAYS, plain_dates, read_dates
 from rulegen.tables.figures import UNIT, read_numbers, units_of
 from rulegen.tables.options import ReadOptions
+from rulegen.text import quoted
 
 _WANTED = {Type.NUMBER: "a number", Type.DATE: "a date", Type.BOOLEAN: "true or false (or 1 or 0)"}
 _STORED_AS: dict[Type, Callable[[pl.DataType], bool]] = {
@@ -244,7 +245,7 @@ def _fault(reading: _Reading) -> tuple[str, str] | None:
     if words and reading.kind is Type.DATE and re.fullmatch(r"[0-9]{5}(\.[0-9]*)?", words[0]):
         return words[0], "is not a date. If it is a spreadsheet's number for one, format the column as dates."
     if words:
-        others = f", nor is {listed(words[1:], 'or', most=4)}" if words[1:] else ""
+        others = f", nor is {quoted(words[1:], 'or', most=4)}" if words[1:] else ""
         cure = f"If it is a blank, give --missing {words[0].strip()!r:.80}."
         return words[0], f"is not {wanted}{others}. {cure}"
     if reading.doubtful is not None:

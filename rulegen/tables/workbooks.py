@@ -9,10 +9,11 @@ import fastexcel
 import numpy as np
 import polars as pl
 
-from rulegen.errors import TableError, did_you_mean
-from rulegen.tables.cells import Cells, listed
+from rulegen.errors import TableError
+from rulegen.tables.cells import Cells
 from rulegen.tables.layout import SAMPLE_ROWS, column_names, find_layout
 from rulegen.tables.options import ReadOptions
+from rulegen.text import did_you_mean, quoted
 
 # It would warn of every empty column on standard error.
 logging.getLogger("fastexcel").addHandler(logging.NullHandler())
@@ -32,7 +33,7 @@ def _read(name: str, book: fastexcel.ExcelReader, options: ReadOptions) -> Cells
     sample = grid.head(SAMPLE_ROWS + (options.header_row or 0)).fill_null("").rows()
     layout = find_layout(name, sample, options)
     if options.sheet is None and len(book.sheet_names) > 1:
-        note = f"Read sheet {sheet!r} of {listed(book.sheet_names)}. Choose another with --sheet."
+        note = f"Read sheet {sheet!r} of {quoted(book.sheet_names)}. Choose another with --sheet."
         layout = replace(layout, notes=(note, *layout.notes))
 
     @cache
@@ -68,7 +69,7 @@ def _sheet(name: str, book: fastexcel.ExcelReader, wanted: str | None) -> tuple[
     if wanted is not None:
         names = [each for each in names if each.casefold() == str(wanted).casefold()]
         if not names:
-            hint = did_you_mean(str(wanted), book.sheet_names) or f" It has {listed(book.sheet_names)}."
+            hint = did_you_mean(str(wanted), book.sheet_names) or f" It has {quoted(book.sheet_names)}."
             raise TableError(f"{name} has no sheet {wanted!r}.{hint}")
     narrow = []
     for each in names:

@@ -9,9 +9,9 @@ from rulegen.cli import COMMANDS
 
 # A part may import only those that are named before it.
 LAYERS = [
-    "errors", "limits", "files", "progress", "model", "language", "interpreter", "tables", "analysis",
-    "exporters", "learners", "engines", "pages", "running", "ruleset", "learning", "cli", "sklearn",
-    "__main__",
+    "text", "results", "errors", "limits", "files", "progress", "model", "language", "interpreter", "tables",
+    "analysis", "exporters", "learners", "engines", "pages", "running", "ruleset", "learning", "cli",
+    "sklearn", "__main__",
 ]  # fmt: skip
 HEAVY = {"numba", "numpy", "polars", "pandas", "rich", "sklearn", "duckdb", "flask", "sqlalchemy"}
 

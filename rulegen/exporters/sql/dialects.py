@@ -3,10 +3,11 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from rulegen.errors import OptionError, did_you_mean
+from rulegen.errors import OptionError
 from rulegen.exporters.sql import quoting
 from rulegen.exporters.sql.quoting import Quote, concatenating, doubling, escaping
 from rulegen.model import number_text
+from rulegen.text import did_you_mean
 
 
 @dataclass(frozen=True, kw_only=True)

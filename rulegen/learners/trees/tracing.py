@@ -4,7 +4,6 @@ from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 
-from rulegen.analysis.wording import aligned
 from rulegen.language.words import name_text, value_text
 from rulegen.learners.problem import Array
 from rulegen.learners.trees.branches import Branch, Path
@@ -17,6 +16,7 @@ from rulegen.learners.trees.routing import LEAF
 from rulegen.learners.trees.scanning import SPLIT_INFO, TINY
 from rulegen.learners.trees.shortening import Candidate
 from rulegen.learners.trees.sketching import rows_text
+from rulegen.text import aligned
 
 _VERDICTS = {KEPT: "keep", CUT: "make a leaf", RAISED: "raise the branch, and prune it again"}
 _MOST_THRESHOLDS = 20
