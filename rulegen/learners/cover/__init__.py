@@ -3,6 +3,8 @@
 docs/learner.md describes the method.
 """
 
+from rulegen.learners.cover import held_out
+from rulegen.learners.cover.code_like import code_like
 from rulegen.learners.cover.derived import propose
 from rulegen.learners.cover.goals import goal_of
 from rulegen.learners.cover.grid import code_columns, grid_of
@@ -24,13 +26,16 @@ def learn(problem: Problem, options: Options) -> Draft:
     if problem.height > MAX_ROWS and options.min_support <= MAX_ROWS // 1000:
         problem = sampled(problem, MAX_ROWS)
         notes = (f"The rules were found on a sample of {problem.height:,} rows, and counted on all.",)
-    proposals = dict(enumerate(propose(problem) if options.derived else [], len(problem.features)))
-    columns = code_columns(problem, [*problem.features, *(each.feature for each in proposals.values())])
+    features = [*problem.features, *code_like(problem)]
+    proposals = dict(enumerate(propose(problem) if options.derived else [], len(features)))
+    columns = code_columns(problem, [*features, *(each.feature for each in proposals.values())])
     goal = goal_of(problem, options)
     search = Search(problem, grid_of(problem, columns, len(proposals)), goal, options)
     commonest = int(search.current.tally[0].dot(problem.reward).argmax())
-    ladder = Ladder(search, {column: each.cost for column, each in proposals.items()})
-    found = ladder.descend()
+    can_hold_out = options.detail == "high" and goal.rows >= held_out.MIN_ROWS and goal.foresees
+    let_costs = {column: each.cost for column, each in proposals.items()}
+    ladder = (held_out.HeldOutLadder if can_hold_out else Ladder)(search, let_costs)
+    found = ladder.climb_down()
     if not found.rules:
         return Draft((), problem.labels[commonest], notes=notes)
     conditions = conditions_of(search, columns, found)

@@ -1,8 +1,4 @@
-"""Propose differences and ratios of two columns that tell the classes apart better than either column does.
-
-How well a - b follows the classes can be read off the columns' covariances, and a / b off those of their
-logarithms. So two matrix products on a sample screen every pair, and only the best few are ever computed.
-"""
+"""Propose the differences and ratios of two columns that tell the classes apart better than either does."""
 
 import math
 import re
@@ -12,16 +8,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from rulegen.learners.cover.costs import BITS
+from rulegen.learners.cover.pairs import Sample
 from rulegen.learners.cover.sampling import spread_rows
 from rulegen.learners.problem import Array, Feature, Problem
 from rulegen.model import OPERATIONS, Arithmetic, Let, Reference, Type
 
 _SAMPLE_ROWS = 1_500
-_MAX_COLUMNS = 400  # of a wider table, those that say most on their own
-_MIN_VALUES = 5  # a column with fewer is a code or a flag, not a quantity
 _MAX_PROPOSALS = 6
 _MAX_USES = 2  # of one column, so that a single strong one does not fill the list
 _WORDS = {"-": "minus", "/": "per"}
+
+Relation = tuple[str, int, int]
 
 
 @dataclass(frozen=True)
@@ -36,88 +33,52 @@ def propose(problem: Problem) -> list[Proposal]:
     if len(features) < 2:
         return []
     rows = spread_rows(problem, _SAMPLE_ROWS)
-    usable, numbers = _tamed(np.array([feature.values[rows] for feature in features], np.float64))
-    if len(usable) < 2:
+    sample = Sample(
+        np.array([feature.values[rows] for feature in features], np.float64), problem.classes[rows]
+    )
+    if len(sample.columns) < 2:
         return []
-    pairs, classes = len(usable) * (len(usable) - 1), _contrasts(problem.classes[rows])
-    # By luck, the best of many pairs reaches about twice the logarithm of their number.
-    luck = 2 * math.log(pairs) + 4
-    found = [*_screen(numbers, classes, luck, "-"), *_screen(_logarithms(numbers), classes, luck, "/")]
+    pairs = len(sample.columns) * (len(sample.columns) - 1)
     taken = {problem.target.casefold(), *(feature.name.casefold() for feature in problem.features)}
     proposals = []
-    for op, pair in _choose(found):
-        left, right = (features[usable[at]] for at in sorted(pair, key=lambda at: _side(numbers[at], op)))
+    # By luck alone, the best of many chi-squares reaches about twice the logarithm of their number.
+    for op, *pair in _best_relations(sample, luck=2 * math.log(pairs) + 4):
+        left, right = (features[sample.columns[at]] for at in pair)
         name = _fresh_name(f"{left.name} {_WORDS[op]} {right.name}", taken)
-        with np.errstate(all="ignore"):
-            values = OPERATIONS[op](left.values.astype(np.float64), right.values.astype(np.float64))
-        values[np.isinf(values)] = np.nan
         let = Let(name, Arithmetic(op, Reference(left.name), Reference(right.name)))
-        proposals.append(Proposal(let, Feature(name, Type.NUMBER, values), 1 + math.log2(pairs) / BITS))
+        feature = Feature(name, Type.NUMBER, _computed(op, left.values, right.values))
+        proposals.append(Proposal(let, feature, 1 + math.log2(pairs) / BITS))
     return proposals
 
 
-def _tamed(numbers: Array) -> tuple[Array, Array]:
-    """Which columns are quantities, and those with outliers clipped, blanks at the median, in one unit."""
-    numbers[np.isinf(numbers)] = np.nan
-    ranked = np.sort(numbers, axis=1)
-    usable = np.flatnonzero((ranked[:, 1:] > ranked[:, :-1]).sum(axis=1) >= _MIN_VALUES - 1)
-    known = (ranked == ranked).sum(axis=1)[usable]
-    low, middle, high = (ranked[usable, (known * share).astype(int)][:, None] for share in (0.01, 0.5, 0.99))
-    numbers = numbers[usable]
-    return usable, np.where(numbers == numbers, numbers, middle).clip(low, high).clip(-1e100, 1e100)
-
-
-def _logarithms(numbers: Array) -> Array:
-    """Of the sizes. A zero counts as half the smallest size in its column."""
-    sizes = np.abs(numbers)
-    smallest = np.where(sizes > 0, sizes, 1e100).min(axis=1, keepdims=True)
-    return np.log(np.maximum(sizes, smallest / 2 + 1e-300))  # type: ignore[no-any-return]
-
-
-def _contrasts(classes: Array) -> Array:
-    """Rows by classes, centred and scaled so that a column's squared products with them add up to a chi-square."""
-    shares = np.bincount(classes) / len(classes)
-    present = np.flatnonzero(shares)
-    return ((classes[:, None] == present) - shares[present]) / np.sqrt(shares[present])  # type: ignore[no-any-return]
-
-
-def _screen(numbers: Array, classes: Array, luck: float, op: str) -> list[tuple[float, str, tuple[int, int]]]:
-    """The pairs whose difference has a chi-square with the classes that beats both columns' by more than luck."""
-    centred = numbers - numbers.mean(axis=1, keepdims=True)
-    leanings = centred @ classes
-    alone = (leanings**2).sum(axis=1) / (np.einsum("ij,ij->i", centred, centred) + 1e-300)
-    kept = np.sort(np.argsort(-alone, kind="stable")[:_MAX_COLUMNS])
-    together = _of_differences(leanings[kept]) / (_of_differences(centred[kept]) + 1e-300)
-    gains = np.triu(together - np.maximum.outer(alone[kept], alone[kept]), 1)
-    left, right = np.nonzero(gains > luck)
-    # Rounded, so that the last bits of a matrix product, which vary with the threads, do not settle ties.
-    scores = gains[left, right].round(3)
-    best = np.argsort(-scores, kind="stable")[: 4 * _MAX_PROPOSALS]
-    return [(float(scores[at]), op, (int(kept[left[at]]), int(kept[right[at]]))) for at in best]
-
-
-def _of_differences(vectors: Array) -> Array:
-    """The squared length of the difference of each two vectors, kept clear of rounding noise."""
-    products = vectors @ vectors.T
-    lengths = np.add.outer(products.diagonal(), products.diagonal())
-    return lengths * (1 + 1e-9) - 2 * products  # type: ignore[no-any-return]
-
-
-def _choose(found: list[tuple[float, str, tuple[int, int]]]) -> list[tuple[str, tuple[int, int]]]:
-    """The best pairs. The screen is too rough to choose between difference and ratio for the very best."""
-    chosen: list[tuple[str, tuple[int, int]]] = []
+def _best_relations(sample: Sample, luck: float) -> list[Relation]:
+    """Of the likely pairs, those whose best threshold beats both columns' own by more than luck."""
+    pairs = sample.likely_pairs(luck)
+    relations = [(op, *sample.as_written(op, pair)) for op in _WORDS for pair in pairs]
+    sides = np.array([pair for _, *pair in relations]).reshape(2, -1, 2)
+    values = [_computed(op, *sample.numbers[each.T]) for op, each in zip(_WORDS, sides, strict=True)]
+    gains = sample.best_cuts(np.concatenate(values)) - sample.alone[sides.reshape(-1, 2)].max(axis=1)
+    chosen: list[Relation] = []
     uses: Counter[int] = Counter()
-    for _, op, pair in sorted(found, key=lambda each: -each[0]):
-        if all(pair != other for _, other in chosen) and max(uses[pair[0]], uses[pair[1]]) < _MAX_USES:
-            chosen += [(op, pair)] if chosen else [(op, pair), ("/" if op == "-" else "-", pair)]
-            uses.update(pair)
+    for at in np.argsort(-gains, kind="stable")[: np.count_nonzero(gains > luck)]:
+        pair = relations[at][1:]
+        # A sample may mistake a difference for a ratio, so the best pair goes forward as both.
+        is_best = bool(chosen) and {*pair} == {*chosen[0][1:]}
+        is_new = all({*pair} != {*other} for _, *other in chosen)
+        if is_best or (is_new and max(uses[column] for column in pair) < _MAX_USES):
+            chosen.append(relations[at])
+            uses.update(pair if is_new else ())
     return chosen[:_MAX_PROPOSALS]
 
 
-def _side(numbers: Array, op: str) -> tuple[float, float]:
-    """Sorts two columns as people write them: price - deposit, but debt / income, with any zeros on top."""
-    size = float(np.median(numbers))
-    return (0.0, -size) if op == "-" else (-float((numbers <= 0).mean()), abs(size))
+def _computed(op: str, left: Array, right: Array) -> Array:
+    """As a `let` gives it: a blank for a result that is not finite."""
+    with np.errstate(all="ignore"):
+        values: Array = OPERATIONS[op](
+            left.astype(np.float64, copy=False), right.astype(np.float64, copy=False)
+        )
+    values[np.isinf(values)] = np.nan
+    return values
 
 
 def _fresh_name(words: str, taken: set[str]) -> str:

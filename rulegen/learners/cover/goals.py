@@ -20,9 +20,9 @@ class Caution(NamedTuple):
 
 
 _FOR_LABELS = {
-    "low": Caution(3, 2, 0.1, 1.0),
-    "normal": Caution(2.2, 1.5, 0.015, 0.5),
-    "high": Caution(1.4, 1.1, 0, 0.35),
+    "low": Caution(1.0, 2.2, 0.06, 1.0),
+    "normal": Caution(0.4, 2.0, 0.008, 0.5),
+    "high": Caution(0.5, 1.6, 0, 0.35),
 }
 _FOR_CHANCES = {
     "low": Caution(7, 0, 0.02, 5),
@@ -31,6 +31,8 @@ _FOR_CHANCES = {
 }
 # Without this head start, the first condition would cost far more than the third.
 _HEAD_START = 2.0
+# A class ten times rarer counts a seventh more when a rule is weighed against its conditions.
+_RARITY = 0.06
 
 
 class Goal:
@@ -44,6 +46,10 @@ class Goal:
         self.reward, self.by_label = problem.reward, np.ascontiguousarray(problem.reward.T)
         self.caution = self.cautions[options.detail]
         totals = np.bincount(problem.classes, problem.weights, len(problem.labels))
+        if options.goal == "accuracy" and np.array_equal(self.reward, np.eye(len(totals))):
+            # Rare classes lose their rules first. Labels still go by the plain count.
+            lean = np.maximum(totals, 1e-9 * totals.sum()) ** -_RARITY
+            self.by_label = np.diag(lean * totals.sum() / (lean @ totals))
         self.most = self._most()  # that a row of each class can earn
         self.perfect = float(totals @ self.most)
         stakes = self._stakes()
@@ -51,7 +57,9 @@ class Goal:
         squares = np.bincount(problem.classes, problem.weights**2, len(totals))
         self.unit = float((totals if _is_summary(problem) else squares) @ stakes**2 / (totals @ stakes))
         self.rows = float(totals @ stakes) / self.unit
-        self.least_stake = float(problem.weights.min() * stakes.min())
+        self.least_stake = float(
+            problem.weights.min(where=problem.weights > 0, initial=np.inf) * stakes.min()
+        )
         rarest_first: list[int] = totals.argsort(kind="stable").tolist()
         only_positive = options.positive is not None and len(totals) == 2
         self.sought = [problem.labels.index(options.positive)] if only_positive else rarest_first
@@ -74,30 +82,22 @@ class Goal:
         """What a list falls short by, in rows."""
         return max(self.perfect - earned, 0.0) / self.unit
 
-    def verdict(self, earned: float, size: float) -> float:
-        """A list's loss with the charges for its size. The list with the lowest verdict is kept."""
-        loss, (each, noise, reading, _) = self.loss(earned), self.caution
+    def charge(self, size: float, loss: float) -> float:
+        """What a list of this size must save, in rows, to be believed on a table with this much loss."""
+        each, noise, reading, _ = self.caution
         spread, doublings = math.sqrt(loss * (size + _HEAD_START)), math.log(size + _HEAD_START)
-        return loss + each * size + noise * spread + reading * math.sqrt(loss * self.rows) * doublings
+        return each * size + noise * spread + reading * math.sqrt(loss * self.rows) * doublings
 
-    def fair_price(self, earned: float, size: float) -> float:
-        """What one more condition must earn to leave the verdict as it is."""
-        worse = min(earned, self.perfect) - self.unit
-        now = self.verdict(worse, size)
-        return (
-            self.unit * (self.verdict(worse, size + 1) - now) / (self.verdict(worse - self.unit, size) - now)
-        )
-
-    def lowest_price(self, earned: float, size: float) -> float:
-        """Well below the fair price, since a good rule may need a cheap start."""
-        noise = 0.45 * self.caution.noise * math.sqrt(self.loss(earned) / (size + 8))
-        return self.unit * max(noise, min(self.caution.lowest_price, self.rows / 50))
+    def lowest_price(self, size: float, loss: float) -> float:
+        """In rows. It is well below what `charge` asks, since a good rule may need a cheap start."""
+        noise = 0.45 * self.caution.noise * math.sqrt(loss / (size + 8))
+        return max(noise, min(self.caution.lowest_price, self.rows / 50))
 
     def _most(self) -> Array:
-        return self.reward.max(axis=1)  # type: ignore[no-any-return]
+        return self.by_label.max(axis=0)  # type: ignore[no-any-return]
 
     def _stakes(self) -> Array:
-        return np.ptp(self.reward, axis=1)  # type: ignore[no-any-return]
+        return np.ptp(self.by_label, axis=0)  # type: ignore[no-any-return]
 
 
 class ProbabilityGoal(Goal):

@@ -1,7 +1,7 @@
 """Choose the price of a condition from the data: go down a ladder of prices, and keep the best list met."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 from rulegen.learners.cover.list_search import Search
 from rulegen.learners.cover.lists import RuleList
@@ -19,18 +19,8 @@ class Ladder:
         self.search, self.goal, self.let_costs = search, search.goal, let_costs
         self.best = search.current
 
-    def descend(self) -> RuleList:
-        search, goal = self.search, self.goal
-        price = 0.7 * math.sqrt(goal.rows) * goal.unit
-        while goal.loss(search.current.earned) > 1e-9:
-            status(f"Learning: {len(search.current.rules)} rules so far")
-            search.restart(search.current, price)
-            search.cover()
-            search.sweep()
-            self._keep_if_better()
-            price *= _STEP
-            if price < goal.lowest_price(search.current.earned, search.current.cost):
-                break
+    def climb_down(self) -> RuleList:
+        self._descend()
         self._question_lets()
         self._tighten()
         return self.best
@@ -39,6 +29,25 @@ class Ladder:
         used = {column for rule in found.rules for column in rule.columns} if self.let_costs else set()
         return [column for column in self.let_costs if column in used]
 
+    def _descend(self) -> None:
+        for _ in self._rungs(self.search):
+            self._keep_if_better()
+
+    def _rungs(self, search: Search) -> Iterator[float]:
+        """Improve the search's list at one price after another, and yield each."""
+        price = 0.7 * math.sqrt(self.goal.rows) * self.goal.unit
+        while search.current.earned < search.goal.perfect - 1e-9 * self.goal.unit:
+            status(f"Learning: {len(search.current.rules)} rules so far")
+            search.improve(search.current, price)
+            yield price
+            price *= _STEP
+            if price < self._lowest_price(search):
+                return
+
+    def _lowest_price(self, search: Search) -> float:
+        goal, found = search.goal, search.current
+        return goal.unit * goal.lowest_price(found.cost, goal.loss(found.earned))
+
     def _question_lets(self) -> None:
         """Learn around each derived column in turn, and keep it only if the list is then worse."""
         search, costs, used = self.search, self.search.grid.costs, self.lets_in(self.best)
@@ -46,9 +55,7 @@ class Ladder:
         for column in reversed(used):
             cost, costs[column] = costs[column], _BARRED
             others = [rule for rule in self.best.rules if column not in rule.columns]
-            search.restart(search.list_of(others), self._fair_price(self.best))
-            search.cover()
-            search.sweep()
+            search.improve(search.list_of(others), self._fair_price(self.best))
             if not self._keep_if_better():
                 costs[column] = cost
 
@@ -63,8 +70,11 @@ class Ladder:
                 return
 
     def _keep_if_better(self) -> bool:
-        found = self.search.current
-        better = self._verdict(found) < self._verdict(self.best)
+        """Both are charged by the larger loss. By its own, a list that had learned the noise would go free."""
+        found, best, goal = self.search.current, self.best, self.goal
+        loss = goal.loss(min(found.earned, best.earned))
+        more = self._charge(self._size(found), loss) - self._charge(self._size(best), loss)
+        better = (found.earned - best.earned) / goal.unit > more
         if better:
             self.best = found
         return better
@@ -72,8 +82,10 @@ class Ladder:
     def _size(self, found: RuleList) -> float:
         return found.cost + sum(self.let_costs[column] for column in self.lets_in(found))
 
-    def _verdict(self, found: RuleList) -> float:
-        return self.goal.verdict(found.earned, self._size(found))
-
     def _fair_price(self, found: RuleList) -> float:
-        return self.goal.fair_price(found.earned, self._size(found))
+        """What `charge` asks of one more condition."""
+        size, loss = self._size(found), self.goal.loss(found.earned)
+        return self.goal.unit * (self._charge(size + 1, loss) - self._charge(size, loss))
+
+    def _charge(self, size: float, loss: float) -> float:
+        return self.goal.charge(size, loss)

@@ -41,11 +41,13 @@ class Search:
             return max(shorter, key=lambda each: each.value(self.price))
         return found
 
-    def cover(self) -> None:
-        """Sequential covering: for each label, the rarest first, add rules while any pays."""
+    def improve(self, start: RuleList, price: float) -> None:
+        """Sequential covering: for each label, the rarest first, add rules while any pays. Then one sweep."""
+        self.restart(start, price)
         for label in self.goal.sought:
             while self._add_rule(label):
                 pass
+        self.sweep()
 
     def sweep(self) -> bool:
         """Polish each rule in its place, move it, or delete it. Returns whether anything changed."""

@@ -1,0 +1,111 @@
+"""Screen every pair of number columns on a sample, without computing a column for each.
+
+How closely a - b follows the classes can be read off the columns' covariances, and a / b off those of their
+logarithms. So a few matrix products rank all the pairs, and only a short list is ever looked at.
+"""
+
+from itertools import combinations
+
+import numpy as np
+
+from rulegen.learners.compiling import lean_kernel
+from rulegen.learners.problem import Array
+
+_MIN_VALUES = 5  # a column with fewer is a code or a flag, not a quantity
+_MAX_COLUMNS = 400  # of a wider table, those that say most on their own
+_LIKELY_PAIRS = 8  # by each of the two screens
+_STRONG_COLUMNS = 3  # are paired with each other too, since a relation need not be linear
+_MIN_SIDE = 5
+
+Pair = tuple[int, int]
+
+
+class Sample:
+    """`numbers` is columns by rows. It holds the given `columns` that are quantities."""
+
+    def __init__(self, numbers: Array, classes: Array) -> None:
+        self.classes, self.shares = classes, np.bincount(classes) / len(classes)
+        numbers[np.isinf(numbers)] = np.nan
+        ranked, alone = np.sort(numbers, axis=1), self.best_cuts(numbers)
+        usable = np.flatnonzero((ranked[:, 1:] > ranked[:, :-1]).sum(axis=1) >= _MIN_VALUES - 1)
+        self.columns = usable[np.argsort(-alone[usable], kind="stable")[:_MAX_COLUMNS]]
+        self.numbers, self.alone = numbers[self.columns], alone[self.columns]
+        known = (ranked == ranked).sum(axis=1)[self.columns]
+        self.low, self.middle, self.high = (
+            ranked[self.columns, (known * share).astype(int)].clip(-1e100, 1e100)
+            for share in (0.01, 0.5, 0.99)
+        )
+        self.not_positive = (self.numbers <= 0).sum(axis=1)
+
+    def best_cuts(self, numbers: Array) -> Array:
+        """For each column, the chi-square of its best threshold with the classes."""
+        scores = np.zeros(len(numbers))
+        # Sorting is several times faster with no NaN.
+        filled = np.where(numbers == numbers, numbers, np.inf)
+        _best_cuts(
+            filled, filled.argsort(axis=1), self.classes, self.shares, np.empty(len(self.shares)), scores
+        )
+        return scores.round(3)
+
+    def likely_pairs(self, luck: float) -> list[Pair]:
+        tame = np.where(self.numbers == self.numbers, self.numbers, self.middle[:, None])
+        tame = tame.clip(self.low[:, None], self.high[:, None])
+        sizes = np.abs(tame)
+        smallest = np.where(sizes > 0, sizes, 1e100).min(axis=1, keepdims=True)
+        logarithms = np.log(np.maximum(sizes, smallest / 2 + 1e-300))
+        present = np.flatnonzero(self.shares)
+        contrasts = ((self.classes[:, None] == present) - self.shares[present]) / np.sqrt(
+            self.shares[present]
+        )
+        strong = combinations(range(min(_STRONG_COLUMNS, len(tame))), 2)
+        return sorted(
+            {*strong, *_screen(tame, contrasts, luck / 2), *_screen(logarithms, contrasts, luck / 2)}
+        )
+
+    def as_written(self, op: str, pair: Pair) -> Pair:
+        """In the order that people write: price - deposit, but debt / income, and any zeros on top."""
+        left, right = sorted(
+            pair,
+            key=lambda at: (
+                (0, -self.middle[at]) if op == "-" else (-self.not_positive[at], abs(self.middle[at]))
+            ),
+        )
+        return left, right
+
+
+def _screen(numbers: Array, contrasts: Array, bar: float) -> list[Pair]:
+    """The pairs whose difference follows the classes best, beyond what either column does."""
+    centred = numbers - numbers.mean(axis=1, keepdims=True)
+    (signals, signal), (spreads, spread) = _lengths(centred @ contrasts), _lengths(centred)
+    alone = signal / spread
+    gains = np.triu(signals / spreads - np.maximum.outer(alone, alone), 1)
+    left, right = np.nonzero(gains > bar)
+    # Rounded, so that the last bits of a matrix product, which vary with the threads, do not settle ties.
+    best = np.argsort(-gains[left, right].round(3), kind="stable")[:_LIKELY_PAIRS]
+    return list(zip(left[best].tolist(), right[best].tolist(), strict=True))
+
+
+def _lengths(vectors: Array) -> tuple[Array, Array]:
+    """The squared length of the difference of each two vectors, clear of rounding noise, and of each one."""
+    products = vectors @ vectors.T
+    own = products.diagonal() + 1e-300
+    return np.add.outer(own, own) * (1 + 1e-9) - 2 * products, own
+
+
+@lean_kernel
+def _best_cuts(
+    numbers: Array, order: Array, classes: Array, shares: Array, below: Array, scores: Array
+) -> None:
+    rows = len(classes)
+    for column in range(len(scores)):
+        for label in range(len(below)):
+            below[label] = 0.0
+        squares = 0.0  # the sum over the classes of below ** 2 / share
+        for at in range(1, rows - _MIN_SIDE + 1):
+            row = order[column, at - 1]
+            squares += (2 * below[classes[row]] + 1) / shares[classes[row]]
+            below[classes[row]] += 1
+            if at >= _MIN_SIDE and numbers[column, row] < numbers[column, order[column, at]]:
+                score = (squares - at * at) * rows / (at * (rows - at))
+                if score > scores[column]:
+                    scores[column] = score
