@@ -52,6 +52,7 @@ SHAPES = {
     "200 rules, 20 inputs": drawn(200, 20),
     "200 rules, 5 inputs, most dead": drawn(200, 5, tests=(2, 4)),
     "200 rules, 10 inputs, tests take blanks": drawn(200, 10, blanks=0.5),
+    "200 rules, 15 inputs, most tests take blanks": drawn(200, 15, blanks=0.8),
     "200 rules, 100 labels": drawn(200, 20, labels=100),
     "500 rules, 1,000 inputs": drawn(500, 1000),
     "a category of 10,000 values": category(10_000),

@@ -107,8 +107,9 @@ class Evaluation:
         return result
 
     def _blocks(self) -> Iterator["Block"]:
-        for start in range(0, max(self.height, 1), BLOCK_ROWS):
-            rows = slice(start, min(start + BLOCK_ROWS, self.height))
+        size = BLOCK_ROWS // 2 if self.program.terms else BLOCK_ROWS  # memberships need the cache too
+        for start in range(0, max(self.height, 1), size):
+            rows = slice(start, min(start + size, self.height))
             block = Block(self.plan, self.arrays, rows, rows.stop - start)
             for statement in self.program.statements[:-1]:
                 if isinstance(statement, Let):
@@ -219,24 +220,31 @@ class Block(dict[Any, Array]):
         """The score of the label whose rules are `own` and, if asked for, the strongest of them."""
         degrees, is_vote = self.plan.degrees[decision.name], decision.policy is Policy.VOTE
         join = np.add if is_vote else np.fmax
-        total = best = zeros = np.zeros(self.height)  # fmax is four times slower against a plain 0
-        strongest = np.zeros(self.height, np.int32)
+        shape = (2, self.height) if self.program.is_interval(decision) else self.height
+        total, best, strongest = np.zeros(shape), np.zeros(self.height), np.zeros(self.height, np.int32)
+        zeros = np.zeros(self.height)  # fmax is four times slower against a plain 0
         for start in range(0, len(own), VOTE_BLOCK):
-            part = zeros
+            part = np.zeros(shape) if start else total
             for at in own[start : start + VOTE_BLOCK]:
-                strength, weight = degrees[at](self), decision.rules[at].weight
-                if strength.dtype == np.bool_:
-                    strength = strength.view(np.uint8) * np.float64(weight)
-                else:
-                    strength = strength if weight == 1 else strength * weight
-                    strength = np.fmax(strength, zeros) if is_vote else strength
-                part = join(part, strength)
+                degree = degrees[at](self)
+                if is_vote and degree.dtype != np.bool_:
+                    degree = np.fmax(degree, zeros)  # a sum would keep the NaN of a blank
+                strength = _weighted(degree, decision.rules[at].weight)
+                join(part, strength, out=part)
                 if name_strongest:
                     strength = _midpoint(strength)
                     np.maximum(strongest, (strength > best) * np.int32(at), out=strongest)
-                    best = np.fmax(best, strength)
-            total = join(total, part) if start else part
+                    np.fmax(best, strength, out=best)
+            if start:
+                join(total, part, out=total)
         return _midpoint(total), strongest
+
+
+def _weighted(degree: Array, weight: float) -> Array:
+    if degree.dtype != np.bool_:
+        return degree if weight == 1 else degree * weight
+    strength = degree.view(np.uint8).astype(float)  # quicker than one product of mixed types
+    return strength if weight == 1 else np.multiply(strength, weight, out=strength)
 
 
 def _midpoint(bounds: Array) -> Array:

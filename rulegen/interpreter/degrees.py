@@ -63,12 +63,14 @@ def _swapped(bounds: Array) -> Array:
 
 
 def _joined(join: np.ufunc, parts: list[Degree]) -> Degree:
-    first, *rest = parts
+    first, second, *rest = parts
 
     def degree(columns: Columns) -> Array:
-        result = first(columns)
+        result: Array = join(first(columns), second(columns))
         for part in rest:
-            result = join(result, part(columns))
+            other = part(columns)
+            fits = other.ndim <= result.ndim and other.itemsize <= result.itemsize
+            result = join(result, other, out=result if fits else None)
         return result
 
     return degree

@@ -22,6 +22,7 @@ class Rivals:
     def __init__(self, logic: Logic, decision: Decision) -> None:
         self.logic = logic
         self.holding, self.failing = logic.holding(decision), logic.failing(decision)
+        self._escape: Box = {}  # the last point that got past its rivals: the next is seldom far from it
         self.all = (1 << len(decision.rules)) - 1
         # From one cell to the next few rules change, so the index is built from those changes.
         changes: dict[str, dict[int, int]] = defaultdict(lambda: defaultdict(int))
@@ -67,10 +68,11 @@ class Rivals:
                 near &= allowed[point[name].bit_length() - 1]
             found = list(islice((at for at in bits_of(near) if self._stops(at, point)), _BATCH))
             taken.update(found)
+            self._escape = self._escape if found else point
             return [self.failing[at] for at in found]
 
         with suppress(Undecided):
-            escape = next(self.logic.boxes(goals, Steering(obstacles=obstacles)), None)
+            escape = next(self.logic.boxes(goals, Steering(self._escape, obstacles=obstacles)), None)
             return sorted(taken) if escape is None else None
         # So many rules are in the way that the search does better to know them all from the start.
         rules = list(bits_of(among))
