@@ -13,6 +13,7 @@ from rulegen.model import Type
 _MIN_ROWS = 1_000  # fewer cannot tell a set of values from luck
 _SAMPLE_ROWS = 20_000
 _LARGEST = 31  # the values are whole numbers from 0 to this
+_WHOLE = frozenset(range(_LARGEST + 1))
 # A set of values must tell the classes apart this many times better than any threshold does, beyond luck.
 _MARGIN = 1.5
 
@@ -27,7 +28,7 @@ def code_like(problem: Problem) -> list[Feature]:
             counts = np.zeros((_LARGEST + 1, len(problem.labels)))
             if _count(feature.values[rows].astype(np.float64), classes, counts) and _has_no_order(counts):
                 found.append(_as_category(feature))
-    return [feature for feature in found if len(feature.levels) <= _LARGEST + 1]
+    return [feature for feature in found if _WHOLE.issuperset(feature.levels)]
 
 
 def _has_no_order(counts: Array) -> bool:

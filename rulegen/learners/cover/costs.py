@@ -4,6 +4,8 @@ It costs in step with the bits that name it, ten to a condition: the more tests 
 the likelier it is that the best one is a fluke.
 """
 
+import math
+
 import numpy as np
 
 from rulegen.learners.compiling import lean_kernel
@@ -18,9 +20,9 @@ _TRUST = 0.7
 _COARSE_BINS = 6
 
 
-def costs_of_tests(by_column: Array, classes: Array, sizes: Array, ordered: Array, derived: int) -> Array:
+def costs_of_tests(by_column: Array, classes: Array, sizes: Array, levels: Array, derived: int) -> Array:
     """`by_column` and `classes` may be a sample. The last `derived` columns are differences and ratios."""
-    told = np.empty(len(sizes))
+    told, ordered = np.empty(len(sizes)), levels == 0
     bins = np.where(ordered, np.minimum(sizes + 1, _COARSE_BINS), sizes + 1)
     _associate(
         by_column,
@@ -35,14 +37,19 @@ def costs_of_tests(by_column: Array, classes: Array, sizes: Array, ordered: Arra
     surprise = -np.log2(belief)
     column_bits = np.log2(len(sizes) - derived) + surprise - (surprise * belief).mean()
     # Neighbouring thresholds are much alike, so they count for less than levels do.
-    bits = _BASE_BITS + column_bits + np.where(ordered, 0.7 * np.log2(np.minimum(sizes, 64)), np.log2(sizes))
+    bits = (
+        _BASE_BITS
+        + column_bits
+        + np.where(ordered, 0.7 * np.log2(np.minimum(sizes, 64)), np.log2(levels + ordered))
+    )
     bits[len(sizes) - derived :] += _DERIVED_BITS
     return np.maximum(bits, _BASE_BITS) / BITS  # type: ignore[no-any-return]
 
 
-def costs_of_values(sizes: Array) -> Array:
-    """Of each further value in a set."""
-    return (0.5 + 0.8 * np.log2(sizes)) / BITS  # type: ignore[no-any-return]
+@lean_kernel
+def cost_of_set(values: int, levels: int) -> float:
+    """Beyond that of one value. The larger a set, the fewer bits it takes to name each further member."""
+    return (values - 1) * (0.5 + 0.8 * math.log2(levels * 8 / (values if values > 8 else 8))) / BITS
 
 
 @lean_kernel

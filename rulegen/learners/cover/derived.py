@@ -1,9 +1,10 @@
 """Propose the differences and ratios of two columns that tell the classes apart better than either does."""
 
 import math
-import re
+import string
 from collections import Counter
 from dataclasses import dataclass
+from itertools import count
 
 import numpy as np
 
@@ -17,6 +18,7 @@ _SAMPLE_ROWS = 1_500
 _MAX_PROPOSALS = 6
 _MAX_USES = 2  # of one column, so that a single strong one does not fill the list
 _WORDS = {"-": "minus", "/": "per"}
+_SPACED = str.maketrans(dict.fromkeys(string.punctuation, " "))
 
 Relation = tuple[str, int, int]
 
@@ -44,7 +46,7 @@ def propose(problem: Problem) -> list[Proposal]:
     # By luck alone, the best of many chi-squares reaches about twice the logarithm of their number.
     for op, *pair in _best_relations(sample, luck=2 * math.log(pairs) + 4):
         left, right = (features[sample.columns[at]] for at in pair)
-        name = _fresh_name(f"{left.name} {_WORDS[op]} {right.name}", taken)
+        name = _fresh_name(op, left.name, right.name, taken)
         let = Let(name, Arithmetic(op, Reference(left.name), Reference(right.name)))
         feature = Feature(name, Type.NUMBER, _computed(op, left.values, right.values))
         proposals.append(Proposal(let, feature, 1 + math.log2(pairs) / BITS))
@@ -81,15 +83,17 @@ def _computed(op: str, left: Array, right: Array) -> Array:
     return values
 
 
-def _fresh_name(words: str, taken: set[str]) -> str:
-    stem = (
-        "_".join(re.sub(r"[\W_]+", " ", words).lower().split())
-        if words.isascii()
-        else "_".join(words.split())
-    )
-    name, number = stem, 1
-    while name.casefold() in taken:
-        number += 1
+def _fresh_name(op: str, left: str, right: str, taken: set[str]) -> str:
+    """Says shared words once: bill_depth_mm / bill_length_mm is bill_depth_per_length."""
+    first, second = (name.translate(_SPACED).lower().split() for name in (left, right))
+    if min(len(first), len(second)) > 1 and first[-1] == second[-1]:
+        first, second = first[:-1], second[:-1]
+    if len(second) > 1 and first[:1] == second[:1] and second[1].isalpha():
+        second = second[1:]
+    name = stem = "_".join([*first, _WORDS[op], *second])
+    for number in count(2):
+        if name.casefold() not in taken:
+            break
         name = f"{stem}_{number}"
     taken.add(name.casefold())
     return name

@@ -26,13 +26,15 @@ _FOR_LABELS = {
 }
 _FOR_CHANCES = {
     "low": Caution(7, 0, 0.02, 5),
-    "normal": Caution(5, 0, 0.005, 3),
+    "normal": Caution(5, 0, 0.002, 3),
     "high": Caution(4, 0, 0, 2.5),
 }
 # Without this head start, the first condition would cost far more than the third.
 _HEAD_START = 2.0
 # A class ten times rarer counts a seventh more when a rule is weighed against its conditions.
 _RARITY = 0.06
+# A new segment is sought as if it raised the odds of a class this much. A slight tilt finds broad ones.
+_TILT = 1.4
 
 
 class Goal:
@@ -115,7 +117,7 @@ class ProbabilityGoal(Goal):
 
     def favouring(self, label: int, rows: Array) -> Array:
         rows = rows + self.unit
-        rows[label] *= 3
+        rows[label] *= _TILT
         return np.log(rows / rows.sum())  # type: ignore[no-any-return]
 
     def _most(self) -> Array:

@@ -1,4 +1,4 @@
-"""The columns as a grid of one-byte codes, with what a test on each column costs."""
+"""The columns as a grid of one-byte codes, on which the search runs."""
 
 import math
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rulegen.learners.compiling import lean_kernel
-from rulegen.learners.cover.costs import costs_of_tests, costs_of_values
+from rulegen.learners.cover.costs import costs_of_tests
 from rulegen.learners.cover.sampling import spread_rows
 from rulegen.learners.problem import BLANK, Array, Feature, Problem
 
@@ -23,24 +23,22 @@ _THREADED_ROWS = 30_000
 class Column:
     """A feature's `codes` lie in range(size), and a blank has the code `size`.
 
-    An ordered column's code is the number of `edges` below the value. A category's code is an index into
-    `levels`, which are codes of the feature; one more code stands for the levels that found no room.
+    An ordered column's codes rise with its values. A category's `groups` give the code of each of its levels.
     """
 
     feature: Feature
     codes: Array
     size: int
-    edges: Array
-    levels: Array
+    groups: Array
 
 
 class Grid(NamedTuple):
     by_row: Array  # rows by columns, for histograms
     by_column: Array  # columns by rows, for filters
     starts: Array  # where each column's codes begin in a histogram, and where the last one's end
-    named: Array  # how many of a category's codes a test may name; 0 for an ordered column
-    costs: Array  # of a test on each column, in conditions
-    value_costs: Array  # of each further value in a set
+    levels: Array  # of each category; 0 for an ordered column
+    members: Array  # for each place in a histogram, the number of levels that share its code
+    costs: Array  # of a plain test on each column, in conditions
 
 
 def code_columns(problem: Problem, features: Sequence[Feature]) -> list[Column]:
@@ -57,7 +55,7 @@ def code_columns(problem: Problem, features: Sequence[Feature]) -> list[Column]:
         some, edges, codes = values[sample], np.full(CODES, np.inf), np.empty(len(values), np.uint8)
         count = _place_edges(some, some.argsort(), classes, rarity, bins, edges, np.empty((2, len(some))))
         _encode(values, edges, count, codes)
-        return Column(feature, codes, count + 1, edges[:count], edges[:0])
+        return Column(feature, codes, count + 1, codes[:0])
 
     if problem.height < _THREADED_ROWS:
         return [code(feature) for feature in features]
@@ -69,31 +67,37 @@ def grid_of(problem: Problem, columns: Sequence[Column], derived: int) -> Grid:
     """The last `derived` columns are differences and ratios."""
     by_column = np.array([column.codes for column in columns])
     sizes = np.array([column.size for column in columns])
-    named = np.array([len(column.levels) for column in columns])
+    levels = np.array([len(column.groups) for column in columns])
+    members = np.concatenate([np.bincount(column.groups, minlength=column.size + 1) for column in columns])
     sample = spread_rows(problem, _BINNING_ROWS)
-    costs = costs_of_tests(by_column[:, sample].copy(), problem.classes[sample], sizes, named == 0, derived)
+    costs = costs_of_tests(by_column[:, sample].copy(), problem.classes[sample], sizes, levels, derived)
     starts = np.concatenate([[0], np.cumsum(sizes + 1)]).astype(np.uint32)
-    return Grid(by_column.T.copy(), by_column, starts, named, costs, costs_of_values(sizes))
+    return Grid(by_column.T.copy(), by_column, starts, levels, members, costs)
 
 
 def _category(feature: Feature, problem: Problem) -> Column:
-    levels = np.arange(len(feature.levels))
-    if len(levels) < CODES:
-        size, lookup = len(levels), np.arange(len(levels) + 1, dtype=np.uint8)
-    else:
-        levels = np.sort(np.argsort(-_telling(feature, problem), kind="stable")[: CODES - 2])
-        size, lookup = CODES - 1, np.full(len(feature.levels) + 1, CODES - 2, np.uint8)
-        lookup[levels], lookup[BLANK] = range(len(levels)), size
-    return Column(feature, lookup.take(feature.values), size, levels[:0], levels)
+    size = min(len(feature.levels), CODES - 1)
+    codes = np.arange(size + 1, dtype=np.uint8)  # BLANK indexes the last
+    if size < len(feature.levels):
+        codes = np.append(_grouped(feature, problem), size).astype(np.uint8)
+    return Column(feature, codes.take(feature.values), size, codes[:BLANK])
 
 
-def _telling(feature: Feature, problem: Problem) -> Array:
-    """How far each level's classes depart from the table's, in rows."""
-    levels, labels = len(feature.levels) + 1, len(problem.labels)
-    cells = (feature.values.astype(np.int64) + 1) * labels + problem.classes
-    counts = np.bincount(cells, problem.weights, levels * labels).reshape(levels, labels)
-    expected = np.outer(counts.sum(axis=1), counts.sum(axis=0) / counts.sum())
-    return np.abs(counts - expected).sum(axis=1)[1:]  # type: ignore[no-any-return]
+def _grouped(feature: Feature, problem: Problem) -> Array:
+    """Codes for more levels than a byte holds. The most telling keep their own; the rest share by leaning."""
+    levels, labels, alone = len(feature.levels), len(problem.labels), CODES // 2
+    cells = (feature.values.astype(np.int64) - BLANK) * labels + problem.classes
+    counts = np.bincount(cells, problem.weights, (levels + 1) * labels).reshape(-1, labels)[1:]
+    rows = counts.sum(axis=1) + 1e-300
+    excess = counts - np.outer(rows, counts.sum(axis=0) / rows.sum())
+    telling, rest = np.split(np.argsort(-excess.max(axis=1), kind="stable"), [alone])
+    rest = rest[np.lexsort(((excess.max(axis=1) / rows)[rest], excess[rest].argmax(axis=1)))]
+    codes = np.empty(levels, np.int64)
+    codes[telling], codes[rest] = (
+        range(alone),
+        alone + np.arange(len(rest)) * (CODES - 1 - alone) // len(rest),
+    )
+    return codes
 
 
 @lean_kernel

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rulegen.learners.compiling import lean_kernel
+from rulegen.learners.cover.costs import cost_of_set
 from rulegen.learners.cover.grid import CODES, Grid
 from rulegen.learners.problem import Array
 
@@ -58,7 +59,7 @@ def best_test(grid: Grid, histogram: Array, judge: Judge, best: float, order: Ar
         p, n = p + histogram[0, code], n + histogram[1, code]
     odds, passes = (p + n) / p, test["passes"]
     ceiling = math.log(odds)
-    for column in range(len(grid.named) if p > 0 else 0):
+    for column in range(len(grid.levels) if p > 0 else 0):
         start, stop = grid.starts[column], grid.starts[column + 1]
         gains, losses, blank = histogram[0][start:stop], histogram[1][start:stop], np.int64(stop - start - 1)
         blank_p, blank_n = gains[blank], losses[blank]
@@ -75,10 +76,10 @@ def best_test(grid: Grid, histogram: Array, judge: Judge, best: float, order: Ar
                 for code in range(blank):
                     passes[code] = 1 - blanks
             if blanks < judge.room:
-                if grid.named[column]:
-                    named, each = grid.named[column], grid.value_costs[column]
+                if grid.levels[column]:
+                    members, levels = grid.members[start:stop], grid.levels[column]
                     merit, more = _best_set(
-                        scan, gains, losses, named, float(blanks), each, best, order, passes
+                        scan, gains, losses, members, levels, float(blanks), best, order, passes
                     )
                 else:
                     merit, more = _best_cut(scan, gains, losses, float(blanks), best, passes), float(blanks)
@@ -110,39 +111,42 @@ def _best_set(
     scan: _Scan,
     gains: Array,
     losses: Array,
-    named: int,
+    members: Array,
+    levels: int,
     more: float,
-    each: float,
     best: float,
     order: Array,
     passes: Array,
 ) -> tuple[float, float]:
     """Try each level, and each run of the most gainful ones; then all but the least gainful, likewise."""
-    present = _rank_levels(scan, gains, losses, named, order)
-    start, count, negated = 0, 0, 0
+    present = _rank_levels(scan, gains, losses, order)
+    start, count, negated, cost = 0, 0, 0, more
     for negate in range(2):
-        run_p = run_n = 0.0
+        run_p, run_n, run_values = 0.0, 0.0, 0
         for taken in range(present):
             at = present - 1 - taken if negate else taken
-            run_p, run_n = run_p + gains[order[at]], run_n + losses[order[at]]
+            p, n, values = gains[order[at]], losses[order[at]], members[order[at]]
+            run_p, run_n, run_values = run_p + p, run_n + n, run_values + values
             for run in range(2 if taken else 1):
-                p, n = (run_p, run_n) if run else (gains[order[at]], losses[order[at]])
+                p, n, values = (run_p, run_n, run_values) if run else (p, n, values)
                 p, n = (scan.known_p - p, scan.known_n - n) if negate else (p, n)
-                merit = _merit(scan, best, p, n, more + run * taken * each)
+                dearer = more + (cost_of_set(values, levels) if values > 1 else 0.0)
+                merit = _merit(scan, best, p, n, dearer)
                 if merit > best:
-                    best, start, count, negated = merit, 0 if run > negate else at, 1 + run * taken, negate
+                    best, cost, negated = merit, dearer, negate
+                    start, count = 0 if run > negate else at, 1 + run * taken
     for code in range(len(gains) - 1 if count else 0):
         passes[code] = negated
     for at in range(start, start + count):
         passes[order[at]] = 1 - negated
-    return best, more + (count - 1) * each
+    return best, cost
 
 
 @lean_kernel
-def _rank_levels(scan: _Scan, gains: Array, losses: Array, named: int, order: Array) -> int:
+def _rank_levels(scan: _Scan, gains: Array, losses: Array, order: Array) -> int:
     """List the levels that occur, the most gainful first, and return their number."""
     present, rate = 0, 1 / (scan.odds - 1) if scan.judge.growing and scan.odds > 1 else 1.0
-    for level in range(named):
+    for level in range(len(gains) - 1):
         if gains[level] + losses[level] > 0:
             at, worth = present, gains[level] - rate * losses[level]
             while at and gains[order[at - 1]] - rate * losses[order[at - 1]] < worth:

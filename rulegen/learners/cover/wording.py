@@ -101,11 +101,7 @@ def _joined(column: Column, clauses: list[Clause]) -> Condition:
     feature, blank = column.feature, all(clause.blank for clause in clauses)
     passes = np.logical_and.reduce([clause.passes for clause in clauses])
     if not feature.is_ordered:
-        inside = np.full(
-            len(feature.levels), passes[-2]
-        )  # the last code stands for any level without its own
-        inside[column.levels] = passes[: len(column.levels)]
-        return among(feature, np.flatnonzero(inside).tolist(), blank)
+        return among(feature, np.flatnonzero(passes[column.groups]).tolist(), blank)
     above = max((clause.gap for clause in clauses if clause.gap and not clause.is_upper), default=None)
     below = min((clause.gap for clause in clauses if clause.gap and clause.is_upper), default=None)
     return within(feature, above, below, blank) if passes[:-1].any() else IsMissing(feature.name)
