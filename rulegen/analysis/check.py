@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from rulegen.analysis.findings import Finding, Findings
 from rulegen.analysis.review import Review
-from rulegen.analysis.wording import branch_text, settings_text
+from rulegen.analysis.wording import branch_text, settings_text, statement_name
 from rulegen.errors import CountsError, RulesError
 from rulegen.interpreter.row import Case
 from rulegen.language.parser import parse
@@ -15,19 +15,19 @@ from rulegen.model import (
     Example,
     Input,
     Let,
-    Member,
     Policy,
     Program,
     Term,
     Value,
     tests_in,
+    values_in,
 )
-from rulegen.model.counts import branch_probabilities
+from rulegen.model.counts import RECOUNT, branch_probabilities
 from rulegen.model.seal import is_stale
 from rulegen.text import listed, nearest
 
 _SEVERITIES = ["error", "warning", "note"]
-_RECOUNT = "recount with: rulegen evaluate RULES TABLE --update"
+_RECOUNT = f"recount with: {RECOUNT}"
 
 
 def check(program: Program) -> Findings:
@@ -70,9 +70,7 @@ def _unused(program: Program) -> Iterator[Finding]:
     used = {id(each) for answer in program.answers for each in program.only(answer).statements}
     for each in program.statements:
         if isinstance(each, Input | Let | Term) and id(each) not in used:
-            term = f" is {name_text(each.term)}" if isinstance(each, Term) else ""
-            message = f"no rule uses the {type(each).__name__.lower()} {name_text(each.name)}{term}"
-            yield Finding("warning", "unused", each.place.line, message)
+            yield Finding("warning", "unused", each.place.line, f"no rule uses the {statement_name(each)}")
 
 
 def _unknown_values(program: Program, decision: Decision) -> Iterator[Finding]:
@@ -80,13 +78,13 @@ def _unknown_values(program: Program, decision: Decision) -> Iterator[Finding]:
     known |= {name: set(each.labels) for name, each in program.decisions.items()}
     for name, rule in zip(decision.branch_names, decision.rules, strict=False):
         for test in dict.fromkeys(tests_in(rule.normal)):
-            is_equality = isinstance(test, Compare) and test.op in ("=", "!=")
-            named = test.values if isinstance(test, Member) else [test.value] if is_equality else ()  # type: ignore[union-attr]
-            for value in named:
-                if test.name in known and value not in known[test.name]:
-                    message, hint = _unknown_value(program, test.name, value)
+            if test.name not in known or (isinstance(test, Compare) and test.op not in ("=", "!=")):
+                continue
+            for value in values_in(test):
+                if value not in known[test.name]:
+                    said = _unknown_value(program, test.name, value)
                     yield Finding(
-                        "error", "unknown-value", rule.place.line, message, hint, None, decision.name, name
+                        "error", "unknown-value", rule.place.line, *said, decision=decision.name, rule=name
                     )
 
 

@@ -60,9 +60,7 @@ class Consultation:
         for name, why in _Backwards(self.program, self.known).inputs(answer):
             if name not in tried and self._matters({name}, answer.name):
                 declared = self.program.inputs[name]
-                return Question(
-                    name, declared.type, declared.question or f"{name_text(name)}?", declared.known, why
-                )
+                return Question(name, declared.type, declared.question or f"{name}?", declared.known, why)
             tried.add(name)
         return None
 

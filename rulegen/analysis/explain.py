@@ -63,10 +63,6 @@ def _unseen_note(declared: Input, value: Value | None) -> str | None:
     return f"{note}." if match is None else f"{note}. Did you mean {value_text(match)}?"
 
 
-def has_stale_counts(program: Program, decision: Decision) -> bool:
-    return program.remember(("stale", decision.name), lambda: is_stale(program, decision.name))
-
-
 def _step(case: Case, decision: Decision) -> Step:
     verdict = case.verdicts[decision.name]
     rule = _tried(case, decision, verdict.branch)
@@ -108,7 +104,7 @@ def _tried(case: Case, decision: Decision, at: int) -> Tried:
         label=rule.label,
         weight=rule.weight,
         reason=rule.reason,
-        counts=None if has_stale_counts(case.program, decision) else rule.counts,
+        counts=None if is_stale(case.program, decision.name) else rule.counts,
         degree=degree,
         failed=tuple(map(condition_text, failed)),
         values=values,
@@ -168,5 +164,5 @@ def _step_notes(program: Program, step: Step, unasked: Collection[str]) -> Itera
         yield f"{name} is ambiguous here: the intervals of {best} overlap."
     elif len(step.scores) > 1 and step.scores[0].score == step.scores[1].score > 0:
         yield f"{name} is a tie, which goes to the earlier label."
-    if has_stale_counts(program, program.decisions[step.decision]):
+    if is_stale(program, step.decision):
         yield f"the counts of {name} are left out, as its rules were edited after they were counted."

@@ -2,17 +2,15 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from datetime import date
 from functools import cache
 from typing import Any
 
 import numpy as np
 
-from rulegen.analysis.explain import has_stale_counts
 from rulegen.analysis.grouping import groups
 from rulegen.analysis.rewriting import forgiving
 from rulegen.analysis.wording import branch_text, settings_text
-from rulegen.interpreter.arrays import EPOCH, Array, Column
+from rulegen.interpreter.arrays import Array, Column, as_date
 from rulegen.interpreter.cells import read_category
 from rulegen.interpreter.columns import Evaluation
 from rulegen.language.words import name_text, value_text
@@ -29,6 +27,7 @@ from rulegen.model import (
     Type,
     tests_in,
 )
+from rulegen.model.seal import is_stale
 
 
 def explain_rows(
@@ -68,7 +67,7 @@ class _Rows:
 
     def deciding(self, decision: Decision) -> Array:
         lines = np.empty(self.height, object)
-        is_answer, is_stale = decision is self.program.decision(), has_stale_counts(self.program, decision)
+        is_answer, stale = decision is self.program.decision(), is_stale(self.program, decision.name)
         for at, rows in groups(self.branches[decision.name]):
             rule = decision.branches[at]
             lead = "" if is_answer else f"; {settings_text({decision.name: rule.label})} by "
@@ -78,7 +77,7 @@ class _Rows:
             for place, name in enumerate(names):
                 line = line + self.texts(name, rows, f"{', ' if place else ' ('}{name_text(name)} = ")
             reason = "" if rule.reason is None else f" because {value_text(rule.reason)}"
-            counts = "" if rule.counts is None or is_stale else f" {counts_text(rule.counts)}"
+            counts = "" if rule.counts is None or stale else f" {counts_text(rule.counts)}"
             lines[rows] = line + (")" * bool(names) + reason + counts)
         return lines
 
@@ -116,7 +115,7 @@ class _Rows:
             values = list(map(read_category, seen))
         else:
             numbers, places = np.unique(self.numbers(name)[rows], return_inverse=True)
-            typed: Any = {Type.BOOLEAN: bool, Type.DATE: _day}.get(kind, float)
+            typed: Any = {Type.BOOLEAN: bool, Type.DATE: as_date}.get(kind, float)
             values = [typed(number) if number == number else None for number in numbers.tolist()]
         return np.array([lead + value_text(value) for value in values], object)[places]
 
@@ -128,7 +127,3 @@ class _Rows:
 
     def _evaluation(self, program: Program, decision: str) -> Evaluation:
         return Evaluation(program, self.columns, self.height, decision)
-
-
-def _day(days: float) -> date:
-    return date.fromordinal(int(days) + EPOCH)

@@ -8,7 +8,7 @@ from rulegen.interpreter.inputs import Values
 from rulegen.language.words import name_text, value_text
 from rulegen.model import Counts, Label, Policy, number_text
 from rulegen.results import Result
-from rulegen.text import aligned
+from rulegen.text import aligned, percent
 
 Bounds = tuple[float, float]
 """A lower and an upper degree. They differ only under type-2 terms."""
@@ -145,7 +145,7 @@ def _counts_text(counts: Counts, label: Label) -> str:
         return "it decided none of the counted rows"
     others = "".join(f", {value_text(other)} in {number_text(rows)}" for other, rows in counts.others)
     rows = f"{number_text(counts.hits)} of its {number_text(counts.total)} rows"
-    return f"{value_text(label)} in {rows} ({counts.hits / counts.total:.1%}){others}"
+    return f"{value_text(label)} in {rows} ({percent(counts.hits / counts.total)}){others}"
 
 
 def _degree_text(bounds: Bounds) -> str:
@@ -155,7 +155,7 @@ def _degree_text(bounds: Bounds) -> str:
 def _score_row(score: Score) -> tuple[str, ...]:
     lower, upper = score.bounds
     spread = "" if lower == upper else f" ({_degree_text(score.bounds)})"
-    return value_text(score.label), _degree_text((score.score, score.score)) + spread, f"{score.share:.1%}"
+    return value_text(score.label), _degree_text((score.score, score.score)) + spread, percent(score.share)
 
 
 def _section(title: str, rows: Iterable[tuple[str, ...]]) -> list[str]:

@@ -14,7 +14,7 @@ from rulegen.model import Label, Program, Value
 from rulegen.results import Result
 from rulegen.tables import Outcomes, ReadOptions, Table, read_cells, read_inputs, read_outcomes
 from rulegen.tables.cells import matching
-from rulegen.text import aligned
+from rulegen.text import aligned, percent
 
 _SHOWN = 5  # so many of a move's rows are named, and of its outcomes
 
@@ -42,22 +42,14 @@ class Moves(Result):
     notes: tuple[str, ...] = ()
 
     def __str__(self) -> str:
-        share = f" ({self.moved / self.rows:.1%})" if self.moved else ""
+        share = f" ({percent(self.moved / self.rows)})" if self.moved else ""
         lines = [f"In {self.table}, {self.moved:,} of {self.rows:,} rows{share} get another answer."]
         really = [] if self.target is None else [f"their real {name_text(self.target)}"]
         table = [("from", "to", "rows", *really, "first rows")] if self.moves else []
         for move in self.moves:
-            outcomes = [", ".join(f"{rows:,} {value_text(value)}" for value, rows in move.outcomes[:_SHOWN])]
-            first = ", ".join(map(str, move.first_rows))
-            table.append(
-                (
-                    value_text(move.old),
-                    value_text(move.new),
-                    f"{move.rows:,}",
-                    *outcomes[: len(really)],
-                    first,
-                )
-            )
+            outcomes = ", ".join(f"{rows:,} {value_text(value)}" for value, rows in move.outcomes[:_SHOWN])
+            change = value_text(move.old), value_text(move.new), f"{move.rows:,}"
+            table.append((*change, *([outcomes] if really else []), ", ".join(map(str, move.first_rows))))
         lines += [f"  {line}" for line in aligned(table)]
         if self.old_accuracy is not None and self.moves:
             lines.append(f"Accuracy goes from {self.old_accuracy:.2%} to {self.new_accuracy:.2%}.")

@@ -19,7 +19,7 @@ from rulegen.interpreter.inputs import Values
 from rulegen.interpreter.row import Case
 from rulegen.language.words import name_text, value_text
 from rulegen.language.writer import condition_text
-from rulegen.model import And, Normal, Or, Policy, Program, Reference, leaves_of, tests_in
+from rulegen.model import And, Normal, Or, Policy, Program, Reference, leaves_of, tests_in, values_in
 from rulegen.progress import status
 from rulegen.text import listed
 
@@ -95,8 +95,10 @@ class Review:
         except Undecided:
             pass  # the rule is proved dead, whether or not the report can be made shorter or given a row
         if not blocking:
+            is_blank_meant = any("" in values_in(test) for test in tests_in(rule.normal))
+            hint = "empty text is missing, so write: NAME is missing" if is_blank_meant else ""
             self._report(
-                "error", "impossible", at, f"{self._names([at])} is dead: its condition can never hold"
+                "error", "impossible", at, f"{self._names([at])} is dead: its condition can never hold", hint
             )
             return
         take = "together take" if blocking[1:] else "takes"

@@ -4,12 +4,18 @@ from collections.abc import Mapping
 
 from rulegen.language.words import name_text, value_text
 from rulegen.language.writer import condition_text
-from rulegen.model import ALWAYS, Rule, Value
+from rulegen.model import ALWAYS, Decision, Input, Let, Rule, Term, Value
 
 
 def settings_text(values: Mapping[str, Value | None]) -> str:
     """Values as an `example` would set them."""
     return ", ".join(f"{name_text(name)} = {value_text(value)}" for name, value in values.items())
+
+
+def statement_name(statement: Input | Let | Term | Decision) -> str:
+    """`input age` or `term age is young`."""
+    term = f" is {name_text(statement.term)}" if isinstance(statement, Term) else ""
+    return f"{type(statement).__name__.lower()} {name_text(statement.name)}{term}"
 
 
 def branch_text(name: str) -> str:

@@ -6,7 +6,7 @@ import click
 
 from rulegen.analysis.check import check_text
 from rulegen.cli.common import emit, emit_json, json_option, showing_progress
-from rulegen.language.parser import read_text
+from rulegen.language.parser import read_text_or_input
 
 # A shorter text is checked in less time than a spinner takes to load.
 _LONG = 50_000
@@ -20,13 +20,13 @@ def command(paths: tuple[str, ...], strict: bool, as_json: bool) -> None:
     """Find errors, dead and redundant rules, stale counts and failing examples.
 
     Each finding has its line and, where one helps, a row that shows it. Errors, dead rules and failing
-    examples make the command exit with 1. With --json, several files give a list.
+    examples make the command exit with 1. With --json, several files give a list. - is standard input.
 
     \b
     Example:
       rulegen check loans.rules
     """
-    texts = {path: read_text(path) for path in paths}
+    texts = {path: read_text_or_input(path) for path in paths}
     with showing_progress() if sum(map(len, texts.values())) > _LONG else nullcontext():
         results = {path: check_text(text) for path, text in texts.items()}
     if as_json:

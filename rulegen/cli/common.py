@@ -12,11 +12,16 @@ import click
 from rulegen.errors import RulegenError
 from rulegen.files import write_text
 from rulegen.progress import listening
+from rulegen.results import Result
 
 rules_argument = click.argument("rules_path", metavar="RULES")
 decision_option = click.option(
     "--decision", metavar="NAME", help="The decision to answer, if there are several."
 )
+target_option = click.option(
+    "--target", "-t", metavar="COL", help="The column of outcomes, if not named as the decision is."
+)
+weights_option = click.option("--weights", metavar="COL", help="The column with each row's weight.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 _CONTROLS = re.compile(r"(?!\r\n)[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
@@ -41,6 +46,13 @@ def emit(text: str, output: str | None = None) -> None:
 
 def emit_json(result: Any) -> None:
     emit(json.dumps(result, indent=2, ensure_ascii=False, allow_nan=False, default=str) + "\n")
+
+
+def emit_result(result: Result, as_json: bool) -> None:
+    if as_json:
+        emit_json(result.to_dict())
+    else:
+        emit(f"{result}\n")
 
 
 def tell(messages: Iterable[str]) -> None:

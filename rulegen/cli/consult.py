@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import click
 
 from rulegen.analysis.consult import Consultation, Question
-from rulegen.cli.common import decision_option, emit, emit_json, json_option, rules_argument, tell
+from rulegen.cli.common import decision_option, emit_result, json_option, rules_argument, tell
 from rulegen.cli.settings import read_settings, typed_value
 from rulegen.errors import RulegenError, TableError
 from rulegen.language.words import value_text
@@ -48,8 +48,7 @@ def command(rules_path: str, settings: tuple[str, ...], decision: str | None, as
         consultation.answer(question.name, _ask(question, program.inputs[question.name]))
         if (question := consultation.question()) is None:
             tell([""])
-    explanation = consultation.explanation()
-    emit_json(explanation.to_dict()) if as_json else emit(f"{explanation}\n")
+    emit_result(consultation.explanation(), as_json)
 
 
 def _ask(question: Question, declared: Input) -> Value | None:
@@ -72,7 +71,7 @@ def _reply(question: Question) -> str:
     form = choices + ", ..." * (len(question.choices) > _MOST_CHOICES) or _FORMS.get(question.type, "text")
     click.echo(f"{one_line(question.text)} [{form}] ", err=True, nl=False)
     try:
-        line = sys.stdin.readline()
+        line = sys.stdin.readline() if sys.stdin else ""
     except UnicodeDecodeError:
         raise RulegenError("The answers are not UTF-8 text.") from None
     if not line or not sys.stdin.isatty():

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from rulegen.cli.common import decision_option, emit, emit_json, json_option, tell
+from rulegen.cli.common import decision_option, emit_result, json_option, target_option, tell
 from rulegen.cli.reading import reading_options
 from rulegen.ruleset import load
 
@@ -13,7 +13,7 @@ from rulegen.ruleset import load
 @click.argument("old_path", metavar="OLD")
 @click.argument("new_path", metavar="NEW")
 @click.argument("table", required=False)
-@click.option("--target", metavar="COLUMN", help="The real outcomes, if no decision has the column's name.")
+@target_option
 @click.option("--check", is_flag=True, help="Exit with 1 unless the files are proved always to agree.")
 @decision_option
 @json_option
@@ -42,6 +42,6 @@ def command(
         raise click.UsageError("--target goes with a TABLE.")
     result = load(old_path).diff(load(new_path), table, target=target, decision=decision, **reading)
     tell(result.moves.notes if result.moves else ())
-    emit_json(result.to_dict()) if as_json else emit(f"{result}\n")
+    emit_result(result, as_json)
     if check and not result.agree:
         raise click.exceptions.Exit(1)

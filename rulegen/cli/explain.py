@@ -6,13 +6,12 @@ import click
 
 from rulegen.analysis.explain import explain
 from rulegen.analysis.why_not import why_not
-from rulegen.cli.common import decision_option, emit, emit_json, json_option, rules_argument, tell
+from rulegen.cli.common import decision_option, emit_result, json_option, rules_argument, tell
 from rulegen.cli.reading import reading_options
 from rulegen.cli.settings import read_settings
 from rulegen.errors import TableError
 from rulegen.language.words import name_text
 from rulegen.model import Program
-from rulegen.results import Result
 from rulegen.ruleset import load
 from rulegen.text import listed
 
@@ -60,13 +59,11 @@ def command(
     if absent := [name for name in program.inputs if name not in case]:
         tell([f"Taken as missing, since no value was given: {listed(map(name_text, absent))}."])
     case = dict.fromkeys(absent) | case
-    result: Result
     if wanted is None:
-        result = explain(program, case)
+        emit_result(explain(program, case), as_json)
     else:
         names = [name for each in fixed for name in _names(whole, each)]
-        result = why_not(whole, case, wanted, names, decision, most=most)
-    emit_json(result.to_dict()) if as_json else emit(f"{result}\n")
+        emit_result(why_not(whole, case, wanted, names, decision, most=most), as_json)
 
 
 def _names(program: Program, text: str) -> list[str]:

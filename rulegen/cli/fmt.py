@@ -1,14 +1,13 @@
 """`rulegen fmt`."""
 
 import difflib
-import sys
 
 import click
 
 from rulegen.cli.common import emit, tell
 from rulegen.files import write_text
 from rulegen.language.formatting import formatted
-from rulegen.language.parser import read_stream, read_text
+from rulegen.language.parser import read_text_or_input
 
 
 @click.command("fmt")
@@ -27,7 +26,7 @@ def command(paths: tuple[str, ...], check: bool, diff: bool) -> None:
     """
     untidy = False
     for path in paths:
-        text = read_stream(sys.stdin.buffer, path) if path == "-" else read_text(path)
+        text = read_text_or_input(path)
         tidy = formatted(text, path)
         if check or diff:
             if tidy != text:
@@ -42,4 +41,4 @@ def command(paths: tuple[str, ...], check: bool, diff: bool) -> None:
             write_text(path, tidy)
             tell([f"Formatted {path}."])
     if untidy:
-        raise SystemExit(1)
+        raise click.exceptions.Exit(1)

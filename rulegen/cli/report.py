@@ -1,10 +1,18 @@
-"""rulegen report"""
+"""`rulegen report`."""
 
 from typing import Any
 
 import click
 
-from rulegen.cli.common import decision_option, emit, rules_argument, showing_progress, tell
+from rulegen.cli.common import (
+    decision_option,
+    emit,
+    rules_argument,
+    showing_progress,
+    target_option,
+    tell,
+    weights_option,
+)
 from rulegen.cli.reading import optional_source_argument, reading_options
 from rulegen.files import refuse_to_overwrite
 from rulegen.ruleset import load
@@ -15,10 +23,8 @@ from rulegen.ruleset import load
 @optional_source_argument
 @click.option("-o", "--output", metavar="FILE", help="Where to write the page, if not to standard output.")
 @click.option("--title", metavar="TEXT", help="The page's heading.")
-@click.option(
-    "--target", "-t", metavar="COL", help="The column of outcomes, if not named as the decision is."
-)
-@click.option("--weights", metavar="COL", help="The column with each row's weight.")
+@target_option
+@weights_option
 @decision_option
 @reading_options
 def command(
@@ -34,7 +40,7 @@ def command(
     """
     from rulegen.pages.report import report
 
-    refuse_to_overwrite(output or "-", rules_path, getattr(source, "path", source))
+    refuse_to_overwrite(output or "-", rules_path, source)
     with showing_progress():
         page = report(load(rules_path).program, source, **options, **reading)
     tell(page.notes)

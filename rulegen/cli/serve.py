@@ -1,20 +1,18 @@
-"""rulegen serve"""
+"""`rulegen serve`."""
 
 from typing import Any
 
 import click
 
-from rulegen.cli.common import decision_option, rules_argument, tell
+from rulegen.cli.common import decision_option, rules_argument, target_option, tell, weights_option
 from rulegen.cli.reading import optional_source_argument, reading_options
 
 
 @click.command()
 @rules_argument
 @optional_source_argument
-@click.option(
-    "--target", "-t", metavar="COL", help="The column of outcomes, if not named as the decision is."
-)
-@click.option("--weights", metavar="COL", help="The column with each row's weight.")
+@target_option
+@weights_option
 @decision_option
 @click.option(
     "--port", type=click.IntRange(0, 65535), default=0, metavar="N", help="By default, any free one."

@@ -13,14 +13,14 @@ from numpy.typing import NDArray
 
 from rulegen.errors import TableError
 from rulegen.interpreter.inputs import read_cell
-from rulegen.model import Compare, Input, Member, Program, Type, Value
+from rulegen.model import Input, Program, Type, Value, values_in
 
 Array = NDArray[Any]
 Column = pl.Series | Array
 Codes = Mapping[Value, int]
 
 BLANK, UNNAMED = 0, 1  # the codes of missing text, and of all text that no test names
-EPOCH = date(1970, 1, 1).toordinal()
+_EPOCH = date(1970, 1, 1).toordinal()
 # Up to this many values, comparing a column with each is quicker than hashing it.
 _FEW_VALUES = 6
 # Up to this many rows, a loop in Python is done before polars has planned its query.
@@ -29,7 +29,12 @@ _NUMPY_NUMBERS = {pl.Float64, pl.Float32, pl.Int64, pl.Int32, pl.Int16, pl.Int8}
 
 
 def as_number(value: Value) -> float:
-    return value.toordinal() - EPOCH if isinstance(value, date) else float(value)
+    return value.toordinal() - _EPOCH if isinstance(value, date) else float(value)
+
+
+def as_date(days: float) -> date:
+    """The day that `as_number` numbers so, or the nearest that there is."""
+    return date.fromordinal(min(max(round(days) + _EPOCH, 1), date.max.toordinal()))
 
 
 def text_codes(program: Program) -> dict[str, dict[Value, int]]:
@@ -43,9 +48,8 @@ def _text_codes(program: Program) -> dict[str, dict[Value, int]]:
     }
     for decision in program.decisions.values():
         for test in decision.tests:
-            if test.name in codes and isinstance(test, Compare | Member):
-                for value in test.values if isinstance(test, Member) else [test.value]:
-                    codes[test.name].setdefault(value, len(codes[test.name]) + UNNAMED + 1)
+            for value in values_in(test) if test.name in codes else ():
+                codes[test.name].setdefault(value, len(codes[test.name]) + UNNAMED + 1)
     return codes
 
 

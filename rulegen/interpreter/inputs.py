@@ -6,7 +6,7 @@ from typing import Any
 from rulegen.errors import TableError
 from rulegen.interpreter.cells import READERS
 from rulegen.model import Input, Program, Type, Value
-from rulegen.text import did_you_mean
+from rulegen.text import did_you_mean, quoted
 
 Values = dict[str, Value | None]
 
@@ -23,7 +23,7 @@ def require_columns(needed: Iterable[str], present: Iterable[object]) -> None:
     spare = dict.fromkeys(map(str, present), True)
     absent = [name for name in needed if not spare.pop(name, False)]
     if absent:
-        also = f" Also absent: {', '.join(map(repr, absent[1:10]))}." if absent[1:] else ""
+        also = f" Also absent: {quoted(absent[1:])}." if absent[1:] else ""
         raise TableError(f"There is no column {absent[0]!r}.{did_you_mean(absent[0], spare)}{also}")
 
 

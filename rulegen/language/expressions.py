@@ -82,8 +82,12 @@ class ExpressionBuilder:
     def is_term(self, name: Token, negated: Token | None, term: Token) -> Built[Condition]:
         hint = f'only numbers have terms; write {name} = "{term}" or {name} is missing'
         used = self.scope.use(name, Type.NUMBER, hint=hint)
-        self.term_tests.append(term)
-        return Built(IsTerm(used, self.scope.term(used, term), negated is not None), term)
+        word = self.scope.term(used, term)
+        if word in self.scope.terms.get(
+            used, ()
+        ):  # `x is null` is one mistake, and no call for another policy
+            self.term_tests.append(term)
+        return Built(IsTerm(used, word, negated is not None), term)
 
     def flag(self, name: Token) -> Built[Condition]:
         hint = "only a boolean stands on its own; compare this with a value"

@@ -1,5 +1,6 @@
 """Parse .rules text into the model."""
 
+import sys
 import threading
 from collections.abc import Callable
 from functools import cache
@@ -44,12 +45,17 @@ def read_text(path: PathLike) -> str:
     """A .rules file's text, exactly as saved: with its line ends and any byte-order mark."""
     try:
         with open(path, "rb") as file:
-            return read_stream(file, str(path))
+            return _read_stream(file, str(path))
     except OSError as error:
         raise RulegenError(f"Cannot read {path}: {error.strerror}.") from error
 
 
-def read_stream(stream: BinaryIO, path: str) -> str:
+def read_text_or_input(path: str) -> str:
+    """As `read_text`, with - for standard input."""
+    return _read_stream(sys.stdin.buffer, path) if path == "-" else read_text(path)
+
+
+def _read_stream(stream: BinaryIO, path: str) -> str:
     content = stream.read(MAX_RULES_BYTES + 1)
     if len(content) > MAX_RULES_BYTES:
         raise RulegenError(f"{path} {_TOO_LARGE}")

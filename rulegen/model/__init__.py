@@ -19,6 +19,7 @@ from rulegen.model.conditions import (
     any_of,
     normal_form,
     tests_in,
+    values_in,
 )
 from rulegen.model.formulas import OPERATIONS, Arithmetic, Chance, Formula, Negate, Reference, leaves_of
 from rulegen.model.program import Program
@@ -44,5 +45,5 @@ __all__ = [
     "Condition", "Counted", "Counts", "Decision", "Example", "Flag", "Formula", "Input", "IsMissing",
     "IsTerm", "Label", "Let", "Member", "Negate", "Normal", "Not", "Or", "Place", "Policy", "Program", "Ramp",
     "Reference", "Rule", "Statement", "Term", "Test", "Type", "Value", "all_of", "any_of", "leaves_of",
-    "normal_form", "number_text", "tests_in", "type_of",
+    "normal_form", "number_text", "tests_in", "type_of", "values_in",
 ]  # fmt: skip

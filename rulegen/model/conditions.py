@@ -124,3 +124,10 @@ def tests_in(condition: Normal) -> Iterator[Test]:
             yield from tests_in(part)
     else:
         yield condition
+
+
+def values_in(test: Test) -> tuple[Value, ...]:
+    """The literals that a test names."""
+    if isinstance(test, Member):
+        return test.values
+    return (test.value,) if isinstance(test, Compare) else ()

@@ -12,7 +12,7 @@ from rulegen.model.values import Label
 
 # Weighted counts are written to seven digits, so their parts may miss their total by this share.
 COUNT_TOLERANCE = 1e-6
-_RECOUNT = "Recount with: rulegen evaluate RULES TABLE --update"
+RECOUNT = "rulegen evaluate RULES TABLE --update"
 
 
 def with_counts(program: Program, name: str, tallies: Sequence[Sequence[float]], table: str) -> Program:
@@ -62,7 +62,7 @@ def _probabilities(program: Program, decision: Decision) -> list[list[float]]:
     if is_stale(program, decision.name):
         raise CountsError(
             f"The rules of {decision.name!r} were edited after they were counted, "
-            f"so their counts are stale and give no probabilities. {_RECOUNT}"
+            f"so their counts are stale and give no probabilities. Recount with: {RECOUNT}"
         )
     table = []
     for branch, rule in zip(decision.branch_names, decision.branches, strict=True):
@@ -71,7 +71,7 @@ def _probabilities(program: Program, decision: Decision) -> list[list[float]]:
             fault = "has none" if rule.counts is None else "does not give the label of every row"
             raise CountsError(
                 f"Probabilities of {decision.name!r} need counts on every rule, "
-                f"and rule {branch} {fault}. {_RECOUNT}"
+                f"and rule {branch} {fault}. Recount with: {RECOUNT}"
             )
         table.append([(count + 1) / (rule.counts.total + len(rows)) for count in rows])
     return table

@@ -83,8 +83,8 @@ class Program:
 
     def replacing(self, statement: Input | Let | Term | Decision) -> "Program":
         """This program with `statement` in the place of its namesake."""
-        key = _key(statement)
-        return replace(self, statements=tuple(statement if _key(s) == key else s for s in self.statements))
+        key = key_of(statement)
+        return replace(self, statements=tuple(statement if key_of(s) == key else s for s in self.statements))
 
     def is_interval(self, decision: Decision) -> bool:
         """Whether the decision tests a type-2 term, so that its lower and upper degrees may differ."""
@@ -103,16 +103,17 @@ class Program:
         return {}
 
     def _keeping(self, keys: set[object]) -> "Program":
-        return Program(tuple(each for each in self.statements if _key(each) in keys))
+        return Program(tuple(each for each in self.statements if key_of(each) in keys))
 
     def _needs(self, wanted: set[object]) -> set[object]:
         for statement in reversed(self.statements):
-            if _key(statement) in wanted:
+            if key_of(statement) in wanted:
                 wanted |= _uses(statement)
         return wanted
 
 
-def _key(statement: Statement) -> object:
+def key_of(statement: Statement) -> object:
+    """What other statements know it by: its name or, for a term, its number and its word."""
     if isinstance(statement, Example):
         return None
     return (statement.name, statement.term) if isinstance(statement, Term) else statement.name

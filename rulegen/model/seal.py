@@ -16,6 +16,10 @@ from rulegen.model.values import Value, number_text
 
 def seal_of(program: Program, name: str | None = None) -> str:
     needed = program.only(name)
+    return needed.remember("seal", lambda: _digest(needed))
+
+
+def _digest(needed: Program) -> str:
     *earlier, _ = needed.statements
     parts = []
     for each in earlier:

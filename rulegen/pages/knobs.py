@@ -4,9 +4,12 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from datetime import date
 from decimal import Decimal
 
+from rulegen.interpreter.arrays import as_date, as_number
 from rulegen.language.edits import Edit, spliced
+from rulegen.language.words import value_text
 from rulegen.language.writer import term_text
 from rulegen.model import (
     And,
@@ -23,13 +26,12 @@ from rulegen.model import (
     Type,
     Value,
     normal_form,
-    number_text,
 )
 
-# Passes over text, names, comments and dates, so that only the numbers of a rule are captured.
+# Passes over text, names and comments, so that only the numbers and dates of a rule are captured.
 _TOKEN = re.compile(
-    r'"(?:[^"\\]|\\.)*"|`[^`]*`|#[^\r\n]*|\d{4}-\d\d-\d\d'
-    r"|(?P<number>-?[0-9][0-9.]*(?:[eE][+-]?[0-9]+)?)|(?:\w|[^\x00-\x7f\s])+"
+    r'"(?:[^"\\]|\\.)*"|`[^`]*`|#[^\r\n]*'
+    r"|(?P<literal>\d{4}-\d\d-\d\d|-?[0-9][0-9.]*(?:[eE][+-]?[0-9]+)?)|(?:\w|[^\x00-\x7f\s])+"
 )
 
 
@@ -38,8 +40,15 @@ class Threshold:
     rule: Rule
     rule_name: str
     test: Compare  # as it acts, after any `not`
-    position: int  # among the numbers in the rule's text
-    value: float
+    position: int  # among the numbers and dates in the rule's text
+
+    @property
+    def is_date(self) -> bool:
+        return isinstance(self.test.value, date)
+
+    @property
+    def value(self) -> float:
+        return as_number(self.test.value)
 
 
 @dataclass(frozen=True)
@@ -61,17 +70,19 @@ Knob = Threshold | Corner
 
 
 def knobs_of(program: Program) -> dict[str, list[Knob]]:
-    """For each number that has any, its knobs in file order."""
-    found: dict[str, list[Knob]] = {name: [] for name, kind in program.types.items() if kind is Type.NUMBER}
+    """For each number or date that has any, its knobs in file order."""
+    found: dict[str, list[Knob]] = {
+        name: [] for name, kind in program.types.items() if kind in (Type.NUMBER, Type.DATE)
+    }
     for term in program.terms.values():
         found[term.name].extend(_corners(term))
     for decision in program.decisions.values():
         for name, rule in zip(decision.branch_names, decision.rules, strict=False):
             rule_name = name if len(program.decisions) == 1 else f"{decision.name}: {name}"
-            numbers = (each for each in _literals(rule.condition) if type(each[0]) in (int, float))
-            for position, (value, test) in enumerate(numbers):
-                if test and test.op not in ("=", "!=") and isinstance(value, float):
-                    found[test.name].append(Threshold(rule, rule_name, test, position, value))
+            tests = (test for value, test in _literals(rule.condition) if type(value) in (int, float, date))
+            for position, test in enumerate(tests):
+                if test and test.op not in ("=", "!=") and test.name in found:
+                    found[test.name].append(Threshold(rule, rule_name, test, position))
     return {name: knobs for name, knobs in found.items() if knobs}
 
 
@@ -88,8 +99,8 @@ def moved(text: str, knobs: Sequence[Knob], value: float, step: float) -> str:
     for knob in knobs:
         if isinstance(knob, Threshold):
             tokens = _TOKEN.finditer(text, knob.rule.place.start, knob.rule.place.end)
-            spans = [token.span() for token in tokens if token["number"]]
-            edits.append((*spans[knob.position], number_text(value)))
+            spans = [token.span() for token in tokens if token["literal"]]
+            edits.append((*spans[knob.position], value_text(as_date(value) if knob.is_date else value)))
     return spliced(text, edits)
 
 

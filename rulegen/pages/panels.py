@@ -3,14 +3,15 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
+from rulegen.analysis.edits import origins_of
 from rulegen.analysis.explain import explain
 from rulegen.errors import RulegenError
-from rulegen.model import Decision, Rule
-from rulegen.pages.axis import Axis
+from rulegen.interpreter.arrays import as_number
+from rulegen.model import Decision
 from rulegen.pages.changes import Changes, changes_between
 from rulegen.pages.drafts import Draft
 from rulegen.pages.knobs import knobs_of
@@ -61,10 +62,11 @@ class Panels:
         columns = [tried_column("Now", self.now.trials[name], self.now.performances[name])]
         if self.saved and self.saved is not self.now and name in self.saved.trials:
             old = tried_column("Saved", self.saved.trials[name], self.saved.performances[name])
-            places = _former_places(self.saved.program.decisions[name], decision)
-            columns.insert(
-                0, replace(old, measures=[None if at is None else old.measures[at] for at in places])
-            )
+            origins = origins_of(self.saved.program.decisions[name], decision)
+            measures = [
+                old.measures[origins[at]] if at in origins else None for at in range(len(decision.branches))
+            ]
+            columns.insert(0, replace(old, measures=measures))
         return Sheet(decision, columns)
 
     @cached_property
@@ -81,17 +83,15 @@ class Panels:
         name = self.controls.number if self.controls.number in knobs else next(iter(knobs), None)
         if name is None:
             return self._render("tab_simulator", plot=None)
-        axis = self.controls.axis and Axis(*self.controls.axis)
-        plot = plot_of(name, knobs[name], spread_of(name, self.now.trials.values()), axis)
+        plot = plot_of(name, knobs[name], spread_of(name, self.now.trials.values()), self.controls.axis)
         tried = self._tried()
         values = {}
         if explanation := tried["explanation"]:
             values = explanation.inputs | {let.name: let.value for let in explanation.lets}
-        value = cast(float | None, values.get(name))
-        degrees = degrees_at(plot, value)
-        return self._render(
-            "tab_simulator", names=list(knobs), plot=plot, value=value, degrees=degrees, **tried
-        )
+        value = values.get(name)
+        probe = None if value is None else as_number(value)
+        tried |= {"value": value, "probe": probe, "degrees": degrees_at(plot, probe)}
+        return self._render("tab_simulator", names=list(knobs), plot=plot, **tried)
 
     def _case(self) -> str:
         return self._render("tab_case", **self._tried())
@@ -115,17 +115,3 @@ class Panels:
         except RulegenError as error:
             explanation, fault = None, str(error)
         return {"row": row, "cells": cells, "explanation": explanation, "fault": fault}
-
-
-def _former_places(old: Decision, new: Decision) -> list[int | None]:
-    """For each branch, its index before the edit: by its name, by what it says, or else by its position."""
-
-    def identity(rule: Rule) -> object:
-        return rule.name or (rule.normal, rule.label)
-
-    places = {identity(rule): at for at, rule in enumerate(old.rules)}
-    found = [places.get(identity(rule)) for rule in new.rules]
-    if len(old.rules) == len(new.rules):
-        free = set(range(len(found))) - set(found)
-        found = [at if place is None and at in free else place for at, place in enumerate(found)]
-    return [*found, len(old.rules)]

@@ -8,7 +8,7 @@ import numpy as np
 from rulegen.interpreter.arrays import Array
 from rulegen.interpreter.row import membership
 from rulegen.model import Term, Value
-from rulegen.pages.axis import Axis
+from rulegen.pages.axis import Axis, DateAxis
 from rulegen.pages.knobs import Corner, Knob, Threshold
 
 MAX_STACKED = 6  # more classes than this are not told apart in a histogram
@@ -67,6 +67,10 @@ class Plot:
     beyond: int
 
     @property
+    def is_date(self) -> bool:
+        return isinstance(self.axis, DateAxis)
+
+    @property
     def labels(self) -> list[Value]:
         return list(dict.fromkeys(bar.label for bar in self.bars if bar.label is not None))
 
@@ -80,8 +84,16 @@ class Plot:
         return {round(self.axis.share(knob.value), 3) for knob in self.thresholds}
 
 
-def plot_of(name: str, knobs: Sequence[Knob], spread: Spread | None, axis: Axis | None = None) -> Plot:
-    axis = axis or Axis.around([*(knob.value for knob in knobs), *(spread.bulk if spread else ())])
+def plot_of(
+    name: str, knobs: Sequence[Knob], spread: Spread | None, ends: tuple[float, float] | None = None
+) -> Plot:
+    """Without `ends`, the axis spans the knobs and the bulk of the values."""
+    kind = DateAxis if isinstance(knobs[0], Threshold) and knobs[0].is_date else Axis
+    axis = (
+        kind(*ends)
+        if ends
+        else kind.around([*(knob.value for knob in knobs), *(spread.bulk if spread else ())])
+    )
     shapes = _shapes([knob for knob in knobs if isinstance(knob, Corner)], axis)
     step = axis.step(_STEPS)
     if spread is None:

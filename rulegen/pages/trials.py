@@ -16,6 +16,7 @@ from rulegen.model import Input, Policy, Program, Type
 from rulegen.model.counts import branch_probabilities
 from rulegen.pages.plots import Spread
 from rulegen.tables import Outcomes, ReadOptions, Table, read_cells, read_outcomes
+from rulegen.tables.cells import matching
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,7 @@ class Sample:
 
     def trial(self, program: Program, name: str, is_answer: bool, ranked: bool = False) -> Trial:
         needed = program.only(name)
-        rows = self._rows(needed, self.target if is_answer else None)
+        rows = self._rows(needed, (self.target or self._outcomes_behind(needed)) if is_answer else None)
         evaluation = Evaluation(needed, rows.table.columns, rows.table.height)
         outcomes = rows.outcomes or Outcomes("", ("",), np.zeros(rows.table.height, np.int32))
         tally = tally_rows(evaluation, outcomes.labels, outcomes.classes, rows.weights, ranked=ranked)
@@ -79,6 +80,14 @@ class Sample:
             if trial.is_countable and not _is_relied_on(program, name):
                 program = with_tally(program, name, trial.tally, self.name)
         return program, trials
+
+    def _outcomes_behind(self, needed: Program) -> str | None:
+        """For actions such as "approve", which no column holds, that of an earlier decision's outcomes."""
+        *earlier, answer = needed.decisions.values()
+        if matching(answer.name, self.cells.columns):
+            return None
+        others = (each.name for each in reversed(earlier) if set(each.labels).isdisjoint(answer.labels))
+        return next((name for name in others if matching(name, self.cells.columns)), None)
 
     def _rows(self, needed: Program, target: str | None) -> Rows:
         """Typing the cells takes longer than running the rules, and few edits change what it depends on."""

@@ -17,6 +17,7 @@ from rulegen.files import PathLike, write_text
 from rulegen.language.edits import with_counts_of
 from rulegen.language.parser import parse, read_text
 from rulegen.model import Program
+from rulegen.model.counts import RECOUNT
 from rulegen.model.seal import is_stale
 from rulegen.pages.drafts import Draft
 from rulegen.pages.knobs import knobs_of, moved
@@ -138,5 +139,5 @@ def _after_saving(draft: Draft) -> str:
         return ""
     return (
         f"Saved, but the counts of {', '.join(stale)} are stale: no table here has outcomes that fit them. "
-        "Recount with: rulegen evaluate RULES TABLE --update"
+        f"Recount with: {RECOUNT}"
     )

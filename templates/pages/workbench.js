@@ -6,6 +6,7 @@ import { Editor } from "./editor.js";
 const $ = (selector) => document.querySelector(selector);
 const TYPING = 60; // milliseconds of quiet before the figures are asked for
 const CHECKING = 400; // and before the findings, which can take much longer
+const DAY = 86_400_000;
 
 const editor = new Editor($("#text"), $("#copy"), () => edited(TYPING));
 const state = { tab: "rules", linked: true, number: null, row: null, case: {} };
@@ -121,10 +122,10 @@ function openTab(tab) {
 function grip(handle) {
   const frame = handle.closest(".frame");
   const { low, high } = frame.dataset;
-  const { knob, name, step } = handle.dataset;
+  const { knob, name, step, days } = handle.dataset;
   if (knob) editor.checkpoint();
   const box = frame.getBoundingClientRect();
-  return { id: handle.id, text: editor.text, knob, name, box, low: +low, high: +high, step: +step };
+  return { id: handle.id, text: editor.text, knob, name, box, low: +low, high: +high, step: +step, isDate: days !== undefined };
 }
 
 function moveTo(held, wanted) {
@@ -134,7 +135,7 @@ function moveTo(held, wanted) {
   held.value = value;
   const { text, name, knob, step } = held;
   if (knob) slide = { text, knob: { name, knob: +knob, value, step, linked: state.linked } };
-  else state.case = { ...state.case, [name]: String(value) };
+  else state.case = { ...state.case, [name]: held.isDate ? new Date(value * DAY).toISOString().slice(0, 10) : String(value) };
   refresh();
 }
 

@@ -172,3 +172,13 @@ def test_a_rule_hidden_by_very_many_is_found():
     steps = (f"{step} <= x < {step + 1}" for step in range(40))
     (finding,) = findings(listing("x < 0", *steps, "0 <= x < 40"), "hidden")
     assert finding.message.startswith("rule 42 is dead: rule 2, rule 3,") and "and 30 more" in finding.message
+
+
+def test_standard_input_is_checked_and_empty_text_gets_a_hint(cli):
+    text = 'input c: category decide y if c = "" then 1 else 0'
+    assert "empty text is missing" in cli("check", "-", input=text, exit_code=1).stdout
+
+
+def test_is_null_is_one_mistake(cli):
+    text = "input x: number decide y if x is null then 1 else 0"
+    assert "-: 1 error." in cli("check", "-", input=text, exit_code=1).stdout

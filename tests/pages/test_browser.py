@@ -142,7 +142,7 @@ def test_a_file_that_changed_is_kept_and_so_is_the_edit(page, visit, expect, fil
     page.click("#downloads summary")
     with page.expect_download() as download:
         page.get_by_role("button", name="SQL").click()
-    assert "<= 40" in download.value.path().read_text()
+    assert download.value.path().read_text() == rulegen.parse(page.input_value("#text")).to_sql()
     page.click("#reload")
     expect(page.locator("#text")).to_have_value(theirs)
     page.click("#undo")
@@ -167,3 +167,16 @@ def test_the_report_is_text_that_fits_the_screen(page, files, examples, width):
     assert page.locator("script, img").count() == 0
     page.set_content(rulegen.load(examples / "credit/credit.rules").report(examples / "credit/credit.csv"))
     assert page.evaluate("document.documentElement.scrollWidth") == width
+
+
+def test_slide_a_date_and_the_tried_case(page, visit, expect, write):
+    rules = write("d.rules", 'input day: date decide y if day < 1970-01-11 then "a" else "b"')
+    visit(
+        rules, write("d.csv", "day,y\n" + "".join(f"1970-01-{n:02},{'ab'[n > 20]}\n" for n in range(1, 31)))
+    )
+    page.get_by_role("tab", name="Simulator").click()
+    drag(page, "#knob-0", 20)
+    expect(page.locator("#text")).to_have_value(rules.read_text().replace("01-11", "01-21"))
+    expect(page.locator("#figures")).to_contain_text("100.0%")
+    drag(page, "#probe", 24)
+    expect(page.locator(".tried")).to_contain_text("1970-01-25")

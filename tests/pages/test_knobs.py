@@ -1,6 +1,9 @@
+from datetime import date
+
 import pytest
 from generate import generate_program
 
+from rulegen.interpreter.arrays import as_number
 from rulegen.language.parser import parse
 from rulegen.language.writer import write
 from rulegen.pages.knobs import Threshold, knobs_of, moved
@@ -16,6 +19,13 @@ def test_a_threshold_moves_and_no_other_character():
     decide y rule r5: if x5 in {5, 6} # 5 "
        and `5` > 2025-05-05 and e\u03015 and x != 5 and not (-5e0 < x <=   {}) then 5 because "5" else 0"""
     assert slid(text.replace("{}", "5.0"), [1], 7.25) == text.replace("{}", "7.25")
+
+
+def test_a_date_moves_by_days_and_stays_a_date():
+    text = "input x: date input n: number decide y if n > 3 and 2024-01-01 < x <= {} then 1 else 0"
+    before = text.format("2024-02-28")
+    assert slid(before, [1], as_number(date(2024, 2, 29))) == text.format("2024-02-29")
+    assert slid(before, [1], 1e9) == text.format("9999-12-31")
 
 
 def test_a_threshold_is_described_as_it_acts():
@@ -46,6 +56,6 @@ def test_any_move_leaves_valid_rules_and_touches_one_knob(seed):
     text = write(generate_program(seed))
     for name, knobs in knobs_of(parse(text)).items():
         for at, knob in list(enumerate(knobs))[seed % 3 :: 3]:
-            after = [each.value for each in knobs_of(parse(moved(text, [knob], 12.5, 0.01)))[name]]
-            assert after[at] == 12.5 or not isinstance(knob, Threshold)
+            after = [each.value for each in knobs_of(parse(moved(text, [knob], 12.0, 0.01)))[name]]
+            assert after[at] == 12 or not isinstance(knob, Threshold)
             assert after == [after[at] if each is knob else each.value for each in knobs]

@@ -141,7 +141,7 @@ def test_downloads_are_of_the_edited_rules(loans):
     exec(python["text"], module)
     assert python["name"] == "loans.py"
     assert module["predict_proba"]({"income": 35, "job": "fixed"})["bad"] == 41 / 42
-    assert "<= 40" in loans.download(text, "sql", "sqlite")["text"]
+    assert loans.download(text, "sql", "sqlite")["text"] == rulegen.parse(text).to_sql("sqlite")
 
 
 @pytest.mark.parametrize("tab", TABS)
@@ -170,3 +170,12 @@ def test_a_check_gives_way_to_the_next_edit(loans, files, monkeypatch):
 
     monkeypatch.setattr("rulegen.pages.workbench.check", interrupted)
     assert loans.check(text) == {}
+
+
+def test_a_policy_is_set_against_the_outcomes_that_it_builds_on(bench, files, seen):
+    text = files.loans.read_text() + 'decide loan if status = "bad" or income > 98 then "no" else "yes"\n'
+    files.loans.write_text(text)
+    workbench = bench(files.loans, files.table)
+    assert "Were bad" in seen(workbench)
+    assert "yes no 10 10 bad" in seen(workbench, "<= 30", "<= 40", tab="moved")
+    assert rulegen.parse(save(workbench)["text"]).program.decision().counted is None

@@ -24,13 +24,11 @@ from rulegen.interpreter.row import Case, Verdict
 from rulegen.model import (
     And,
     Chance,
-    Compare,
     Decision,
     IsMissing,
     IsTerm,
     Label,
     Let,
-    Member,
     Normal,
     Or,
     Policy,
@@ -38,6 +36,7 @@ from rulegen.model import (
     Test,
     Value,
     leaves_of,
+    values_in,
 )
 
 # The most that one question may take, and all the questions of one command. Two million take about a second.
@@ -268,8 +267,7 @@ def _wins_at_worst(case: Case, decision: Decision, label: Label, unsettled: set[
 def _scales(program: Program, marks: Values) -> dict[str, Scale]:
     literals: dict[str, list[Value]] = defaultdict(list)
     for test in (test for decision in program.decisions.values() for test in decision.tests):
-        if isinstance(test, Compare | Member):
-            literals[test.name] += test.values if isinstance(test, Member) else [test.value]
+        literals[test.name] += values_in(test)
     for name, value in marks.items():
         literals[name] += [] if value is None else [value]
     terms = defaultdict(list)

@@ -27,6 +27,7 @@ from rulegen.model import (
     Type,
     tests_in,
 )
+from rulegen.model.program import key_of
 
 # No name holds a line break, so one with it added is sure to be new.
 _COPY = "\n"
@@ -51,19 +52,19 @@ class Pair:
     ) -> None:
         self.budget, self.known = budget, known or {}
         # Renaming would break the seals, which have no part in what a row gets.
-        self.statements = {_key(each): _unsealed(each) for each in old.statements}
+        self.statements = {key_of(each): _unsealed(each) for each in old.statements}
         names: dict[object, str] = {}
         for each in new.statements[:-1]:
             renamed = _unsealed(_renamed(each, names))
-            twin = self.statements.get(_key(renamed))
+            twin = self.statements.get(key_of(renamed))
             if isinstance(renamed, Input) and isinstance(twin, Input) and renamed.name not in apart:
                 renamed = _shared(twin, renamed)
-            elif twin is not None and (_key(each) in apart or not self._is_same(twin, renamed, new)):
-                names[_key(each)] = (each.term if isinstance(each, Term) else _key(each)) + _COPY
+            elif twin is not None and (key_of(each) in apart or not self._is_same(twin, renamed, new)):
+                names[key_of(each)] = f"{each.term if isinstance(each, Term) else key_of(each)}{_COPY}"
                 renamed = _unsealed(_renamed(each, names))
             elif twin is not None:
                 continue
-            self.statements[_key(renamed)] = renamed
+            self.statements[key_of(renamed)] = renamed
         self.old, self.new = _unsealed(old.decision()), _unsealed(_renamed(new.decision(), names))
 
     def disagreement(self, completed: bool = False) -> Values | None:
@@ -194,10 +195,6 @@ def _trimmed(before: list[Rule], after: list[Rule], policy: Policy) -> tuple[lis
         ):
             del before[end], after[end]
     return before, after
-
-
-def _key(statement: Any) -> Any:
-    return (statement.name, statement.term) if isinstance(statement, Term) else statement.name
 
 
 def _typed(statement: Statement) -> list[str]:
