@@ -137,6 +137,8 @@ class Lesson:
             yield f"No column is left to learn from, so the answer is always {draft.default!r}."
         elif not draft.rules and self.study.kept:
             yield "No rule was added to the kept ones."
+        elif not draft.rules and (least := self.study.options.min_support) > 1:
+            yield f"No rule with --min-support {least} does better than always giving {draft.default!r}."
         elif not draft.rules:
             yield f"No rule does better than always giving {draft.default!r}."
         yield from leak_notes(problem, draft.rules)

@@ -34,15 +34,15 @@ def performance_text(result: Performance) -> str:
     return "\n\n".join("\n".join(lines) for lines in parts)
 
 
-def score_lines(scores: Scores, mark: str = "") -> list[str]:
-    """The headline figures, each name led by `mark`."""
+def score_lines(scores: Scores) -> list[str]:
+    """The headline figures."""
     rows = [
-        [f"{mark}accuracy", percent(scores.accuracy), f"95% interval {_span(scores.accuracy_interval)}"],
+        ["accuracy", percent(scores.accuracy), f"95% interval {_span(scores.accuracy_interval)}"],
         ["baseline", percent(scores.baseline), f"always {value_text(scores.commonest)}"],
-        [f"{mark}balanced accuracy", percent(scores.balanced_accuracy), ""],
+        ["balanced accuracy", percent(scores.balanced_accuracy), ""],
     ]
     others = (("AUC", scores.auc), ("log loss", scores.log_loss))
-    rows += [[f"{mark}{name}", f"{figure:.3f}", ""] for name, figure in others if figure is not None]
+    rows += [[name, f"{figure:.3f}", ""] for name, figure in others if figure is not None]
     return aligned(rows, slice(1, 2))
 
 

@@ -32,7 +32,7 @@ def assemble(problem: Problem, draft: Draft, kept: Kept | None) -> Program:
 def _named(rules: Sequence[Rule], taken: Sequence[str]) -> tuple[Rule, ...]:
     """`taken` are the kept rules' names and `else`, so the numbers go on from the kept rules' last."""
     names = (name for at in count(max(1, len(taken))) if (name := f"r{at}") not in taken)
-    return tuple(replace(rule, name=next(names)) for rule in rules)
+    return tuple(Rule(rule.condition, rule.label, next(names), rule.weight) for rule in rules)
 
 
 def _declared(feature: Feature, is_valued: bool) -> Input:

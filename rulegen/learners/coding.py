@@ -1,5 +1,6 @@
 """Turn a column once into small integer codes, on whose counts the learners search."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -29,3 +30,18 @@ def rank(feature: Feature) -> Ranks:
     distinct, codes = np.unique(feature.values.astype(np.float64, copy=False), return_inverse=True)
     distinct = distinct[~np.isnan(distinct)]
     return Ranks(codes.astype(np.int32), len(distinct), distinct)
+
+
+def row_digests(features: Iterable[Feature], start: Array) -> Array:
+    """A number for each row that is the same where `start` and every value are, and else all but never."""
+    digests = start.astype(np.uint64)
+    for feature in features:
+        numbers = np.fmax(feature.values, -np.inf, dtype=np.float64)  # one form for every NaN
+        digests ^= numbers.view(np.uint64)
+        digests *= np.uint64(0x9E3779B97F4A7C15)
+        digests ^= digests >> np.uint64(32)
+    return digests
+
+
+def count_distinct(values: Array) -> int:
+    return 1 + int(np.count_nonzero(np.diff(np.sort(values))))

@@ -1,8 +1,10 @@
 """Estimate how rules will do on new rows, by learning them again without the rows that then judge them."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import islice
 from statistics import fmean
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,8 +13,10 @@ from rulegen.analysis.metrics import Scores, auc, confusion_of, log_loss, rankin
 from rulegen.analysis.metrics_text import score_lines
 from rulegen.errors import TableError
 from rulegen.learners.fitting import fit, tally_of
-from rulegen.learners.folds import deal
+from rulegen.learners.folds import deal, deal_counts, match_by_chance
 from rulegen.learners.preparation import Study
+from rulegen.learners.problem import Array
+from rulegen.limits import MAX_INTEGER
 from rulegen.model import Policy
 from rulegen.progress import status
 
@@ -41,36 +45,70 @@ class Estimate(Scores):
         return {"folds": self.folds, "accuracies": self.accuracies} | super().to_dict()
 
 
+class _Split(NamedTuple):
+    seen: Study
+    held: Study
+    cases: int  # that are held out
+
+
 def cross_validate(study: Study, folds: int | None) -> Estimate:
     problem, labels = study.problem, study.problem.labels
     folds = folds or (FOLDS if problem.height < LARGE_ROWS else 1)
+    parts, counts, copies = FOLDS if folds == 1 else folds, _counts_of_cases(study), 0
     status("Dealing the rows into folds")
-    dealt, copies = deal(problem, FOLDS if folds == 1 else folds)
-    if not dealt.any():
-        raise TableError("There is only one distinct row, so none can be held out.")
-    folds = min(folds, int(dealt.max()) + 1)
-    confusions, areas, losses = [], [], []
-    for fold in range(folds):
-        status(f"Estimating on held-out rows, fold {fold + 1} of {folds}")
-        fitted = fit(study.take(np.flatnonzero(dealt != fold)), is_part=True)
+    if counts is None:
+        dealt, copies = deal(problem, parts)
+        splits = _splits_of_rows(study, dealt)
+    else:
+        splits = _splits_of_counts(study, parts)
+    confusions, areas, losses, rows = [], [], [], 0
+    for fold, (seen, held, cases) in enumerate(islice(splits, folds), 1):
+        status(f"Estimating on held-out rows, fold {fold} of {folds}")
+        fitted = fit(seen, is_part=True)
         program = with_tally(fitted.program, fitted.name, fitted.tally, study.table).only(fitted.name)
-        tally = tally_of(program, fitted.name, study.take(np.flatnonzero(dealt == fold)), ranked=True)
+        tally = tally_of(program, fitted.name, held, ranked=True)
         confusions.append(confusion_of(program.decision(), tally.weights))
+        rows += cases
         # Each fold's rules have probabilities of their own, so ranking all folds' rows as one would mislead.
         if ranking := ranking_of(program, tally):
             areas.append(auc(ranking))
             losses.append(log_loss(ranking) if program.decision().policy is Policy.FIRST else None)
+    if not confusions:
+        raise TableError("There is only one distinct row, so none can be held out.")
     return Estimate(
-        rows=int(np.count_nonzero(dealt < folds)),
+        rows=rows,
         labels=labels,
         outcomes=labels,
         confusion=tuple(map(tuple, np.sum(confusions, axis=0).tolist())),
         auc=_mean(areas),
         log_loss=_mean(losses),
-        notes=_notes(study, copies),
-        folds=folds,
+        notes=_notes(study, counts, copies),
+        folds=len(confusions),
         accuracies=tuple(float(each.trace() / each.sum()) for each in confusions),
     )
+
+
+def _counts_of_cases(study: Study) -> Array | None:
+    """The weights, if each counts separate cases. To hold out such a row whole would hide all of its kind."""
+    problem, weights = study.problem, study.problem.weights
+    are_counts = study.weight_unit == 1 and 1 < weights.max() < MAX_INTEGER and not (weights % 1).any()
+    return weights if are_counts and match_by_chance(problem, problem.height) else None
+
+
+def _splits_of_rows(study: Study, dealt: Array) -> Iterator[_Split]:
+    for fold in range(dealt.max() + 1 if dealt.any() else 0):
+        held = np.flatnonzero(dealt == fold)
+        yield _Split(study.take(np.flatnonzero(dealt != fold)), study.take(held), len(held))
+
+
+def _splits_of_counts(study: Study, folds: int) -> Iterator[_Split]:
+    def weighing(counts: Array) -> Study:
+        return replace(study, problem=replace(study.problem, weights=counts)).take(np.flatnonzero(counts))
+
+    for held in deal_counts(study.problem.weights, folds):
+        seen = study.problem.weights - held
+        if seen.any() and held.any():
+            yield _Split(weighing(seen), weighing(held), int(held.sum()))
 
 
 def _mean(figures: list[float | None]) -> float | None:
@@ -78,13 +116,13 @@ def _mean(figures: list[float | None]) -> float | None:
     return fmean(known) if known else None
 
 
-def _notes(study: Study, copies: int) -> tuple[str, ...]:
+def _notes(study: Study, counts: Array | None, copies: int) -> tuple[str, ...]:
     problem, notes = study.problem, []
     if copies >= problem.height / 20:
         notes.append(
             f"{copies:,} rows repeat another exactly, and each was held out together with its copies."
         )
-    sizes = np.bincount(problem.classes, minlength=len(problem.labels))
+    sizes = np.bincount(problem.classes, counts, len(problem.labels))
     if rare := [repr(label) for label, size in zip(problem.labels, sizes, strict=True) if 0 < size < FOLDS]:
         notes.append(f"Fewer than {FOLDS} rows are {' or '.join(rare[:5])}, too few to judge the rules on.")
     if study.kept is not None:

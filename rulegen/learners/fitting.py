@@ -59,7 +59,7 @@ def fit(study: Study, is_part: bool = False) -> Fit:
     return replace(balanced, notes=(note,))
 
 
-def tally_of(program: Program, name: str, study: Study, ranked: bool) -> Tally:
+def tally_of(program: Program, name: str, study: Study, ranked: bool = False) -> Tally:
     problem = study.problem
     columns = {each.name: each for each in problem.features} | dict(study.kept.columns if study.kept else {})
     evaluation = Evaluation(program, columns, problem.height, name, bind=bind_feature)
@@ -78,7 +78,16 @@ def _fit_for(study: Study, goal: str, is_part: bool) -> Fit:
     draft = _draft(_narrowed(problem) if is_part or kept or study.weight_unit else problem, options)
     program = assemble(study.problem, draft, kept)
     name = kept.decision.name if kept else problem.target
-    return Fit(program, name, tally_of(program, name, study, ranked=False), draft, goal)
+    return Fit(program, name, _known_tally(draft, study) or tally_of(program, name, study), draft, goal)
+
+
+def _known_tally(draft: Draft, study: Study) -> Tally | None:
+    """The learner's own counts, if it saw the study's rows and labels just as they are."""
+    labels = study.problem.labels
+    if draft.counts is None or study.kept or study.weight_unit or draft.counts.shape[1] < len(labels):
+        return None
+    counts = draft.counts.round()
+    return Tally(labels, counts, counts.sum(axis=1).astype(np.int64))
 
 
 def _draft(problem: Problem, options: Options) -> Draft:

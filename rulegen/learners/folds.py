@@ -1,10 +1,11 @@
 """Deal rows into folds, so that each is like the whole table and none holds a copy of another's row."""
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 
-from rulegen.learners.coding import rank
+from rulegen.learners.coding import count_distinct, rank, row_digests
 from rulegen.learners.problem import Array, Feature, Problem
 
 _SAMPLE = 10_000
@@ -21,23 +22,26 @@ def deal(problem: Problem, folds: int) -> tuple[Array, int]:
     return dealt[groups], problem.height - len(originals)
 
 
-def _copies(problem: Problem) -> tuple[Array, Array]:
-    """One row of each group of copies, and each row's group.
+def deal_counts(counts: Array, folds: int) -> Iterator[Array]:
+    """For each fold, its part of each row's count: the cases that a row stands for are dealt one by one."""
+    random, left = np.random.default_rng(0), counts.astype(np.int64)
+    for fold in range(folds):
+        part = random.binomial(left, 1 / (folds - fold))
+        left -= part
+        yield part.astype(np.float64)
 
-    With a few columns of a few values, equal rows are different cases, and new cases will equal them too.
-    Rows are copies only where chance would seldom make two alike.
-    """
-    digests = problem.classes.astype(np.uint64)
-    for feature in problem.features:
-        digests ^= np.fmax(feature.values, -np.inf, dtype=np.float64).view(
-            np.uint64
-        )  # one form for every NaN
-        digests *= np.uint64(0x9E3779B97F4A7C15)
-        digests ^= digests >> np.uint64(32)
-    distinct = 1 + np.count_nonzero(np.diff(np.sort(digests)))
+
+def match_by_chance(problem: Problem, distinct: int) -> bool:
+    """With few columns of few values, equal rows are different cases, and new ones will equal them too."""
     sample = np.arange(0, problem.height, 1 + problem.height // _SAMPLE)
-    chances = (_chance_of_a_match(feature, sample) for feature in problem.features)
-    if distinct == problem.height or distinct * math.prod(chances) > 0.1:
+    return distinct * math.prod(_chance_of_a_match(feature, sample) for feature in problem.features) > 0.1
+
+
+def _copies(problem: Problem) -> tuple[Array, Array]:
+    """One row of each group of copies, and each row's group."""
+    digests = row_digests(problem.features, problem.classes)
+    distinct = count_distinct(digests)
+    if distinct == problem.height or match_by_chance(problem, distinct):
         return (np.arange(problem.height, dtype=np.int32),) * 2
     _, originals, groups = np.unique(digests, return_index=True, return_inverse=True)
     # In the table's order, so that the folds do not depend on how the values are coded.

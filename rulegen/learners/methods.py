@@ -33,7 +33,7 @@ METHODS = {
         "cover:learn", "sequential covering", ("positive", "detail", "derived", "keep", "goal probability")
     ),
     "textbook": Method(
-        "textbook:learn",
+        "textbook.covering:learn",
         "textbook sequential covering",
         ("positive", "criterion", "trace", "keep"),
         as_taught=True,

@@ -16,7 +16,7 @@ from rulegen.learners.options import Options
 from rulegen.learners.problem import Array, Feature, Problem
 from rulegen.learners.screening import screen
 from rulegen.learners.target import cost_matrix, find_label, labelled, rewarded, tempered, weight_unit
-from rulegen.model import ALWAYS, Decision, Program, Rule, Type
+from rulegen.model import Program
 from rulegen.tables import Cells, ReadOptions, Table, read_cells, read_outcomes, read_table
 from rulegen.tables.cells import matching
 from rulegen.tables.spellings import Spellings
@@ -78,10 +78,7 @@ def prepare(
     )
     target = cast(str, table.target)
     name_text(target)  # refuses a name that could not be written, before the work and not after it
-    outcome = feature_of(table, target, categorical=True)
-    if outcome.is_ordered and target in categorical:
-        outcome = _as_text(cells, target, reading)
-    study = _study(table, outcome, options, categorical, weighed)
+    study = _study(table, target, options, categorical, weighed)
     if keep is not None:
         study = _keeping(study, keep, cells, reading)
     given = table.cells.series(weighed[0]).to_numpy() if weighed else _in_kept_rows(options.weights, table)
@@ -99,21 +96,12 @@ def _columns(cells: Cells, names: Collection[str]) -> set[str]:
     return {cells.find(name) for each in lists for name in each}
 
 
-def _as_text(cells: Cells, target: str, reading: ReadOptions | None) -> Feature:
-    """Fractions can be labels only as text, spelled as `evaluate` will read them for a decision of text."""
-    _, outcomes = read_outcomes(cells, Program((Decision(target, (), Rule(ALWAYS, "")),)), target, reading)
-    assert outcomes is not None
-    return Feature(target, Type.TEXT, outcomes.classes - 1, outcomes.labels[1:])
-
-
-def _study(
-    table: Table, outcome: Feature, options: Options, categorical: set[str], weighed: list[str]
-) -> Study:
-    target = outcome.name
-    labels, classes = labelled(outcome, insisted=target in categorical)
+def _study(table: Table, target: str, options: Options, categorical: set[str], weighed: list[str]) -> Study:
+    labels, classes = labelled(feature_of(table, target, categorical=True), insisted=target in categorical)
     names = (name for name in table.columns if name != target and name not in weighed)
     features = tuple(feature_of(table, name, name in categorical) for name in names)
-    problem = Problem(target, labels, classes, np.ones(table.height), np.eye(len(labels)), features)
+    origins = None if table.kept_rows is None else np.flatnonzero(table.kept_rows)
+    problem = Problem(target, labels, classes, np.ones(table.height), np.eye(len(labels)), features, origins)
     if options.positive is not None:
         options = replace(options, positive=find_label(options.positive, labels, "--positive"))
     return Study(
@@ -155,17 +143,18 @@ def _in_kept_rows(weights: Any, table: Table) -> Array | None:
 
 def _weighed(study: Study, given: Array | None, boost: Array | None) -> Study:
     """Rows of no weight are left out, since they count for nothing."""
-    name = study.options.weights
-    weights, unit, notes = study.problem.weights, 1.0, list(study.notes)
+    name = study.options.weights if isinstance(study.options.weights, str) else ""
+    problem = study.problem
     if given is not None:
-        weights = checked_weights(given, repr(name) if isinstance(name, str) else "the weights")
-        unit = weight_unit(weights[weights > 0])
-    study = replace(
-        study, problem=replace(study.problem, weights=weights if boost is None else weights * boost)
-    )
-    if not weights.all():
-        notes.append(f"Left out {counted(int(np.sum(weights == 0)), 'row')} of weight 0.")
-        study = study.take(np.flatnonzero(weights))
-        features = tuple(map(without_absent_levels, study.problem.features))
-        study = replace(study, problem=replace(study.problem, features=features))
-    return replace(study, weight_unit=unit, notes=tuple(notes))
+        problem = replace(problem, weights=checked_weights(given, repr(name) if name else "the weights"))
+    rows = np.flatnonzero(problem.weights)
+    study = replace(study, problem=problem)
+    if dropped := problem.height - len(rows):
+        study = replace(
+            study.take(rows), notes=(*study.notes, f"Left out {counted(dropped, 'row')} of weight 0.")
+        )
+        problem = replace(study.problem, features=tuple(map(without_absent_levels, study.problem.features)))
+    unit = weight_unit(problem, name)
+    if boost is not None:
+        problem = replace(problem, weights=problem.weights * boost[rows])
+    return replace(study, problem=problem, weight_unit=unit)

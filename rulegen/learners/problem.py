@@ -52,6 +52,7 @@ class Problem:
     weights: Array
     reward: Array
     features: tuple[Feature, ...]
+    origins: Array | None = None  # where each row stands in the user's table, unless these are all its rows
 
     @property
     def height(self) -> int:
@@ -64,7 +65,14 @@ class Problem:
 
     def take(self, rows: Array) -> "Problem":
         features = tuple(feature.take(rows) for feature in self.features)
-        return replace(self, classes=self.classes[rows], weights=self.weights[rows], features=features)
+        origins = rows if self.origins is None else self.origins[rows]
+        return replace(
+            self, classes=self.classes[rows], weights=self.weights[rows], features=features, origins=origins
+        )
+
+    def row_numbers(self, rows: Array) -> list[int]:
+        """What the user calls these rows: their places in the table, from 1."""
+        return sorted(int(at) + 1 for at in (rows if self.origins is None else self.origins[rows]))
 
 
 @dataclass(frozen=True)
@@ -79,3 +87,5 @@ class Draft:
     importance: Mapping[str, float] = field(default_factory=dict)  # shares that sum to 1, largest first
     # Text that was asked for beside the rules, by its kind: "trace", "tree", "dot".
     workings: Mapping[str, str] = field(default_factory=dict)
+    # [branch, class]: the weight of the rows that each rule and `else` decide. It spares running the rules.
+    counts: Array | None = field(default=None, compare=False)

@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from rulegen.learners.coding import rank
+from rulegen.learners.coding import count_distinct, rank
 from rulegen.learners.problem import BLANK, Array, Feature, Problem
 from rulegen.model import Rule, Type, tests_in
 
@@ -25,7 +25,7 @@ _MEASURE = re.compile(
 )
 _HEAD = 20  # so many rows are looked at first, and fewer prove nothing by their values alone
 _RECURRING = 1 / 4  # IDs to a row: people have a few rows each, and shops, which are a real category, many
-_LEAK_ROWS, _LEAK_CELLS = 20_000, 4_000_000
+_LEAK_RULES, _LEAK_ROWS, _LEAK_CELLS = 100, 20_000, 4_000_000  # the most that the search for leaks looks at
 
 
 def varies(feature: Feature) -> bool:
@@ -97,7 +97,7 @@ def _is_run(values: Array) -> bool:
 def _distinct_whole_numbers(values: Array) -> int:
     """0 unless all are whole."""
     is_whole = np.isfinite(values).all() and np.array_equal(values, np.round(values))
-    return 1 + int(np.count_nonzero(np.diff(np.sort(values)))) if is_whole else 0
+    return count_distinct(values) if is_whole else 0
 
 
 def _many_valued(feature: Feature) -> str | None:
@@ -128,7 +128,8 @@ def leak_notes(problem: Problem, rules: Sequence[Rule]) -> list[str]:
     Rules lean on such a column above all others, so the rest are looked at only once that one proves guilty.
     """
     features = {each.name: each for each in problem.features}
-    uses = Counter(test.name for rule in rules for test in tests_in(rule.normal) if test.name in features)
+    tests = (test for rule in rules[:_LEAK_RULES] for test in tests_in(rule.normal))
+    uses = Counter(test.name for test in tests if test.name in features)
     if not uses or len(features) == 1:
         return []
     step = 1 + problem.height // min(_LEAK_ROWS, _LEAK_CELLS // len(problem.labels))

@@ -9,7 +9,7 @@ from rulegen.analysis.metrics import confusion_of
 from rulegen.language.words import name_text
 from rulegen.learners.estimation import Estimate
 from rulegen.learners.fitting import Fit
-from rulegen.learners.trees.measures import importance
+from rulegen.learners.measures import importance
 from rulegen.model import Program, leaves_of, tests_in
 from rulegen.text import counted, percent
 

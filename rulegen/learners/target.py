@@ -8,6 +8,7 @@ from typing import Any, cast
 import numpy as np
 
 from rulegen.errors import OptionError, TableError
+from rulegen.learners.coding import count_distinct, row_digests
 from rulegen.learners.features import renumbered
 from rulegen.learners.problem import Array, Feature, Problem
 from rulegen.limits import MAX_CLASSES, MAX_WEIGHT
@@ -18,6 +19,7 @@ from rulegen.text import did_you_mean
 _FEW_CLASSES = 20
 # A table of counts has some small ones. Survey weights and sums of money have none, or have fractions.
 _SMALL_COUNT = 10
+_COUNT_NAMES = ("n", "count", "counts", "freq", "frequency", "rows", "cases")
 
 
 def labelled(target: Feature, insisted: bool) -> tuple[tuple[Label, ...], Array]:
@@ -110,7 +112,17 @@ def tempered(problem: Problem) -> Problem:
     return replace(problem, reward=problem.reward * (totals @ stakes / (totals @ stakes**2)))
 
 
-def weight_unit(weights: Array) -> float:
+def weight_unit(problem: Problem, name: str) -> float:
     """The weight that is as much evidence as one row. Learners would overfit on sums of money as they are."""
-    are_counts = weights.min() <= _SMALL_COUNT and np.array_equal(weights, np.round(weights))
+    weights = problem.weights
+    are_counts = np.array_equal(weights, np.round(weights)) and (
+        weights.min() <= _SMALL_COUNT or name.casefold() in _COUNT_NAMES or _is_tabulated(problem)
+    )
     return 1.0 if are_counts else float(weights.mean())
+
+
+def _is_tabulated(problem: Problem) -> bool:
+    """Whether no row repeats, yet many cases stand once with each of several classes, as after a GROUP BY."""
+    if count_distinct(row_digests(problem.features, problem.classes)) < problem.height:
+        return False
+    return count_distinct(row_digests(problem.features, np.zeros(problem.height))) <= 0.9 * problem.height

@@ -92,17 +92,28 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     def predict(self, X: Any) -> Array:
-        check_is_fitted(self)
-        said = self.rules_.predict_indices(self._cells(X, reset=False))
+        table = self._to_predict(X)
+        said = self.rules_.predict_indices(table)
         return self.classes_[self._classes].take(said)  # type: ignore[no-any-return]
 
     def predict_proba(self, X: Any) -> Array:
         """A column for each of `classes_`."""
-        check_is_fitted(self)
-        shares = self.rules_.predict_proba(self._cells(X, reset=False))
+        table = self._to_predict(X)
+        shares = self.rules_.predict_proba(table)
         probabilities = np.zeros((len(shares), len(self.classes_)))
         probabilities[:, self._classes] = shares
         return probabilities
+
+    def _to_predict(self, X: Any) -> Any:
+        """X itself if it is laid out as in `fit`, since scikit-learn's checks take longer than the rules."""
+        if not hasattr(self, "rules_"):
+            check_is_fitted(self, "rules_")
+        if hasattr(self, "feature_names_in_"):
+            is_as_fitted = list(getattr(X, "columns", ())) == self.feature_names_in_.tolist()
+        else:
+            is_numeric = type(X) is np.ndarray and X.dtype.kind in "biuf" and X.size > 0
+            is_as_fitted = is_numeric and X.shape[1:] == (self.n_features_in_,)
+        return X if is_as_fitted else self._cells(X, reset=False)
 
     def _cells(self, X: Any, reset: bool) -> Cells:
         """X by position, under the names that `fit` saw. A frame's columns keep their types."""

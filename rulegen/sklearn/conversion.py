@@ -11,7 +11,7 @@ from rulegen.language.words import name_text
 from rulegen.learners.coding import Ranks
 from rulegen.learners.problem import Array, Feature
 from rulegen.learners.trees.branches import Branch, Columns
-from rulegen.learners.trees.flattening import flatten
+from rulegen.learners.trees.flattening import counts_of, flatten
 from rulegen.learners.trees.nodes import EVERYTHING, Node, join_leaves
 from rulegen.model import ALWAYS, Decision, Input, Program, Rule, Type
 from rulegen.model.counts import with_counts
@@ -52,8 +52,8 @@ def from_tree(
     program = Program((*(Input(name, each.type) for name, each in features.items()), decision)).only(target)
     for name in (*program.inputs, target):
         name_text(name)  # refuses a name that could not be written
-    tallies = [np.sum([leaf.counts for leaf in line.leaves], axis=0).round(6) for line in (*lines, default)]
-    return RuleSet(with_counts(program, target, np.array(tallies).tolist(), "the tree's training rows"))
+    counts = counts_of([*lines, default]).round(6).tolist()
+    return RuleSet(with_counts(program, target, counts, "the tree's training rows"))
 
 
 def _checked_names(fitted: Any, feature_names: Iterable[str] | None) -> list[str]:

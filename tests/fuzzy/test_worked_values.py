@@ -12,8 +12,8 @@ from rulegen.learners.fuzzy.bins import Test as Side
 from rulegen.learners.fuzzy.inference import Judge
 from rulegen.learners.fuzzy.partitions import Partition
 from rulegen.learners.fuzzy.splitting import best_cuts, star_entropy
+from rulegen.learners.measures import entropy
 from rulegen.learners.problem import Feature, Problem
-from rulegen.learners.trees.measures import entropy
 from rulegen.model import Type
 
 

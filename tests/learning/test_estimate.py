@@ -70,3 +70,10 @@ def test_a_large_table_gets_one_split(loans, monkeypatch):
     estimate = rulegen.estimate(loans, "status")
     assert (estimate.folds, estimate.rows) == (1, 80)
     assert str(estimate).startswith("Estimated on 80 held-out rows")
+
+
+def test_a_table_of_counts_is_held_out_case_by_case():
+    table = {"dept": list("AABB"), "y": ["in", "out"] * 2, "n": [600, 300, 300, 600]}
+    result = rulegen.estimate(table, "y", method="c45", weights="n")
+    assert (result.rows, result.notes) == (1800, ())
+    assert result.accuracy == pytest.approx(2 / 3)

@@ -249,6 +249,17 @@ def test_a_table_of_counts_gives_the_rules_of_the_rows_that_it_stands_for(rare):
     assert rulegen.learn(counts, "status", weights="n") == rulegen.learn(rare, "status")
 
 
+@pytest.mark.parametrize(("name", "classes"), [("k", "abba"), ("Freq", "aabb")])
+def test_large_counts_are_counts_too(name, classes):
+    cases = "ppqq" if name == "k" else "pqrs"
+    table = {"x": list(cases), "y": list(classes), name: [500, 30, 400, 20]}
+    assert problem_of(table, "y", Options(weights=name)).weights.tolist() == table[name]
+
+
+def test_a_support_that_no_rule_reaches_is_named(loans):
+    assert "--min-support 900" in rulegen.learn(loans, "status", method="c45", min_support=900).notes[-1]
+
+
 def test_the_scale_of_other_weights_changes_only_the_counts(loans):
     weights = np.random.default_rng(0).uniform(1, 2, 400)
     assert problem_of(loans, "status", Options(weights=weights * 1e6)).weights.mean() == pytest.approx(1)

@@ -110,6 +110,15 @@ def test_sibling_leaves_of_one_class_become_one_rule():
     assert texts(node(-1, range(0), 0, *leaves)) == ([('c in {"b", "d"}', 1)], 0)
 
 
+def test_a_leaf_that_would_fall_to_its_own_label_gets_no_rule():
+    def split(column, codes, cut, default):
+        sides = node(1, range(cut), 0, default=True), node(1, range(cut, SIZE), 1)
+        return node(column, codes, 0, *sides, default=default)
+
+    tree = node(-1, range(0), 0, split(0, range(2), 1, False), split(0, range(2, SIZE), 3, True))
+    assert texts(tree) == ([("x <= 30 and z > 10", 1), ("z > 60", 1)], 0)
+
+
 def test_a_tree_of_any_depth_is_flattened():
     size = 3000
     feature = Feature("x", Type.NUMBER, np.arange(float(size)))

@@ -9,10 +9,10 @@ import polars as pl
 import pytest
 
 import rulegen
+from rulegen.learners.measures import deviate, entropy, importance, pessimistic_errors
 from rulegen.learners.options import Options
 from rulegen.learners.preparation import problem_of
 from rulegen.learners.trees.growing import Grower, Growth
-from rulegen.learners.trees.measures import deviate, entropy, importance, pessimistic_errors
 from rulegen.learners.trees.pruning import RAISED, VERDICT, prune
 from rulegen.learners.trees.routing import COLUMN, DEFAULT, FIRST, LEAF, START, STOP, WIDTH
 from rulegen.learners.trees.sample import Sample

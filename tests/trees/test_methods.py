@@ -257,3 +257,22 @@ def test_pruning_leaves_no_rule_for_noise(method):
     x, other = random.random((2, 2000))
     table = {"x": x, "other": other, "y": (x > 0.5) ^ (random.random(2000) < 0.1)}
     assert len(rules_of(rulegen.learn(table, "y", method=method))) == 1
+
+
+def test_a_condition_limit_leaves_c45_its_untested_branches():
+    table = repeated(10, x=[1, 2, 3, 3, 3], z=[0, 0, 1, 0, 0], y=list("aabcc"))
+    rules = rulegen.learn(table, "y", method="c45", max_conditions=1)
+    assert (errors(rules, table), rules.summary.conditions) == (0, 2)
+
+
+@pytest.mark.parametrize("goal", ["accuracy", "balanced"])
+def test_the_counts_of_c45_are_those_of_its_rules(messy, goal):
+    table = messy(3, 900)
+    rules = rulegen.learn(table, "y", method="c45", goal=goal, prune=False, max_rules=60)
+    assert rules.recount(table) == rules
+
+
+def test_rows_go_by_their_places_in_the_table():
+    table = {"x": list("zppq"), "y": [None, "a", "b", "b"]}
+    assert "rows 2 and 3" in rulegen.learn(table, "y", method="textbook").notes[1]
+    assert "row 4]" in rulegen.learn(table, "y", method="id3", tree=True).workings["tree"]

@@ -149,3 +149,10 @@ def test_from_tree_of_a_single_leaf():
 def test_from_tree_refuses(tree, keywords, message):
     with pytest.raises(rulegen.OptionError, match=message):
         from_tree(tree, **keywords)
+
+
+def test_columns_in_another_order_are_refused(penguins):
+    X, y = penguins
+    model = RuleClassifier("c45").fit(X, y)
+    with pytest.raises(ValueError, match="same order"):
+        model.predict(X[X.columns[::-1]])

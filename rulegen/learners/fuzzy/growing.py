@@ -16,8 +16,8 @@ from rulegen.learners.fuzzy import morphology
 from rulegen.learners.fuzzy.bins import Column, Path, Test
 from rulegen.learners.fuzzy.partitions import Partition
 from rulegen.learners.fuzzy.splitting import CRUMB, HIGH, LOW, best_cuts, count_bins, star_entropy
+from rulegen.learners.measures import deviate, pessimistic_errors
 from rulegen.learners.problem import Array
-from rulegen.learners.trees.measures import deviate, pessimistic_errors
 
 _BITS_A_LEVEL = 1.2  # the charge for being free to put each level of a category in either set
 _NOVELTY = 0.1  # the share of its gain that a new span is charged, since a column has room for so few

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from rulegen.analysis.counting import Tally, tally_rows
 from rulegen.interpreter.columns import Evaluation
 from rulegen.learners.assembly import assemble
 from rulegen.learners.features import bind_feature
@@ -21,6 +22,7 @@ from rulegen.learners.fuzzy.type2 import footprint
 from rulegen.learners.fuzzy.workings import Workings
 from rulegen.learners.options import Options
 from rulegen.learners.problem import Array, Draft, Problem
+from rulegen.learners.sampling import sampled
 from rulegen.model import Policy, Rule, Term, Type
 from rulegen.progress import status
 
@@ -43,27 +45,26 @@ def learn(problem: Problem, options: Options) -> Draft:
     status("Choosing rules")
     base = _select(sample, columns, trees, options)
     footprints = _footprints(base, partitions, options) if options.type2 else {}
-    draft = _draft(problem, base, footprints)
     # An unpruned leaf's lesser rules never decide a row, but they give its probabilities.
-    needs_support = options.prune or options.min_support > 1
-    while needs_support and base.drop_scant(_decided(problem, draft), options.min_support):
+    least = options.min_support if options.prune or options.min_support > 1 else 0
+    while True:
         draft = _draft(problem, base, footprints)
+        tally = _tally(problem, draft)
+        if not base.drop_scant(tally.rows[:-1].tolist(), least):
+            break
     shown = Workings(trees, columns, problem.labels)
     workings = shown.drawings() if options.tree else {}
     if options.trace:
         workings["trace"] = shown.trace()
-    return replace(draft, notes=tuple(_notes(problem, sample, draft, partitions, options)), workings=workings)
+    notes = tuple(_notes(problem, sample, draft, partitions, options))
+    return replace(draft, notes=notes, workings=workings, counts=tally.weights)
 
 
 def _thinned(problem: Problem) -> Problem:
     """About MAX_ROWS rows at most. Common classes are thinned first, and their rows weigh more for it."""
-    if problem.height <= MAX_ROWS:
+    sample = sampled(problem, MAX_ROWS)
+    if sample is problem:
         return problem
-    sizes = np.maximum(np.bincount(problem.classes), 1)
-    chances = np.minimum(MAX_ROWS / np.sqrt(sizes).sum() / np.sqrt(sizes), 1)[problem.classes]
-    rows = np.flatnonzero(np.random.default_rng(0).random(problem.height) < chances)
-    sample = problem.take(rows)
-    sample = replace(sample, weights=sample.weights / chances[rows])
     # Pruning reads weights as rows, so they shrink by as much as the evidence does (by Kish's formula).
     shrink = np.square(problem.stakes).sum() / np.square(sample.stakes).sum()
     return replace(sample, weights=sample.weights * shrink)
@@ -144,12 +145,11 @@ def _draft(problem: Problem, base: RuleBase, footprints: Mapping[tuple[int, Span
     return Draft(rules, problem.labels[base.default], Policy.STRONGEST, wording.terms(footprints))
 
 
-def _decided(problem: Problem, draft: Draft) -> list[int]:
+def _tally(problem: Problem, draft: Draft) -> Tally:
     """The rows that each rule decides, by the interpreter, since bins and bytes could differ by a row."""
     program, features = assemble(problem, draft, None), {each.name: each for each in problem.features}
-    branches = Evaluation(program, features, problem.height, bind=bind_feature).branches()
-    counts: list[int] = np.bincount(branches, minlength=len(draft.rules) + 1).tolist()
-    return counts[:-1]
+    evaluation = Evaluation(program, features, problem.height, bind=bind_feature)
+    return tally_rows(evaluation, problem.labels, problem.classes, problem.weights, ranked=False)
 
 
 def _notes(

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 
 from rulegen.language.words import name_text, value_text
 from rulegen.language.writer import condition_text
+from rulegen.learners.drawing import Sketch, amount_text, drawings, tally_text
 from rulegen.learners.fuzzy.bins import Column, Test
 from rulegen.learners.fuzzy.growing import Node, Tree
 from rulegen.learners.fuzzy.terms import crisp_condition
-from rulegen.learners.trees.drawing import Sketch, amount_text, drawings, tally_text
-from rulegen.learners.trees.measures import entropy
+from rulegen.learners.measures import entropy
 from rulegen.model import Label, number_text
 
 

@@ -5,10 +5,16 @@ branch needs no test. And a leaf needs no rule if its rows fall through to one w
 takes blanks always goes one of these ways, so no rule has to say `or x is missing`.
 """
 
+from collections.abc import Container, Sequence
+from itertools import islice
 from typing import NamedTuple
 
+import numpy as np
+
+from rulegen.learners.problem import Array
 from rulegen.learners.trees.branches import Columns, Path
 from rulegen.learners.trees.nodes import Node
+from rulegen.learners.trees.regions import Regions
 
 
 class Line(NamedTuple):
@@ -28,11 +34,34 @@ class _Plan(NamedTuple):
     last: Node | None  # the child that goes last and untested; None if each is tested
 
 
+_LOOKAHEAD = 100  # lines, in the search for one that makes a rule redundant
+_MOST_SIFTED = 10_000  # lines, since that search takes memory by their square
 _NOTHING = _Plan(0.0, 0, 0, None)
 _Plans = dict[Node, dict[int, _Plan]]  # for each node its plans by that label, the cheapest first
 
 
 def flatten(root: Node, columns: Columns) -> list[Line]:
+    lines = _lines(root, columns)
+    return _without_redundant(lines, Regions(root, columns)) if len(lines) <= _MOST_SIFTED else lines
+
+
+def counts_of(lines: Sequence[Line]) -> Array:
+    """The weight of each class that each line decides."""
+    leaves = np.array([leaf.counts for line in lines for leaf in line.leaves])
+    counts = np.zeros((len(lines), leaves.shape[1]))
+    np.add.at(counts, [at for at, line in enumerate(lines) for _ in line.leaves], leaves)
+    return counts
+
+
+def untested_child(node: Node, known: Container[int], columns: Columns) -> Node | None:
+    """The default child, if it takes rows that its test would not. No blanks of `known` columns come here."""
+    column, codes, _ = node.children[0].branch
+    if isinstance(codes, range) and (column in known or columns.takes_blanks(node.children[1].branch)):
+        return None
+    return next((child for child in node.children if child.is_default), None)
+
+
+def _lines(root: Node, columns: Columns) -> list[Line]:
     plans = _plan_all(root, columns)
     lines: list[Line] = []
     # A task is a finished line, or a node with its path and the line that its undecided rows fall to.
@@ -57,6 +86,27 @@ def flatten(root: Node, columns: Columns) -> list[Line]:
     return lines
 
 
+def _without_redundant(lines: list[Line], regions: Regions) -> list[Line]:
+    """Drop a rule if each of its leaves would fall whole to a later rule with its label.
+
+    The plans miss this where the leaf lies in a tested branch and that rule in the untested one beside it.
+    """
+    later = [(lines[-1], regions.everything)]  # the last line first
+    for line in reversed(lines[:-1]):
+        heirs = []
+        for leaf in line.leaves:
+            region = regions.of_node[leaf]
+            heir = regions.first_to_take(region, islice(reversed(later), _LOOKAHEAD))
+            if heir is None or heir.label != line.label:
+                later.append((line, regions.of_path(line.path)))
+                break
+            heirs.append(heir)
+        else:
+            for heir, leaf in zip(heirs, line.leaves, strict=True):
+                heir.leaves.append(leaf)
+    return [line for line, _ in reversed(later)]
+
+
 def _plan_all(root: Node, columns: Columns) -> _Plans:
     # Each inner node, with a guess at the conditions above it and the child that no test can name exactly.
     inner: list[tuple[Node, int, Node | None]] = []
@@ -67,11 +117,7 @@ def _plan_all(root: Node, columns: Columns) -> _Plans:
         if not node.children:
             plans[node] = {node.label: _NOTHING}
             continue
-        column, codes, _ = node.children[0].branch
-        has_rest = isinstance(codes, frozenset) or not (
-            column in known or columns.takes_blanks(node.children[1].branch)
-        )
-        rest = next(child for child in node.children if child.is_default) if has_rest else None
+        column, rest = node.children[0].branch.column, untested_child(node, known, columns)
         inner.append((node, above, rest))
         for child in node.children:
             is_known = child is not rest and column not in known and not columns.takes_blanks(child.branch)

@@ -68,6 +68,9 @@ class Grower:
         # The candidates are a test of each column, then `is missing` for each column that has blanks.
         gappy = [at for at, size in enumerate(sizes) if growth.by_ratio and sample.codes[at].max() == size]
         self.columns = [*range(len(sizes)), *gappy]
+        self._candidates = [[column] for column in range(len(sizes))]
+        for at, column in enumerate(gappy, len(sizes)):
+            self._candidates[column].append(at)
         self._are_blank = {at: (sample.codes[at] == sizes[at]).astype(np.int32) for at in gappy}
         plain = [False] * len(gappy)
         self._is_charged = np.array([each.is_ordered or growth.in_sets for each in features] + plain)
@@ -111,21 +114,19 @@ class Grower:
         cursors = np.append(np.where(sizes, bounds[:-1], -1), -1)  # the last is for LEAF
         found, ranges = np.zeros((len(self.columns), len(counts), 3)), {}
 
-        def scan_half(half: int) -> None:
+        waiting = iter(range(len(self._orders)))  # each thread takes the next column when it is free
+
+        def scan_columns() -> None:
             scratch = np.empty((bounds[-1], 4), np.int32)
-            for at, column in enumerate(self.columns):
-                if column % 2 == half:
-                    if at == column:
-                        order, self._orders[at] = self._orders[at], np.empty(bounds[-1], np.uint32)
-                        regroup(order, places, cursors.copy(), self._orders[at])
+            for column in waiting:
+                order, self._orders[column] = self._orders[column], np.empty(bounds[-1], np.uint32)
+                regroup(order, places, cursors.copy(), self._orders[column])
+                for at in self._candidates[column]:
                     ranges[at] = scratch[: self._score(at, bounds, counts, found[at], scratch)].copy()
 
-        if bounds[-1] * len(self.columns) < _SHARED_CELLS:
-            scan_half(0)
-            scan_half(1)
-        else:
-            other = helper.submit(scan_half, 1)
-            scan_half(0)
+        other = helper.submit(scan_columns) if bounds[-1] * len(self.columns) >= _SHARED_CELLS else None
+        scan_columns()
+        if other:
             other.result()
         return Level(counts, bounds, self._orders[0], found, ranges, *self._choose(found))
 

@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from rulegen.errors import TableError
+from rulegen.learners.measures import importance
 from rulegen.learners.options import Options
 from rulegen.learners.problem import Draft, Problem
 from rulegen.learners.trees.branches import Branch, Columns
-from rulegen.learners.trees.flattening import flatten
+from rulegen.learners.trees.flattening import counts_of, flatten
 from rulegen.learners.trees.growing import Grower, Growth
-from rulegen.learners.trees.measures import importance
 from rulegen.learners.trees.nodes import EVERYTHING, Node, branches_of, join_leaves, paths, walk
 from rulegen.learners.trees.pruning import prune
 from rulegen.learners.trees.routing import LEAF, Grown
@@ -77,12 +77,16 @@ def learn_c45(problem: Problem, options: Options) -> Draft:
     root, trace = _tree(sample, growth, detail.confidence, options)
     if most is not None:
         root = largest_part(root, lambda part: len(flatten(join_leaves(part), columns)) - 1 <= most)
-    *lines, default = flatten(join_leaves(root), columns)
+    lines = flatten(join_leaves(root), columns)
+    *rules, default = (
+        Rule(columns.condition(line.path.values()), problem.labels[line.label]) for line in lines
+    )
     return Draft(
-        tuple(Rule(columns.condition(line.path.values()), problem.labels[line.label]) for line in lines),
-        problem.labels[default.label],
+        tuple(rules),
+        default.label,
         importance=_importance(root, columns),
         workings=_workings(root, sample, problem.target, trace, options),
+        counts=counts_of(lines) / np.ptp(problem.reward, axis=1),  # a tree counts stakes
     )
 
 

@@ -4,8 +4,8 @@ it is expected to make fewer errors than they would."""
 import numpy as np
 
 from rulegen.learners.compiling import kernel, lean_kernel
+from rulegen.learners.measures import deviate, pessimistic_errors
 from rulegen.learners.problem import Array
-from rulegen.learners.trees.measures import deviate, pessimistic_errors
 from rulegen.learners.trees.routing import COLUMN, FIRST, LEAF, WIDTH, Grown, child_of, descend, regroup
 from rulegen.learners.trees.sample import Sample
 

@@ -13,7 +13,7 @@ class Sample:
     """`codes` has a line for each column. Every array is ours, and so of the one type that kernels take."""
 
     def __init__(self, problem: Problem) -> None:
-        self.labels, self.height = problem.labels, problem.height
+        self.labels, self.height, self.row_numbers = problem.labels, problem.height, problem.row_numbers
         self.codes = np.empty((len(problem.features), problem.height), np.int32)
         ranks = []
         for line, feature in zip(self.codes, problem.features, strict=True):

@@ -3,8 +3,8 @@
 import numpy as np
 
 from rulegen.language.words import name_text, value_text
+from rulegen.learners.drawing import Sketch, drawings, tally_text
 from rulegen.learners.problem import Array
-from rulegen.learners.trees.drawing import Sketch, drawings, tally_text
 from rulegen.learners.trees.nodes import Node
 from rulegen.learners.trees.sample import Sample
 
@@ -34,7 +34,7 @@ def rows_text(sample: Sample, rows: Array) -> str:
     tally = tally_text(sample.labels, sample.tally(rows))
     if not 0 < len(rows) <= _MOST_LISTED:
         return tally
-    return f"{tally}; row{'s' * (len(rows) > 1)} {', '.join(map(str, np.sort(rows) + 1))}"
+    return f"{tally}; row{'s' * (len(rows) > 1)} {', '.join(map(str, sample.row_numbers(rows)))}"
 
 
 def _parted(node: Node, rows: Array, sample: Sample) -> list[Array]:

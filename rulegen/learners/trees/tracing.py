@@ -5,11 +5,11 @@ from collections.abc import Collection, Iterator, Sequence
 import numpy as np
 
 from rulegen.language.words import name_text, value_text
+from rulegen.learners.drawing import amount_text, tally_text
+from rulegen.learners.measures import entropy
 from rulegen.learners.problem import Array
 from rulegen.learners.trees.branches import Branch, Path
-from rulegen.learners.trees.drawing import amount_text, tally_text
 from rulegen.learners.trees.growing import Grower, Level
-from rulegen.learners.trees.measures import entropy
 from rulegen.learners.trees.nodes import branches_of
 from rulegen.learners.trees.pruning import CUT, KEPT, RAISED
 from rulegen.learners.trees.routing import LEAF

@@ -4,15 +4,24 @@ import heapq
 from collections.abc import Callable
 from dataclasses import replace
 
-from rulegen.learners.trees.branches import Columns
-from rulegen.learners.trees.nodes import Node, paths, walk
+from rulegen.learners.trees.branches import Columns, Path
+from rulegen.learners.trees.flattening import untested_child
+from rulegen.learners.trees.nodes import Node, walk
 
 
 def limit_conditions(root: Node, columns: Columns, most: int) -> None:
-    for node, path in paths(root, columns):
-        longer = (columns.extend(path, child.branch) for child in node.children)
-        if any(sum(map(columns.comparisons, each.values())) > most for each in longer):
+    """Make a leaf of each node below which a rule could need more. A branch that goes untested is free."""
+    waiting: list[tuple[Node, Path]] = [(root, {})]
+    while waiting:
+        node, path = waiting.pop()
+        free = untested_child(node, path, columns) if node.children else None
+        below = [
+            (child, path if child is free else columns.extend(path, child.branch)) for child in node.children
+        ]
+        if any(sum(map(columns.comparisons, each.values())) > most for _, each in below):
             node.children = []
+        else:
+            waiting += below
 
 
 def largest_part(root: Node, fits: Callable[[Node], bool]) -> Node:

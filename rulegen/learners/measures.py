@@ -1,4 +1,4 @@
-"""What trees are judged by: entropy, pessimistic errors, and the importance of their attributes."""
+"""Measures that several learners share: entropy, pessimistic errors, and the importance of attributes."""
 
 import math
 from collections.abc import Iterable

@@ -1,0 +1,1 @@
+"""Sequential covering as it is taught."""
