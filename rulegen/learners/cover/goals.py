@@ -1,4 +1,4 @@
-"""What a list is for: what each branch earns from a row, and how much a longer list must earn to be believed."""
+"""What a list is for: what each branch earns from a row, and what a longer list must earn to be believed."""
 
 import math
 from typing import NamedTuple
@@ -132,7 +132,7 @@ def goal_of(problem: Problem, options: Options) -> Goal:
 
 
 def _is_summary(problem: Problem) -> bool:
-    """Whether the weights count rows: they are whole, and each case is listed once for each of its classes."""
+    """Whether the weights count rows: they are whole, and a case is listed once for each of its classes."""
     if problem.weights.max() <= 1 or (problem.weights % 1).any():
         return False
     cases = pl.DataFrame([pl.Series(str(at), each.values) for at, each in enumerate(problem.features)])

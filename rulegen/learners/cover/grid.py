@@ -104,7 +104,7 @@ def _grouped(feature: Feature, problem: Problem) -> Array:
 def _place_edges(
     values: Array, order: Array, classes: Array, rarity: Array, bins: int, edges: Array, gaps: Array
 ) -> int:
-    """Cut only where the class changes, and most finely where it changes most. Returns the number of edges."""
+    """Cut only where the class changes, and most finely where it changes most. Returns the edges made."""
     found, at, mass, previous = 0, 0, 0.0, -1
     while at < len(order) and values[order[at]] == values[order[at]]:
         start, label, weight = at, classes[order[at]], 0.0

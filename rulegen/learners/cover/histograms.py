@@ -1,6 +1,6 @@
 """Find the best test for some rows: one histogram of their gains for each column, and one scan of it.
 
-Rows come on two sides: those that would gain under the rule (side 0, p) and those that would lose (side 1, n).
+Rows come on two sides: those that gain under the rule (side 0, p) and those that lose (side 1, n).
 """
 
 import math

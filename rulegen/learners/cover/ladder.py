@@ -70,7 +70,7 @@ class Ladder:
                 return
 
     def _keep_if_better(self) -> bool:
-        """Both are charged by the larger loss. By its own, a list that had learned the noise would go free."""
+        """Both are charged by the larger loss, or a list that had learned the noise would go free."""
         found, best, goal = self.search.current, self.best, self.goal
         loss = goal.loss(min(found.earned, best.earned))
         more = self._charge(self._size(found), loss) - self._charge(self._size(best), loss)

@@ -65,7 +65,7 @@ class Search:
         return edge
 
     def _add_rule(self, label: int) -> bool:
-        """Look where most rows of this class are wronged: in one branch after another, then in all at once."""
+        """Look where most rows of this class are wronged: in one branch after another, then in all."""
         current = self.current
         stakes = (current.tally[:, label] * (self.goal.most[label] - current.earnings[:, label])).tolist()
         places = sorted(

@@ -74,7 +74,7 @@ def best_position(
     replaced: int,
     gains: Array,
 ) -> tuple[int, float]:
-    """Before which branch the rule that covers `bits` gains most (`position` on a tie), and its gain there."""
+    """Before which branch the rule that covers `bits` gains most (`position` on a tie), and how much."""
     for word in range(len(bits)):
         left = bits[word]
         while left:

@@ -13,6 +13,8 @@ MAX_TESTS = 12
 _MAX_MOVES = 20
 # A grown rule may fall short by the price of this many conditions, since polishing often makes that up.
 _GROWTH_SLACK = 3
+# Indices are unsigned, which spares Numba a check. Counts pass between kernels as one type, to compile once.
+_signed: Any = np.int64
 _MET = MAX_TESTS  # the fault of a row that meets every test
 
 
@@ -57,7 +59,7 @@ def passing(grid: Grid, test: Any, rows: Array, count: int) -> int:
         row = rows[at]
         rows[found] = row
         found += passes[codes[row]]
-    return np.int64(found)
+    return _signed(found)
 
 
 @lean_kernel
@@ -72,7 +74,7 @@ def _total(gains: Array, rows: Array, count: int) -> float:
 def grow(grid: Grid, bench: Bench, terms: Terms, first: Array, focus: int) -> int:
     """Add the test with the best FOIL gain until no row loses, and return the length of the best prefix.
 
-    Unless `focus` is negative, only rows whose `first` branch it is may gain: each branch suggests its own rule.
+    Unless `focus` is negative, only rows whose `first` branch it is may gain, so each branch gives a rule.
     """
     scope, sizes, tests, histogram = bench.scope, bench.sizes, bench.tests, bench.histogram
     for side in range(2):
@@ -104,7 +106,7 @@ def grow(grid: Grid, bench: Bench, terms: Terms, first: Array, focus: int) -> in
 
 @lean_kernel
 def polish(grid: Grid, bench: Bench, terms: Terms, length: int) -> tuple[int, float, int]:
-    """Replace, drop or add one test at a time while that pays. Returns the length, net gain and moves made."""
+    """Replace, drop or add one test at a time while that pays. Returns the length, net gain and moves."""
     tests, moves = bench.tests, 0
     while True:
         _find_near_misses(grid, bench, length)
@@ -112,7 +114,7 @@ def polish(grid: Grid, bench: Bench, terms: Terms, length: int) -> tuple[int, fl
         for at in range(length):
             cost, room = cost + terms.price * tests[at]["cost"], room - tests[at]["size"]
         best, changed, dropped, net = 1e-9 * terms.price, -1, False, 0.0
-        # First the rows that meet the whole rule, for a further test; then with those that fail one test alone.
+        # First the rows that meet the rule, for a further test; then with those that fail one test alone.
         for at in range(length, -1, -1):
             freed = _histogram_of(grid, bench, _MET if at == length else at)
             if at == length:
@@ -149,7 +151,7 @@ def _find_near_misses(grid: Grid, bench: Bench, length: int) -> None:
                 passed = passes[codes[row]]
                 near[found], faults[found] = row, place + passed * (fault - place)
                 found += np.uint64(passed | (fault == _MET))
-            count = np.int64(found)
+            count = _signed(found)
         bench.sizes[side] = count
 
 
@@ -165,9 +167,9 @@ def _histogram_of(grid: Grid, bench: Bench, fault: int) -> float:
             found += np.uint64(faults[at] == fault)
         for code in range(len(met)):
             histogram[code] = 0.0 if fault == _MET else met[code]
-        add_rows(grid, scope, np.int64(found), np.int64(1), bench.gains, histogram)
+        add_rows(grid, scope, _signed(found), _signed(1), bench.gains, histogram)
         if fault == _MET:
             for code in range(len(met)):
                 met[code] = histogram[code]
-        net += (1 - 2 * side) * _total(bench.gains, scope, np.int64(found))
+        net += (1 - 2 * side) * _total(bench.gains, scope, _signed(found))
     return net

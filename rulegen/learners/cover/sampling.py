@@ -25,7 +25,7 @@ def sampled(problem: Problem, count: int) -> Problem:
 
 
 def _chances(problem: Problem, count: int) -> Array:
-    """For each class, a row's chance to be drawn: the same for all, but no class falls far below its share."""
+    """For each class, a row's chance to be drawn: the same for all, but higher in a rare class."""
     sizes = np.maximum(np.bincount(problem.classes, minlength=len(problem.labels)), 1)
     chances = np.maximum(count / problem.height, count / (4 * len(sizes)) / sizes)
-    return np.minimum(chances, 1).astype(np.float32)  # type: ignore[no-any-return]
+    return np.minimum(chances, 1).astype(np.float32)

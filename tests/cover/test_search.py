@@ -1,0 +1,117 @@
+"""The kernels, each against a naive way to the same answer."""
+
+from itertools import combinations
+
+import numpy as np
+import pytest
+
+from rulegen.learners.cover.costs import cost_of_set
+from rulegen.learners.cover.goals import goal_of
+from rulegen.learners.cover.grid import code_columns, grid_of
+from rulegen.learners.cover.histograms import Judge, add_rows, best_test
+from rulegen.learners.cover.list_search import Search
+from rulegen.learners.cover.pairs import Sample
+from rulegen.learners.cover.sampling import sampled
+from rulegen.learners.options import Options
+from rulegen.learners.problem import Feature, Problem
+from rulegen.model import Type
+
+
+def problem_for(seed, rows=300):
+    random = np.random.default_rng(seed)
+    number = np.where(random.random(rows) < 0.15, np.nan, random.normal(size=rows).round(1))
+    level, other = random.integers(-1, 5, rows), random.random(rows)
+    signal = [number > 0.3, np.isin(level, (1, 3)), np.isnan(number), ~(number > 0), level <= 1][seed % 5]
+    classes = np.where(random.random(rows) < 0.2, random.integers(0, 3, rows), signal + (other > 0.8))
+    features = (
+        Feature("number", Type.NUMBER, number),
+        Feature("level", Type.TEXT, level, tuple("abcde")),
+        Feature("other", Type.NUMBER, other),
+    )
+    return Problem(
+        "y", (0, 1, 2), classes.astype(np.int32), random.uniform(0.5, 2, rows), np.eye(3), features
+    )
+
+
+def search_for(problem):
+    grid = grid_of(problem, code_columns(problem, problem.features), 0)
+    return Search(problem, grid, goal_of(problem, Options()), Options())
+
+
+def every_test(grid):
+    """Each test's column, the codes that pass it, and its cost."""
+    for column, cost in enumerate(grid.costs):
+        blank = int(grid.starts[column + 1] - grid.starts[column] - 1)
+        known = set(range(blank))
+        yield from [(column, {blank}, cost), (column, known, cost)]
+        if grid.levels[column]:
+            sets = (set(some) for size in range(1, blank) for some in combinations(known, size))
+            sides = [(some, cost_of_set(len(some), blank)) for some in sets]
+        else:
+            sides = [(set(range(cut)), 0.0) for cut in range(1, blank)]
+        for some, more in sides:
+            for passing in (some, known - some):
+                yield from [(column, passing, cost + more), (column, passing | {blank}, cost + more + 1)]
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_the_best_test_is_the_best_of_all(seed):
+    problem = problem_for(seed)
+    search, price = search_for(problem), 2.0
+    grid, bench = search.grid, search.bench
+    gains = np.where(problem.classes == 1, 1, -1) * problem.weights
+    for side, rows in enumerate([gains > 0, gains < 0]):
+        rows = np.flatnonzero(rows).astype(np.uint32)
+        add_rows(grid, rows, len(rows), 1, np.abs(gains), bench.histogram[side])
+    test = bench.tests[0]
+    merit = best_test(grid, bench.histogram, Judge(False, price, 0.0, 2), -1e9, bench.order, test)
+    naive = (
+        gains[np.isin(grid.by_column[c], list(codes))].sum() - price * k for c, codes, k in every_test(grid)
+    )
+    assert merit == pytest.approx(max(naive))
+    passed = test["passes"][grid.by_column[test["column"]]] > 0
+    assert merit == pytest.approx(gains[passed].sum() - price * test["cost"])
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_rows_go_to_the_first_and_second_rule_that_cover_them(seed):
+    problem = problem_for(seed)
+    search = search_for(problem)
+    search.improve(search.current, 1.0)
+    found, codes = search.current, search.grid.by_column
+    covers = [[test["passes"][codes[test["column"]]] for test in rule.tests] for rule in found.rules]
+    covers = np.array([np.all(tests, axis=0) for tests in covers])
+    assert len(covers) >= 2
+    for row in range(problem.height):
+        branches = [*np.flatnonzero(covers[:, row]), len(covers), len(covers)]
+        assert found.routes[:, row].tolist() == branches[:2]
+    assert found.earned == pytest.approx(found.tally.max(axis=1).sum())
+
+
+def test_codes_keep_the_order_of_the_values_and_blanks_apart():
+    problem = problem_for(0, 5_000)
+    column = code_columns(problem, problem.features)[0]
+    values, blanks = column.feature.values, column.feature.blanks
+    assert (column.codes == column.size).tolist() == blanks.tolist()
+    rising = column.codes[~blanks][values[~blanks].argsort()]
+    assert rising.tolist() == sorted(rising) and set(rising) == set(range(column.size))
+
+
+def test_a_threshold_is_scored_by_its_chi_square():
+    problem = problem_for(0)
+    values, classes = problem.features[2].values, problem.classes
+
+    def chi_square(below):
+        counts = np.array([np.bincount(classes[side], minlength=3) for side in (below, ~below)])
+        expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / len(classes)
+        return ((counts - expected) ** 2 / expected).sum()
+
+    best = max(chi_square(values <= cut) for cut in np.sort(values)[4:-5])
+    assert Sample(values[None].copy(), classes).alone[0] == pytest.approx(best, abs=1e-3)
+
+
+def test_a_sample_keeps_a_rare_class_whole_and_each_class_its_weight():
+    classes = (np.arange(50_000) % 500 == 0).astype(np.int32)
+    part = sampled(Problem("y", (0, 1), classes, np.ones(50_000), np.eye(2), ()), 2_000)
+    assert np.count_nonzero(part.classes) == 100 and part.height < 2_500
+    assert np.bincount(part.classes, part.weights) == pytest.approx([49_900, 100], rel=0.1)
