@@ -11,9 +11,9 @@ from rulegen.learners.cover.grid import code_columns, grid_of
 from rulegen.learners.cover.histograms import Judge, add_rows, best_test
 from rulegen.learners.cover.list_search import Search
 from rulegen.learners.cover.pairs import Sample
-from rulegen.learners.cover.sampling import sampled
 from rulegen.learners.options import Options
 from rulegen.learners.problem import Feature, Problem
+from rulegen.learners.sampling import sampled
 from rulegen.model import Type
 
 

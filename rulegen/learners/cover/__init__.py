@@ -10,10 +10,10 @@ from rulegen.learners.cover.goals import goal_of
 from rulegen.learners.cover.grid import code_columns, grid_of
 from rulegen.learners.cover.ladder import Ladder
 from rulegen.learners.cover.list_search import Search
-from rulegen.learners.cover.sampling import sampled
 from rulegen.learners.cover.wording import conditions_of
 from rulegen.learners.options import Options
 from rulegen.learners.problem import Draft, Problem
+from rulegen.learners.sampling import sampled
 from rulegen.model import Rule
 
 # More rows than this change no list that a person would read.

@@ -6,8 +6,8 @@ Such a column is offered a second time, as a category, so that one test can say 
 import numpy as np
 
 from rulegen.learners.compiling import lean_kernel
-from rulegen.learners.cover.sampling import spread_rows
 from rulegen.learners.problem import BLANK, Array, Feature, Problem
+from rulegen.learners.sampling import spread_rows
 from rulegen.model import Type
 
 _MIN_ROWS = 1_000  # fewer cannot tell a set of values from luck

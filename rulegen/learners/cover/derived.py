@@ -10,8 +10,8 @@ import numpy as np
 
 from rulegen.learners.cover.costs import BITS
 from rulegen.learners.cover.pairs import Sample
-from rulegen.learners.cover.sampling import spread_rows
 from rulegen.learners.problem import Array, Feature, Problem
+from rulegen.learners.sampling import spread_rows
 from rulegen.model import OPERATIONS, Arithmetic, Let, Reference, Type
 
 _SAMPLE_ROWS = 1_500

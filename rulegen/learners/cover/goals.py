@@ -4,7 +4,6 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-import polars as pl
 
 from rulegen.learners.options import Options
 from rulegen.learners.problem import Array, Problem
@@ -56,8 +55,10 @@ class Goal:
         self.perfect = float(totals @ self.most)
         stakes = self._stakes()
         # One row's worth: the typical size of a stake, so that weights and costs may come in any unit.
-        squares = np.bincount(problem.classes, problem.weights**2, len(totals))
-        self.unit = float((totals if _is_summary(problem) else squares) @ stakes**2 / (totals @ stakes))
+        # Whole weights count rows.
+        are_rows = np.array_equal(problem.weights, problem.weights.round())
+        squares = totals if are_rows else np.bincount(problem.classes, problem.weights**2, len(totals))
+        self.unit = float(squares @ stakes**2 / (totals @ stakes))
         self.rows = float(totals @ stakes) / self.unit
         self.least_stake = float(
             problem.weights.min(where=problem.weights > 0, initial=np.inf) * stakes.min()
@@ -129,11 +130,3 @@ class ProbabilityGoal(Goal):
 
 def goal_of(problem: Problem, options: Options) -> Goal:
     return (ProbabilityGoal if options.goal == "probability" else Goal)(problem, options)
-
-
-def _is_summary(problem: Problem) -> bool:
-    """Whether the weights count rows: they are whole, and a case is listed once for each of its classes."""
-    if problem.weights.max() <= 1 or (problem.weights % 1).any():
-        return False
-    cases = pl.DataFrame([pl.Series(str(at), each.values) for at, each in enumerate(problem.features)])
-    return cases.n_unique() < problem.height == cases.hstack([pl.Series(problem.classes)]).n_unique()

@@ -10,8 +10,8 @@ import numpy as np
 
 from rulegen.learners.compiling import lean_kernel
 from rulegen.learners.cover.costs import costs_of_tests
-from rulegen.learners.cover.sampling import spread_rows
 from rulegen.learners.problem import BLANK, Array, Feature, Problem
+from rulegen.learners.sampling import spread_rows
 
 CODES = 256
 # Bins are placed on about this many rows.

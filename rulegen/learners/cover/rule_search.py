@@ -1,6 +1,7 @@
 """Grow and polish one rule, given what each row would gain or lose if the rule took it."""
 
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -14,7 +15,7 @@ _MAX_MOVES = 20
 # A grown rule may fall short by the price of this many conditions, since polishing often makes that up.
 _GROWTH_SLACK = 3
 # Indices are unsigned, which spares Numba a check. Counts pass between kernels as one type, to compile once.
-_signed: Any = np.int64
+_signed = cast(Callable[[Any], int], np.int64)
 _MET = MAX_TESTS  # the fault of a row that meets every test
 
 
