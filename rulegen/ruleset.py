@@ -168,11 +168,11 @@ class RuleSet:
 
         return check(self._placed())
 
-    def diff(self, new: RuleSet, table: Any = None, **options: Any) -> Difference:
-        """Which rules differ in `new`, and which cases get another answer."""
+    def diff(self, new: RuleSet | PathLike, table: Any = None, **options: Any) -> Difference:
+        """Which rules differ in `new`, or in the file of that name, and which cases get another answer."""
         from rulegen.analysis.diff import diff
 
-        return diff(self.program, new.program, table, **options)
+        return diff(self.program, (new if isinstance(new, RuleSet) else load(new)).program, table, **options)
 
     def to_python(self, *, decision: str | None = None) -> str:
         """A Python module that needs the standard library alone."""

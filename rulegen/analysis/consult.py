@@ -43,7 +43,7 @@ class Consultation:
     ) -> None:
         self._inputs, self.program = program.inputs, program.only(decision)
         self.known: Values = {}
-        for name, cell in (given or {}).items():
+        for name, cell in () if given is None else given.items():
             self.answer(name, cell)
 
     def answer(self, name: str, cell: object) -> None:

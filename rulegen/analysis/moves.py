@@ -13,7 +13,7 @@ from rulegen.language.words import name_text, value_text
 from rulegen.model import Label, Program, Value
 from rulegen.results import Result
 from rulegen.tables import Outcomes, ReadOptions, Table, read_cells, read_inputs, read_outcomes
-from rulegen.tables.cells import matching
+from rulegen.tables.cells import Cells, matching
 from rulegen.text import aligned, percent
 
 _SHOWN = 5  # so many of a move's rows are named, and of its outcomes
@@ -51,7 +51,7 @@ class Moves(Result):
             change = value_text(move.old), value_text(move.new), f"{move.rows:,}"
             table.append((*change, *([outcomes] if really else []), ", ".join(map(str, move.first_rows))))
         lines += [f"  {line}" for line in aligned(table)]
-        if self.old_accuracy is not None and self.moves:
+        if self.moves and self.old_accuracy is not None and self.new_accuracy is not None:
             lines.append(f"Accuracy goes from {self.old_accuracy:.2%} to {self.new_accuracy:.2%}.")
         return "\n".join(lines)
 
@@ -63,27 +63,47 @@ def moves(old: Program, new: Program, table: Any, target: str | None = None, **r
     """
     options = ReadOptions(**reading)
     cells = read_cells(table, options)
-    notes: list[str] = []
-    answers = []
-    for program in (old, new):
-        read = read_inputs(cells, program, options)
-        answers.append(_spread(Evaluation(program, read.columns, read.height).label_indices(), read))
-        notes += read.notes
     if target is None:
         target = next((name for name in reversed(new.decisions) if matching(name, cells.columns)), None)
-    outcomes, accuracies = None, [None, None]
-    if target is not None:
-        read, outcomes = read_outcomes(cells, new, target, options)
-    if outcomes is not None:
-        outcomes, target = replace(outcomes, classes=_spread(outcomes.classes, read)), outcomes.name
-        accuracies = [
-            _accuracy(each.decision().labels, said, outcomes)
-            for each, said in zip((old, new), answers, strict=True)
-        ]
-    found = moves_of(old.decision().labels, answers[0], new.decision().labels, answers[1], outcomes)
-    rows, moved = np.count_nonzero(np.minimum(*answers) >= 0), sum(move.rows for move in found)
-    was, now = accuracies
-    return Moves(cells.name, int(rows), moved, found, target, was, now, tuple(dict.fromkeys(notes)))
+    before, after = (_Answers.of(program, cells, target, options) for program in (old, new))
+    found = moves_of(before.labels, before.said, after.labels, after.said, after.outcomes)
+    return Moves(
+        table=cells.name,
+        rows=int(np.count_nonzero(np.minimum(before.said, after.said) >= 0)),
+        moved=sum(move.rows for move in found),
+        moves=found,
+        target=after.outcomes.name if after.outcomes else None,
+        old_accuracy=before.accuracy,
+        new_accuracy=after.accuracy,
+        notes=tuple(dict.fromkeys([*before.notes, *after.notes])),
+    )
+
+
+@dataclass(frozen=True)
+class _Answers:
+    """One program's label for each row of the source, and the outcomes as its own labels spell them."""
+
+    labels: Sequence[Label]
+    said: Array
+    outcomes: Outcomes | None
+    notes: Sequence[str]
+
+    @classmethod
+    def of(cls, program: Program, cells: Cells, target: str | None, options: ReadOptions) -> "_Answers":
+        inputs = read_inputs(cells, program, options)
+        said = _spread(Evaluation(program, inputs.columns, inputs.height).label_indices(), inputs)
+        known, outcomes = (inputs, None) if target is None else read_outcomes(cells, program, target, options)
+        outcomes = outcomes and replace(outcomes, classes=_spread(outcomes.classes, known))
+        return cls(program.decision().labels, said, outcomes, inputs.notes)
+
+    @property
+    def accuracy(self) -> float | None:
+        """The outcomes start with the labels, so a right answer has its outcome's index."""
+        if self.outcomes is None:
+            return None
+        is_known = self.outcomes.classes >= 0
+        real = self.outcomes.classes[is_known]
+        return float(np.mean(self.said[is_known] == real)) if (real < len(self.labels)).any() else None
 
 
 def moves_of(
@@ -122,10 +142,3 @@ def _places(labels: Sequence[Value], among: Sequence[Value]) -> Array:
     """Where each label stands among some others, or -1."""
     places = {value_text(label): at for at, label in enumerate(among)}
     return np.array([places.get(value_text(label), -1) for label in labels])
-
-
-def _accuracy(labels: Sequence[Label], said: Array, outcomes: Outcomes) -> Any:
-    places, real = _places(labels, outcomes.labels), outcomes.classes[outcomes.classes >= 0]
-    return (
-        float(np.mean(places[said[outcomes.classes >= 0]] == real)) if np.isin(real, places).any() else None
-    )

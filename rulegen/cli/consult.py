@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 
 import click
 
@@ -69,16 +70,27 @@ def _ask(question: Question, declared: Input) -> Value | None:
 def _reply(question: Question) -> str:
     choices = ", ".join(map(_choice_text, question.choices[:_MOST_CHOICES]))
     form = choices + ", ..." * (len(question.choices) > _MOST_CHOICES) or _FORMS.get(question.type, "text")
-    click.echo(f"{one_line(question.text)} [{form}] ", err=True, nl=False)
     try:
-        line = sys.stdin.readline() if sys.stdin else ""
+        line = _read_line(f"{one_line(question.text)} [{form}] ")
     except UnicodeDecodeError:
         raise RulegenError("The answers are not UTF-8 text.") from None
-    if not line or not sys.stdin.isatty():
-        tell([one_line(line.strip())])  # a terminal has already shown what was typed
-    if not line:
-        raise RulegenError(f"The answers ended before {question.name!r} was given.")
+    except EOFError:
+        tell([""])
+        raise RulegenError(f"The answers ended before {question.name!r} was given.") from None
     return line.removeprefix("\ufeff").strip()
+
+
+def _read_line(prompt: str) -> str:
+    if sys.stdin and sys.stdin.isatty() and sys.stdout.isatty():
+        with suppress(ImportError):
+            import readline  # noqa: F401  # with it, input() takes the arrow keys
+        return input(prompt)
+    click.echo(prompt, err=True, nl=False)
+    if not (line := sys.stdin.readline() if sys.stdin else ""):
+        raise EOFError
+    if not sys.stdin.isatty():  # a terminal has already shown what was typed
+        tell([one_line(line.strip())])
+    return line
 
 
 def _understood(reply: str, question: Question, declared: Input) -> Value | None:

@@ -38,7 +38,7 @@ def read_cell(declared: Input, cell: object, row: int | None = None) -> Value | 
 
 
 def bind_row(program: Program, row: Mapping[str, Any]) -> Values:
-    if not hasattr(row, "keys"):
+    if not hasattr(row, "keys") or hasattr(row, "columns"):
         raise TableError(
             f"A row maps column names to values, as a dict does. This is a {type(row).__name__}."
         )

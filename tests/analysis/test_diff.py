@@ -110,3 +110,15 @@ def test_check_fails_unless_the_files_agree(cli, write):
     old, new = write("old.rules", OLD), write("new.rules", OLD.replace("x > 5", "x > 8"))
     assert "on every possible row" in cli("diff", old, old, "--check").stdout
     assert 'old: "a", by rule big' in cli("diff", old, new, "--check", exit_code=1).stdout
+
+
+def test_each_file_is_scored_by_its_own_spelling_of_the_labels(write):
+    text = 'input x: number decide y if x > 1 then "yes" else "no"'
+    new = write("new.rules", text.replace('"yes"', '"Yes"'))
+    moves = rulegen.parse(text).diff(new, write("t.csv", "x,y\n1,no\n2,yes\n")).moves
+    assert (moves.moved, moves.old_accuracy, moves.new_accuracy) == (1, 1, 1)
+
+
+def test_outcomes_that_are_the_labels_of_only_one_file_give_no_accuracy():
+    old, new = (rulegen.parse(f'input x: number decide y else "{label}"') for label in "ab")
+    assert "Accuracy" not in str(old.diff(new, {"x": [1], "y": ["a"]}))

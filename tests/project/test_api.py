@@ -113,3 +113,10 @@ def test_ten_thousand_rules():
     x = np.array([0, 31.5, 32, 5000, 9999, 1e4, np.nan])
     expected = [0, 4, 4, 2, 3, -1, -1]
     assert rules.predict({"x": x}).tolist() == [rules.predict_one({"x": each}) for each in x] == expected
+
+
+def test_a_pandas_row_is_a_row_and_a_frame_is_not():
+    rules, frame = rulegen.parse("input x: number decide y if x > 1 then 1 else 0"), pd.DataFrame({"x": [2]})
+    assert rules.consult(frame.iloc[0]).explanation().label == 1
+    with pytest.raises(rulegen.TableError, match="This is a DataFrame"):
+        rules.explain(frame)
