@@ -141,7 +141,7 @@ def _may_vary(logic: Logic, case: Case, let: Let, left_open: list[str]) -> bool:
         elif logic.program.decisions[leaf.name].policy is Policy.FIRST:
             varies |= _can(logic, Within(leaf.name, ~(1 << case.verdicts[leaf.name].branch)))
         else:
-            varies |= not logic.sources[leaf.name].isdisjoint(left_open)
+            varies |= not logic.program.sources[leaf.name].isdisjoint(left_open)
     return varies
 
 

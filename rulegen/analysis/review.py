@@ -20,6 +20,7 @@ from rulegen.interpreter.row import Case
 from rulegen.language.words import name_text, value_text
 from rulegen.language.writer import condition_text
 from rulegen.model import And, Normal, Or, Policy, Program, Reference, leaves_of, tests_in, values_in
+from rulegen.model.seal import is_stale
 from rulegen.progress import status
 from rulegen.text import listed
 
@@ -138,8 +139,11 @@ class Review:
         message = (
             f"{self._names([at])} is redundant: without it, its rows would still get {value_text(rule.label)}"
         )
-        # A rule that gives its own reason may be there for the sake of that reason.
-        self._report("warning" if rule.reason is None else "note", "redundant-rule", at, message)
+        # A rule may be there for the sake of its reason, or of the probabilities that its counts give.
+        is_counted = self.is_first and rule.counts is not None and not is_stale(self.program)
+        hint = "keep it if you use probabilities: its counts give its rows their own" if is_counted else ""
+        severity: Severity = "note" if is_counted or rule.reason is not None else "warning"
+        self._report(severity, "redundant-rule", at, message, hint)
 
     def _redundant_tests(self, at: int, above: int) -> None:
         self._pruned(at, self.decision.rules[at].normal, [], above if self.is_first else 0)

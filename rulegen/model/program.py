@@ -58,6 +58,15 @@ class Program:
         return frozenset(leaf.name for leaf in leaves if isinstance(leaf, Chance))
 
     @cached_property
+    def sources(self) -> dict[str, set[str]]:
+        """For each input, let and decision, the inputs that it hangs on."""
+        found = {name: {name} for name in self.inputs}
+        for each in self.statements:
+            if isinstance(each, Let | Decision):
+                found[each.name] = set().union(*(found[name] for name in each.reads))
+        return found
+
+    @cached_property
     def answers(self) -> tuple[str, ...]:
         """The decisions that no other one uses."""
         if len(self.decisions) == 1:
@@ -121,7 +130,7 @@ def key_of(statement: Statement) -> object:
 
 def _uses(statement: Statement) -> set[object]:
     if isinstance(statement, Let):
-        return {leaf.name for leaf in leaves_of(statement.formula)}
+        return set(statement.reads)
     if isinstance(statement, Decision):
         return {(test.name, test.term) if isinstance(test, IsTerm) else test.name for test in statement.tests}
     return {statement.name} if isinstance(statement, Term) else set()

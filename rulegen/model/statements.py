@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import TypeAlias
 
 from rulegen.model.conditions import Condition, Normal, Test, normal_form, tests_in
-from rulegen.model.formulas import Formula
+from rulegen.model.formulas import Formula, leaves_of
 from rulegen.model.values import Label, Type, Value
 
 # Votes are added in blocks of this size everywhere, because SQL engines refuse longer sums.
@@ -41,6 +41,11 @@ class Input(Placed):
 class Let(Placed):
     name: str
     formula: Formula
+
+    @cached_property
+    def reads(self) -> tuple[str, ...]:
+        """The names in its formula, each once."""
+        return tuple(dict.fromkeys(leaf.name for leaf in leaves_of(self.formula)))
 
 
 @dataclass(frozen=True, slots=True)
@@ -144,6 +149,11 @@ class Decision(Placed):
     def tests(self) -> tuple[Test, ...]:
         """Every distinct test, in normal form."""
         return tuple(dict.fromkeys(test for rule in self.rules for test in tests_in(rule.normal)))
+
+    @cached_property
+    def reads(self) -> tuple[str, ...]:
+        """The names that it tests, each once."""
+        return tuple(dict.fromkeys(test.name for test in self.tests))
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 
-from rulegen.model import Decision, Let, Program, leaves_of
+from rulegen.model import Decision, Let, Program
 
 _PASSAGE = 0.12  # the width of a line that passes through a layer, as a share of a box's
 
@@ -24,17 +24,12 @@ class Layer:
     links: tuple[tuple[float, float], ...]  # from a box of the layer above to one here, by their centres
 
 
-def reads(statement: Let | Decision) -> list[str]:
-    leaves = leaves_of(statement.formula) if isinstance(statement, Let) else statement.tests
-    return list(dict.fromkeys(leaf.name for leaf in leaves))
-
-
 def chain_of(program: Program) -> list[Layer]:
     """Nothing for a file with one step, which needs no picture."""
     steps = {each.name: each for each in program.statements if isinstance(each, Let | Decision)}
     if len(steps) == 1:
         return []
-    sources = {name: [read for read in reads(step) if read in steps] for name, step in steps.items()}
+    sources = {name: [read for read in step.reads if read in steps] for name, step in steps.items()}
     # Each step stands just above its first reader, which keeps lines short.
     heights = dict.fromkeys(steps, 0)
     last_read = dict.fromkeys(steps, len(steps))
@@ -54,7 +49,7 @@ def chain_of(program: Program) -> list[Layer]:
         edges = pairwise(accumulate(widths, initial=0.0))
         centres = {name: (left + right) / 2 for name, (left, right) in zip(order, edges, strict=True)}
         boxes = tuple(
-            Box(steps[name], tuple(n for n in reads(steps[name]) if n not in steps), bool(feeds[name]), width)
+            Box(steps[name], tuple(n for n in steps[name].reads if n not in steps), bool(feeds[name]), width)
             if heights[name] == height
             else Box(None, (), False, width)
             for name, width in zip(order, widths, strict=True)

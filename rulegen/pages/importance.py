@@ -7,8 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rulegen.interpreter.columns import Evaluation
-from rulegen.model import Decision, Let, Program, tests_in
-from rulegen.pages.chain import reads
+from rulegen.model import Program, tests_in
 
 MAX_INPUTS = 30
 _DRAWS = 20_000
@@ -31,14 +30,10 @@ def importance_of(program: Program, evaluation: Evaluation | None) -> list[Impor
 
 def _rules_by_input(program: Program) -> Counter[str]:
     """A rule rests on the inputs that it tests, and on those behind the lets and decisions that it tests."""
-    behind = {name: {name} for name in program.inputs}
-    for step in program.statements:
-        if isinstance(step, Let | Decision):
-            behind[step.name] = set().union(*(behind[name] for name in reads(step)))
     rules = Counter(dict.fromkeys(program.inputs, 0))
     for decision in program.decisions.values():
         for rule in decision.rules:
-            rules.update(set().union(*(behind[test.name] for test in tests_in(rule.normal))))
+            rules.update(set().union(*(program.sources[test.name] for test in tests_in(rule.normal))))
     return +rules
 
 

@@ -182,3 +182,9 @@ def test_standard_input_is_checked_and_empty_text_gets_a_hint(cli):
 def test_is_null_is_one_mistake(cli):
     text = "input x: number decide y if x is null then 1 else 0"
     assert "-: 1 error." in cli("check", "-", input=text, exit_code=1).stdout
+
+
+@pytest.mark.parametrize(("counts", "severity"), [("", "warning"), ("[9 of 10]", "note")])
+def test_a_rule_that_only_sharpens_probabilities_is_no_fault(counts, severity):
+    rules = rulegen.parse(f"input x: number decide y: {{0, 1}} if x > 5 then 1 {counts} else 1 [6 of 10]")
+    assert [(each.kind, each.severity) for each in rules.check().findings] == [("redundant-rule", severity)]

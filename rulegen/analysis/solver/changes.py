@@ -34,7 +34,7 @@ class Finder:
         # For each set of inputs, the shortest confirmed change of them.
         self.best: dict[frozenset[str], tuple[float, Values, int]] = {}
         self.complete, self.is_plain = not self.logic.has_arithmetic, True
-        self.in_lets = {name for let in program.lets for name in self.logic.sources[let]}
+        self.in_lets = {name for let in program.lets for name in self.logic.program.sources[let]}
 
     def nearest(self) -> list[tuple[Values, int]]:
         """The best sets of changes, each with the branch that then decides."""
@@ -194,7 +194,9 @@ class Finder:
         return {name: value for name, value in row.items() if value != self.row[name]}
 
     def _moved(self, let: str) -> list[Goal]:
-        return [Within(name, ~self.home[name]) for name in self.row if name in self.logic.sources[let]]
+        return [
+            Within(name, ~self.home[name]) for name in self.row if name in self.logic.program.sources[let]
+        ]
 
     def _turns_negative(self, name: str, new: Any) -> bool:
         """A negative amount would meet many a test of a ratio, and be of no use."""

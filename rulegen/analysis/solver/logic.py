@@ -136,7 +136,7 @@ class Logic:
     def assume(self, known: Values) -> None:
         """Pin down these inputs, whose values must be among the marks, and all that they alone settle."""
         case = self.case(known)
-        unsettled = {name for name, inputs in self.sources.items() if not inputs <= known.keys()}
+        unsettled = {name for name, inputs in self.program.sources.items() if not inputs <= known.keys()}
         self.start |= {
             name: self.scales[name].cell(case.values[name]) for name in self.scales.keys() - unsettled
         }
@@ -149,16 +149,6 @@ class Logic:
     def can_meet(self, goals: list[Goal], steering: Steering = UNSTEERED) -> bool:
         """A quick look that leaves out the definitions. False is a proof."""
         return next(search(self.start, goals, self.budget, steering), None) is not None
-
-    @cached_property
-    def sources(self) -> dict[str, set[str]]:
-        """For each name, the inputs that it hangs on."""
-        found = {name: {name} for name in self.program.inputs}
-        for each in self.program.statements:
-            if isinstance(each, Let | Decision):
-                parts = each.tests if isinstance(each, Decision) else leaves_of(each.formula)
-                found[each.name] = set().union(*(found[name] for name in {part.name for part in parts}))
-        return found
 
     @cached_property
     def has_arithmetic(self) -> bool:

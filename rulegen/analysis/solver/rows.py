@@ -75,7 +75,9 @@ def row_in(logic: Logic, box: Box, start: Values, random: Random | None = None) 
     case = logic.case(row)
     for name in logic.program.lets:
         if not logic.scales[name].cell(case.values[name]) & box[name]:
-            free = {each for each in logic.sources[name] if each not in start or row[each] != start[each]}
+            free = {
+                each for each in logic.program.sources[name] if each not in start or row[each] != start[each]
+            }
             if not (fitted := _fitted(logic, case, box, name, free)):
                 break
             row |= fitted
