@@ -119,12 +119,14 @@ def test_a_number_that_is_really_a_code_is_tested_as_a_set():
     ],
 )
 def test_limits_hold_and_the_rules_pass_check(seed, options):
-    rules = learn(*mixed(seed), **options)
+    columns, y = mixed(seed)
+    rules = learn(columns, y, **options)
     decision = rules.program.decision()
     assert 0 < len(decision.rules) <= options.get("max_rules", 99)
     assert max(sizes(rules)) <= options.get("max_conditions", 99)
     assert min(rule.counts.total for rule in decision.rules) >= options.get("min_support", 1)
     assert rules.check().ok
+    assert rules.recount(pl.DataFrame({**columns, "y": y})).program.decision().branches == decision.branches
     for counts in (rule.counts for rule in decision.branches):
         assert all(counts.hits >= rows for _, rows in counts.others)
 

@@ -20,7 +20,8 @@ from rulegen.model import Rule
 MAX_ROWS = 500_000
 
 
-def learn(problem: Problem, options: Options) -> Draft:
+def learn(whole: Problem, options: Options) -> Draft:
+    problem = whole
     notes: tuple[str, ...] = ()
     # A sample meets a small min_support for the whole table, but would be far too strict about a large one.
     if problem.height > MAX_ROWS and options.min_support <= MAX_ROWS // 1000:
@@ -41,4 +42,5 @@ def learn(problem: Problem, options: Options) -> Draft:
     conditions = conditions_of(search, columns, found)
     *labels, default = (problem.labels[at] for at in goal.labels(search.current.tally))
     lets = tuple(proposals[column].let for column in ladder.lets_in(found))
-    return Draft(tuple(map(Rule, conditions, labels)), default, definitions=lets, notes=notes)
+    counts = search.current.tally if problem is whole else None
+    return Draft(tuple(map(Rule, conditions, labels)), default, definitions=lets, notes=notes, counts=counts)

@@ -60,6 +60,8 @@ def best_test(grid: Grid, histogram: Array, judge: Judge, best: float, order: Ar
     odds, passes = (p + n) / p, test["passes"]
     ceiling = math.log(odds)
     for column in range(len(grid.levels) if p > 0 else 0):
+        if p * (ceiling if judge.growing else 1.0) - judge.price * grid.costs[column] <= best:
+            continue  # even a perfect test would not pay
         start, stop = grid.starts[column], grid.starts[column + 1]
         gains, losses, blank = histogram[0][start:stop], histogram[1][start:stop], np.int64(stop - start - 1)
         blank_p, blank_n = gains[blank], losses[blank]

@@ -45,7 +45,7 @@ class Sample:
         _best_cuts(
             filled, filled.argsort(axis=1), self.classes, self.shares, np.empty(len(self.shares)), scores
         )
-        return scores.round(3)
+        return scores
 
     def likely_pairs(self, luck: float) -> list[Pair]:
         tame = np.where(self.numbers == self.numbers, self.numbers, self.middle[:, None])
@@ -75,21 +75,39 @@ class Sample:
 
 def _screen(numbers: Array, contrasts: Array, bar: float) -> list[Pair]:
     """The pairs whose difference follows the classes best, beyond what either column does."""
-    centred = numbers - numbers.mean(axis=1, keepdims=True)
-    (signals, signal), (spreads, spread) = _lengths(centred @ contrasts), _lengths(centred)
+    by_row = (numbers - numbers.mean(axis=1, keepdims=True)).T.copy()
+    signals, signal = _lengths(_products(contrasts, by_row))
+    spreads, spread = _lengths(by_row)
     alone = signal / spread
     gains = np.triu(signals / spreads - np.maximum.outer(alone, alone), 1)
     left, right = np.nonzero(gains > bar)
-    # Rounded, so that the last bits of a matrix product, which vary with the threads, do not settle ties.
-    best = np.argsort(-gains[left, right].round(3), kind="stable")[:_LIKELY_PAIRS]
+    best = np.argsort(-gains[left, right], kind="stable")[:_LIKELY_PAIRS]
     return list(zip(left[best].tolist(), right[best].tolist(), strict=True))
 
 
-def _lengths(vectors: Array) -> tuple[Array, Array]:
-    """The squared length of the difference of each two vectors, clear of rounding noise, and of each one."""
-    products = vectors @ vectors.T
+def _lengths(by_row: Array) -> tuple[Array, Array]:
+    """The squared length of the difference of each two columns, clear of rounding noise, and of each one."""
+    products = _products(by_row, by_row)
     own = products.diagonal() + 1e-300
     return np.add.outer(own, own) * (1 + 1e-9) - 2 * products, own
+
+
+def _products(left: Array, right: Array) -> Array:
+    """`left.T @ right`. BLAS would wake its threads, which costs more than the work and varies the result."""
+    products = np.zeros((left.shape[1], right.shape[1]))
+    _multiply(left, right, products)
+    return products
+
+
+@lean_kernel
+def _multiply(left: Array, right: Array, products: Array) -> None:
+    for start in range(0, len(left), 64):  # a block of rows stays in the cache
+        for at in range(len(products)):
+            sums = products[at]
+            for row in range(start, start + 64 if start + 64 < len(left) else len(left)):
+                factor, others = left[row, at], right[row]
+                for other in range(len(sums)):
+                    sums[other] += factor * others[other]
 
 
 @lean_kernel

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -22,8 +23,11 @@ class Clause:
         self.column, self.passes = column, test["passes"][: column.size + 1].view(np.bool_)
         self.is_upper, self.blank = bool(self.passes[0]), bool(self.passes[-1])
         self.is_threshold = column.feature.is_ordered and self.is_upper != self.passes[-2]
-        self.holds = self.passes.take(column.codes)
         self.gap: Gap | None = None
+
+    @cached_property
+    def holds(self) -> Array:
+        return self.passes.take(self.column.codes)
 
     def settle(self, rows: Array, gains: Array) -> None:
         """Move to the middle one of the gaps that gain most on these rows."""
@@ -89,6 +93,8 @@ def _moved(search: Search, clauses: list[Clause], at: int) -> bool:
     covered = np.zeros_like(current.rules[at].covered)
     bits = np.packbits(np.logical_and.reduce([clause.holds for clause in clauses]), bitorder="little")
     covered.view(np.uint8)[: len(bits)] = bits
+    if np.array_equal(covered, current.rules[at].covered):
+        return True
     rules = [*current.rules[:at], replace(current.rules[at], covered=covered), *current.rules[at + 1 :]]
     moved = search.list_of(rules)
     if len(moved.rules) == len(rules):
