@@ -1,7 +1,9 @@
 """Learn rules from a table, and estimate how they will do on new rows."""
 
+import gc
 import os
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import fields, replace
 from functools import cached_property
 from typing import Any
@@ -72,6 +74,18 @@ class Learned(RuleSet):
         return self._fitted.draft.workings
 
 
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """A large tree's objects set off searches of the whole heap, which can take longer than learning."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
 class Lesson:
     """A table that is read once, to learn from and to estimate on."""
 
@@ -97,6 +111,7 @@ class Lesson:
         boost = self.sample.weights if self.sample else None
         self.study = prepare(cells, str(target), options, self.reading, kept, boost)
 
+    @_without_collecting()
     def learn(self) -> Learned:
         study = self.study
         status(f"Learning from {counted(study.problem.height, 'row')}")

@@ -10,6 +10,7 @@ import numpy as np
 from rulegen.errors import OptionError, TableError
 from rulegen.learners.coding import count_distinct, row_digests
 from rulegen.learners.features import renumbered
+from rulegen.learners.folds import match_by_chance
 from rulegen.learners.problem import Array, Feature, Problem
 from rulegen.limits import MAX_CLASSES, MAX_WEIGHT
 from rulegen.model import Label, Type
@@ -17,7 +18,7 @@ from rulegen.text import did_you_mean
 
 # This many distinct values, or fewer, are classes whatever they look like.
 _FEW_CLASSES = 20
-# A table of counts has some small ones. Survey weights and sums of money have none, or have fractions.
+# Whole weights of at most this mean count rows. Survey weights and sums of money are larger, or fractions.
 _SMALL_COUNT = 10
 _COUNT_NAMES = ("n", "count", "counts", "freq", "frequency", "rows", "cases")
 
@@ -116,13 +117,14 @@ def weight_unit(problem: Problem, name: str) -> float:
     """The weight that is as much evidence as one row. Learners would overfit on sums of money as they are."""
     weights = problem.weights
     are_counts = np.array_equal(weights, np.round(weights)) and (
-        weights.min() <= _SMALL_COUNT or name.casefold() in _COUNT_NAMES or _is_tabulated(problem)
+        weights.mean() <= _SMALL_COUNT or name.casefold() in _COUNT_NAMES or _is_tabulated(problem)
     )
     return 1.0 if are_counts else float(weights.mean())
 
 
 def _is_tabulated(problem: Problem) -> bool:
-    """Whether no row repeats, yet many cases stand once with each of several classes, as after a GROUP BY."""
+    """Whether no row repeats, as after a GROUP BY, although many cases do or by chance would."""
     if count_distinct(row_digests(problem.features, problem.classes)) < problem.height:
         return False
-    return count_distinct(row_digests(problem.features, np.zeros(problem.height))) <= 0.9 * problem.height
+    cases = count_distinct(row_digests(problem.features, np.zeros(problem.height)))
+    return cases <= 0.9 * problem.height or match_by_chance(problem, cases)

@@ -1,5 +1,6 @@
 """The pipeline that every method shares: options, targets, features, goals, weights and counts."""
 
+import gc
 import os
 import pickle
 import sqlite3
@@ -249,11 +250,21 @@ def test_a_table_of_counts_gives_the_rules_of_the_rows_that_it_stands_for(rare):
     assert rulegen.learn(counts, "status", weights="n") == rulegen.learn(rare, "status")
 
 
-@pytest.mark.parametrize(("name", "classes"), [("k", "abba"), ("Freq", "aabb")])
-def test_large_counts_are_counts_too(name, classes):
-    cases = "ppqq" if name == "k" else "pqrs"
-    table = {"x": list(cases), "y": list(classes), name: [500, 30, 400, 20]}
+@pytest.mark.parametrize(("name", "cases"), [("k", "ppqq"), ("k", "pqrs"), ("Freq", "pppq")])
+def test_large_counts_are_counts_too(name, cases):
+    table = {"x": list(cases), "y": list("abba"), name: [500, 30, 400, 20]}
     assert problem_of(table, "y", Options(weights=name)).weights.tolist() == table[name]
+
+
+def test_whole_amounts_are_not_counts(loans):
+    weights = np.arange(400) * 12 + 5
+    assert problem_of(loans, "status", Options(weights=weights)).weights.mean() == pytest.approx(1)
+
+
+def test_the_garbage_collector_is_back_on_after_a_failure(loans):
+    with pytest.raises(rulegen.RulegenError, match="categories only"):
+        rulegen.learn(loans, "status", method="id3")
+    assert gc.isenabled()
 
 
 def test_a_support_that_no_rule_reaches_is_named(loans):

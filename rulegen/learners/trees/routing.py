@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from rulegen.learners.compiling import lean_kernel
 from rulegen.learners.problem import Array
 
@@ -22,13 +24,14 @@ class Grown(NamedTuple):
 
 @lean_kernel
 def child_of(nodes: Array, ranges: Array, node: int, code: int) -> int:
-    low, high = nodes[node, START], nodes[node, STOP] - 1
-    while low < high:
-        middle = (low + high) >> 1
-        beyond = ranges[middle, 1] < code
-        low, high = (middle + 1 if beyond else low), (high if beyond else middle)
-    branch = ranges[low, 2] if ranges[low, 0] <= code <= ranges[low, 1] else nodes[node, DEFAULT]
-    return nodes[node, FIRST] + branch  # type: ignore[no-any-return]
+    at = np.uint32(node)  # unsigned indices spare a test each
+    low, high = np.uint32(nodes[at, START]), np.uint32(nodes[at, STOP] - 1)
+    while high - low > 1:
+        middle = np.uint32((low + high) >> 1)
+        low, high = (middle, high) if ranges[middle, 1] < code else (low, middle)
+    line = np.uint32(low + (ranges[low, 1] < code))
+    is_named = (ranges[line, 0] <= code) & (code <= ranges[line, 1])
+    return nodes[at, FIRST] + (ranges[line, 2] if is_named else nodes[at, DEFAULT])  # type: ignore[no-any-return]
 
 
 @lean_kernel
@@ -39,11 +42,11 @@ def descend(
     """Move each row's place from its node to a child, and count it there. From a leaf it goes to LEAF."""
     for row in rows:
         node = places[row]
-        places[row] = LEAF
-        if nodes[node, COLUMN] != LEAF:
-            child = places[row] = child_of(nodes, ranges, node, codes[nodes[node, COLUMN], row])
-            counts[child, classes[row]] += weights[row]
-            sizes[child] += 1
+        column, places[row] = nodes[np.uint32(node), COLUMN], LEAF
+        if column != LEAF:
+            child = places[row] = child_of(nodes, ranges, node, codes[np.uint32(column), row])
+            counts[np.uint32(child), classes[row]] += weights[row]
+            sizes[np.uint32(child)] += 1
 
 
 @lean_kernel
