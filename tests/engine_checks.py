@@ -2,7 +2,9 @@
 
 import math
 import random
+import sys
 from decimal import Decimal
+from itertools import product
 
 import pytest
 from generate import TEXTS, generate_program
@@ -27,6 +29,29 @@ decide y
 def long_list(count):
     rules = (f'if x = {at} and kind != "k{at % 7}" and x > -1 then "{"ab"[at % 2]}"\n' for at in range(count))
     return rulegen.parse(f'input x: number input kind: category decide y\n{"".join(rules)} else "c"')
+
+
+class StandardChecks:
+    """For the engines that standard SQL is meant for."""
+
+    standard_seeds = range(4)
+
+    def test_standard_sql_agrees_with_the_interpreter(self, store):
+        for seed in self.standard_seeds:
+            assert mismatches(store, seed, standard=True, whole=seed % 2 > 0, rules=2)[0] == [], seed
+
+    def test_standard_sql_takes_nan_for_a_blank_and_infinity_for_a_number(self, store):
+        cells = [math.nan, math.inf, -math.inf, None, -2.0, 0.0, 9.0, 10.0]
+        agrees_on_numbers(store.load({"x": "double"}, [(cell,) for cell in cells]), None)
+
+
+def agrees_on_numbers(table, dialect):
+    """Each kind of test on the column x, and on a let of it."""
+    tests = ["> 9", "> -1", ">= 0", "<= 9.5", "= 0", "!= 9", "in {9, 10}", "in {0, 9}", "is missing"]
+    for name, test in product("xz", tests):
+        rules = rulegen.parse(f"input x: number let z = x * 1 decide y if {name} {test} then 1 else 0")
+        for cell, label in table.rows(f"SELECT x, {rules.to_sql(dialect)} FROM cases"):
+            assert label == rules.predict_one({"x": cell}), (name, test, cell)
 
 
 class EngineChecks:
@@ -62,6 +87,17 @@ class EngineChecks:
         )
         numbers = [0.1, 0.1000000001, 0.3, 0.7, 0.319244, 2.0**53, -0.0, math.nan, math.inf, -math.inf]
         assert rules.verify(store.load({"x": kind}, [(STORAGE[Type.NUMBER][kind](x),) for x in numbers])).ok
+
+    @pytest.mark.parametrize("formula", ["a * b", "a / b", "a + b - a", "-(a - b) * 0.5"])
+    def test_a_let_past_the_range_of_floats_is_missing_or_zero(self, store, formula):
+        rules = rulegen.parse(
+            f"input a: number input b: number let c = {formula} "
+            "decide y if c is missing then 1 if c = 0 then 2 if c > 0 then 3 else 4"
+        )
+        edges = [sys.float_info.max, -(2.0**1023), 2.0**970, 2.0**512, 1e-200, 5e-324, -2.0, 1.0, 0.5, 0.0]
+        numbers = [*edges, math.nextafter(2.0**512, 0), math.nextafter(1, 0), math.inf, math.nan, None]
+        result = rules.verify(store.load({"a": "double", "b": "double"}, list(product(numbers, repeat=2))))
+        assert result.ok, str(result)
 
     def test_a_category_with_no_named_value_is_missing_in_any_type(self, store):
         rules = rulegen.parse("input c: category decide y if c is missing then 1 else 0")

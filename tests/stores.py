@@ -132,7 +132,7 @@ def server_store(url):
     return store
 
 
-def stored_rows(store, program, seed, count):
+def stored_rows(store, program, seed, count, standard=False):
     """Generated rows as the table holds them, each with its `id`, and that table."""
     choice = random.Random(seed).choice
     kinds = {name: choice(list(STORAGE[each.type])) for name, each in program.inputs.items()}
@@ -141,21 +141,23 @@ def stored_rows(store, program, seed, count):
         {"id": at} | {name: None if cell is None else keep[name](cell) for name, cell in row.items()}
         for at, row in enumerate(generate_rows(program, seed, count))
     ]
+    if standard:  # which has no way to name a collation
+        kinds = {name: kind.replace("lenient", "text") for name, kind in kinds.items()}
     return rows, store.load({"id": "bigint"} | kinds, [tuple(row.values()) for row in rows])
 
 
-def mismatches(store, seed, count=60, **options):
+def mismatches(store, seed, count=60, standard=False, **options):
     """The rows on which the SELECT or the expression differs from the row interpreter, and the rules run."""
     program = generate_program(seed, **options)
-    rows, table = stored_rows(store, program, seed, count)
-    name = list(program.decisions)[-1]
+    rows, table = stored_rows(store, program, seed, count, standard)
+    name, dialect = list(program.decisions)[-1], None if standard else store.dialect
     expected = [specified(program, row, name) for row in rows]
-    select = to_sql(program, store.dialect, table="cases", decision=name, proba=True)
+    select = to_sql(program, dialect, table="cases", decision=name, proba=True)
     width = len(rows[0])
     found = {row[0]: (row[width], row[width + 1], list(row[width + 2 :])) for row in table.rows(select)}
     wrong = [(at, expected[at], found[at]) for at in range(count) if found[at] != expected[at]]
     try:
-        case = to_sql(program, store.dialect, decision=name)
+        case = to_sql(program, dialect, decision=name)
     except ExportError as error:
         assert "--table" in str(error)
     else:

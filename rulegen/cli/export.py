@@ -10,8 +10,8 @@ from rulegen.files import refuse_to_overwrite
 from rulegen.ruleset import load
 
 _STANDARD_NOTE = (
-    "This is standard SQL, which takes it that columns have the rules' types, hold no NaN, and compare text "
-    "exactly. With --dialect, the SQL sees to that itself."
+    "This is standard SQL, for SQLite, DuckDB and PostgreSQL. For another engine, or for columns that "
+    "ignore letter case, name the --dialect."
 )
 _REPEATING_NOTE = (
     "One expression repeats each let, term and earlier decision where it is used. "
@@ -45,18 +45,12 @@ def command(rules_path: str, language: str, output: str | None, decision: str | 
         raise click.UsageError(f"--{given[0]} is an option of --to sql.")
     refuse_to_overwrite(output, rules_path)
     rules = load(rules_path)
-    emit(
-        rules.to_python(decision=decision)
-        if language == "python"
-        else rules.to_sql(decision=decision, **sql),
-        output,
-    )
-    if language == "sql" and sql["dialect"] is None:
+    if language == "python":
+        emit(rules.to_python(decision=decision), output)
+        return
+    text, needed = rules.to_sql(decision=decision, **sql), rules.program.only(decision)
+    emit(text, output)
+    if sql["dialect"] is None:
         tell([_STANDARD_NOTE])
-    needed = rules.program.only(decision)
-    if (
-        language == "sql"
-        and sql["table"] is None
-        and (needed.lets or needed.terms or len(needed.decisions) > 1)
-    ):
+    if text.startswith("CASE") and (needed.lets or needed.terms or len(needed.decisions) > 1):
         tell([_REPEATING_NOTE])

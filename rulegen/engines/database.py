@@ -21,6 +21,8 @@ _SPECIAL = {
     ("duckdb", "FLOAT"): (pl.Float32(), "{0}"),
     ("duckdb", "TIMESTAMP WITH TIME ZONE"): (None, "CAST({0} AS TIMESTAMP)"),
 }
+# PostgreSQL's other types come as its own text. The driver would make Python objects of JSON and arrays.
+_POSTGRES_PLAIN = {"16", "20", "21", "23", "25", "700", "701", "1042", "1043", "1082", "1114", "1184", "1700"}
 _DECIMALS = {"postgres": "1700", "mysql": "246"}
 _SQLITE_KINDS = {"integer": 0, "real": 0.0, "text": "", "blob": b"", "null": None}
 
@@ -72,6 +74,8 @@ class Database(Remote):
 
     def _field(self, name: str, code: Any, _shown: Any, _size: Any, digits: Any, scale: Any) -> Field:
         dialect, code = self._connector.dialect, str(code)
+        if dialect == "postgres" and code not in _POSTGRES_PLAIN:
+            return Field(name, pl.String(), "CASE WHEN {0} IS NOT NULL THEN CONCAT({0}) END")
         if code.startswith("DECIMAL("):
             digits, scale = map(int, code.strip("DECIMAL()").split(","))
         elif code != _DECIMALS.get(dialect):

@@ -1,12 +1,12 @@
 import pytest
-from engine_checks import RULES, EngineChecks, long_list
+from engine_checks import RULES, EngineChecks, StandardChecks, agrees_on_numbers, long_list
 
 import rulegen
 from rulegen import Database, TableError
 
 
-class TestSQLite(EngineChecks):
-    seeds = range(30)
+class TestSQLite(EngineChecks, StandardChecks):
+    seeds = standard_seeds = range(30)
 
     @pytest.fixture
     def store(self, sqlite):
@@ -27,6 +27,12 @@ class TestSQLite(EngineChecks):
         rules = rulegen.learn(table, "y", method="c45")
         assert rules.evaluate(table).accuracy > 0.9 and rules.verify(table).ok
 
+    @pytest.mark.parametrize("dialect", [None, "sqlite"])
+    @pytest.mark.parametrize("kind", ["text", "double"])
+    def test_numbers_and_blanks_that_were_stored_as_text(self, store, dialect, kind):
+        cells = ["", "NA", "NaN", "-2", "0", "9.0", "10", "100"]
+        agrees_on_numbers(store.load({"x": kind}, [(cell,) for cell in cells]), dialect)
+
     def test_is_only_read(self, store):
         table = store.load({"x": "double"}, [(1.0,)])
         with pytest.raises(TableError, match="readonly"):
@@ -38,7 +44,7 @@ class TestSQLite(EngineChecks):
         assert RULES.run(query).table["prediction"].to_list() == ["high", "low"]
 
 
-class TestDuckDB(EngineChecks):
+class TestDuckDB(EngineChecks, StandardChecks):
     seeds, rules = range(6), 2
 
     @pytest.fixture

@@ -1,7 +1,7 @@
 import pytest
 import servers
 import stores
-from engine_checks import RULES, EngineChecks, long_list
+from engine_checks import RULES, EngineChecks, StandardChecks, long_list
 
 import rulegen
 from rulegen import Database, TableError
@@ -34,7 +34,9 @@ class ServerChecks(EngineChecks):
         assert "The database says" in result.output and "s3cr" not in result.output
 
 
-class TestPostgres(ServerChecks):
+class TestPostgres(ServerChecks, StandardChecks):
+    standard_seeds = range(30)
+
     @pytest.fixture(scope="class")
     @staticmethod
     def store():
@@ -47,11 +49,16 @@ class TestPostgres(ServerChecks):
         result = cli("learn", "--db", url, "--table", "cases", "--target", "y", "--method", "c45")
         assert 'counted on "cases"' in result.stdout and "s3cret" not in result.output
 
-    def test_verify_says_why_a_padded_column_differs(self, store):
-        store.load({"x": "double", "kind": "text"}, [(1.0, "a")])
+    def test_a_padded_column_is_learned_counted_and_exported_alike(self, store):
+        store.load({"kind": "text", "y": "bigint"}, [("a", 1), ("bb", 0)] * 10)
         store.execute("ALTER TABLE cases ALTER kind TYPE CHAR(3)")
-        [difference] = RULES.verify(Database(store.url, "cases")).trials[0].differences
-        assert difference.why == """The engine reads 'kind' as "a", and the interpreter as "a  "."""
+        table = Database(store.url, "cases")
+        rules = rulegen.learn(table, "y", method="c45")
+        assert rules.evaluate(table).accuracy == 1 and rules.verify(table).ok
+
+    def test_run_keeps_the_text_of_json_and_arrays(self, store):
+        sql = """SELECT 1 AS x, 'a' AS kind, '{"k": null}'::JSONB AS notes, ARRAY[1, 2] AS marks"""
+        assert RULES.run(Database(store.url, query=sql)).table.row(0)[2:4] == ('{"k": null}', "{1,2}")
 
 
 class TestMariaDB(ServerChecks):

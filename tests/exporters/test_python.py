@@ -48,6 +48,8 @@ def test_agrees_with_the_interpreter_on_typed_rows_and_on_text(seed):
 def test_passes_ruff_and_strict_mypy(tmp_path, policy):
     programs = [generate_program(seed, whole=seed > 1, rules=3) for seed in range(8)]
     programs += [policy.program, rulegen.parse(LOANS).program, rulegen.parse("decide y else true").program]
+    settled = 'input b: boolean decide c if b then true if b then false because "a " else false'
+    programs.append(rulegen.parse(f"{settled} decide y if c not in {{true}} then 1 else 0").program)
     for at, program in enumerate(programs):
         (tmp_path / f"rules_{at}.py").write_text(to_python(program, list(program.decisions)[-1]), "utf-8")
     ruff = ["ruff", "check", "--isolated", "--extend-select=E4,E7,F,W,I,B,N,UP,SIM,C4,RET,PIE", "."]

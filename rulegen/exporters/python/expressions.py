@@ -85,6 +85,8 @@ class Expressions:
                 return self._other_than(condition.name, [value])
             case Compare(_, op, value):
                 return f"{name} {'==' if op == '=' else op} {literal(value)}"
+            case Member(_, [bool(value)], negated):
+                return f"{name} is {value != negated}"
             case Member(_, values, True):
                 return self._other_than(condition.name, values)
             case Member(_, values):

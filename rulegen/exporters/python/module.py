@@ -12,7 +12,7 @@ from rulegen.exporters.python.readers import copy_readers
 from rulegen.exporters.templating import fill
 from rulegen.interpreter.cells import READERS
 from rulegen.language.words import comment_text, name_text
-from rulegen.model import VOTE_BLOCK, Decision, IsTerm, Let, Policy, Program, Type
+from rulegen.model import VOTE_BLOCK, Decision, IsTerm, Let, Policy, Program, Type, tests_in
 from rulegen.model.counts import branch_probabilities
 
 WIDTH = 88  # that of ruff and black
@@ -57,6 +57,7 @@ class Module:
         return fill(
             "python/module.py.j2",
             title=comment_text(name_text(answer.name))[2:].replace("\\", "\\\\").replace('"', '\\"'),
+            retests=any(map(self._retests_a_boolean, self.program.decisions.values())),
             imports=sorted(imports),
             answer=literal(answer.name),
             label_type=_label_type(answer),
@@ -74,6 +75,11 @@ class Module:
             readers=readers,
             block=VOTE_BLOCK,
         )
+
+    def _retests_a_boolean(self, decision: Decision) -> bool:
+        tests = (test for rule in decision.rules for test in tests_in(rule.normal))
+        names = [test.name for test in tests if self.program.types[test.name] is Type.BOOLEAN]
+        return len(set(names)) < len(names)
 
     def _parameters(self, decision: Decision) -> list[str]:
         tested = {test.name for test in decision.tests}
@@ -102,7 +108,7 @@ class Module:
         for name, rule in zip(decision.branch_names, decision.branches, strict=True):
             outcome = f"return {literal(rule.label)}, {literal(name)}"
             if rule.reason:
-                yield comment_text(f"Because: {rule.reason}")
+                yield _because(rule.reason)
             if rule is decision.default:
                 yield outcome
             else:
@@ -119,7 +125,7 @@ class Module:
             strength = self.code.strength(rule, upper=False)
             if interval:
                 strength = collection("()", [strength, self.code.strength(rule, upper=True)])
-            note = (comment_text(f"Because: {rule.reason}"), Break(None)) if rule.reason else ()
+            note = (_because(rule.reason), Break(None)) if rule.reason else ()
             return Group(*note, Group(f"{literal(decision.branch_names[at])}: ", strength))
 
         strengths = (
@@ -200,6 +206,10 @@ class Module:
 
 def _text(code: Code, steps: int = 0) -> str:
     return render(code, WIDTH, "    ", steps)
+
+
+def _because(reason: str) -> str:
+    return comment_text(f"Because: {reason}").rstrip()
 
 
 def _label_type(decision: Decision) -> str:

@@ -1,6 +1,6 @@
 """A decision's label, rule and probabilities as SQL, with the row interpreter's sums and ties."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from rulegen.exporters.layout import Break, Code, Group, chain
 from rulegen.exporters.sql.expressions import Expressions
@@ -13,13 +13,17 @@ from rulegen.model.counts import branch_probabilities
 
 # Up to this many scoring rules each get a name. Engines limit the columns of a SELECT.
 _NAMED_RULES = 200
+# A list of up to this many rules is written as it reads, and again for the rule's name.
+_REPEATED_RULES = 100
 
 
 class Decisions(Expressions):
     def label(self, decision: Decision) -> Code:
-        if decision.policy is Policy.FIRST:
-            return self.by_rule(decision, [self.syntax.value(rule.label) for rule in decision.branches])
-        return self._by_winner(decision, self.syntax.value, self.syntax.value(decision.default.label))
+        if decision.policy is not Policy.FIRST:
+            return self._by_winner(decision, self.syntax.value, self.syntax.value(decision.default.label))
+        labels = [self.syntax.value(rule.label) for rule in decision.branches]
+        write = self._listed if len(decision.rules) <= _REPEATED_RULES else self.by_rule
+        return write(decision, labels)
 
     def probability(self, decision: Decision, label: Label) -> Code:
         double = self.syntax.double
@@ -32,18 +36,15 @@ class Decisions(Expressions):
         return case([Arm(Group(total, " > 0"), share), Arm(None, double(label == decision.default.label))])
 
     def rule(self, decision: Decision) -> Code:
-        """The name of the reported rule."""
-        if self.steps.inline:
+        """The name of the reported rule. Ask for it last, as another result may have named it."""
+        if (decision.name, "rule") not in self.steps:
             return self._rule(decision)
         return in_form(self.syntax.dialect.text_from_step, self._named_rule(decision))
 
     def by_rule(self, decision: Decision, results: Sequence[str]) -> Code:
         """For each row, the result that belongs to its reported rule."""
-        if self.steps.inline or not (decision is self.answer or decision.name in self.program.chanced):
-            return self._first(
-                decision, results, [*(f"rule {name}" for name in decision.branch_names[:-1]), ""]
-            )
-        # Several results hang on this decision, so its conditions run once, to give the rule.
+        if self.steps.inline:
+            return self._listed(decision, results)
         names: dict[str, list[str]] = {}
         for name, result in zip(decision.branch_names, results, strict=True):
             if result != results[-1]:
@@ -60,11 +61,19 @@ class Decisions(Expressions):
             otherwise = self.syntax.value(decision.branch_names[-1])
             return self._by_winner(decision, lambda label: self._strongest(decision, label), otherwise)
         names = [self.syntax.value(name) for name in decision.branch_names]
-        return self._first(decision, names, [f"gives {value_text(rule.label)}" for rule in decision.branches])
+        if len(decision.rules) <= _REPEATED_RULES:
+            return self._first(decision, names, [""] * len(names))
+        titles = (f"gives {value_text(rule.label)}" for rule in decision.branches)
+        return self._first(decision, names, map(_note, titles, decision.branches))
 
-    def _first(self, decision: Decision, results: Sequence[str], titles: Sequence[str]) -> Code:
+    def _listed(self, decision: Decision, results: Sequence[str]) -> Code:
+        """The rules in order, with their names and reasons as comments."""
+        titles = [*(f"rule {name}" for name in decision.branch_names[:-1]), ""]
+        return self._first(decision, results, map(_note, titles, decision.branches))
+
+    def _first(self, decision: Decision, results: Sequence[str], notes: Iterable[str]) -> Code:
         tests = [*(self.condition(rule.normal) for rule in decision.rules), None]
-        return case(list(map(Arm, tests, results, map(_note, titles, decision.branches))))
+        return case(list(map(Arm, tests, results, notes)))
 
     def _by_winner(self, decision: Decision, result: Callable[[Label], Code], otherwise: str) -> Code:
         """The result for the label with the best score. The first arm that matches settles a tie."""

@@ -23,26 +23,31 @@ class Dialect:
     typed: str = "{0}"  # a float with no float column beside it
     date: str = "DATE '{0}'"
     booleans: tuple[str, str] = ("FALSE", "TRUE")
-    infinity: str | None = None
-    least: str = "LEAST"
-    greatest: str = "GREATEST"
+    finite: str = "ABS({0}) <= 1.7976931348623157e308"
+    stops_on_overflow: bool = False
+    stops_on_underflow: bool = False
+    extremes: tuple[str, str] = ("LEAST({0})", "GREATEST({0})")
+    operand: str = "{0}"  # of one of those
     double_type: str = "DOUBLE PRECISION"
     text_type: str = "VARCHAR"
 
     # Reading a column as the interpreter does
     number: str = "CAST({0} AS DOUBLE PRECISION)"
+    is_number: str | None = None  # where the cast alone reads '' and 'NA' as 0
     without_nan: str = "{0}"
     type_name: str | None = None  # where a column of any type may hold NaN
     text: str = "{0}"
     exact: str = "{0}"  # text that compares by its code points
     without_empty: str = "NULLIF({0}, '')"
-    word: str | None = None  # a boolean, stored in any way, as text in lower case
+    word: str = "LOWER(CAST({0} AS VARCHAR))"  # a boolean, stored in any way, as text in lower case
     day: str = "CAST({0} AS DATE)"
+    loosely_typed: bool = False  # a column of numbers may hold text, as in SQLite
 
     # The SELECT, in which steps work out named values for later steps
     shape: str = "lateral"  # its template
     lateral: str = "CROSS JOIN LATERAL"
     fence: str = ""  # keeps the planner from copying a step into each of its uses
+    steps_in_expression: bool = False  # whether a bare expression has steps too, in a subquery
     dropping: str = "EXCEPT"
     steps_are_exact: bool = False  # whether they turn text into bytes by themselves
     text_from_step: str = "{0}"
@@ -50,7 +55,6 @@ class Dialect:
     # Sampling a table in the engine
     random: str = "RANDOM()"  # from 0 to 1, with a seed where it takes one
     first_rows: str = "SELECT {0} LIMIT {1}"
-    loosely_typed: bool = False
 
     # Limits
     folds_case: bool = True
@@ -63,7 +67,24 @@ class Dialect:
     smallest_number: float = 0.0
 
 
-STANDARD = Dialect(digits=quoting.sqlite_number, typed="CAST({0} AS DOUBLE PRECISION)")
+# The forms that SQLite, DuckDB and PostgreSQL all read alike.
+STANDARD = Dialect(
+    digits=quoting.sqlite_number,
+    typed="CAST({0} AS DOUBLE PRECISION)",
+    # SQLite has no LEAST, and the others' MIN is only an aggregate.
+    extremes=(
+        "(WITH parts(part) AS (VALUES{0}) SELECT MIN(part) FROM parts)",
+        "(WITH parts(part) AS (VALUES{0}) SELECT MAX(part) FROM parts)",
+    ),
+    operand="({0})",
+    is_number="SIGN({0}) IS NOT NULL",
+    without_nan="NULLIF({0}, 'NaN')",
+    date="'{0}'",
+    day="DATE(SUBSTR(CAST({0} AS VARCHAR), 1, 10))",
+    shape="subqueries",
+    fence="LIMIT 1 OFFSET 0",
+    loosely_typed=True,
+)
 
 DIALECTS = {
     "sqlite": Dialect(
@@ -74,12 +95,12 @@ DIALECTS = {
         float_suffix="",
         date="'{0}'",
         booleans=("0", "1"),
-        infinity="9e999",
-        least="MIN",
-        greatest="MAX",
+        finite="ABS({0}) < 9e999",
+        extremes=("MIN({0})", "MAX({0})"),
         double_type="REAL",
         text_type="TEXT",
-        number="CASE WHEN CAST({0} AS NUMERIC) = {0} THEN CAST({0} AS REAL) END",
+        number="CAST({0} AS REAL)",
+        is_number="CAST({0} AS NUMERIC) = {0}",
         text="CAST({0} AS TEXT) COLLATE BINARY",
         word="LOWER({0})",
         day="DATE(SUBSTR({0}, 1, 10))",
@@ -94,13 +115,12 @@ DIALECTS = {
     "duckdb": Dialect(
         title="DuckDB",
         string=concatenating("CHR"),
-        infinity="CAST('Infinity' AS DOUBLE)",
+        finite="ISFINITE({0})",
         double_type="DOUBLE",
         number="TRY_CAST({0} AS DOUBLE)",
         without_nan="NULLIF({0}, 'NaN')",
         type_name="LOWER(TYPEOF({0}))",
         text='CAST({0} AS VARCHAR) COLLATE "C"',
-        word="LOWER(CAST({0} AS VARCHAR))",
         day="TRY_CAST({0} AS DATE)",
         shape="with",
         dropping="EXCLUDE",
@@ -110,16 +130,18 @@ DIALECTS = {
         string=quoting.postgres_text,
         float_suffix="",
         typed="CAST({0} AS FLOAT8)",
-        infinity="'Infinity'",
+        stops_on_overflow=True,
+        stops_on_underflow=True,
         double_type="FLOAT8",
         text_type="TEXT",
         number="CAST({0} AS FLOAT8)",
         without_nan="NULLIF({0}, 'NaN')",
         type_name="CAST(PG_TYPEOF({0}) AS TEXT)",
-        text='CAST({0} AS TEXT) COLLATE "C"',
+        text='CONCAT({0}) COLLATE "C"',  # a cast would drop the padding of CHAR(n), which clients see
         word="LOWER(CAST({0} AS TEXT))",
         shape="lateral_with",
         fence="OFFSET 0",
+        steps_in_expression=True,
         folds_case=False,
         max_name_bytes=63,
         max_columns=1_664,
@@ -129,10 +151,11 @@ DIALECTS = {
         identifier=doubling("`"),
         string=quoting.mysql_result,
         compared_string=quoting.mysql_text,
+        stops_on_overflow=True,
         double_type="DOUBLE",
         text_type="CHAR",
-        # The cast alone reads '' as 0, and '1,5' as 1.
-        number="CASE WHEN {0} REGEXP '^ *[-+]?[0-9.]+([eE][-+]?[0-9]+)? *$' THEN CAST({0} AS DOUBLE) END",
+        number="CAST({0} AS DOUBLE)",
+        is_number="{0} REGEXP '^ *[-+]?[0-9.]+([eE][-+]?[0-9]+)? *$'",
         text="CONVERT({0} USING utf8mb4)",
         exact="CAST({0} AS BINARY)",
         without_empty="NULLIF({0}, CAST('' AS BINARY))",
@@ -151,7 +174,7 @@ DIALECTS = {
         title="Spark",
         identifier=doubling("`"),
         string=escaping(also="$"),  # Spark substitutes ${...} inside quotes
-        infinity="DOUBLE('Infinity')",
+        finite="ABS({0}) < DOUBLE('Infinity')",
         double_type="DOUBLE",
         text_type="STRING",
         number="TRY_CAST({0} AS DOUBLE)",
@@ -193,7 +216,7 @@ DIALECTS = {
         identifier=escaping("`"),
         string=escaping(),
         float_suffix="",
-        infinity="CAST('inf' AS FLOAT64)",
+        stops_on_overflow=True,
         double_type="FLOAT64",
         text_type="STRING",
         number="SAFE_CAST({0} AS FLOAT64)",
@@ -209,12 +232,10 @@ DIALECTS = {
         title="Snowflake",
         string=escaping(),
         typed="CAST({0} AS DOUBLE)",
-        infinity="CAST('inf' AS DOUBLE)",
         double_type="DOUBLE",
         number="CAST({0} AS DOUBLE)",
         without_nan="NULLIF({0}, CAST('NaN' AS DOUBLE))",
         text="COLLATE(CAST({0} AS VARCHAR), 'utf8')",
-        word="LOWER(CAST({0} AS VARCHAR))",
         shape="with",
         dropping="EXCLUDE",
         folds_case=False,

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from rulegen.exporters.layout import Code, Group, chain
 from rulegen.exporters.sql.inputs import prepared, shortcut
+from rulegen.exporters.sql.overflow import guarded_product, guarded_sum
 from rulegen.exporters.sql.steps import Steps
 from rulegen.exporters.sql.syntax import Arm, Syntax, case, in_form, parenthesized, series
 from rulegen.exporters.terms import gathered, is_crisp, membership_words
@@ -124,13 +125,43 @@ class Expressions(ABC):
         return case([Arm(fully, self.syntax.double(1)), Arm(partly, slope), Arm(None, "0")])
 
     def _finite(self, formula: Formula) -> Code:
-        """A result that is not finite stays so through all but a divisor, so only those need a check."""
-        code, infinity = self._arithmetic(formula, 0), self.syntax.dialect.infinity
-        if not isinstance(formula, Arithmetic | Negate) or _is_constant(formula):
-            return code
-        if infinity is None:
-            return parenthesized(code) if self.steps.inline else code
-        return case([Arm(Group("ABS", parenthesized(code), f" < {infinity}"), code)])
+        """The formula's value, or NULL if that is not finite."""
+        dialect = self.syntax.dialect
+        if isinstance(formula, Reference):
+            return self.value(formula.name)
+        if not _is_operation(formula):
+            return self._arithmetic(formula, 0)
+        if dialect.stops_on_overflow:
+            return self._guarded(formula)
+        # A result that is not finite stays so through all but a divisor, so only those need a check.
+        code = self._arithmetic(formula, 0)
+        columns = dict.fromkeys(filter(None, map(self._bare_column, leaves_of(formula))))
+        tests = [dialect.is_number.format(each) for each in columns] if dialect.is_number else []
+        return case([Arm(series("AND", [*tests, in_form(dialect.finite, code)]), code)])
+
+    def _bare_column(self, leaf: Reference | Chance) -> str | None:
+        """A column that a formula reads with only a cast, as the check of the whole sees to its blanks."""
+        return self.columns.get(leaf.name) if self.steps.inline else None
+
+    def _guarded(self, formula: Formula) -> Code:
+        """One product, quotient or run of sums, which is tested before it is worked out."""
+        if isinstance(formula, Negate):
+            formula = Arithmetic("-", 0.0, formula.operand)
+        if isinstance(formula, Arithmetic) and formula.op in "*/":
+            left, right = self._part(formula.left), self._part(formula.right)
+            return guarded_product(formula.op, left, right, self.syntax.dialect.stops_on_underflow)
+        run: list[Arithmetic] = []
+        while isinstance(formula, Arithmetic) and formula.op in "+-" and not _is_constant(formula):
+            run.insert(0, formula)
+            formula = formula.left
+        terms = [formula, *(each.right for each in run)]
+        return guarded_sum([each.op for each in run], list(map(self._part, terms)))
+
+    def _part(self, formula: Formula) -> Code:
+        """An operand that is checked on its own, and so has a name."""
+        if _is_operation(formula):
+            return self.number(("part", formula_text(formula), ""), lambda: self._finite(formula))
+        return self._finite(formula)
 
     def _arithmetic(self, formula: Formula, rank: int) -> Code:
         """`rank` is how tightly the surroundings bind, and 0 where there are none."""
@@ -141,7 +172,8 @@ class Expressions(ABC):
             )
         match formula:
             case Reference(name):
-                return self.value(name)
+                column = self._bare_column(formula)
+                return self.value(name) if column is None else self.syntax.dialect.number.format(column)
             case Chance(name, label):
                 decision = self.program.decisions[name]
                 return self.number((name, "chance", label), lambda: self.probability(decision, label))
@@ -157,11 +189,12 @@ class Expressions(ABC):
     def _divisor(self, formula: Formula) -> Code:
         if isinstance(formula, float) and formula != 0:
             return self.syntax.number(formula)
-        if isinstance(formula, Arithmetic | Negate):
-            divisor = self.number(("divisor", formula_text(formula), ""), lambda: self._finite(formula))
-        else:
-            divisor = self._arithmetic(formula, 0)
+        divisor = self._part(formula) if _is_operation(formula) else self._arithmetic(formula, 0)
         return in_form("NULLIF({0}, 0)", divisor)
+
+
+def _is_operation(formula: Formula) -> bool:
+    return isinstance(formula, Arithmetic | Negate) and not _is_constant(formula)
 
 
 def _is_constant(formula: Formula) -> bool:

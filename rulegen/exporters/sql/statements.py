@@ -1,6 +1,6 @@
 """Put translated rules together as an expression or a SELECT, within the engine's limits."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from rulegen.errors import ExportError
@@ -20,12 +20,20 @@ _REPEATING_BYTES = 300_000
 
 
 def expression(program: Program, syntax: Syntax) -> str:
+    dialect, answer = syntax.dialect, program.decision()
     syntax.require_distinct(program.inputs, "Rename one.")
-    code = Decisions(program, syntax, inline=True, qualifier="").label(program.decision())
-    if not _fits_inline(program, syntax.dialect, code):
+    inline = not (dialect.steps_in_expression and _repeats(program))
+    decisions = Decisions(program, syntax, inline, qualifier="")
+    code = decisions.label(answer)
+    if steps := decisions.steps.steps:
+        result = Named("", program.types[answer.name], code, "")
+        _require_limits(dialect, steps, [result])
+        values = {"dialect": dialect, "steps": steps, "result": result, "listed": _listed, "ending": ""}
+        return _checked(dialect, fill("sql/subquery.sql.j2", **values))
+    if not _fits_inline(program, dialect, code):
         cure = "Export a SELECT, which names its steps, with --table."
         raise ExportError(f"These rules are too large or nest too deeply for one expression. {cure}")
-    return _checked(syntax.dialect, render(code, WIDTH, "  ") + "\n")
+    return _checked(dialect, render(code, WIDTH, "  ") + "\n")
 
 
 def select(
@@ -42,7 +50,7 @@ def select(
     dialect, answer = syntax.dialect, program.decision()
     if dialect.steps_are_exact:
         syntax = Syntax(replace(dialect, exact="{0}"))
-    # Few engines have the standard's LATERAL, so standard SQL does without steps where it can.
+    # DuckDB may reorder the rows around a subquery, so standard SQL does without steps where it can.
     inline = dialect is STANDARD and _is_one_list(program)
     names = result_names(syntax, answer, prefix, proba, reason)
     syntax.require_distinct(program.inputs, "Rename one.")
@@ -54,6 +62,8 @@ def select(
     results = [Named(syntax.name(name), kind, code, "") for name, (kind, code) in outputs]
     steps = decisions.steps.steps
     _require_limits(dialect, steps, results)
+    if dialect.shape == "json_each" and _is_one_list(program) and len(steps) <= 2 and len(results) == 2:
+        dialect = replace(dialect, shape="subqueries", fence="")  # so few steps can be written twice
     text = fill(
         "sql/statement.sql.j2",
         title=comment(f"Decide {name_text(answer.name)}, in {dialect.title}."),
@@ -81,16 +91,15 @@ def result_names(
     return [f"{prefix}prediction", f"{prefix}rule", *chances, *[f"{prefix}reason"] * reason]
 
 
-def _results(decisions: Decisions, proba: bool, reason: bool) -> Iterator[tuple[Type, Code]]:
+def _results(decisions: Decisions, proba: bool, reason: bool) -> list[tuple[Type, Code]]:
     syntax, answer = decisions.syntax, decisions.answer
-    yield decisions.program.types[answer.name], decisions.label(answer)
-    yield Type.TEXT, decisions.rule(answer)
-    for label in answer.labels if proba else ():
-        yield Type.NUMBER, decisions.probability(answer, label)
+    label = decisions.program.types[answer.name], decisions.label(answer)
+    extras = [(Type.NUMBER, decisions.probability(answer, each)) for each in answer.labels if proba]
     if reason:
         none = f"CAST(NULL AS {syntax.dialect.text_type})"
         reasons = [syntax.value(rule.reason) if rule.reason else none for rule in answer.branches]
-        yield Type.TEXT, decisions.by_rule(answer, reasons)
+        extras.append((Type.TEXT, decisions.by_rule(answer, reasons)))
+    return [label, (Type.TEXT, decisions.rule(answer)), *extras]
 
 
 def _listed(values: Sequence[Named], steps: int, forms: Mapping[str, str] | None = None) -> str:
@@ -110,10 +119,13 @@ def _listed(values: Sequence[Named], steps: int, forms: Mapping[str, str] | None
 
 
 def _fits_inline(program: Program, dialect: Dialect, code: Code) -> bool:
-    repeats = bool(program.lets) or not _is_one_list(program)
     return isinstance(code, str) or (
-        code.depth <= dialect.max_depth and (code.size <= _REPEATING_BYTES or not repeats)
+        code.depth <= dialect.max_depth and (code.size <= _REPEATING_BYTES or not _repeats(program))
     )
+
+
+def _repeats(program: Program) -> bool:
+    return bool(program.lets) or not _is_one_list(program)
 
 
 def _is_one_list(program: Program) -> bool:

@@ -29,6 +29,9 @@ class Steps:
         self._known: dict[Hashable, tuple[Code, int]] = {}
         self._latest = 0  # the latest step that the code being built has read
 
+    def __contains__(self, words: tuple[object, ...]) -> bool:
+        return words in self._known
+
     def named(self, words: tuple[object, ...], kind: Type, build: Callable[[], Code], note: str = "") -> Code:
         """The value that `words` describe, built on first use."""
         if words not in self._known:

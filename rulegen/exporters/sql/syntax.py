@@ -83,8 +83,9 @@ class Syntax:
         """None of the parts may be NULL, on which engines disagree."""
         if len(parts) > VOTE_BLOCK:
             return self.extreme(greatest, [self.extreme(greatest, block) for block in _blocks(parts)])
-        function = self.dialect.greatest if greatest else self.dialect.least
-        return bracketed(f"{function}(", parts) if parts[1:] else parts[0]
+        head, tail = self.dialect.extremes[greatest].split("{0}")
+        operands = (in_form(self.dialect.operand, part) for part in parts)
+        return bracketed(head, operands, tail) if parts[1:] else parts[0]
 
 
 def name_parts(name: str) -> list[str]:
@@ -125,7 +126,7 @@ def parenthesized(code: Code) -> Code:
 
 
 def in_form(form: str, code: Code) -> Code:
-    """A dialect's form around code that may span lines."""
+    """A form such as `ABS({0})` around code that may span lines."""
     return Group(*joined(form.split("{0}"), code), nests=form != "{0}")
 
 
