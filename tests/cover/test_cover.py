@@ -95,6 +95,26 @@ def test_pure_noise_is_not_learned_by_heart():
     assert not any(rules.program.lets for rules in learned)
 
 
+@pytest.mark.parametrize(("classes", "rows"), [(3, 1), (10, 3), (26, 20), (100, 5)])
+def test_many_small_classes_each_get_their_rule(classes, rows):
+    codes = np.arange(classes).repeat(rows)
+    y = [f"class {code}" for code in codes]
+    for x in (codes + np.random.default_rng(0).random(len(codes)) / 2, [f"v{code}" for code in codes]):
+        assert accuracy(learn({"x": x}, y), {"x": x}, y) == 1
+
+
+def test_every_clean_boundary_is_found_though_there_are_more_than_bins():
+    x = np.random.default_rng(0).random(3_000)
+    stripes = (x * 40).astype(int) % 2
+    assert accuracy(learn({"x": x}, stripes), {"x": x}, stripes) == 1
+
+
+def test_two_columns_that_matter_only_together_are_found():
+    columns, _ = numbers(0, 1_000, 3)
+    y = (columns["c0"] > 5.5) ^ (columns["c1"] > 5.5)
+    assert accuracy(learn(columns, y), columns, y) == 1
+
+
 def test_a_set_names_as_many_levels_as_it_needs():
     code = np.random.default_rng(0).integers(0, 600, 12_000)
     columns = {"code": [f"v{each}" for each in code]}

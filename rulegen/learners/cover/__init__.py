@@ -32,7 +32,7 @@ def learn(whole: Problem, options: Options) -> Draft:
     columns = code_columns(problem, [*features, *(each.feature for each in proposals.values())])
     goal = goal_of(problem, options)
     search = Search(problem, grid_of(problem, columns, len(proposals)), goal, options)
-    commonest = int(search.current.tally[0].dot(problem.reward).argmax())
+    commonest = goal.best_labels(search.current.tally)[0]
     can_hold_out = options.detail == "high" and goal.rows >= held_out.MIN_ROWS and goal.foresees
     let_costs = {column: each.cost for column, each in proposals.items()}
     ladder = (held_out.HeldOutLadder if can_hold_out else Ladder)(search, let_costs)

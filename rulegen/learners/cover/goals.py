@@ -45,6 +45,7 @@ class Goal:
 
     def __init__(self, problem: Problem, options: Options) -> None:
         self.reward, self.by_label = problem.reward, np.ascontiguousarray(problem.reward.T)
+        self.is_diagonal = np.count_nonzero(self.reward) == np.count_nonzero(self.reward.diagonal())
         self.caution = self.cautions[options.detail]
         totals = np.bincount(problem.classes, problem.weights, len(problem.labels))
         if options.goal == "accuracy" and np.array_equal(self.reward, np.eye(len(totals))):
@@ -71,7 +72,12 @@ class Goal:
         """The label of each branch, from its rows by class."""
         if len(self.sought) == 1:
             return np.array([self.sought[0]] * (len(tally) - 1) + [1 - self.sought[0]])
-        return tally.dot(self.reward).argmax(axis=1)  # type: ignore[no-any-return]
+        return self.best_labels(tally)
+
+    def best_labels(self, tally: Array) -> Array:
+        # Without costs, the product of two large matrices is not needed.
+        rewards: Array = tally * self.reward.diagonal() if self.is_diagonal else tally.dot(self.reward)
+        return rewards.argmax(axis=1)  # type: ignore[no-any-return]
 
     def earnings(self, tally: Array) -> Array:
         """What each branch earns from a row of each class."""
@@ -94,7 +100,9 @@ class Goal:
     def lowest_price(self, size: float, loss: float) -> float:
         """In rows. It is well below what `charge` asks, since a good rule may need a cheap start."""
         noise = 0.45 * self.caution.noise * math.sqrt(loss / (size + 8))
-        return max(noise, min(self.caution.lowest_price, self.rows / 50))
+        # However much is left to learn, a rule that would put a whole class right must get its chance.
+        whole_class = self.rows / len(self.reward) / 4
+        return min(max(noise, self.caution.lowest_price), whole_class)
 
     def _most(self) -> Array:
         return self.by_label.max(axis=0)  # type: ignore[no-any-return]
@@ -110,7 +118,7 @@ class ProbabilityGoal(Goal):
     foresees = False
 
     def labels(self, tally: Array) -> Array:
-        return tally.dot(self.reward).argmax(axis=1)  # type: ignore[no-any-return]
+        return self.best_labels(tally)
 
     def earnings(self, tally: Array) -> Array:
         rows = tally + self.unit

@@ -105,7 +105,7 @@ def _place_edges(
     values: Array, order: Array, classes: Array, rarity: Array, bins: int, edges: Array, gaps: Array
 ) -> int:
     """Cut only where the class changes, and most finely where it changes most. Returns the edges made."""
-    found, at, mass, previous = 0, 0, 0.0, -1
+    found, at, mass, previous, mixed = 0, 0, 0.0, -1, 0
     while at < len(order) and values[order[at]] == values[order[at]]:
         start, label, weight = at, classes[order[at]], 0.0
         while at < len(order) and values[order[at]] == values[order[start]]:
@@ -117,7 +117,10 @@ def _place_edges(
             found += 1
         if label < 0 or label != previous:
             mass += weight
+            mixed += at - start if label < 0 else 1
         previous = label
+    if 3 * mixed <= at:  # the classes lie in long runs, whose ends are no flukes
+        bins = CODES - 1
     count, done = 0, 0.0
     for gap in range(found):
         room = bins - 1 - count

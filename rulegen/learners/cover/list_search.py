@@ -20,7 +20,7 @@ class Search:
 
     def __init__(self, problem: Problem, grid: Grid, goal: Goal, options: Options) -> None:
         self.problem, self.grid, self.goal, self.options = problem, grid, goal, options
-        self.bench = Bench.beside(grid)
+        self.bench, self.cheapest = Bench.beside(grid), float(grid.costs.min())
         self.restart(self.list_of([]), goal.unit)
 
     def restart(self, start: RuleList, price: float) -> None:
@@ -66,12 +66,10 @@ class Search:
 
     def _add_rule(self, label: int) -> bool:
         """Look where most rows of this class are wronged: in one branch after another, then in all."""
-        current = self.current
+        current, least = self.current, 2 * self.price * self.cheapest
         stakes = (current.tally[:, label] * (self.goal.most[label] - current.earnings[:, label])).tolist()
-        places = sorted(
-            ((stake, at) for at, stake in enumerate(stakes) if stake > 2 * self.price), reverse=True
-        )
-        if sum(stakes) > 2 * self.price and (len(places) != 1 or places[0][0] < 0.8 * sum(stakes)):
+        places = sorted(((stake, at) for at, stake in enumerate(stakes) if stake > least), reverse=True)
+        if sum(stakes) > least and (len(places) != 1 or places[0][0] < 0.8 * sum(stakes)):
             places.append((sum(stakes), NONE))
         for stake, at in places:
             key = label, current.rules[at] if 0 <= at < len(current.rules) else min(at, 0)

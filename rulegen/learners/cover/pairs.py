@@ -11,8 +11,8 @@ import numpy as np
 from rulegen.learners.compiling import lean_kernel
 from rulegen.learners.problem import Array
 
-_MIN_VALUES = 5  # a column with fewer is a code or a flag, not a quantity
-_MAX_COLUMNS = 400  # of a wider table, those that say most on their own
+_MIN_CUTS = 4  # a column with fewer thresholds is a code or a flag, not a quantity
+_MAX_COLUMNS = 250  # of a wider table, those that say most on their own
 _LIKELY_PAIRS = 8  # by each of the two screens
 _STRONG_COLUMNS = 3  # are paired with each other too, since a relation need not be linear
 _MIN_SIDE = 5
@@ -26,19 +26,18 @@ class Sample:
     def __init__(self, numbers: Array, classes: Array) -> None:
         self.classes, self.shares = classes, np.bincount(classes) / len(classes)
         numbers[np.isinf(numbers)] = np.nan
-        ranked, alone = np.sort(numbers, axis=1), self.best_cuts(numbers)
-        usable = np.flatnonzero((ranked[:, 1:] > ranked[:, :-1]).sum(axis=1) >= _MIN_VALUES - 1)
-        self.columns = usable[np.argsort(-alone[usable], kind="stable")[:_MAX_COLUMNS]]
+        alone = self.best_cuts(numbers)
+        self.columns = np.argsort(-alone, kind="stable")[: min(np.count_nonzero(alone >= 0), _MAX_COLUMNS)]
         self.numbers, self.alone = numbers[self.columns], alone[self.columns]
-        known = (ranked == ranked).sum(axis=1)[self.columns]
+        ranked = np.sort(self.numbers, axis=1)
+        known, each = (ranked == ranked).sum(axis=1), np.arange(len(ranked))
         self.low, self.middle, self.high = (
-            ranked[self.columns, (known * share).astype(int)].clip(-1e100, 1e100)
-            for share in (0.01, 0.5, 0.99)
+            ranked[each, (known * share).astype(int)].clip(-1e100, 1e100) for share in (0.01, 0.5, 0.99)
         )
         self.not_positive = (self.numbers <= 0).sum(axis=1)
 
     def best_cuts(self, numbers: Array) -> Array:
-        """For each column, the chi-square of its best threshold with the classes."""
+        """For each column, the chi-square of its best threshold with the classes; -1 if it is no quantity."""
         scores = np.zeros(len(numbers))
         # Sorting is several times faster with no NaN.
         filled = np.where(numbers == numbers, numbers, np.inf)
@@ -118,12 +117,15 @@ def _best_cuts(
     for column in range(len(scores)):
         for label in range(len(below)):
             below[label] = 0.0
-        squares = 0.0  # the sum over the classes of below ** 2 / share
+        cuts, squares = 0, 0.0  # the latter sums, over the classes, below ** 2 / share
         for at in range(1, rows - _MIN_SIDE + 1):
             row = order[column, at - 1]
             squares += (2 * below[classes[row]] + 1) / shares[classes[row]]
             below[classes[row]] += 1
             if at >= _MIN_SIDE and numbers[column, row] < numbers[column, order[column, at]]:
+                cuts += 1
                 score = (squares - at * at) * rows / (at * (rows - at))
                 if score > scores[column]:
                     scores[column] = score
+        if cuts < _MIN_CUTS:
+            scores[column] = -1.0
