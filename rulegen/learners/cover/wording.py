@@ -27,7 +27,7 @@ class Clause:
 
     @cached_property
     def holds(self) -> Array:
-        return self.passes.take(self.column.codes)
+        return np.asarray(self.passes.take(self.column.codes))
 
     def settle(self, rows: Array, gains: Array) -> None:
         """Move to the middle one of the gaps that gain most on these rows."""
