@@ -1,7 +1,7 @@
 """Compare every evaluator with the row interpreter on a million generated rule-row pairs each.
 
-Usage: python benchmarks/engines.py [columns python sqlite duckdb postgres mariadb spark]
-It starts and stops its own servers, as the tests do, and takes a few minutes for all seven.
+Usage: python benchmarks/engines.py [columns python sqlite duckdb postgres mariadb spark standard-sqlite ...]
+It starts and stops its own servers, as the tests do, and takes a few minutes for them all.
 """
 
 import sys
@@ -21,6 +21,8 @@ from rulegen.exporters.python import compile_python
 from rulegen.interpreter.columns import Evaluation
 
 PAIRS = 1_000_000
+EVALUATORS = ["columns", "python", "sqlite", "duckdb", "postgres", "mariadb", "spark"]
+STANDARD = ["standard-sqlite", "standard-duckdb", "standard-postgres"]
 FIRST_SEED = 1_000  # past those of the tests
 
 
@@ -46,6 +48,8 @@ def in_process(answer, seed, height, **options):
 
 
 def trial_of(name, stack):
+    if name in STANDARD:
+        return partial(trial_of(name.removeprefix("standard-"), stack), standard=True)
     if name in ("columns", "python"):
         return partial(in_process, by_columns if name == "columns" else by_python)
     if name in ("sqlite", "duckdb"):
@@ -58,9 +62,9 @@ def trial_of(name, stack):
 
 def main():
     print("| evaluator | files | rule-row pairs | mismatches |\n|---|--:|--:|--:|")
-    for name in sys.argv[1:] or ["columns", "python", "sqlite", "duckdb", "postgres", "mariadb", "spark"]:
+    for name in sys.argv[1:] or [*EVALUATORS, *STANDARD]:
         # These two take far longer to plan a query than to run it.
-        height = {"spark": 6_000, "duckdb": 2_000}.get(name, 1_000)
+        height = {"spark": 6_000, "duckdb": 2_000}.get(name.removeprefix("standard-"), 1_000)
         files = pairs = mismatches = 0
         with ExitStack() as stack:
             trial, seeds = trial_of(name, stack), count(FIRST_SEED)

@@ -154,6 +154,13 @@ class EngineChecks:
         with pytest.raises(TableError, match="1,5"):
             RULES.evaluate(table)
 
+    def test_a_column_of_numbers_is_never_counted_as_text(self, store):
+        if store.dialect == "sqlite":
+            pytest.skip("its columns have no one type")
+        table = store.load({"x": "double", "kind": "bigint", "y": "text"}, [(1.0, 7, "low")])
+        with pytest.raises(TableError, match="'kind': 7 is not text"):
+            RULES.evaluate(table)
+
     def test_an_absent_column_is_named(self, store):
         with pytest.raises(TableError, match=r"no column 'kind'.*'kinds'"):
             RULES.evaluate(store.load({"x": "double", "kinds": "text", "y": "text"}, [(1.0, "a", "low")]))

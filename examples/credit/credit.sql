@@ -1,51 +1,69 @@
 -- Decide Status, in SQLite.
 -- Written by rulegen. To change the rules, edit the .rules file and export it again.
--- SQLite has no LATERAL, so each row's results come out of its subquery through JSON_EACH.
 SELECT
   t.*,
-  JSON_EXTRACT(rg_results.value, '$[0]') AS `prediction`,
-  JSON_EXTRACT(rg_results.value, '$[1]') AS `rule`
-FROM `credit` AS t
-CROSS JOIN JSON_EACH((
-  WITH rg_step1 AS (
+  (
+    WITH rg_step1 AS (
+      SELECT
+        CASE WHEN CAST(t.`Seniority` AS NUMERIC) = t.`Seniority` THEN CAST(t.`Seniority` AS REAL) END AS rg_seniority,
+        NULLIF(CAST(t.`Home` AS TEXT) COLLATE BINARY, '') AS rg_home,
+        CASE WHEN CAST(t.`Time` AS NUMERIC) = t.`Time` THEN CAST(t.`Time` AS REAL) END AS rg_time,
+        NULLIF(CAST(t.`Records` AS TEXT) COLLATE BINARY, '') AS rg_records,
+        NULLIF(CAST(t.`Job` AS TEXT) COLLATE BINARY, '') AS rg_job,
+        CASE WHEN CAST(t.`Income` AS NUMERIC) = t.`Income` THEN CAST(t.`Income` AS REAL) END AS rg_income,
+        CASE WHEN CAST(t.`Assets` AS NUMERIC) = t.`Assets` THEN CAST(t.`Assets` AS REAL) END AS rg_assets,
+        CASE WHEN CAST(t.`Amount` AS NUMERIC) = t.`Amount` THEN CAST(t.`Amount` AS REAL) END AS rg_amount
+    ), rg_step2 AS (
+      SELECT
+        *,
+        -- let income_per_amount = Income / Amount
+        CASE
+          WHEN ABS(rg_income / NULLIF(rg_amount, 0)) < 9e999 THEN rg_income / NULLIF(rg_amount, 0)
+        END AS rg_income_per_amount
+      FROM rg_step1
+    )
     SELECT
-      CASE WHEN CAST(t.`Seniority` AS NUMERIC) = t.`Seniority` THEN CAST(t.`Seniority` AS REAL) END AS rg_seniority,
-      NULLIF(CAST(t.`Home` AS TEXT) COLLATE BINARY, '') AS rg_home,
-      CASE WHEN CAST(t.`Time` AS NUMERIC) = t.`Time` THEN CAST(t.`Time` AS REAL) END AS rg_time,
-      NULLIF(CAST(t.`Records` AS TEXT) COLLATE BINARY, '') AS rg_records,
-      NULLIF(CAST(t.`Job` AS TEXT) COLLATE BINARY, '') AS rg_job,
-      CASE WHEN CAST(t.`Income` AS NUMERIC) = t.`Income` THEN CAST(t.`Income` AS REAL) END AS rg_income,
-      CASE WHEN CAST(t.`Assets` AS NUMERIC) = t.`Assets` THEN CAST(t.`Assets` AS REAL) END AS rg_assets,
-      CASE WHEN CAST(t.`Amount` AS NUMERIC) = t.`Amount` THEN CAST(t.`Amount` AS REAL) END AS rg_amount
-    LIMIT 1 OFFSET 0  -- keeps the planner from copying a step into each of its uses
-  ), rg_step2 AS (
-    SELECT
-      *,
-      -- let income_per_amount = Income / Amount
       CASE
-        WHEN ABS(rg_income / NULLIF(rg_amount, 0)) < 9e999 THEN rg_income / NULLIF(rg_amount, 0)
-      END AS rg_income_per_amount
-    FROM rg_step1
-    LIMIT 1 OFFSET 0
-  ), rg_step3 AS (
-    SELECT
-      *,
-      CASE
-        WHEN rg_seniority > 1 AND rg_income_per_amount > 0.1497 THEN 'r1'  -- gives "good"
-        WHEN rg_seniority <= 9 AND rg_records = 'yes' THEN 'r2'  -- gives "bad"
-        WHEN rg_assets > 3800 THEN 'r3'  -- gives "good"
-        WHEN rg_job = 'partime' AND rg_time > 27 THEN 'r4'  -- gives "bad"
-        WHEN rg_home IN ('parents', 'priv') AND rg_amount <= 1160 THEN 'r5'  -- gives "good"
-        WHEN rg_income_per_amount <= 0.0664 OR rg_income_per_amount IS NULL
-          THEN 'r6'  -- gives "bad"
-        ELSE 'else'  -- gives "good"
-      END AS rg_status_rule
+        WHEN rg_seniority > 1 AND rg_income_per_amount > 0.1497 THEN 'good'  -- rule r1
+        WHEN rg_seniority <= 9 AND rg_records = 'yes' THEN 'bad'  -- rule r2
+        WHEN rg_assets > 3800 THEN 'good'  -- rule r3
+        WHEN rg_job = 'partime' AND rg_time > 27 THEN 'bad'  -- rule r4
+        WHEN rg_home IN ('parents', 'priv') AND rg_amount <= 1160 THEN 'good'  -- rule r5
+        WHEN rg_income_per_amount <= 0.0664 OR rg_income_per_amount IS NULL THEN 'bad'  -- rule r6
+        ELSE 'good'
+      END
     FROM rg_step2
-    LIMIT 1 OFFSET 0
-  )
-  SELECT JSON_ARRAY(JSON_ARRAY(
-    CASE WHEN rg_status_rule IN ('r2', 'r4', 'r6') THEN 'bad' ELSE 'good' END,
-    rg_status_rule
-  ))
-  FROM rg_step3
-)) AS rg_results
+  ) AS `prediction`,
+  (
+    WITH rg_step1 AS (
+      SELECT
+        CASE WHEN CAST(t.`Seniority` AS NUMERIC) = t.`Seniority` THEN CAST(t.`Seniority` AS REAL) END AS rg_seniority,
+        NULLIF(CAST(t.`Home` AS TEXT) COLLATE BINARY, '') AS rg_home,
+        CASE WHEN CAST(t.`Time` AS NUMERIC) = t.`Time` THEN CAST(t.`Time` AS REAL) END AS rg_time,
+        NULLIF(CAST(t.`Records` AS TEXT) COLLATE BINARY, '') AS rg_records,
+        NULLIF(CAST(t.`Job` AS TEXT) COLLATE BINARY, '') AS rg_job,
+        CASE WHEN CAST(t.`Income` AS NUMERIC) = t.`Income` THEN CAST(t.`Income` AS REAL) END AS rg_income,
+        CASE WHEN CAST(t.`Assets` AS NUMERIC) = t.`Assets` THEN CAST(t.`Assets` AS REAL) END AS rg_assets,
+        CASE WHEN CAST(t.`Amount` AS NUMERIC) = t.`Amount` THEN CAST(t.`Amount` AS REAL) END AS rg_amount
+    ), rg_step2 AS (
+      SELECT
+        *,
+        -- let income_per_amount = Income / Amount
+        CASE
+          WHEN ABS(rg_income / NULLIF(rg_amount, 0)) < 9e999 THEN rg_income / NULLIF(rg_amount, 0)
+        END AS rg_income_per_amount
+      FROM rg_step1
+    )
+    SELECT
+      CASE
+        WHEN rg_seniority > 1 AND rg_income_per_amount > 0.1497 THEN 'r1'
+        WHEN rg_seniority <= 9 AND rg_records = 'yes' THEN 'r2'
+        WHEN rg_assets > 3800 THEN 'r3'
+        WHEN rg_job = 'partime' AND rg_time > 27 THEN 'r4'
+        WHEN rg_home IN ('parents', 'priv') AND rg_amount <= 1160 THEN 'r5'
+        WHEN rg_income_per_amount <= 0.0664 OR rg_income_per_amount IS NULL THEN 'r6'
+        ELSE 'else'
+      END
+    FROM rg_step2
+  ) AS `rule`
+FROM `credit` AS t

@@ -39,22 +39,33 @@ CROSS JOIN JSON_EACH((
       *,
       CASE
         WHEN rg_records = 'yes' AND rg_seniority <= 4 AND rg_home NOT IN ('owner', 'parents')
-          THEN 'r1'  -- gives "bad"
+          THEN 'bad'  -- rule r1
         WHEN rg_assets <= 3500
           AND (rg_income_minus_expenses <= -11 OR rg_income_minus_expenses IS NULL)
-          THEN 'r2'  -- gives "bad"
-        WHEN rg_job = 'partime' AND rg_assets <= 7000 THEN 'r3'  -- gives "bad"
-        WHEN rg_records = 'yes' THEN 'r4'  -- gives "good"
-        WHEN rg_seniority > 5 AND rg_income_minus_expenses > 24 THEN 'r5'  -- gives "good"
-        WHEN rg_income > 88 AND rg_home IN ('owner', 'parents') THEN 'r6'  -- gives "good"
-        ELSE 'else'  -- gives "good"
+          THEN 'bad'  -- rule r2
+        WHEN rg_job = 'partime' AND rg_assets <= 7000 THEN 'bad'  -- rule r3
+        WHEN rg_records = 'yes' THEN 'good'  -- rule r4
+        WHEN rg_seniority > 5 AND rg_income_minus_expenses > 24 THEN 'good'  -- rule r5
+        WHEN rg_income > 88 AND rg_home IN ('owner', 'parents') THEN 'good'  -- rule r6
+        ELSE 'good'
+      END AS rg_status,
+      CASE
+        WHEN rg_records = 'yes' AND rg_seniority <= 4 AND rg_home NOT IN ('owner', 'parents')
+          THEN 'r1'
+        WHEN rg_assets <= 3500
+          AND (rg_income_minus_expenses <= -11 OR rg_income_minus_expenses IS NULL)
+          THEN 'r2'
+        WHEN rg_job = 'partime' AND rg_assets <= 7000 THEN 'r3'
+        WHEN rg_records = 'yes' THEN 'r4'
+        WHEN rg_seniority > 5 AND rg_income_minus_expenses > 24 THEN 'r5'
+        WHEN rg_income > 88 AND rg_home IN ('owner', 'parents') THEN 'r6'
+        ELSE 'else'
       END AS rg_status_rule
     FROM rg_step2
     LIMIT 1 OFFSET 0
   ), rg_step4 AS (
     SELECT
       *,
-      CASE WHEN rg_status_rule IN ('r1', 'r2', 'r3') THEN 'bad' ELSE 'good' END AS rg_status,
       CASE
         WHEN rg_status_rule = 'r1' THEN 0.8511904761904762
         WHEN rg_status_rule = 'r2' THEN 0.7377777777777778
@@ -66,29 +77,26 @@ CROSS JOIN JSON_EACH((
       END AS rg_status_chance_bad
     FROM rg_step3
     LIMIT 1 OFFSET 0
-  ), rg_step5 AS (
-    SELECT
-      *,
-      CASE
-        WHEN rg_age < 21 THEN 'too_young'  -- gives "decline": Policy 1: we lend from the age of 21
-        WHEN rg_age IS NULL OR rg_burden IS NULL
-          THEN 'no_figures'  -- gives "review": Policy 2: no guessing
-        WHEN rg_burden > 0.5
-          THEN 'unaffordable'  -- gives "decline": Policy 3: at most half of the income
-        WHEN rg_status_chance_bad > 0.5 THEN 'high_risk'  -- gives "decline"
-        WHEN rg_status_chance_bad > 0.25 OR rg_burden > 0.3 THEN 'doubtful'  -- gives "review"
-        ELSE 'else'  -- gives "approve"
-      END AS rg_loan_rule
-    FROM rg_step4
-    LIMIT 1 OFFSET 0
   )
   SELECT JSON_ARRAY(JSON_ARRAY(
     CASE
-      WHEN rg_loan_rule IN ('too_young', 'unaffordable', 'high_risk') THEN 'decline'
-      WHEN rg_loan_rule IN ('no_figures', 'doubtful') THEN 'review'
+      WHEN rg_age < 21 THEN 'decline'  -- rule too_young: Policy 1: we lend from the age of 21
+      WHEN rg_age IS NULL OR rg_burden IS NULL
+        THEN 'review'  -- rule no_figures: Policy 2: no guessing
+      WHEN rg_burden > 0.5
+        THEN 'decline'  -- rule unaffordable: Policy 3: at most half of the income
+      WHEN rg_status_chance_bad > 0.5 THEN 'decline'  -- rule high_risk
+      WHEN rg_status_chance_bad > 0.25 OR rg_burden > 0.3 THEN 'review'  -- rule doubtful
       ELSE 'approve'
     END,
-    rg_loan_rule
+    CASE
+      WHEN rg_age < 21 THEN 'too_young'
+      WHEN rg_age IS NULL OR rg_burden IS NULL THEN 'no_figures'
+      WHEN rg_burden > 0.5 THEN 'unaffordable'
+      WHEN rg_status_chance_bad > 0.5 THEN 'high_risk'
+      WHEN rg_status_chance_bad > 0.25 OR rg_burden > 0.3 THEN 'doubtful'
+      ELSE 'else'
+    END
   ))
-  FROM rg_step5
+  FROM rg_step4
 )) AS rg_results

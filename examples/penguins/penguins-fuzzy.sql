@@ -79,18 +79,6 @@ CROSS JOIN JSON_EACH((
       MAX(rg_species_score_adelie, rg_species_rule_r3, rg_species_rule_r4) AS rg_species_best_score
     FROM rg_step4
     LIMIT 1 OFFSET 0
-  ), rg_step6 AS (
-    SELECT
-      *,
-      CASE rg_species_best_score
-        WHEN 0 THEN 'else'  -- no rule holds
-        WHEN rg_species_score_adelie
-          THEN CASE rg_species_score_adelie WHEN rg_species_rule_r1 THEN 'r1' ELSE 'r2' END
-        WHEN rg_species_rule_r3 THEN 'r3'
-        ELSE 'r4'
-      END AS rg_species_rule
-    FROM rg_step5
-    LIMIT 1 OFFSET 0
   )
   SELECT JSON_ARRAY(JSON_ARRAY(
     CASE rg_species_best_score
@@ -99,7 +87,13 @@ CROSS JOIN JSON_EACH((
       WHEN rg_species_rule_r3 THEN 'Chinstrap'
       ELSE 'Gentoo'
     END,
-    rg_species_rule
+    CASE rg_species_best_score
+      WHEN 0 THEN 'else'  -- no rule holds
+      WHEN rg_species_score_adelie
+        THEN CASE rg_species_score_adelie WHEN rg_species_rule_r1 THEN 'r1' ELSE 'r2' END
+      WHEN rg_species_rule_r3 THEN 'r3'
+      ELSE 'r4'
+    END
   ))
-  FROM rg_step6
+  FROM rg_step5
 )) AS rg_results

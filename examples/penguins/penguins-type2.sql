@@ -134,21 +134,6 @@ CROSS JOIN JSON_EACH((
       ) AS rg_species_best_score
     FROM rg_step4
     LIMIT 1 OFFSET 0
-  ), rg_step6 AS (
-    SELECT
-      *,
-      CASE rg_species_best_score
-        WHEN 0 THEN 'else'  -- no rule holds
-        WHEN rg_species_score_adelie
-          THEN CASE rg_species_strongest_adelie
-            WHEN rg_species_rule_r1_lower + rg_species_rule_r1_upper THEN 'r1'
-            ELSE 'r2'
-          END
-        WHEN rg_species_score_chinstrap THEN 'r3'
-        ELSE 'r4'
-      END AS rg_species_rule
-    FROM rg_step5
-    LIMIT 1 OFFSET 0
   )
   SELECT JSON_ARRAY(JSON_ARRAY(
     CASE rg_species_best_score
@@ -157,7 +142,16 @@ CROSS JOIN JSON_EACH((
       WHEN rg_species_score_chinstrap THEN 'Chinstrap'
       ELSE 'Gentoo'
     END,
-    rg_species_rule
+    CASE rg_species_best_score
+      WHEN 0 THEN 'else'  -- no rule holds
+      WHEN rg_species_score_adelie
+        THEN CASE rg_species_strongest_adelie
+          WHEN rg_species_rule_r1_lower + rg_species_rule_r1_upper THEN 'r1'
+          ELSE 'r2'
+        END
+      WHEN rg_species_score_chinstrap THEN 'r3'
+      ELSE 'r4'
+    END
   ))
-  FROM rg_step6
+  FROM rg_step5
 )) AS rg_results

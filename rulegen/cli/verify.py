@@ -6,8 +6,7 @@ import click
 
 from rulegen.cli.common import (
     decision_option,
-    emit,
-    emit_json,
+    emit_result,
     json_option,
     rules_argument,
     showing_progress,
@@ -39,9 +38,6 @@ def command(
     with showing_progress():
         result = load(rules_path).verify(source, decision=decision, **reading)
     tell(result.notes)
-    if as_json:
-        emit_json(result.to_dict())
-    else:
-        emit(f"{result}\n")
+    emit_result(result, as_json)
     if not result.ok:
         raise click.exceptions.Exit(1)

@@ -70,6 +70,12 @@ class Comparison:
         syntax, inputs = remote.syntax, list(self.program.inputs)
         traced = inputs[:_TRACED]
         stored = [remote.find(name) for name in inputs]
+        for name, spelling in zip(inputs, stored, strict=True):
+            if name != spelling and not syntax.dialect.folds_case:
+                engine = syntax.dialect.title
+                raise TableError(
+                    f"The export reads {name!r}, which to {engine} is not the column {spelling!r}."
+                )
         # The table's first column often tells its rows apart.
         shown = [*inputs, *(name for name in remote.columns[:1] if name not in stored)]
         results = list(map(syntax.name, result_names(syntax, self.answer, "rg__", self.proba)))

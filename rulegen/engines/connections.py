@@ -5,6 +5,7 @@ import re
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, quote_plus, unquote
@@ -43,7 +44,8 @@ class Connector:
     """Runs each query on a connection of its own, which it closes again without a commit."""
 
     def __init__(self, url: Any) -> None:
-        self._url: str = url if isinstance(url, str) else url.render_as_string(hide_password=False)
+        is_parsed = hasattr(url, "render_as_string")  # SQLAlchemy's URL, whose str() hides the password
+        self._url: str = url.render_as_string(hide_password=False) if is_parsed else str(url)
         scheme = re.match(r"([a-z]+)(\+\w+)?://", self._url)
         if scheme is None:
             raise OptionError(f"A database is named by a URL, {_EXAMPLES}.")
@@ -93,6 +95,8 @@ class Connector:
         url = sqlalchemy.make_url(re.sub("^postgres(?=[:+])", "postgresql", self._url))
         if "@" in (url.host or "") + (url.database or ""):
             raise OptionError("This URL has more than one @. Write an @ in a password as %40.")
+        if self.dialect == "mysql" and "+" not in url.drivername and not find_spec("MySQLdb"):
+            url = url.set(drivername=f"{url.drivername}+pymysql")
         engine = sqlalchemy.create_engine(url, poolclass=sqlalchemy.NullPool)
         with engine.connect().execution_options(no_parameters=True) as connection:
             for setting in _SETTINGS.get(self.dialect, ()):
@@ -113,9 +117,8 @@ class Connector:
                 f" Install it with: pip install {error.name}" if is_ours else _DRIVERS.get(self.dialect, "")
             )
             return RulegenError(f"This database needs the absent package {error.name}.{cure}")
-        if isinstance(error, ValueError) and "int()" in str(
-            error
-        ):  # what stands for the port may be a password
+        # What stands for the port may be a password.
+        if isinstance(error, ValueError) and "int()" in str(error):
             return OptionError(f"The URL's port is not a number. A URL is {_EXAMPLES}.")
         cause = getattr(error, "orig", None) or error
         reason = self._hidden(str(cause.args[-1] if cause.args else type(cause).__name__))

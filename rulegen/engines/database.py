@@ -36,10 +36,12 @@ class Database(Remote):
     def __init__(self, url: Any, table: str | None = None, query: str | None = None) -> None:
         if (table is None) == (query is None):
             raise OptionError("A database takes either --table NAME or --query SQL.")
+        if table is not None and "://" in table:  # not repeated, for it may hold a password
+            raise OptionError("--table takes a table's name. The URL goes with --db.")
         self._connector = Connector(url)
         self.path = self._connector.path  # its file, if it is one, which no output may replace
         self.syntax = Syntax(DIALECTS[self._connector.dialect])
-        self._query = query and query.strip().rstrip(";")
+        self._query = query and re.sub(r";[;\s]*(--[^\n']*\s*)*\Z", "", query.strip())
         self.name = "query" if table is None else ".".join(name_parts(table))
         self.source = f"(\n{self._query}\n)" if table is None else self.syntax.path(table)
 

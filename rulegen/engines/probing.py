@@ -11,9 +11,7 @@ from rulegen.interpreter.row import Case
 from rulegen.model import (
     And,
     Chance,
-    Compare,
     IsTerm,
-    Member,
     Normal,
     Or,
     Program,
@@ -21,6 +19,7 @@ from rulegen.model import (
     Type,
     Value,
     leaves_of,
+    values_in,
 )
 
 _ANY_ROWS, _MOST_ROWS = 500, 5_000
@@ -93,16 +92,11 @@ class _Maker:
             yield condition
 
     def _thresholds(self, test: Test) -> Sequence[Value]:
-        match test:
-            case Compare():
-                return [test.value]
-            case Member():
-                return test.values
-            case IsTerm(name, term):
-                ramps = self.program.terms[name, term].ramps
-                ends = sorted({end for ramp in ramps for end in (*ramp.start, *ramp.end)})
-                return [*ends, *(ramp.start[0] / 2 + ramp.end[0] / 2 for ramp in ramps)]
-        return []
+        if not isinstance(test, IsTerm):
+            return values_in(test)
+        ramps = self.program.terms[test.name, test.term].ramps
+        ends = sorted({end for ramp in ramps for end in (*ramp.start, *ramp.end)})
+        return [*ends, *(ramp.start[0] / 2 + ramp.end[0] / 2 for ramp in ramps)]
 
     def _edges(self, test: Test) -> list[Value | None]:
         return [each for value in self._thresholds(test) for each in _beside(value)]

@@ -90,10 +90,14 @@ class Remote(ABC):
 
     def batches(self, bounded: bool = False) -> Iterator[pl.DataFrame]:
         """Every row, in frames of one schema. There is at least one frame."""
-        dtypes = None
-        for cells in self.chunks(self.everything(), len(self.fields), bounded):
-            dtypes = dtypes or self.dtypes(cells)
-            yield pl.DataFrame(list(map(series_of, self.fields, cells, dtypes)))
+        return self.frames(self.everything(), bounded)
+
+    def frames(self, sql: str, bounded: bool, added: Sequence[str] = ()) -> Iterator[pl.DataFrame]:
+        """The result of a query for all the table's columns, and then the `added` ones of text."""
+        names, dtypes = [*self.fields, *added], None
+        for cells in self.chunks(sql, len(names), bounded):
+            dtypes = dtypes or [*self.dtypes(cells[: len(self.fields)]), *[pl.String()] * len(added)]
+            yield pl.DataFrame(list(map(series_of, names, cells, dtypes)))
 
     @property
     def all_fetched(self) -> str:

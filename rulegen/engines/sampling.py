@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 import polars as pl
 
-from rulegen.engines.fetching import as_meant, series_of
+from rulegen.engines.fetching import as_meant
 from rulegen.engines.remote import Remote, Sample
 from rulegen.errors import TableError
 from rulegen.limits import MAX_CLASSES
@@ -14,6 +14,7 @@ from rulegen.progress import status
 
 # However rare, the classes may together claim this share of a sample.
 _RESERVED = 0.1
+_CLASS = "rg__class"
 
 
 def draw(remote: Remote, target: str, limit: int) -> Sample:
@@ -45,15 +46,11 @@ def draw(remote: Remote, target: str, limit: int) -> Sample:
     rate = f"CASE {key} {' '.join(arms)} ELSE {syntax.double(common)} END" if rare else syntax.double(common)
     listed = f"{remote.all_fetched}, {as_text(key)}"
     query = f"SELECT {listed} FROM {source} WHERE {key} IS NOT NULL AND {syntax.dialect.random} < {rate}"
-    frames, classes, dtypes = [], list[str](), None
-    for *cells, own in remote.chunks(query, len(remote.fields) + 1, bounded=True):
-        dtypes = dtypes or remote.dtypes(cells)
-        frames.append(pl.DataFrame(list(map(series_of, remote.fields, cells, dtypes))))
-        classes.extend(own)
+    drawn = pl.concat(remote.frames(query, bounded=True, added=[_CLASS]), how="vertical_relaxed")
     # Chance may have drawn a few too many.
-    kept = sorted(random.Random(0).sample(range(len(classes)), min(limit, len(classes))))
-    frame = _typed(remote, pl.concat(frames, how="vertical_relaxed")[kept])
-    weights = pl.Series([1 / rare.get(classes[at], common) for at in kept])
+    drawn = drawn[sorted(random.Random(0).sample(range(drawn.height), min(limit, drawn.height)))]
+    frame = _typed(remote, drawn.drop(_CLASS))
+    weights = pl.Series([1 / rare.get(name, common) for name in drawn[_CLASS]])
     note = (
         f"Learned from a stratified sample of {frame.height:,} of the {total:,} rows, drawn in "
         f"{syntax.dialect.title}. The counts are of all the rows."

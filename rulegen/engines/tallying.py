@@ -20,6 +20,7 @@ def tally(remote: Remote, program: Program, target: str, weight: str | None) -> 
     # Without their names, rules go by their positions, which no collation confuses.
     numbered = replace(answer, rules=tuple(replace(rule, name=None) for rule in answer.rules))
     target, inputs = remote.find(target), list(program.inputs.values())
+    _require_types(remote, program)
     amount = "1" if weight is None else remote.prepared(weight, Type.NUMBER)
     columns = [
         *(f"{remote.column(remote.find(each.name))} AS {syntax.name(each.name)}" for each in inputs),
@@ -51,6 +52,17 @@ def tally(remote: Remote, program: Program, target: str, weight: str | None) -> 
         "weight": series_of("", weights, pl.Float64()),
     }
     return pl.DataFrame(frame).sort("branch", "truth")
+
+
+def _require_types(remote: Remote, program: Program) -> None:
+    """SQL reads any column as text, so the first rows show one whose type the interpreter refuses."""
+    # In SQLite, a column whose first rows are numbers may yet be one of text.
+    if program.inputs and not remote.syntax.dialect.loosely_typed:
+        columns = ", ".join(remote.fetched(remote.find(name)) for name in program.inputs)
+        if rows := remote.first_rows(f"SELECT {columns} FROM {remote.source} AS t", 100):
+            for declared, cells in zip(program.inputs.values(), zip(*rows, strict=True), strict=True):
+                for cell in cells:
+                    read_cell(declared, cell)
 
 
 def _unreadable(remote: Remote, declared: Input) -> str:

@@ -21,7 +21,7 @@ from rulegen.model import Program, Type
 from rulegen.progress import status
 from rulegen.results import Result
 from rulegen.tables import ReadOptions, Table, read_inputs
-from rulegen.text import counted
+from rulegen.text import counted, listed
 
 SHOWN = 10  # rows that differ, for each export
 _DTYPES = {Type.NUMBER: pl.Float64, Type.INTEGER: pl.Float64, Type.BOOLEAN: pl.Boolean, Type.DATE: pl.Date}
@@ -67,9 +67,8 @@ class Verification(Result):
     notes: tuple[str, ...] = ()
 
     def __str__(self) -> str:
-        what = f"{', '.join(self.compared[:-1])} and {self.compared[-1]}"
         verdict = (
-            f"Every row has the interpreter's {what}."
+            f"Every row has the interpreter's {listed(self.compared)}."
             if self.ok
             else "An export differs from the interpreter."
         )

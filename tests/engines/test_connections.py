@@ -30,6 +30,13 @@ def test_no_password_reaches_a_message(url, monkeypatch):
     assert raised.value.__cause__ is None and raised.value.__context__ is None
 
 
+def test_a_url_in_the_wrong_place_is_not_repeated():
+    for arguments in [("sqlite:///a.db", "mysql://ann:s3cret@host/bank"), (object(), "loans")]:
+        with pytest.raises(OptionError, match="URL") as raised:
+            Database(*arguments)
+        assert "s3cret" not in str(raised.value)
+
+
 def test_an_absent_driver_is_named(monkeypatch):
     monkeypatch.setattr(sqlalchemy, "create_engine", lambda *_, **__: __import__("absent_driver"))
     with pytest.raises(RulegenError, match=r"absent_driver.*mysql\+pymysql://"):

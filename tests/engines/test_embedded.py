@@ -40,7 +40,7 @@ class TestSQLite(EngineChecks, StandardChecks):
 
     def test_a_query_keeps_its_order(self, store):
         store.load({"x": "double", "kind": "text"}, [(0.0, "50%"), (1.0, "a:b")])
-        query = Database(store.url, query="SELECT * FROM cases WHERE kind LIKE '%' ORDER BY x DESC; ")
+        query = Database(store.url, query="SELECT * FROM cases WHERE kind LIKE '%' ORDER BY x DESC; -- last ")
         assert RULES.run(query).table["prediction"].to_list() == ["high", "low"]
 
 

@@ -56,6 +56,10 @@ class TestPostgres(ServerChecks, StandardChecks):
         rules = rulegen.learn(table, "y", method="c45")
         assert rules.evaluate(table).accuracy == 1 and rules.verify(table).ok
 
+    def test_verify_names_a_column_in_another_case(self, store):
+        with pytest.raises(TableError, match=r"reads 'x'.*not the column 'X'"):
+            RULES.verify(store.load({"X": "double", "kind": "text"}, [(1.0, "a")]))
+
     def test_run_keeps_the_text_of_json_and_arrays(self, store):
         sql = """SELECT 1 AS x, 'a' AS kind, '{"k": null}'::JSONB AS notes, ARRAY[1, 2] AS marks"""
         assert RULES.run(Database(store.url, query=sql)).table.row(0)[2:4] == ('{"k": null}', "{1,2}")
@@ -75,7 +79,7 @@ class TestMariaDB(ServerChecks):
             "input x: number input kind: category input b: boolean "
             'decide y if x is missing and kind = "é" and b then 1 if x = 0 and not b then 2 else 3'
         )
-        table = Database(store.url, "cases")
+        table = Database(store.url.replace("+pymysql", ""), "cases")
         assert rules.predict(table).tolist() == [1, 2] and rules.verify(table).ok
 
 

@@ -6,7 +6,7 @@ from typing import cast
 from rulegen.exporters.layout import Code, Group
 from rulegen.exporters.sql.dialects import STANDARD
 from rulegen.exporters.sql.syntax import Arm, Syntax, case
-from rulegen.model import COMPARISONS, Compare, Member, Test, Type
+from rulegen.model import COMPARISONS, Compare, Member, Test, Type, values_in
 
 _FLOATS = "('double', 'double precision', 'float', 'numeric', 'real')"
 _WORDS = {True: "('true', '1', '1.0')", False: "('false', '0', '0.0')"}
@@ -37,7 +37,7 @@ def shortcut(syntax: Syntax, column: str, kind: Type, test: Test) -> Code | None
     if not isinstance(test, Compare | Member):
         return None
     op = test.op if isinstance(test, Compare) else "!=" if test.negated else "="
-    values = [test.value] if isinstance(test, Compare) else test.values
+    values = values_in(test)
     if kind is Type.BOOLEAN and isinstance(test, Compare):
         return _is(syntax, column, test.value == (op == "="))
     if kind is Type.TEXT and op == "=" and "" not in values:
