@@ -1,6 +1,6 @@
 """Run rules on a table: every row comes back as it was, with its prediction and its rule."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any
@@ -19,6 +19,7 @@ from rulegen.tables import Cells, ReadOptions
 from rulegen.tables.cells import matching
 from rulegen.tables.inputs import InputReader
 from rulegen.tables.sources import read_batches
+from rulegen.tables.threads import ahead
 from rulegen.tables.writing import check_output, write_table
 from rulegen.text import counted
 
@@ -82,7 +83,11 @@ def run(
 
     # Most faults show in the first batch, and so before anything is written.
     head = answered(first)
-    frames, whole = chain([head], map(answered, batches)), None
+    later: Iterator[pl.DataFrame] = map(answered, batches)
+    # Only for a file: a connection keeps to its own thread, and Ctrl-C must end a wait for standard input.
+    if first.layout and table != "-":
+        later = ahead(later)
+    frames, whole = chain([head], later), None
     if output is None:
         whole = pl.concat(frames, how="vertical_relaxed")
     else:

@@ -1,5 +1,7 @@
 """`rulegen run`."""
 
+import signal
+import sys
 from contextlib import nullcontext
 from typing import Any
 
@@ -31,6 +33,9 @@ def command(rules_path: str, source: Any, output: str, reading: dict[str, Any], 
     """
     from rulegen.ruleset import load
 
+    # By default SIGTERM ends Python on the spot, which would leave the output's draft behind.
+    before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    click.get_current_context().call_on_close(lambda: signal.signal(signal.SIGTERM, before))
     refuse_to_overwrite(output, rules_path)
     rules = load(rules_path)
     with showing_progress() if output != "-" else nullcontext():  # a spinner would garble the rows

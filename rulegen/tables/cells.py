@@ -21,8 +21,9 @@ class Layout:
     header: tuple[str, ...]  # the column names as they were typed
     header_row: int = 0  # 0 where the names are not in a row, as in Parquet and JSON
     is_typed: bool = False  # whether text is known to be text, and never a number or a date
-    separator: str | None = None
+    separator: str = ","  # also where there is none, as in a workbook
     has_bom: bool = False
+    is_sheet: bool = False
     decimal: str | None = None  # the one decimal mark that the first rows show
     notes: tuple[str, ...] = ()
 
@@ -81,9 +82,6 @@ class Cells:
         column = self.columns[name]
         return column.alias("") if isinstance(column, pl.Series) else pl.Series(column)
 
-    def place(self, name: str, at: int) -> str:
-        return f"{self.name}, row {self.rows[at]}, column {name!r}"
-
     def find(self, name: str) -> str:
         """A column's name as this table spells it."""
         found = matching(name, self.columns)
@@ -111,10 +109,9 @@ class Cells:
 
     def blanks(self, column: pl.Series) -> Array | None:
         """A mask of a column's blank cells, or None if it has none. In a file, mere spaces are blank."""
-        if column.dtype in (pl.Categorical, pl.Enum):
-            column = column.cast(pl.String)
-        if column.dtype != pl.String:
+        if not is_text(column):
             return column.is_null().to_numpy() if column.has_nulls() else None
+        column = column.cast(pl.String)
         if not column.has_nulls() and str(column.min()) >= "!":
             return None
         mask = ((column.str.strip_chars() if self.layout else column) == "").fill_null(True).to_numpy()
@@ -129,6 +126,17 @@ class Cells:
             if not empty.any():
                 break
         return empty
+
+
+def is_text(column: pl.Series) -> bool:
+    return isinstance(column.dtype, pl.String | pl.Categorical | pl.Enum)
+
+
+def held(column: pl.Series) -> str:
+    """What a column holds, for a message."""
+    if column.dtype == pl.Object:
+        return "values of several types"
+    return "fractions" if column.dtype.is_float() else f"values of type {column.dtype.base_type()}"
 
 
 def joined(batches: Iterable[Cells]) -> Cells:

@@ -1,31 +1,40 @@
 """Turn columns of text into codes, hashing each cell once, and merge the spellings of a value."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
+from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from rulegen.interpreter.arrays import Array
 from rulegen.tables.spellings import group_spellings
-from rulegen.tables.table import Coded
+from rulegen.tables.threads import each_column
 
 # A call to polars costs as much as hashing some thousand cells, so short columns are hashed together.
 _STACK_CELLS = 100_000
 
 
-def code_texts(
-    texts: Mapping[str, pl.Series], height: int, merge: bool, trim: bool
-) -> Iterator[tuple[str, Coded, dict[str, tuple[str, ...]], bool]]:
-    """Each column's name, codes and merged spellings, and whether any cell now stands for another value.
+class Coded(NamedTuple):
+    """`codes` index the sorted `levels`, or are -1 for a blank."""
 
-    Empty text is a blank. With `trim`, so are mere spaces, and values lose their outer spaces.
-    """
-    names, step = list(texts), max(_STACK_CELLS // height, 1)
-    for start in range(0, len(names), step):
-        stack = names[start : start + step]
-        places, found = _hashed([texts[name] for name in stack])
-        for name, own in zip(stack, places.reshape(len(stack), height), strict=True):
-            yield name, *_coded(own, found, merge, trim)
+    codes: Array
+    levels: tuple[str, ...]
+
+
+# Also the spellings that were merged, and whether any cell now stands for another value.
+Merged = tuple[Coded, dict[str, tuple[str, ...]], bool]
+
+
+def code_texts(texts: Mapping[str, pl.Series], height: int, merge: bool, trim: bool) -> dict[str, Merged]:
+    """Empty text is a blank. With `trim`, so are mere spaces, and values lose their outer spaces."""
+    columns, step = list(texts.values()), max(_STACK_CELLS // height, 1)
+
+    def stack(start: int) -> list[Merged]:
+        places, found = _hashed(columns[start : start + step])
+        return [_coded(own, found, merge, trim) for own in places.reshape(-1, height)]
+
+    return dict(zip(texts, chain(*each_column(stack, range(0, len(columns), step), height)), strict=True))
 
 
 def _hashed(columns: list[pl.Series]) -> tuple[Array, list[str]]:
@@ -35,12 +44,10 @@ def _hashed(columns: list[pl.Series]) -> tuple[Array, list[str]]:
     hashed = stacked.cast(pl.Categorical(categories))
     found = categories.to_series().to_list()
     places = hashed.to_physical()
-    return (places.fill_null(len(found)) if places.has_nulls() else places).to_numpy(), [*found, ""]
+    return places.fill_null(len(found)).to_numpy().astype(np.intp), [*found, ""]
 
 
-def _coded(
-    places: Array, found: list[str], merge: bool, trim: bool
-) -> tuple[Coded, dict[str, tuple[str, ...]], bool]:
+def _coded(places: Array, found: list[str], merge: bool, trim: bool) -> Merged:
     counts = np.bincount(places, minlength=len(found))[:-1]
     present = counts.nonzero()[0].tolist()
     texts = {found[at]: at for at in present if (found[at].strip() if trim else found[at])}
@@ -50,4 +57,4 @@ def _coded(
     codes = {level: code for code, level in enumerate(levels)}
     lookup = np.full(len(found), -1, np.min_scalar_type(-len(levels) - 1))
     lookup[list(texts.values())] = [codes[values.get(text, text)] for text in texts]
-    return Coded(lookup[places], tuple(levels)), spellings, bool(spellings) or len(texts) < len(present)
+    return Coded(lookup.take(places), tuple(levels)), spellings, bool(spellings) or len(texts) < len(present)

@@ -36,11 +36,6 @@ def read_numbers(texts: pl.Series) -> dict[str, pl.Series]:
     return readings
 
 
-def units_of(texts: pl.Series) -> pl.Series:
-    """Each number's currency or per-cent sign, or null."""
-    return texts.str.extract(UNIT, 0)
-
-
 def is_figure(cell: str) -> bool:
     """Whether a cell has digits and no word, as numbers and most dates do."""
     return _FIGURE.fullmatch(cell.strip()) is not None

@@ -10,13 +10,13 @@ from rulegen.errors import TableError
 from rulegen.interpreter.arrays import Array, Column, text_codes
 from rulegen.interpreter.cells import READERS
 from rulegen.model import Input, Label, Program, Type, Value
-from rulegen.tables.cells import Cells, matching
+from rulegen.tables.cells import Cells, is_text, matching
 from rulegen.tables.options import DEFAULTS, ReadOptions
 from rulegen.tables.reading import read_target
 from rulegen.tables.sources import read_cells
 from rulegen.tables.spellings import group_spellings, known_as
 from rulegen.tables.table import Table
-from rulegen.tables.typist import Typist, is_text
+from rulegen.tables.typist import Typist
 from rulegen.text import counted, quoted
 
 _SHOWN = 5  # so many of a column's odd values are named in a note

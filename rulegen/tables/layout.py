@@ -65,7 +65,7 @@ def refuse_duplicates(name: str, names: Sequence[str]) -> None:
 
 def refuse_totals(cells: Cells) -> None:
     """Stop at a last row that has figures, and one word such as Total that no other row has."""
-    if cells.height < 3 or len(cells.columns) == 1:
+    if not cells.height or cells.rows[-1] <= 3 or len(cells.columns) == 1:
         return
     last = {name: cells.series(name)[-1] for name in cells.columns}
     if not any(last.values()) and (empty := cells.empty_rows())[-1]:

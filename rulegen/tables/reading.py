@@ -1,7 +1,6 @@
 """Read a table to learn from: each column's type comes from its cells."""
 
 from collections.abc import Collection
-from dataclasses import replace
 from typing import Any
 
 import polars as pl
@@ -9,13 +8,15 @@ import polars as pl
 from rulegen.errors import OptionError, TableError
 from rulegen.limits import MAX_INTEGER
 from rulegen.model import Type
-from rulegen.tables.cells import Cells
-from rulegen.tables.coding import code_texts
+from rulegen.tables.cells import Cells, held, is_text
+from rulegen.tables.coding import Coded, code_texts
 from rulegen.tables.layout import unnamed
 from rulegen.tables.options import DEFAULTS, ReadOptions
 from rulegen.tables.sources import read_cells
+from rulegen.tables.spellings import Spellings
 from rulegen.tables.table import Table
-from rulegen.tables.typist import Typist, held, is_text
+from rulegen.tables.threads import each_column
+from rulegen.tables.typist import Typist
 from rulegen.text import counted, quoted
 
 # In a table taller than this, so many rows show whether a column of text is worth hashing.
@@ -48,27 +49,31 @@ def read_table(
     )
     if target in ignored:
         raise OptionError(f"{target!r} is the target, so it cannot be ignored.")
-    columns: dict[str, pl.Series] = {}
     if target is not None:
-        cells, columns[target] = read_target(cells, target, typist)
-        if target in categories and columns[target].dtype.is_float():
-            cells, columns[target] = read_target(cells, target, typist, as_text=True)
-    for at, name in enumerate(cells.columns):
-        if name in ignored or name == target:
-            continue
+        cells, labels = read_target(cells, target, typist)
+        if target in categories and labels.dtype.is_float():
+            cells, labels = read_target(cells, target, typist, as_text=True)
+    unnamed_columns = set(map(unnamed, range(len(cells.columns)))) if cells.layout else ()
+
+    def read(name: str) -> pl.Series | None:
+        if name == target:
+            return labels
         if name in categories:
-            columns[name] = _category(cells, name, typist)
-        elif name in numbers:
-            columns[name] = _usable(typist.declared(cells, name, Type.NUMBER))
-        elif cells.layout and name == unnamed(at):
-            if cells.series(name).count():
-                typist.note(f"Left out column {at + 1}, which has no name.")
-        elif (column := _feature(cells, name, typist)) is not None:
-            columns[name] = column
-    ordered = {name: columns[name] for name in cells.columns if name in columns}
-    return _with_codes(
-        Table(cells.name, ordered, cells.height, (), cells.among(whole), target), cells, typist
-    )
+            return _category(cells, name, typist)
+        if name in numbers:
+            return _usable(typist.declared(cells, name, Type.NUMBER))
+        if name not in unnamed_columns:
+            return _feature(cells, name, typist)
+        if cells.series(name).count():
+            typist.note(f"Left out {name}.")
+        return None
+
+    names = [name for name in cells.columns if name not in ignored]
+    found = zip(names, each_column(read, names, 0 if cells.is_typed else cells.height), strict=True)
+    columns = {name: column for name, column in found if column is not None}
+    coded, spellings = _merge_spellings(columns, cells, typist)
+    notes, kept_rows = typist.notes(cells), cells.among(whole)
+    return Table(cells.name, columns, cells.height, notes, kept_rows, target, spellings, coded)
 
 
 def read_target(cells: Cells, name: str, typist: Typist, as_text: bool = False) -> tuple[Cells, pl.Series]:
@@ -136,26 +141,21 @@ def _whole(column: pl.Series) -> pl.Series:
     )
 
 
-def _with_codes(table: Table, cells: Cells, typist: Typist) -> Table:
-    columns, coded, spellings = dict(table.columns), {}, {}
-    texts = {name: each for name, each in columns.items() if isinstance(each, pl.Series) and is_text(each)}
+def _merge_spellings(
+    columns: dict[str, pl.Series], cells: Cells, typist: Typist
+) -> tuple[dict[str, Coded], Spellings]:
+    """Code the columns of text, and put the merged values in their place."""
+    texts = {name: column for name, column in columns.items() if is_text(column)}
     merge = not typist.options.exact_text
-    for name, own, merged, changed in code_texts(texts, table.height, merge, merge and bool(cells.layout)):
-        coded[name] = own
+    found = code_texts(texts, cells.height, merge, trim=merge and bool(cells.layout))
+    for name, ((codes, levels), merged, changed) in found.items():
         if changed:
-            columns[name] = pl.Series([*own.levels, None], dtype=pl.String).gather(own.codes)
+            columns[name] = pl.Series([*levels, None], dtype=pl.String).gather(codes)
         if merged:
-            spellings[name] = merged
             first, *others = merged.values()
             more = f", and likewise for {counted(len(others), 'more value')}" if others else ""
             typist.note(f"In column {name!r}, took {quoted(first)} for one value{more}.")
-        if cells.layout and (slip := _slip(own.levels)):
-            typist.note(f"In column {name!r}, {slip[:-1]!r} and {slip!r} are two values. Is one a slip?")
-    return replace(table, columns=columns, coded=coded, spellings=spellings, notes=typist.notes(cells))
-
-
-def _slip(levels: tuple[str, ...]) -> str | None:
-    """A value that is another with a mark of punctuation after it."""
-    marked = [level for level in levels if level[-1] in ".,;"]
-    known = set(levels) if marked else ()
-    return next((level for level in marked if level[:-1] in known), None)
+        if cells.layout and (slips := {each[:-1] for each in levels if each[-1] == "."}.intersection(levels)):
+            typist.note(f"In column {name!r}, {min(slips)!r} also stands with a full stop. Is that a slip?")
+    spellings = {name: merged for name, (_, merged, _) in found.items() if merged}
+    return {name: coded for name, (coded, _, _) in found.items()}, spellings

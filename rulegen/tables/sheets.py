@@ -70,7 +70,7 @@ def _cells(column: pl.Series, layout: Layout | None, at: int) -> Iterable[Any]:
     numbers = column.cast(pl.Float64, strict=False)
     figures = column.filter(numbers.is_finite())
     # In a workbook, a column with nothing but numbers came as text only if it was stored so.
-    was_text = layout.separator is None and len(figures) == column.count()
+    was_text = layout.is_sheet and len(figures) == column.count()
     if was_text or not (figures.str.contains(_AS_SHOWN) & (figures.str.len_bytes() <= _DIGITS)).all():
         return column
     return (

@@ -1,15 +1,14 @@
 """Open a table, wherever it comes from, as batches of cells."""
 
+import csv
 import gzip
-import io
-import json
 import os
 import sys
 import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import nullcontext
 from pathlib import Path
-from typing import Any, BinaryIO, TextIO
+from typing import Any
 
 import polars as pl
 
@@ -17,9 +16,7 @@ from rulegen.errors import OptionError, TableError
 from rulegen.tables.cells import Cells, Layout, joined
 from rulegen.tables.delimited import read_delimited
 from rulegen.tables.frames import read_frame
-from rulegen.tables.layout import refuse_totals
 from rulegen.tables.options import DEFAULTS, ReadOptions
-from rulegen.tables.table import Table
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 PARQUET = (".parquet", ".pq")
@@ -36,8 +33,6 @@ def read_batches(source: Any, options: ReadOptions) -> Iterator[Cells]:
     """At least one batch, which may have no rows."""
     if isinstance(source, Cells):
         yield source
-    elif isinstance(source, Table):
-        yield source.cells
     elif isinstance(source, str | os.PathLike):
         yield from _read_file(os.fspath(source), options)
     elif hasattr(type(source), "batches"):  # a database or Spark, whose engines stand above this layer
@@ -57,51 +52,25 @@ def _read_file(path: str, options: ReadOptions) -> Iterator[Cells]:
         raise OptionError(f"--sheet is for a workbook, which {name} is not.")
     if "://" in path and not os.path.exists(path):  # not repeated, for it may hold a password
         raise TableError("A table is a file on this machine, not a URL. For a database, give --db URL.")
-    with _explaining(path, name, options), _opened(path) as stream:
-        if kind in PARQUET:
-            yield from _read_parquet(name, path)
-        elif kind in JSON:
-            with _decoded(stream, options) as text:
-                yield _read_json(name, text)
-        elif kind in WORKBOOKS:
-            from rulegen.tables.workbooks import read_workbook
-
-            refuse_totals(cells := read_workbook(name, stream.read(), options))
-            yield cells
-        else:
-            with _decoded(stream, options) as text:
-                for cells in read_delimited(name, text, options):
-                    refuse_totals(cells)
-                    yield cells
-
-
-@contextmanager
-def _decoded(stream: BinaryIO, options: ReadOptions) -> Iterator[TextIO]:
-    text = io.TextIOWrapper(stream, options.encoding, newline="")
+    opened: Any = gzip.open if path.lower().endswith(".gz") else open
     try:
-        yield text
-    finally:
-        if not stream.closed:
-            text.detach()  # or it would close standard input
+        with nullcontext(sys.stdin.buffer) if path == "-" else opened(path, "rb") as stream:
+            if kind in PARQUET:
+                yield from _read_parquet(name, path)
+            elif kind in JSON:
+                yield _read_json(name, stream.read().decode(options.encoding).lstrip("\ufeff \r\n"))
+            elif kind in WORKBOOKS:
+                from rulegen.tables.workbooks import read_workbook
 
-
-@contextmanager
-def _opened(path: str) -> Iterator[Any]:
-    with ExitStack() as stack:
-        stream: Any = sys.stdin.buffer if path == "-" else stack.enter_context(Path(path).open("rb"))
-        yield stack.enter_context(gzip.open(stream)) if path.lower().endswith(".gz") else stream
-
-
-@contextmanager
-def _explaining(path: str, name: str, options: ReadOptions) -> Iterator[None]:
-    try:
-        yield
+                yield read_workbook(name, stream.read(), options)
+            else:
+                yield from read_delimited(name, stream, options)
     except UnicodeError as error:
         raise TableError(
             f"{name} is not {options.encoding.upper()} text. Name its encoding with --encoding: "
             "cp1252 is usual for CSV from Excel, and utf-16 for its Unicode text."
         ) from error
-    except (OSError, EOFError, zlib.error, pl.exceptions.PolarsError) as error:
+    except (OSError, EOFError, zlib.error, csv.Error, pl.exceptions.PolarsError) as error:
         reason = getattr(error, "strerror", None) or str(error).partition("\n")[0]
         raise TableError(f"Cannot read {path}: {reason}.") from error
 
@@ -121,30 +90,13 @@ def _read_parquet(name: str, path: str) -> Iterator[Cells]:
     return _numbered(name, frames, Layout(tuple(header), is_typed=True))
 
 
-def _read_json(name: str, stream: TextIO) -> Cells:
+def _read_json(name: str, text: str) -> Cells:
     """One object a line, or one array of objects."""
-    text = stream.read().removeprefix("\ufeff")
-    if not text.strip():
+    if not text:
         raise TableError(f"{name} is empty.")
-    is_array = text.lstrip().startswith("[")
     try:
-        frame = (pl.read_json if is_array else pl.read_ndjson)(text.encode(), infer_schema_length=None)
-    except pl.exceptions.PolarsError:
-        # Python's parser names the line at fault, and takes the NaN that Python's own writer leaves.
-        parts = [text] if is_array else io.StringIO(text, newline="")
-        rows = [row for at, part in enumerate(parts) if part.strip() for row in _objects(name, part, at)]
-        frame = pl.read_json(json.dumps(rows).encode(), infer_schema_length=None)
+        frame = (pl.read_json if text[0] == "[" else pl.read_ndjson)(text.encode(), infer_schema_length=None)
+    except pl.exceptions.PolarsError as error:
+        reason = str(error).partition("\n")[0]
+        raise TableError(f"{name} is not one JSON object a row, with null for a blank: {reason}.") from error
     return Cells(name, frame.to_dict(), range(1, frame.height + 1), Layout(tuple(frame.columns)))
-
-
-def _objects(name: str, text: str, lines_above: int) -> list[Any]:
-    try:
-        found = json.loads(text.rstrip(), parse_constant=lambda word: None if word == "NaN" else word)
-    except json.JSONDecodeError as error:
-        raise TableError(f"{name}, line {lines_above + error.lineno} is not JSON: {error.msg}.") from error
-    except (RecursionError, ValueError) as error:
-        raise TableError(f"{name}, line {lines_above + 1} cannot be read: {error}.") from error
-    rows = found if isinstance(found, list) else [found]
-    if not all(isinstance(row, dict) for row in rows):
-        raise TableError(f"{name}, line {lines_above + 1}: a row must be a JSON object, in braces.")
-    return rows

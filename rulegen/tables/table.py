@@ -2,18 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
 from rulegen.interpreter.arrays import Array, Column
 from rulegen.tables.cells import Cells
+from rulegen.tables.coding import Coded
 from rulegen.tables.spellings import Spellings
-
-
-class Coded(NamedTuple):
-    """`codes` index the sorted `levels`, or are -1 for a blank."""
-
-    codes: Array
-    levels: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -32,10 +26,6 @@ class Table:
     @property
     def cells(self) -> Cells:
         return Cells(self.name, self.columns, range(1, self.height + 1))
-
-    def find(self, name: str) -> str:
-        """A column's name as this table spells it."""
-        return self.cells.find(name)
 
     def row(self, at: int) -> dict[str, Any]:
         return {name: column[at] for name, column in self.columns.items()}

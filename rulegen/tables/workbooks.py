@@ -11,7 +11,7 @@ import polars as pl
 
 from rulegen.errors import TableError
 from rulegen.tables.cells import Cells
-from rulegen.tables.layout import SAMPLE_ROWS, column_names, find_layout
+from rulegen.tables.layout import SAMPLE_ROWS, column_names, find_layout, refuse_totals
 from rulegen.tables.options import ReadOptions
 from rulegen.text import did_you_mean, quoted
 
@@ -31,7 +31,7 @@ def read_workbook(name: str, content: bytes, options: ReadOptions) -> Cells:
 def _read(name: str, book: fastexcel.ExcelReader, options: ReadOptions) -> Cells:
     sheet, grid = _sheet(name, book, options.sheet)
     sample = grid.head(SAMPLE_ROWS + (options.header_row or 0)).fill_null("").rows()
-    layout = find_layout(name, sample, options)
+    layout = replace(find_layout(name, sample, options), is_sheet=True)
     if options.sheet is None and len(book.sheet_names) > 1:
         note = f"Read sheet {sheet!r} of {quoted(book.sheet_names)}. Choose another with --sheet."
         layout = replace(layout, notes=(note, *layout.notes))
@@ -60,7 +60,9 @@ def _read(name: str, book: fastexcel.ExcelReader, options: ReadOptions) -> Cells
     texts = grid.slice(layout.header_row).get_columns()
     columns = {each: exact(at, texts[at]) for at, each in enumerate(column_names(name, layout.header))}
     cells = Cells(name, columns, range(layout.header_row + 1, grid.height + 1), layout)
-    return cells.without(np.isin(cells.rows, options.skip_row))
+    cells = cells.without(np.isin(cells.rows, options.skip_row))
+    refuse_totals(cells)
+    return cells
 
 
 def _sheet(name: str, book: fastexcel.ExcelReader, wanted: str | None) -> tuple[str, pl.DataFrame]:

@@ -34,7 +34,7 @@ def check_output(path: PathLike) -> None:
 def write_table(path: PathLike, frames: Frames, header: list[str], layout: Layout | None) -> None:
     """`-` is standard output. `layout` is that of the file which most of the cells came from."""
     kind = extension(path)
-    separator = "\t" if kind == ".tsv" else (layout.separator if layout else None) or ","
+    separator = "\t" if kind == ".tsv" else layout.separator if layout else ","
     if path == "-":
         try:
             _write_delimited(sys.stdout.buffer, frames, header, layout, separator)

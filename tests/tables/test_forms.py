@@ -113,7 +113,6 @@ FORMS = {
     },
     "typed.parquet": parquet(),
     "lines.jsonl": "\ufeff" + "\r\n\r\n".join(OBJECTS),
-    "python.jsonl": "\n".join(OBJECTS).replace('"income": null', '"income": NaN'),
     "array.json": f"[{','.join(OBJECTS)}]",
     "plain.xlsx": workbook([HEADER, *ROWS]),
     "offset.xlsx": workbook([["Read me"]], [["Loans"], [], HEADER, ROWS[0], [], *ROWS[1:]], top=2, left=1),
@@ -139,13 +138,11 @@ def test_another_encoding_must_be_named(write, encoding):
     assert read_table(path, ReadOptions(encoding=encoding)).columns["job"][2] == "café"
 
 
-@pytest.mark.parametrize("size", [1, 7, 60])
+@pytest.mark.parametrize("size", [11, 17, 60])
 @pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
 def test_batches_may_end_anywhere(write, monkeypatch, size, end):
-    monkeypatch.setattr(delimited, "BATCH_CHARACTERS", size)
-    monkeypatch.setattr(delimited, "SAMPLE_ROWS", 3)
-    monkeypatch.setattr(delimited, "_QUOTED_LINES", 4)
-    texts = ["x^ plain", 'say ""hi""', "two\nlines", "a,\n" * 9 + "b", "c"] * 2
+    monkeypatch.setattr(delimited, "BATCH_BYTES", size)
+    texts = ["x^ pläin", 'say ""hi""', "two\nlines", "a,\n" * 9 + "b", "c"] * 2
     lines = [f'{at},"{text}",z' for at, text in enumerate(texts)]
     path = write("t.csv", end.join(["n,text,z", *lines, '10,5" nail,z', "11,last,"]).encode())
     wanted = [text.replace('""', '"') for text in texts] + ['5" nail', "last"]

@@ -202,3 +202,10 @@ def test_outcomes_are_matched_to_the_labels(write, labels, cells, found, classes
     assert (outcomes.name, outcomes.labels, outcomes.classes.tolist()) == ("Y", found, classes)
     assert table.height == len(table.columns["x"]) == len(classes)
     assert read_outcomes({"x": [1]}, program, required=False)[1] is None
+
+
+def test_a_long_table_is_typed_as_a_short_one(write):
+    rows = "ab,true,NA,007,Jan 5 2024\n" + "AB,false,NA,1,NA\n" * 8 + "c,true,$5,2,NA\n"
+    short, long = (read_table(write("t.csv", "a,b,c,d,e\n" + rows * times)) for times in (1, 10_000))
+    assert (long.notes, long.spellings) == (short.notes, short.spellings)
+    assert all(long.columns[name].head(10).equals(column) for name, column in short.columns.items())

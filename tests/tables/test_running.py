@@ -5,6 +5,7 @@ import os
 import sqlite3
 import subprocess
 import sys
+import time
 import zipfile
 from datetime import date
 
@@ -40,8 +41,7 @@ def files(write):
 
 @pytest.fixture
 def small_batches(monkeypatch):
-    monkeypatch.setattr(delimited, "BATCH_CHARACTERS", 1)
-    monkeypatch.setattr(delimited, "SAMPLE_ROWS", 2)
+    monkeypatch.setattr(delimited, "BATCH_BYTES", 40)
     monkeypatch.setattr(sources, "_BATCH_CELLS", 1)
 
 
@@ -155,8 +155,8 @@ def test_a_row_of_blanks_is_a_case_and_no_rows_is_no_error(cli, write):
 
 @pytest.mark.usefixtures("small_batches")
 def test_a_column_keeps_to_one_convention_through_its_batches(write):
-    path = write("t.csv", "age\tcity\n" + "1,5\tOslo\n" * 3 + "1,234\tOslo\n" * 3)
-    assert run(PROGRAM, path).predictions == {"high": 6, "low": 0}
+    path = write("t.csv", "age\tcity\n" + "1,5\tOslo\n" * 4 + "1,234\tOslo\n" * 4)
+    assert run(PROGRAM, path).predictions == {"high": 8, "low": 0}
     write("t.csv", "age\tcity\n" + "1.234\tOslo\n" * 4 + "1.234,5\tOslo\n")
     with pytest.raises(rulegen.TableError, match=r"row 6.*with a decimal point"):
         run(PROGRAM, path)
@@ -221,3 +221,27 @@ def test_a_closed_pipe_a_full_disk_and_appending_to_the_input(write):
     assert shell("ulimit -f 100; {} -o o.csv").stderr == "Error: Cannot write o.csv: File too large.\n"
     assert old.read_text() == "precious"
     assert "also an input" in shell("{} >> t.csv").stderr
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
+def test_being_terminated_leaves_no_draft(write, tmp_path):
+    old = write("o.csv", "precious")
+    command = [sys.executable, "-m", "rulegen", "run", "r.rules", "-", "-o", "o.csv"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE) as process:
+        process.stdin.write(b"age,city\n" + b"1,Oslo\n" * (delimited.BATCH_BYTES // 2))
+        process.stdin.flush()
+        while len(os.listdir(tmp_path)) == 3 and process.poll() is None:
+            time.sleep(0.01)
+        process.terminate()
+        process.stdin.close()
+        assert process.wait(30) == 143
+    assert (old.read_text(), len(os.listdir(tmp_path))) == ("precious", 3)
+
+
+@pytest.mark.usefixtures("small_batches")
+def test_only_the_last_row_of_all_can_be_totals(write):
+    for above in range(8):
+        path = write("t.csv", "age,city\n" + "1,Oslo\n" * above + "2,Total\n" + "1,Oslo\n")
+        assert run(PROGRAM, path).rows == above + 2
+        with pytest.raises(rulegen.TableError, match=f"row {above + 4} looks like a totals row"):
+            run(PROGRAM, write("t.csv", "age,city\n" + "1,Oslo\n" * (above + 2) + "2,Total\n"))
