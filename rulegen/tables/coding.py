@@ -44,7 +44,8 @@ def _hashed(columns: list[pl.Series]) -> tuple[Array, list[str]]:
     hashed = stacked.cast(pl.Categorical(categories))
     found = categories.to_series().to_list()
     places = hashed.to_physical()
-    return places.fill_null(len(found)).to_numpy().astype(np.intp), [*found, ""]
+    places = places.fill_null(len(found)) if places.has_nulls() else places
+    return places.to_numpy().astype(np.intp), [*found, ""]
 
 
 def _coded(places: Array, found: list[str], merge: bool, trim: bool) -> Merged:

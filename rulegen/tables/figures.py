@@ -44,11 +44,6 @@ def is_figure(cell: str) -> bool:
 def decimal_shown(cells: Iterable[str]) -> str | None:
     """The decimal mark, if some of these cells can be read only with it, and none only with the other."""
     marked = {cell.strip(" %$€£") for cell in cells if "," in cell or "." in cell}
-    shown = {
-        convention
-        for convention, other in (("point", "comma"), ("comma", "point"))
-        if any(
-            re.match(_PATTERNS[convention], cell) and not re.match(_PATTERNS[other], cell) for cell in marked
-        )
-    }
+    fits = [[way for way, form in _PATTERNS.items() if re.match(form, cell)] for cell in marked]
+    shown = {ways[0] for ways in fits if len(ways) == 1}
     return shown.pop() if len(shown) == 1 else None

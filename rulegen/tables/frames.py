@@ -50,11 +50,7 @@ def _parts(table: Any) -> tuple[Sequence[Any], Callable[[Any], Column], int]:
         return names, lambda key: _column([row.get(key) for row in table]), len(table)
     if hasattr(table, "column_names") and hasattr(table, "num_rows"):  # Arrow's tables and batches
         return table.column_names, lambda key: pl.Series(table[key]), table.num_rows
-    if (
-        hasattr(table, "__arrow_c_stream__")
-        and not isinstance(table, pl.Series)
-        and not _is_pandas(table, "Series")
-    ):
+    if hasattr(table, "__arrow_c_stream__") and not hasattr(table, "dtype"):  # a series has one
         return _parts(pl.DataFrame(table))
     shape = f" of shape {table.shape}" if isinstance(table, np.ndarray) else ""
     raise TableError(

@@ -17,7 +17,7 @@ from rulegen.tables.sources import read_cells
 from rulegen.tables.spellings import group_spellings, known_as
 from rulegen.tables.table import Table
 from rulegen.tables.typist import Typist
-from rulegen.text import counted, quoted
+from rulegen.text import counted, listed
 
 _SHOWN = 5  # so many of a column's odd values are named in a note
 
@@ -60,30 +60,23 @@ class InputReader:
         if self._empty_rows:
             notes.append(f"Left out {counted(self._empty_rows, 'empty row')}.")
         for name, values in self._respelled.items():
-            pairs = [f"{text!r} as {value!r}" for text, value in values.items()]
-            notes.append(
-                f"In column {name!r}, read {', '.join(pairs[:_SHOWN])}{', ...' * (len(pairs) > _SHOWN)}."
-            )
+            pairs = (f"{text!r} as {value!r}" for text, value in values.items())
+            notes.append(f"In column {name!r}, read {listed(pairs, most=_SHOWN)}.")
         for name, texts in self._unseen.items():
-            more = " and others" * (len(texts) > _SHOWN)
-            notes.append(
-                f"Column {name!r} has values that the rules do not know: {quoted([*texts][:_SHOWN])}{more}."
-            )
+            shown = [f"{text!r:.60}" for text in texts][:_SHOWN] + ["others"] * (len(texts) > _SHOWN)
+            notes.append(f"Column {name!r} has values that the rules do not know: {listed(shown)}.")
         return tuple(notes)
 
     def _column(self, cells: Cells, declared: Input) -> Column:
         name, options = cells.find(declared.name), self.typist.options
         if name != declared.name and name in self.program.inputs:
-            raise TableError(
-                f"{cells.name} has no column {declared.name!r}, which is not the input {name!r}."
-            )
+            raise TableError(f"{cells.name} has a column for input {name!r}, but no {declared.name!r}.")
         if not (cells.layout or options.missing or options.decimal or options.dates):
             column = cells.columns[name]
             return cells.series(name) if isinstance(column, pl.Series) else column
-        if declared.type not in (Type.TEXT, Type.CATEGORY):
-            return self.typist.declared(
-                cells, name, Type.NUMBER if declared.type is Type.INTEGER else declared.type
-            )
+        kind = Type.NUMBER if declared.type is Type.INTEGER else declared.type
+        if kind not in (Type.TEXT, Type.CATEGORY):
+            return self.typist.declared(cells, name, kind)
         if not cells.layout:
             return self.typist.stored(cells, name)
         text = self.typist.text(cells, name)
@@ -146,7 +139,7 @@ def _matched(name: str, column: pl.Series, labels: tuple[Label, ...], kind: Type
     cells = distinct.to_list()
     meant: dict[Any, Any] = {}
     if kind is not Type.TEXT:
-        meant = {cell: label for cell in cells if (label := _label(cell, labels, kind)) is not None}
+        meant = {cell: _label(cell, labels, kind) for cell in cells}
     elif not exact:
         merged = group_spellings(cells, rows.to_list(), trim=False)
         meant = {spelling: value for value, spellings in merged.items() for spelling in spellings}
@@ -157,9 +150,9 @@ def _matched(name: str, column: pl.Series, labels: tuple[Label, ...], kind: Type
     return Outcomes(name, tuple(places), classes.to_numpy())
 
 
-def _label(cell: Value, labels: tuple[Label, ...], kind: Type) -> Label | None:
+def _label(cell: Value, labels: tuple[Label, ...], kind: Type) -> Value:
+    """The label that a cell stands for, or else the cell."""
     try:
-        value = READERS[kind](cell)
+        return labels[labels.index(READERS[kind](cell))]
     except ValueError:
-        return None
-    return next((label for label in labels if label == value), None)
+        return cell

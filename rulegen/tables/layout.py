@@ -17,7 +17,7 @@ SAMPLE_ROWS = 100
 _SAMPLE_CELLS = 5_000
 Row = Sequence[str]
 
-_TOTAL = re.compile(r"(grand |sub-?)?totals?|sum|summe|gesamt|totaa?le?", re.IGNORECASE)
+_TOTAL = re.compile(r"(grand |sub-?)?totals?( \(.*\))?|sum|summe|gesamt|totaa?le?", re.IGNORECASE)
 
 
 def find_layout(name: str, sample: Sequence[Row], options: ReadOptions) -> Layout:
@@ -70,11 +70,14 @@ def refuse_totals(cells: Cells) -> None:
     last = {name: cells.series(name)[-1] for name in cells.columns}
     if not any(last.values()) and (empty := cells.empty_rows())[-1]:
         refuse_totals(cells.without(empty))
-    words = {
-        cell: name for name, cell in last.items() if isinstance(cell, str) and any(map(str.isalpha, cell))
-    }
-    for word, name in words.items():
-        if len(words) == 1 and _TOTAL.fullmatch(word.strip(": ")) and (cells.series(name) == word).sum() == 1:
+    texts = ((name, cell) for name, cell in last.items() if isinstance(cell, str))
+    words = [
+        (name, cell)
+        for name, cell in texts
+        if any(map(str.isalpha, cell)) and cell.lower() not in BLANK_MARKS
+    ]
+    for name, word in words if len(words) == 1 else ():
+        if _TOTAL.fullmatch(word.strip(": ")) and (cells.series(name) == word).sum() == 1:
             raise TableError(
                 f"{cells.name}, row {cells.rows[-1]} looks like a totals row ({word!r}). "
                 f"Leave it out with --skip-row {cells.rows[-1]}, or move it up if it is a case."

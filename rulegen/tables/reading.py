@@ -134,11 +134,8 @@ def _whole(column: pl.Series) -> pl.Series:
     if not column.dtype.is_float():
         return column
     column = column.fill_nan(None)
-    return (
-        column.cast(pl.Int64)
-        if ((column == column.floor()) & (column.abs() <= MAX_INTEGER)).all()
-        else column
-    )
+    is_whole = (column == column.floor()) & (column.abs() <= MAX_INTEGER)
+    return column.cast(pl.Int64) if is_whole.all() else column
 
 
 def _merge_spellings(

@@ -34,15 +34,14 @@ def group_spellings(texts: Sequence[str], rows: Iterable[int], trim: bool) -> di
     return found
 
 
-def known_as(texts: Iterable[str], known: Sequence[str]) -> dict[str, str]:
+def known_as(texts: Sequence[str], known: Sequence[str]) -> dict[str, str]:
     """Those of the texts that are a further spelling of a known value, each with that value."""
+    by_key = {spelling_key(value): value for value in reversed(known)} if texts else {}
     exact = set(known)
-    strange = [text for text in texts if text not in exact]
-    by_key = {spelling_key(value): value for value in reversed(known)} if strange else {}
-    matches = (
-        (text, text.strip() if text.strip() in exact else by_key.get(spelling_key(text))) for text in strange
-    )
-    return {text: value for text, value in matches if value is not None}
+    meant = {
+        text: text.strip() if text.strip() in exact else by_key.get(spelling_key(text)) for text in texts
+    }
+    return {text: value for text, value in meant.items() if value is not None and text not in exact}
 
 
 def with_spellings(program: Program, spellings: Spellings) -> Program:

@@ -23,11 +23,7 @@ Frames = Iterable[pl.DataFrame]
 
 def check_output(path: PathLike) -> None:
     kind, is_zipped = extension(path), str(path).lower().endswith(".gz")
-    if (
-        (kind in WORKBOOKS and kind != ".xlsx")
-        or kind == ".json"
-        or (is_zipped and kind in WORKBOOKS + PARQUET)
-    ):
+    if kind in (*WORKBOOKS, *PARQUET, ".json") and (is_zipped or kind not in (".xlsx", *PARQUET)):
         raise OptionError(f"Cannot write {path}. The formats are .csv, .tsv, .jsonl, .parquet and .xlsx.")
 
 

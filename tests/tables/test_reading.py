@@ -87,6 +87,7 @@ def test_a_message_names_the_place_and_the_option_that_settles_it(read, text, me
         ("x,y", "t.csv has no rows"),
         ("x,y / a,b / c,d,e", "row 3 has 3 cells"),
         ("x,y / a,1 / b,2 / TOTAL:,3 / , / ,", "row 4 looks like a totals row"),
+        ("k,x,y / a,1,u / b,2,v / Total (2 rows),3,n/a", "row 4 looks like a totals row"),
         ("x,y, x / 1,2,3", "columns 1 and 3 are both named 'x'"),
         ("x,yy / 1,2", "no column 'y'. Did you mean 'yy'"),
         ("x,y / 1, / 2,", "'y' is blank in every row"),
