@@ -88,7 +88,7 @@ class EngineChecks:
         numbers = [0.1, 0.1000000001, 0.3, 0.7, 0.319244, 2.0**53, -0.0, math.nan, math.inf, -math.inf]
         assert rules.verify(store.load({"x": kind}, [(STORAGE[Type.NUMBER][kind](x),) for x in numbers])).ok
 
-    @pytest.mark.parametrize("formula", ["a * b", "a / b", "a + b - a", "-(a - b) * 0.5"])
+    @pytest.mark.parametrize("formula", ["a * b", "a / b", "a + b - a", "0.5 * -(a - b)", "a / 0.5 + b / 3"])
     def test_a_let_past_the_range_of_floats_is_missing_or_zero(self, store, formula):
         rules = rulegen.parse(
             f"input a: number input b: number let c = {formula} "

@@ -10,7 +10,7 @@ from decimal import Decimal
 import numpy as np
 from generate import generate_program, generate_rows, specified
 
-from rulegen import Database, ExportError
+from rulegen import Database, ExportError, TableError
 from rulegen.engines.spark import SparkTable
 from rulegen.exporters.sql import to_sql
 from rulegen.exporters.sql.dialects import DIALECTS
@@ -158,9 +158,11 @@ def mismatches(store, seed, count=60, standard=False, **options):
     wrong = [(at, expected[at], found[at]) for at in range(count) if found[at] != expected[at]]
     try:
         case = to_sql(program, dialect, decision=name)
+        labels = dict(map(tuple, table.rows(f"SELECT id, {case} FROM cases")))
     except ExportError as error:
         assert "--table" in str(error)
+    except TableError as error:  # standard SQL is not held to SQLite's limit on nesting
+        assert standard and "parser stack overflow" in str(error), error
     else:
-        labels = dict(map(tuple, table.rows(f"SELECT id, {case} FROM cases")))
         wrong += [(at, expected[at][0], labels[at]) for at in range(count) if labels[at] != expected[at][0]]
     return wrong, sum(len(each.rules) for each in program.only(name).decisions.values())

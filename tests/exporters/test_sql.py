@@ -66,6 +66,12 @@ def test_a_plain_list_is_a_case_of_labels_with_no_json():
     assert "WHEN rg_age > 70.5 THEN 'no'  -- rule 2" in sql and "JSON" not in sql
 
 
+@pytest.mark.parametrize("dialect", [None, "sqlite"])
+def test_layout_leaves_a_line_break_in_a_literal_alone(loans, dialect):
+    rules = rulegen.parse('input age: number decide y by vote if age > 1 then "a\\nb" else "c"')
+    assert loans.execute(rules.to_sql(dialect, table="loans")).fetchone()[3] == "a\nb"
+
+
 def test_an_inlined_let_keeps_its_brackets_and_its_fractions(loans):
     rules = rulegen.parse(
         "input age: number let a = age + 1 let b = 62 - a + 1 / 2 decide y if b = 31.5 then 1 else 0"

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from rulegen.exporters.layout import Code, Group, chain
 from rulegen.exporters.sql.inputs import prepared, shortcut
-from rulegen.exporters.sql.overflow import guarded_product, guarded_sum
+from rulegen.exporters.sql.overflow import guarded_product, guarded_scaling, guarded_sum
 from rulegen.exporters.sql.steps import Steps
 from rulegen.exporters.sql.syntax import Arm, Syntax, case, in_form, parenthesized, series
 from rulegen.exporters.terms import gathered, is_crisp, membership_words
@@ -13,6 +13,7 @@ from rulegen.interpreter.row import Case
 from rulegen.language.words import name_text
 from rulegen.language.writer import formula_text, term_text
 from rulegen.model import (
+    OPERATIONS,
     And,
     Arithmetic,
     Chance,
@@ -148,14 +149,22 @@ class Expressions(ABC):
         if isinstance(formula, Negate):
             formula = Arithmetic("-", 0.0, formula.operand)
         if isinstance(formula, Arithmetic) and formula.op in "*/":
-            left, right = self._part(formula.left), self._part(formula.right)
-            return guarded_product(formula.op, left, right, self.syntax.dialect.stops_on_underflow)
+            return self._guarded_product(formula.op, formula.left, formula.right)
         run: list[Arithmetic] = []
         while isinstance(formula, Arithmetic) and formula.op in "+-" and not _is_constant(formula):
             run.insert(0, formula)
             formula = formula.left
         terms = [formula, *(each.right for each in run)]
         return guarded_sum([each.op for each in run], list(map(self._part, terms)))
+
+    def _guarded_product(self, op: str, left: Formula, right: Formula) -> Code:
+        if op == "*" and isinstance(left, float):
+            left, right = right, left
+        operand, syntax = self._part(left), self.syntax
+        if isinstance(right, float) and right != 0:
+            result = chain(op, [operand, syntax.number(right)], steps=1)
+            return guarded_scaling(syntax, operand, result, lambda x: OPERATIONS[op](x, right))
+        return guarded_product(op, operand, self._part(right), syntax.dialect.stops_on_underflow)
 
     def _part(self, formula: Formula) -> Code:
         """An operand that is checked on its own, and so has a name."""

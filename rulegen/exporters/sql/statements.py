@@ -28,8 +28,8 @@ def expression(program: Program, syntax: Syntax) -> str:
     if steps := decisions.steps.steps:
         result = Named("", program.types[answer.name], code, "")
         _require_limits(dialect, steps, [result])
-        values = {"dialect": dialect, "steps": steps, "result": result, "listed": _listed, "ending": ""}
-        return _checked(dialect, fill("sql/subquery.sql.j2", **values))
+        text = fill("sql/subquery.sql.j2", dialect=dialect, steps=steps, result=result, listed=_listed)
+        return _checked(dialect, text)
     if not _fits_inline(program, dialect, code):
         cure = "Export a SELECT, which names its steps, with --table."
         raise ExportError(f"These rules are too large or nest too deeply for one expression. {cure}")
