@@ -36,8 +36,9 @@ def read_delimited(name: str, stream: BinaryIO, options: ReadOptions) -> Iterato
         chunks = map(str.encode, codecs.iterdecode(chunks, options.encoding))
     layout, body = _read_head(name, next(chunks, b""), options)
     names, first_row, unfinished = column_names(name, layout.header), layout.header_row + 1, b""
+    blocks = _blocks(chain([body], chunks))
     with ThreadPoolExecutor(2) as pool:  # polars starts on a block while the one before it is in use
-        begun = ((each, pool.submit(_read_regular, each, layout, names)) for each in _blocks(body, chunks))
+        begun = ((each, pool.submit(_read_regular, each, layout, names)) for each in blocks)
         for (block, regular), (_, following) in pairwise(chain(begun, [(b"", None)])):
             frame = regular.result() if regular and not unfinished else None
             rows = range(first_row, first_row + (0 if frame is None else frame.height))
@@ -51,13 +52,15 @@ def read_delimited(name: str, stream: BinaryIO, options: ReadOptions) -> Iterato
             yield cells
 
 
-def _blocks(block: bytes, chunks: Iterator[bytes]) -> Iterator[bytes]:
-    """`block` and then the chunks, cut anew at the ends of lines."""
-    for chunk in chunks:
-        end = block.rfind(b"\n") + 1 or block.rfind(b"\r", 0, -1) + 1
-        yield block[:end]
-        block = block[end:] + chunk
-    yield block
+def _blocks(chunks: Iterator[bytes]) -> Iterator[bytes]:
+    """The chunks, cut anew at the ends of lines."""
+    rest = b""
+    for chunk, following in pairwise(chain(chunks, [b""])):
+        end = (chunk.rfind(b"\n") + 1 or chunk.rfind(b"\r", 0, -1) + 1) if following else len(chunk)
+        if end or not following:
+            yield rest + memoryview(chunk)[:end]
+            rest = b""
+        rest += chunk[end:]
 
 
 def _read_head(name: str, start: bytes, options: ReadOptions) -> tuple[Layout, bytes]:

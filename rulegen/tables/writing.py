@@ -64,11 +64,11 @@ def _write_delimited(
     # Names go as a row, because they need not be distinct.
     names = pl.DataFrame([[name or None] for name in header], [str(at) for at in range(len(header))])
     decimal_comma = bool(layout and layout.decimal == "comma" and separator == layout.separator != ",")
+    buffer = io.BytesIO()  # through it, a full disk or a closed pipe reaches us as Python's own error
     for frame in chain([names], frames):
-        # Through a buffer, a full disk or a closed pipe reaches us as Python's own error.
-        buffer = io.BytesIO()
+        buffer.seek(0)
         _flat(frame).write_csv(buffer, include_header=False, separator=separator, decimal_comma=decimal_comma)
-        stream.write(buffer.getbuffer())
+        stream.write(buffer.getbuffer()[: buffer.tell()])
 
 
 def _write_parquet(stream: BinaryIO, frames: Frames, folder: Path) -> None:
