@@ -126,22 +126,20 @@ class RuleSet:
         """Add a prediction and a rule to every row. With no `output`, the result's `table` has them."""
         from rulegen.running import run
 
-        return run(self.program, table, output, **options)
+        return run(self.program, _source(table), output, **options)
 
     def evaluate(self, table: Any, target: str | None = None, **options: Any) -> Performance:
         """How good the rules are on a table with outcomes, as a whole and rule by rule."""
         from rulegen.analysis.evaluation import evaluate
-        from rulegen.engines.remote import as_remote
 
-        return evaluate(self.program, as_remote(table) or table, target, **options)
+        return evaluate(self.program, _source(table), target, **options)
 
     def recount(self, table: Any, target: str | None = None, **options: Any) -> RuleSet:
         """These rules with the counts of this table and a new seal. The rest of the text stays as it is."""
         from rulegen.analysis.counting import recount
-        from rulegen.engines.remote import as_remote
 
         program = self._placed()
-        recounted = recount(program, as_remote(table) or table, target, **options)
+        recounted = recount(program, _source(table), target, **options)
         return parse(with_counts_of(str(self), program, recounted))
 
     def explain(self, row: Row, *, decision: str | None = None) -> Explanation:
@@ -172,7 +170,8 @@ class RuleSet:
         """Which rules differ in `new`, or in the file of that name, and which cases get another answer."""
         from rulegen.analysis.diff import diff
 
-        return diff(self.program, (new if isinstance(new, RuleSet) else load(new)).program, table, **options)
+        other = new if isinstance(new, RuleSet) else load(new)
+        return diff(self.program, other.program, _source(table), **options)
 
     def to_python(self, *, decision: str | None = None) -> str:
         """A Python module that needs the standard library alone."""
@@ -196,7 +195,7 @@ class RuleSet:
         """One self-contained HTML page for a reviewer."""
         from rulegen.pages.report import report
 
-        return report(self._placed(), table, **options)
+        return report(self._placed(), _source(table), **options)
 
     def _placed(self) -> Program:
         """The program with its places in the text, which rules fresh from a learner lack."""
@@ -208,8 +207,17 @@ class RuleSet:
         from rulegen.tables import ReadOptions, read_inputs
 
         program = self.program.only(decision)
-        table = read_inputs(source, program, ReadOptions(**reading) if reading else None)
+        table = read_inputs(_source(source), program, ReadOptions(**reading) if reading else None)
         return Evaluation(program, table.columns, table.height)
+
+
+def _source(table: Any) -> Any:
+    """A Spark DataFrame as a table that is read where it lives. Any other table as it is."""
+    if "pyspark" not in sys.modules:
+        return table
+    from rulegen.engines.remote import as_remote
+
+    return as_remote(table) or table
 
 
 def _spark_predictor(table: Any) -> Callable[..., Any] | None:

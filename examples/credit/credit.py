@@ -21,62 +21,56 @@ T = TypeVar("T")
 
 COLUMNS: list[str] = [
     "Seniority",
-    "Home",
     "Time",
     "Records",
     "Job",
+    "Expenses",
     "Income",
     "Assets",
-    "Amount",
 ]
 LABELS = ["bad", "good"]
 
 
 def decide_status(
     seniority: float,
-    home: str | None,
     time: float,
     records: str | None,
     job: str | None,
+    income: float,
     assets: float,
-    amount: float,
-    income_per_amount: float,
+    expenses_per_income: float,
 ) -> tuple[str, str]:
     """The label and the name of the first rule that holds."""
-    if seniority > 1.0 and income_per_amount > 0.1497:
+    if time <= 50.0 and income > 92.0 and seniority > 1.0:
         return "good", "r1"
     if seniority <= 9.0 and records == "yes":
         return "bad", "r2"
-    if assets > 3800.0:
+    if assets > 3500.0:
         return "good", "r3"
-    if job == "partime" and time > 27.0:
+    if job == "partime":
         return "bad", "r4"
-    if home in {"parents", "priv"} and amount <= 1160.0:
-        return "good", "r5"
-    if income_per_amount <= 0.0664 or isnan(income_per_amount):
-        return "bad", "r6"
+    if expenses_per_income > 1.119 or isnan(expenses_per_income):
+        return "bad", "r5"
     return "good", "else"
 
 
 def _decide(row: Row) -> tuple[str, str]:
     seniority = _number(row, "Seniority")
-    home = _text(row, "Home")
     time = _number(row, "Time")
     records = _text(row, "Records")
     job = _text(row, "Job")
+    expenses = _number(row, "Expenses")
     income = _number(row, "Income")
     assets = _number(row, "Assets")
-    amount = _number(row, "Amount")
-    income_per_amount = _divide(income, amount)
+    expenses_per_income = _divide(expenses, income)
     return decide_status(
         seniority,
-        home,
         time,
         records,
         job,
+        income,
         assets,
-        amount,
-        income_per_amount,
+        expenses_per_income,
     )
 
 
@@ -114,14 +108,13 @@ def _describe(decision: str, label: object, rule: str) -> dict[str, Any]:
 # Each rule as it is written, and its reason.
 RULES: dict[str, dict[str, tuple[str, str | None]]] = {
     "Status": {
-        "r1": ('if Seniority > 1 and income_per_amount > 0.1497 then "good"', None),
+        "r1": ('if Time <= 50 and Income > 92 and Seniority > 1 then "good"', None),
         "r2": ('if Seniority <= 9 and Records = "yes" then "bad"', None),
-        "r3": ('if Assets > 3800 then "good"', None),
-        "r4": ('if Job = "partime" and Time > 27 then "bad"', None),
-        "r5": ('if Home in {"parents", "priv"} and Amount <= 1160 then "good"', None),
-        "r6": (
+        "r3": ('if Assets > 3500 then "good"', None),
+        "r4": ('if Job = "partime" then "bad"', None),
+        "r5": (
             (
-                "if income_per_amount <= 0.0664 or income_per_amount is missing "
+                "if expenses_per_income > 1.119 or expenses_per_income is missing "
                 'then "bad"'
             ),
             None,
@@ -133,13 +126,12 @@ RULES: dict[str, dict[str, tuple[str, str | None]]] = {
 # From each rule's counts, as (n + 1) / (N + labels).
 PROBABILITIES: dict[str, dict[str, dict[Any, float]]] = {
     "Status": {
-        "r1": {"bad": 0.1072992700729927, "good": 0.8927007299270073},
-        "r2": {"bad": 0.7584415584415585, "good": 0.24155844155844156},
-        "r3": {"bad": 0.19808861859252824, "good": 0.8019113814074718},
-        "r4": {"bad": 0.6977777777777778, "good": 0.3022222222222222},
-        "r5": {"bad": 0.20209059233449478, "good": 0.7979094076655052},
-        "r6": {"bad": 0.6879699248120301, "good": 0.31203007518796994},
-        "else": {"bad": 0.25, "good": 0.75},
+        "r1": {"bad": 0.12662090007627766, "good": 0.8733790999237223},
+        "r2": {"bad": 0.745, "good": 0.255},
+        "r3": {"bad": 0.1892123287671233, "good": 0.8107876712328768},
+        "r4": {"bad": 0.6513409961685823, "good": 0.3486590038314176},
+        "r5": {"bad": 0.6948356807511737, "good": 0.3051643192488263},
+        "else": {"bad": 0.23090745732255166, "good": 0.7690925426774483},
     },
 }
 

@@ -6,30 +6,29 @@ SELECT
     WITH rg_step1 AS (
       SELECT
         CASE WHEN CAST(t.`Seniority` AS NUMERIC) = t.`Seniority` THEN CAST(t.`Seniority` AS REAL) END AS rg_seniority,
-        NULLIF(CAST(t.`Home` AS TEXT) COLLATE BINARY, '') AS rg_home,
         CASE WHEN CAST(t.`Time` AS NUMERIC) = t.`Time` THEN CAST(t.`Time` AS REAL) END AS rg_time,
         NULLIF(CAST(t.`Records` AS TEXT) COLLATE BINARY, '') AS rg_records,
         NULLIF(CAST(t.`Job` AS TEXT) COLLATE BINARY, '') AS rg_job,
+        CASE WHEN CAST(t.`Expenses` AS NUMERIC) = t.`Expenses` THEN CAST(t.`Expenses` AS REAL) END AS rg_expenses,
         CASE WHEN CAST(t.`Income` AS NUMERIC) = t.`Income` THEN CAST(t.`Income` AS REAL) END AS rg_income,
-        CASE WHEN CAST(t.`Assets` AS NUMERIC) = t.`Assets` THEN CAST(t.`Assets` AS REAL) END AS rg_assets,
-        CASE WHEN CAST(t.`Amount` AS NUMERIC) = t.`Amount` THEN CAST(t.`Amount` AS REAL) END AS rg_amount
+        CASE WHEN CAST(t.`Assets` AS NUMERIC) = t.`Assets` THEN CAST(t.`Assets` AS REAL) END AS rg_assets
     ), rg_step2 AS (
       SELECT
         *,
-        -- let income_per_amount = Income / Amount
+        -- let expenses_per_income = Expenses / Income
         CASE
-          WHEN ABS(rg_income / NULLIF(rg_amount, 0)) < 9e999 THEN rg_income / NULLIF(rg_amount, 0)
-        END AS rg_income_per_amount
+          WHEN ABS(rg_expenses / NULLIF(rg_income, 0)) < 9e999
+            THEN rg_expenses / NULLIF(rg_income, 0)
+        END AS rg_expenses_per_income
       FROM rg_step1
     )
     SELECT
       CASE
-        WHEN rg_seniority > 1 AND rg_income_per_amount > 0.1497 THEN 'good'  -- rule r1
+        WHEN rg_time <= 50 AND rg_income > 92 AND rg_seniority > 1 THEN 'good'  -- rule r1
         WHEN rg_seniority <= 9 AND rg_records = 'yes' THEN 'bad'  -- rule r2
-        WHEN rg_assets > 3800 THEN 'good'  -- rule r3
-        WHEN rg_job = 'partime' AND rg_time > 27 THEN 'bad'  -- rule r4
-        WHEN rg_home IN ('parents', 'priv') AND rg_amount <= 1160 THEN 'good'  -- rule r5
-        WHEN rg_income_per_amount <= 0.0664 OR rg_income_per_amount IS NULL THEN 'bad'  -- rule r6
+        WHEN rg_assets > 3500 THEN 'good'  -- rule r3
+        WHEN rg_job = 'partime' THEN 'bad'  -- rule r4
+        WHEN rg_expenses_per_income > 1.119 OR rg_expenses_per_income IS NULL THEN 'bad'  -- rule r5
         ELSE 'good'
       END
     FROM rg_step2
@@ -38,30 +37,29 @@ SELECT
     WITH rg_step1 AS (
       SELECT
         CASE WHEN CAST(t.`Seniority` AS NUMERIC) = t.`Seniority` THEN CAST(t.`Seniority` AS REAL) END AS rg_seniority,
-        NULLIF(CAST(t.`Home` AS TEXT) COLLATE BINARY, '') AS rg_home,
         CASE WHEN CAST(t.`Time` AS NUMERIC) = t.`Time` THEN CAST(t.`Time` AS REAL) END AS rg_time,
         NULLIF(CAST(t.`Records` AS TEXT) COLLATE BINARY, '') AS rg_records,
         NULLIF(CAST(t.`Job` AS TEXT) COLLATE BINARY, '') AS rg_job,
+        CASE WHEN CAST(t.`Expenses` AS NUMERIC) = t.`Expenses` THEN CAST(t.`Expenses` AS REAL) END AS rg_expenses,
         CASE WHEN CAST(t.`Income` AS NUMERIC) = t.`Income` THEN CAST(t.`Income` AS REAL) END AS rg_income,
-        CASE WHEN CAST(t.`Assets` AS NUMERIC) = t.`Assets` THEN CAST(t.`Assets` AS REAL) END AS rg_assets,
-        CASE WHEN CAST(t.`Amount` AS NUMERIC) = t.`Amount` THEN CAST(t.`Amount` AS REAL) END AS rg_amount
+        CASE WHEN CAST(t.`Assets` AS NUMERIC) = t.`Assets` THEN CAST(t.`Assets` AS REAL) END AS rg_assets
     ), rg_step2 AS (
       SELECT
         *,
-        -- let income_per_amount = Income / Amount
+        -- let expenses_per_income = Expenses / Income
         CASE
-          WHEN ABS(rg_income / NULLIF(rg_amount, 0)) < 9e999 THEN rg_income / NULLIF(rg_amount, 0)
-        END AS rg_income_per_amount
+          WHEN ABS(rg_expenses / NULLIF(rg_income, 0)) < 9e999
+            THEN rg_expenses / NULLIF(rg_income, 0)
+        END AS rg_expenses_per_income
       FROM rg_step1
     )
     SELECT
       CASE
-        WHEN rg_seniority > 1 AND rg_income_per_amount > 0.1497 THEN 'r1'
+        WHEN rg_time <= 50 AND rg_income > 92 AND rg_seniority > 1 THEN 'r1'
         WHEN rg_seniority <= 9 AND rg_records = 'yes' THEN 'r2'
-        WHEN rg_assets > 3800 THEN 'r3'
-        WHEN rg_job = 'partime' AND rg_time > 27 THEN 'r4'
-        WHEN rg_home IN ('parents', 'priv') AND rg_amount <= 1160 THEN 'r5'
-        WHEN rg_income_per_amount <= 0.0664 OR rg_income_per_amount IS NULL THEN 'r6'
+        WHEN rg_assets > 3500 THEN 'r3'
+        WHEN rg_job = 'partime' THEN 'r4'
+        WHEN rg_expenses_per_income > 1.119 OR rg_expenses_per_income IS NULL THEN 'r5'
         ELSE 'else'
       END
     FROM rg_step2

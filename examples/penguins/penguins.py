@@ -23,14 +23,11 @@ COLUMNS: list[str] = ["island", "bill_length_mm", "bill_depth_mm"]
 LABELS = ["Adelie", "Chinstrap", "Gentoo"]
 
 
-def decide_species(
-    island: str | None,
-    bill_depth_mm_per_bill_length_mm: float,
-) -> tuple[str, str]:
+def decide_species(island: str | None, bill_depth_per_length: float) -> tuple[str, str]:
     """The label and the name of the first rule that holds."""
-    if island == "Dream" and bill_depth_mm_per_bill_length_mm <= 0.417:
+    if island == "Dream" and bill_depth_per_length <= 0.417:
         return "Chinstrap", "r1"
-    if bill_depth_mm_per_bill_length_mm <= 0.4:
+    if bill_depth_per_length <= 0.4:
         return "Gentoo", "r2"
     return "Adelie", "else"
 
@@ -39,8 +36,8 @@ def _decide(row: Row) -> tuple[str, str]:
     island = _text(row, "island")
     bill_length_mm = _number(row, "bill_length_mm")
     bill_depth_mm = _number(row, "bill_depth_mm")
-    bill_depth_mm_per_bill_length_mm = _divide(bill_depth_mm, bill_length_mm)
-    return decide_species(island, bill_depth_mm_per_bill_length_mm)
+    bill_depth_per_length = _divide(bill_depth_mm, bill_length_mm)
+    return decide_species(island, bill_depth_per_length)
 
 
 def predict(row: Row) -> str:
@@ -79,12 +76,12 @@ RULES: dict[str, dict[str, tuple[str, str | None]]] = {
     "species": {
         "r1": (
             (
-                'if island = "Dream" and bill_depth_mm_per_bill_length_mm <= 0.417 '
-                'then "Chinstrap"'
+                'if island = "Dream" and bill_depth_per_length <= 0.417 then '
+                '"Chinstrap"'
             ),
             None,
         ),
-        "r2": ('if bill_depth_mm_per_bill_length_mm <= 0.4 then "Gentoo"', None),
+        "r2": ('if bill_depth_per_length <= 0.4 then "Gentoo"', None),
         "else": ('else "Adelie"', None),
     },
 }

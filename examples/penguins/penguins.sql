@@ -11,18 +11,17 @@ SELECT
     ), rg_step2 AS (
       SELECT
         *,
-        -- let bill_depth_mm_per_bill_length_mm = bill_depth_mm / bill_length_mm
+        -- let bill_depth_per_length = bill_depth_mm / bill_length_mm
         CASE
           WHEN ABS(rg_bill_depth_mm / NULLIF(rg_bill_length_mm, 0)) < 9e999
             THEN rg_bill_depth_mm / NULLIF(rg_bill_length_mm, 0)
-        END AS rg_bill_depth_mm_per_bill_length_mm
+        END AS rg_bill_depth_per_length
       FROM rg_step1
     )
     SELECT
       CASE
-        WHEN rg_island = 'Dream' AND rg_bill_depth_mm_per_bill_length_mm <= 0.417
-          THEN 'Chinstrap'  -- rule r1
-        WHEN rg_bill_depth_mm_per_bill_length_mm <= 0.4 THEN 'Gentoo'  -- rule r2
+        WHEN rg_island = 'Dream' AND rg_bill_depth_per_length <= 0.417 THEN 'Chinstrap'  -- rule r1
+        WHEN rg_bill_depth_per_length <= 0.4 THEN 'Gentoo'  -- rule r2
         ELSE 'Adelie'
       END
     FROM rg_step2
@@ -36,17 +35,17 @@ SELECT
     ), rg_step2 AS (
       SELECT
         *,
-        -- let bill_depth_mm_per_bill_length_mm = bill_depth_mm / bill_length_mm
+        -- let bill_depth_per_length = bill_depth_mm / bill_length_mm
         CASE
           WHEN ABS(rg_bill_depth_mm / NULLIF(rg_bill_length_mm, 0)) < 9e999
             THEN rg_bill_depth_mm / NULLIF(rg_bill_length_mm, 0)
-        END AS rg_bill_depth_mm_per_bill_length_mm
+        END AS rg_bill_depth_per_length
       FROM rg_step1
     )
     SELECT
       CASE
-        WHEN rg_island = 'Dream' AND rg_bill_depth_mm_per_bill_length_mm <= 0.417 THEN 'r1'
-        WHEN rg_bill_depth_mm_per_bill_length_mm <= 0.4 THEN 'r2'
+        WHEN rg_island = 'Dream' AND rg_bill_depth_per_length <= 0.417 THEN 'r1'
+        WHEN rg_bill_depth_per_length <= 0.4 THEN 'r2'
         ELSE 'else'
       END
     FROM rg_step2

@@ -142,7 +142,7 @@ def measure(
     outcomes, weights = tally.outcomes[shown], tally.weights[:, shown]
     notes, ranking = list(notes), None
     if not is_cross:
-        notes += _stray_notes(tally, size, target)
+        notes += stray_notes(tally.outcomes, size, target)
         try:
             ranking = ranking_of(program, tally)
         except CountsError:
@@ -240,8 +240,9 @@ def _agrees_with_file(rule: RuleFigures) -> bool:
     return all(math.isclose(written, found, rel_tol=COUNT_TOLERANCE) for written, found in pairs)
 
 
-def _stray_notes(tally: Tally, size: int, target: str) -> list[str]:
-    strays = ", ".join(map(repr, tally.outcomes[size : size + 5]))
+def stray_notes(outcomes: Sequence[Value], size: int, target: str) -> list[str]:
+    """`outcomes` start with the decision's `size` labels."""
+    strays = ", ".join(map(repr, outcomes[size : size + 5]))
     return [
         f"{target!r} has values that the rules never give ({strays}). Those rows count as errors."
     ] * bool(strays)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from rulegen.analysis.grouping import groups
+from rulegen.analysis.metrics import stray_notes
 from rulegen.interpreter.arrays import Array
 from rulegen.interpreter.columns import Evaluation
 from rulegen.language.words import name_text, value_text
@@ -75,7 +76,7 @@ def moves(old: Program, new: Program, table: Any, target: str | None = None, **r
         target=after.outcomes.name if after.outcomes else None,
         old_accuracy=before.accuracy,
         new_accuracy=after.accuracy,
-        notes=tuple(dict.fromkeys([*before.notes, *after.notes])),
+        notes=tuple(dict.fromkeys([*before.notes, *after.notes, *after.strays])),
     )
 
 
@@ -95,6 +96,12 @@ class _Answers:
         known, outcomes = (inputs, None) if target is None else read_outcomes(cells, program, target, options)
         outcomes = outcomes and replace(outcomes, classes=_spread(outcomes.classes, known))
         return cls(program.decision().labels, said, outcomes, inputs.notes)
+
+    @property
+    def strays(self) -> list[str]:
+        if self.outcomes is None or self.accuracy is None:
+            return []
+        return stray_notes(self.outcomes.labels, len(self.labels), self.outcomes.name)
 
     @property
     def accuracy(self) -> float | None:

@@ -2,6 +2,7 @@
 
 import gc
 import os
+import re
 import sys
 from importlib import import_module
 from typing import Any
@@ -51,15 +52,23 @@ class Commands(click.Group):
         try:
             return super().invoke(ctx)
         except OptionError as error:
-            raise click.UsageError(harmless(str(error))) from error
+            raise click.UsageError(_shown(str(error))) from error
         except RulesError as error:
             raise click.ClickException("\n".join(map(str, [error, *error.others]))) from error
         except RulegenError as error:
-            raise click.ClickException(harmless(str(error))) from error
+            raise click.ClickException(_shown(str(error))) from error
+        except click.UsageError as error:
+            error.message = _shown(error.message)  # type: ignore[misc]
+            raise
         except BrokenPipeError:
             # The reader has what it wanted. Python would complain again when it flushes at exit.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             ctx.exit(0)
+
+
+def _shown(message: str) -> str:
+    """A URL that was typed in the wrong place comes back in a message, but its password must not."""
+    return re.sub(r"(://[^\s:/]*:)\S*@", r"\1***@", harmless(message))
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})

@@ -122,3 +122,9 @@ def test_each_file_is_scored_by_its_own_spelling_of_the_labels(write):
 def test_outcomes_that_are_the_labels_of_only_one_file_give_no_accuracy():
     old, new = (rulegen.parse(f'input x: number decide y else "{label}"') for label in "ab")
     assert "Accuracy" not in str(old.diff(new, {"x": [1], "y": ["a"]}))
+
+
+def test_an_outcome_that_is_no_label_is_named():
+    rules = rulegen.parse('input x: number decide y if x > 1 then "yes" else "no"')
+    moves = rules.diff(rules, {"x": [1, 2], "y": ["no", "yes."]}).moves
+    assert moves.new_accuracy == 0.5 and "('yes.')" in moves.notes[0]

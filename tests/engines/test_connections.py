@@ -67,3 +67,9 @@ def test_the_database_is_never_the_output(cli, write, sqlite):
     path = sqlite.url.removeprefix("sqlite:///")
     result = cli("learn", "--db", sqlite.url, "--table", "cases", "--target", "y", "-o", path, exit_code=1)
     assert "also an input" in result.stderr
+
+
+@pytest.mark.parametrize(("arguments", "exit_code"), [(["check"], 1), (["export", "a.rules", "--to=sql"], 2)])
+def test_a_url_in_the_wrong_place_keeps_its_password(cli, arguments, exit_code):
+    output = cli(*arguments, "postgresql://ann:hunter2@localhost/loans", exit_code=exit_code).output
+    assert "ann:***@" in output and "hunter2" not in output
