@@ -230,13 +230,14 @@ def plot(results, path):
         point = figures.conditions, figures.accuracy
         colour = "#6b7280" if learner in PEERS else "#1d4ed8"
         axes.scatter(*point, color=colour, marker="s" if learner in PEERS else "o")
-        name = learner if learner in PEERS else f"rulegen {learner.replace(':', ', ')}"
+        name = learner.replace(":detail=", ", ")
         axes.annotate(
             name, point, xytext=(0, 6), textcoords="offset points", ha="center", color=colour, size=9
         )
     axes.set(xscale="log", xlabel="conditions (geometric mean)", ylabel="held-out accuracy (%, mean)")
     axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     axes.xaxis.set_major_formatter("{x:g}")
+    axes.set_title("rulegen's methods (circles) and their peers (squares)", loc="left", size=10)
     axes.minorticks_off()
     axes.margins(0.15)
     axes.spines[["top", "right"]].set_visible(False)
