@@ -99,7 +99,11 @@ def _read_regular(block: bytes, layout: Layout, names: list[str]) -> pl.DataFram
         return None
     # A header of our own keeps polars from taking the first bytes for those of a compressed file.
     header = separator.join(map(str, range(len(names)))) + "\n"
+    inside = rf'[^"\r\n\x{{{ord(separator):x}}}]'
     try:
+        # polars would drop the inner quotes of "a "b" c" without a word.
+        if has_quotes and pl.Series([block]).cast(pl.String).str.contains(f'{inside}"{inside}').item():
+            return None
         frame = pl.read_csv(header.encode() + block, separator=separator, infer_schema=False)
     except pl.exceptions.PolarsError:
         return None
@@ -117,10 +121,11 @@ def _records(
 ) -> tuple[dict[int, list[str]], bytes]:
     """The rows by their numbers, and the start of a row whose quoted cell runs on in the next block."""
     separator, text = layout.separator, block.decode()
-    if padded_quotes := layout.is_padded and '"' in text:
-        text = re.sub(rf'" +(?=[{re.escape(separator)}\r\n]|$)', '"', text)
+    if layout.is_padded and '"' in text:  # only the spaces around a quoted cell must go
+        ends = rf"{re.escape(separator)}\r\n"
+        text = re.sub(rf'(?<![^{ends}]) *("[^"]*(?:""[^"]*)*"?)(?: +(?![^{ends}]))?', r"\1", text)
     lines = io.StringIO(text, newline="").readlines()
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=padded_quotes, strict=True)
+    reader = csv.reader(lines, delimiter=separator, strict=True)
     records, done = {}, 0
     try:
         for number, row in enumerate(reader, first_row):

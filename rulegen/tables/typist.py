@@ -77,7 +77,7 @@ class Typist:
             return self.stored(cells, name)
         text = self.text(cells, name)
         if kind is Type.NUMBER and (numbers := self._plain_numbers(cells, name, text)) is not None:
-            if not self._way(name, kind) and _has_fractions(numbers):
+            if not self._way(name, kind) and text.str.contains(".", literal=True).any():
                 self._ways[name, kind] = "point"
             return numbers
         if kind is Type.DATE and (dates := plain_dates(text)) is not None:

@@ -50,6 +50,29 @@ def test_every_cell_stays_as_it_was_typed(cli):
     assert cli("run", "r.rules", "-", input=TABLE).stdout == SCORED
 
 
+@pytest.mark.parametrize("size", [30, 1000])
+def test_padding_goes_only_from_around_quotes(write, monkeypatch, size):
+    monkeypatch.setattr(delimited, "BATCH_BYTES", size)
+    note = 'say "a" , then "b" \n' * 3
+    quoted = note.replace('"', '""')
+    write("t.csv", f'age, city, note\n 1, Oslo, "{quoted}" \n2, "Rome" , 5" \n')
+    assert run(PROGRAM, "t.csv").table[:, :3].rows() == [(" 1", " Oslo", note), ("2", "Rome", ' 5" ')]
+
+
+@pytest.mark.parametrize("note", ['"a "b" c"', '"a" and "b"', r'"a \"b\" c"'])
+def test_quotes_that_were_not_doubled_are_never_dropped(write, note):
+    with pytest.raises(rulegen.TableError, match="row 2: a quoted cell"):
+        run(PROGRAM, write("t.csv", f"age,city,note\n1,Oslo,{note}\n"))
+
+
+@pytest.mark.usefixtures("small_batches")
+def test_a_point_before_zeros_settles_the_decimal_mark_too(write):
+    write("t.csv", "age\tcity\n" + "2.000\tOslo\n" * 9 + "2\tOslo\n" * 9 + "1.234,5\tOslo\n")
+    with pytest.raises(rulegen.TableError, match=r"row 20.* not a number with a decimal point"):
+        run(PROGRAM, "t.csv")
+    assert run(PROGRAM, "t.csv", decimal="comma").predictions == {"high": 9, "low": 10}
+
+
 def test_the_separator_names_and_mark_stay_too(cli, write, tmp_path):
     write("t.csv", "\ufeff;AGE ;city\n0;30,5;Oslo\n")
     cli("run", "r.rules", "t.csv", "--proba", "-o", "o.csv")
