@@ -95,6 +95,8 @@ def verify(
         frames = {"rows made from the rules": _made_frame(program)}
         if table is not None:
             read = read_inputs(table, program, ReadOptions(**reading))
+            if not read.height:
+                raise TableError(f"{read.name} has no rows, so there is nothing to compare.")
             frames[read.name], notes = _typed_frame(program, read), read.notes
         dialects = [name for name in ("sqlite", "duckdb") if _can_run(program, name, untried)]
         trials = list(_local_trials(comparison, frames, dialects))

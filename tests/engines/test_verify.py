@@ -19,6 +19,11 @@ def test_runs_each_export_on_made_rows_and_on_the_table(cli, write):
     assert on_table == [("Python", 3), ("SQLite", 3), ("DuckDB", 3)]
 
 
+def test_a_table_with_no_rows_proves_nothing(cli, write):
+    rules, table = write("a.rules", str(RULES)), write("a.csv", "x,kind\n")
+    assert "a.csv has no rows" in cli("verify", rules, table, exit_code=1).stderr
+
+
 def test_the_whole_language_and_the_least_of_it(policy):
     program = generate_program(5, rules=2)
     assert verify.verify(program, decision=list(program.decisions)[-1]).ok
