@@ -109,6 +109,17 @@ def test_every_clean_boundary_is_found_though_there_are_more_than_bins():
     assert accuracy(learn({"x": x}, stripes), {"x": x}, stripes) == 1
 
 
+@pytest.mark.parametrize(("rows", "share"), [(2_000, 0.012), (200_000, 0.001)])
+@pytest.mark.parametrize("sign", [1, -1])
+def test_an_exception_at_the_end_of_a_column_is_not_lost_in_a_bin(rows, share, sign):
+    """The longer table has as many bins as a byte holds."""
+    x, amount = np.random.default_rng(0).random((2, rows))
+    y = (x > 0.5) | (amount < share)
+    columns = {"x": x, "amount": np.where(np.arange(rows) % 50 | (amount < share), sign * amount, np.nan)}
+    rules = learn(columns, y)
+    assert sum(sizes(rules)) == 2 and accuracy(rules, columns, y) == 1
+
+
 def test_two_columns_that_matter_only_together_are_found():
     columns, _ = numbers(0, 1_000, 3)
     y = (columns["c0"] > 5.5) ^ (columns["c1"] > 5.5)
@@ -160,6 +171,20 @@ def test_every_rule_describes_the_positive_class_even_if_it_is_the_commoner():
     columns, y = mixed(0)
     decision = learn(columns, y > 0, positive=True).program.decision()
     assert {rule.label for rule in decision.rules} == {True} and decision.default.label is False
+
+
+@pytest.mark.parametrize("detail", ["normal", "high"])
+def test_no_rule_is_made_up_for_a_positive_class_that_is_the_best_answer_everywhere(monkeypatch, detail):
+    monkeypatch.setattr(held_out, "MIN_ROWS", 1_000)
+    columns, flipped = numbers(0, columns=5)
+    decision = learn(columns, ~flipped, positive=True, detail=detail).program.decision()
+    assert not decision.rules and decision.default.label is True
+
+
+def test_a_segment_that_exact_thresholds_leave_idle_is_deleted():
+    columns, _ = numbers(2, 1_000, 5)
+    y = (columns["c0"] > 5.5) & (columns["c1"] > 3.7) | (columns["c2"] > 8.2)
+    assert sum(sizes(learn(columns, y, goal="probability"))) == 3
 
 
 def test_segments_rank_a_risk_that_never_reaches_a_half():

@@ -6,8 +6,9 @@ docs/learner.md describes the method.
 from rulegen.learners.cover import held_out
 from rulegen.learners.cover.code_like import code_like
 from rulegen.learners.cover.derived import propose
+from rulegen.learners.cover.ends import split_ends
 from rulegen.learners.cover.goals import goal_of
-from rulegen.learners.cover.grid import code_columns, grid_of
+from rulegen.learners.cover.grid import Column, code_columns, grid_of
 from rulegen.learners.cover.ladder import Ladder
 from rulegen.learners.cover.list_search import Search
 from rulegen.learners.cover.wording import conditions_of
@@ -31,14 +32,22 @@ def learn(whole: Problem, options: Options) -> Draft:
     proposals = dict(enumerate(propose(problem) if options.derived else [], len(features)))
     columns = code_columns(problem, [*features, *(each.feature for each in proposals.values())])
     goal = goal_of(problem, options)
-    search = Search(problem, grid_of(problem, columns, len(proposals)), goal, options)
-    commonest = goal.best_labels(search.current.tally)[0]
     can_hold_out = options.detail == "high" and goal.rows >= held_out.MIN_ROWS and goal.foresees
     let_costs = {column: each.cost for column, each in proposals.items()}
-    ladder = (held_out.HeldOutLadder if can_hold_out else Ladder)(search, let_costs)
-    found = ladder.climb_down()
+
+    def climbed(columns: list[Column]) -> Ladder:
+        search = Search(problem, grid_of(problem, columns, len(proposals)), goal, options)
+        ladder = (held_out.HeldOutLadder if can_hold_out else Ladder)(search, let_costs)
+        ladder.climb_down()
+        return ladder
+
+    ladder = climbed(columns)
+    finer = split_ends(problem, columns, goal, ladder.best, ladder.fair_price)
+    if finer != columns:
+        columns, ladder = finer, climbed(finer)
+    search, found = ladder.search, ladder.best
     if not found.rules:
-        return Draft((), problem.labels[commonest], notes=notes)
+        return Draft((), problem.labels[goal.best_labels(found.tally)[0]], notes=notes)
     conditions = conditions_of(search, columns, found)
     *labels, default = (problem.labels[at] for at in goal.labels(search.current.tally))
     lets = tuple(proposals[column].let for column in ladder.lets_in(found))

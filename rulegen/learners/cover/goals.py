@@ -1,6 +1,7 @@
 """What a list is for: what each branch earns from a row, and what a longer list must earn to be believed."""
 
 import math
+from copy import copy
 from typing import NamedTuple
 
 import numpy as np
@@ -67,6 +68,12 @@ class Goal:
         rarest_first: list[int] = totals.argsort(kind="stable").tolist()
         only_positive = options.positive is not None and len(totals) == 2
         self.sought = [problem.labels.index(options.positive)] if only_positive else rarest_first
+
+    def with_any_label(self) -> "Goal":
+        """The same goal, were the rules not bound to give the positive class."""
+        free = copy(self)
+        free.sought = list(range(len(self.reward)))
+        return free
 
     def labels(self, tally: Array) -> Array:
         """The label of each branch, from its rows by class."""

@@ -142,9 +142,10 @@ def _encode(values: Array, edges: Array, count: int, codes: Array) -> None:
             found[row] = 0
         step = top
         while step:
-            ahead = edges[step - 1 :]
+            # Each step appends a bit. Adding `step` or 0 would compile to a branch, which is often missed.
+            middles = edges[step - 1 :: 2 * step]
             for row in range(len(some)):
-                found[row] += step * (ahead[found[row]] < some[row])
+                found[row] = 2 * found[row] + (middles[found[row]] < some[row])
             step >>= 1
         for row in range(len(some)):
             found[row] = found[row] if some[row] == some[row] else count + 1

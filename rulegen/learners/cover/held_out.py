@@ -38,7 +38,7 @@ class HeldOutLadder(Ladder):
             elif found.cost > 2 * chosen.cost + 20:  # it is learning the noise
                 break
         self.search.improve(self.search.list_of(chosen.rules), self.price)
-        self.best = self.search.current
+        self._keep_if_better()
 
     def _lowest_price(self, search: Search) -> float:
         return max(super()._lowest_price(search) / _DEPTH, self.goal.unit * self.goal.caution.lowest_price)

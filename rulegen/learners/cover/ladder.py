@@ -17,13 +17,19 @@ class Ladder:
 
     def __init__(self, search: Search, let_costs: Mapping[int, float]) -> None:
         self.search, self.goal, self.let_costs = search, search.goal, let_costs
-        self.best = search.current
+        # A search for the positive class starts by denying it, but the list to beat gives the best one label.
+        self.best = RuleList(search.problem, self.goal.with_any_label(), [])
 
-    def climb_down(self) -> RuleList:
+    def climb_down(self) -> None:
         self._descend()
         self._question_lets()
         self._tighten()
-        return self.best
+
+    @property
+    def fair_price(self) -> float:
+        """What `charge` asks of one more condition in the best list."""
+        size, loss = self._size(self.best), self.goal.loss(self.best.earned)
+        return self.goal.unit * (self._charge(size + 1, loss) - self._charge(size, loss))
 
     def lets_in(self, found: RuleList) -> list[int]:
         used = {column for rule in found.rules for column in rule.columns} if self.let_costs else set()
@@ -55,13 +61,13 @@ class Ladder:
         for column in reversed(used):
             cost, costs[column] = costs[column], _BARRED
             others = [rule for rule in self.best.rules if column not in rule.columns]
-            search.improve(search.list_of(others), self._fair_price(self.best))
+            search.improve(search.list_of(others), self.fair_price)
             if not self._keep_if_better():
                 costs[column] = cost
 
     def _tighten(self) -> None:
         """Sweep at the fair price, or if that loses too much, at one that takes out only what is idle."""
-        for price in (self._fair_price(self.best), 0.01 * self.goal.unit):
+        for price in (self.fair_price, 0.01 * self.goal.unit):
             self.search.restart(self.best, price)
             for _ in range(_MAX_SWEEPS):
                 if not self.search.sweep():
@@ -81,11 +87,6 @@ class Ladder:
 
     def _size(self, found: RuleList) -> float:
         return found.cost + sum(self.let_costs[column] for column in self.lets_in(found))
-
-    def _fair_price(self, found: RuleList) -> float:
-        """What `charge` asks of one more condition."""
-        size, loss = self._size(found), self.goal.loss(found.earned)
-        return self.goal.unit * (self._charge(size + 1, loss) - self._charge(size, loss))
 
     def _charge(self, size: float, loss: float) -> float:
         return self.goal.charge(size, loss)

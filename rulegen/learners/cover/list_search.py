@@ -57,6 +57,13 @@ class Search:
                 self._revise(self.current.rules.index(rule))
         return self.current is not before
 
+    def prune(self) -> None:
+        """Delete each rule without which the list earns no less, and change no other."""
+        for rule in self.current.rules[::-1]:
+            shorter = self.list_of([other for other in self.current.rules if other is not rule])
+            if shorter.earned >= self.current.earned:
+                self.current = shorter
+
     def stake(self, earnings: Array, position: int, replaced: int) -> Array:
         """Put on the bench the rows that a rule at `position` could help or harm. Returns its edge."""
         edge: Array = earnings - self.current.earnings

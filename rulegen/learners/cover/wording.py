@@ -58,7 +58,12 @@ class Clause:
 def conditions_of(search: Search, columns: Sequence[Column], found: RuleList) -> list[Condition]:
     """Each rule's condition. `search.current` becomes the list that those conditions make."""
     search.current = found
-    return [_settled(search, columns, at) for at in reversed(range(len(found.rules)))][::-1]
+    conditions = [_settled(search, columns, at) for at in reversed(range(len(found.rules)))][::-1]
+    by_rule = dict(zip(search.current.rules, conditions, strict=True))
+    # A segment of a few rows may only have made up for a bin's edge, which the thresholds have now left.
+    if not search.goal.foresees:
+        search.prune()
+    return [by_rule[rule] for rule in search.current.rules]
 
 
 def _settled(search: Search, columns: Sequence[Column], at: int) -> Condition:
