@@ -59,7 +59,7 @@ def feature_of(table: Table, name: str, categorical: bool = False) -> Feature:
         return _ordered(name, Type.DATE, column.to_physical())
     if kind is pl.Boolean:
         return Feature(name, Type.BOOLEAN, column.cast(pl.Int8).fill_null(BLANK).to_numpy(), (False, True))
-    category = _whole_category(name, column.to_numpy()) if categorical else None
+    category = whole_category(name, column.to_numpy()) if categorical else None
     return category or _ordered(name, Type.NUMBER, column)
 
 
@@ -93,12 +93,12 @@ def declared_feature(declared: Input, column: Column) -> Feature:
         return Feature(name, Type.BOOLEAN, np.nan_to_num(numbers, nan=BLANK).astype(np.int8), (False, True))
     if declared.type is not Type.INTEGER:
         return Feature(name, declared.type, numbers)
-    if feature := _whole_category(name, numbers):
+    if feature := whole_category(name, numbers):
         return feature
     raise TableError(f"The rules declare {name!r} a category of integers, but it holds other numbers.")
 
 
-def _whole_category(name: str, numbers: Array) -> Feature | None:
+def whole_category(name: str, numbers: Array) -> Feature | None:
     """Numbers as an integer category, unless one is a fraction or too large to compare exactly."""
     levels = np.unique(numbers)
     levels = levels[~np.isnan(levels)]

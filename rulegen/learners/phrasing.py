@@ -1,8 +1,8 @@
 """Put what a learner found into conditions that read well."""
 
 from collections.abc import Collection
-from datetime import date, timedelta
 
+from rulegen.interpreter.arrays import as_date
 from rulegen.learners.problem import Feature
 from rulegen.model import Between, Compare, Condition, Flag, IsMissing, Member, Not, Or, Type, Value
 from rulegen.model.rounding import shortest_between
@@ -14,7 +14,7 @@ Gap = tuple[float, float]
 def threshold(feature: Feature, gap: Gap) -> Value:
     """The value t for which `<= t` holds on the gap's lower side and fails on its upper side."""
     if feature.type is Type.DATE:
-        return date(1970, 1, 1) + timedelta(days=int(gap[0] + gap[1] - 1) // 2)
+        return as_date(int(gap[0] + gap[1] - 1) // 2)
     return shortest_between(float(gap[0]), float(gap[1]))
 
 

@@ -3,10 +3,14 @@
 Such a column is offered a second time, as a category, so that one test can say `month in {6, 7, 12}`.
 """
 
+from dataclasses import replace
+from typing import cast
+
 import numpy as np
 
 from rulegen.learners.compiling import lean_kernel
-from rulegen.learners.problem import BLANK, Array, Feature, Problem
+from rulegen.learners.features import whole_category
+from rulegen.learners.problem import Array, Feature, Problem
 from rulegen.learners.sampling import spread_rows
 from rulegen.model import Type
 
@@ -28,7 +32,7 @@ def code_like(problem: Problem) -> list[Feature]:
             counts = np.zeros((_LARGEST + 1, len(problem.labels)))
             if _count(feature.values[rows].astype(np.float64), classes, counts) and _has_no_order(counts):
                 found.append(_as_category(feature))
-    return [feature for feature in found if _WHOLE.issuperset(feature.levels)]
+    return [feature for feature in found if feature is not None]
 
 
 def _has_no_order(counts: Array) -> bool:
@@ -57,11 +61,12 @@ def _has_no_order(counts: Array) -> bool:
     return best_split(by_rate) > _MARGIN * best_split(by_value) + 2 * len(sizes)
 
 
-def _as_category(feature: Feature) -> Feature:
-    values = feature.values
-    levels = np.unique(values[values == values])
-    codes = np.where(values == values, levels.searchsorted(values), BLANK).astype(np.int32)
-    return Feature(feature.name, Type.INTEGER, codes, tuple(map(float, levels)))
+def _as_category(feature: Feature) -> Feature | None:
+    """None if a row outside the sample is no small whole number. Tests on a number name floats."""
+    category = whole_category(feature.name, feature.values)
+    if category is None or not _WHOLE.issuperset(category.levels):
+        return None
+    return replace(category, levels=tuple(float(cast(int, level)) for level in category.levels))
 
 
 @lean_kernel

@@ -10,7 +10,7 @@ import numpy as np
 from rulegen.interpreter.arrays import as_number
 from rulegen.learners.cover.grid import Column
 from rulegen.learners.cover.list_search import Search
-from rulegen.learners.cover.lists import RuleList
+from rulegen.learners.cover.lists import Conjunction, RuleList
 from rulegen.learners.phrasing import Gap, among, threshold, within
 from rulegen.learners.problem import Array
 from rulegen.model import Condition, IsMissing, all_of
@@ -66,13 +66,15 @@ def conditions_of(search: Search, columns: Sequence[Column], found: RuleList) ->
     return [by_rule[rule] for rule in search.current.rules]
 
 
+def _clauses(rule: Conjunction, columns: Sequence[Column]) -> list[Clause]:
+    return [Clause(columns[column], test) for column, test in zip(rule.columns, rule.tests, strict=True)]
+
+
 def _settled(search: Search, columns: Sequence[Column], at: int) -> Condition:
     rule = search.current.rules[at]
-    clauses = [Clause(columns[column], test) for column, test in zip(rule.columns, rule.tests, strict=True)]
+    clauses = _clauses(rule, columns)
     if any(clause.is_threshold for clause in clauses) and not _moved(search, clauses, at):
-        clauses = [
-            Clause(columns[column], test) for column, test in zip(rule.columns, rule.tests, strict=True)
-        ]
+        clauses = _clauses(rule, columns)  # as they were before the move
     by_column: dict[Column, list[Clause]] = {}
     for clause in clauses:
         if clause.is_threshold and clause.gap is None:
