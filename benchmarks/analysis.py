@@ -10,12 +10,12 @@ from dataclasses import replace
 import numpy as np
 
 import rulegen
-from rulegen.analysis.check import check
-from rulegen.analysis.consult import Consultation
-from rulegen.analysis.diff import diff
-from rulegen.analysis.explain import explain
-from rulegen.analysis.explain_rows import explain_rows
-from rulegen.analysis.why_not import why_not
+from rulegen.check.check import check
+from rulegen.check.diff import diff
+from rulegen.explain.consult import Consultation
+from rulegen.explain.single_row import explain
+from rulegen.explain.whole_table import explain_rows
+from rulegen.explain.why_not import why_not
 from rulegen.interpreter.columns import Evaluation
 
 

@@ -9,8 +9,8 @@ import time
 import polars as pl
 
 import rulegen
-from rulegen.engines.loading import loaded
 from rulegen.exporters.python import compile_python
+from rulegen.verify.loading import loaded
 
 NUMBERS, TEXTS, VALUES = [f"x{at}" for at in range(8)], ["c0", "c1"], "abcdefgh"
 

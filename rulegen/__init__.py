@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 from rulegen.errors import CountsError, ExportError, OptionError, RulegenError, RulesError, TableError
 
 if TYPE_CHECKING:
-    from rulegen.engines.database import Database
     from rulegen.learning import estimate, learn
+    from rulegen.remote.database import Database
     from rulegen.ruleset import RuleSet, load, parse
 
 __version__ = "0.1.0"
@@ -28,7 +28,7 @@ __all__ = [
 
 # Imported on first use, so that each command pays only for what it needs.
 _HOMES = {
-    "Database": "engines.database",
+    "Database": "remote.database",
     "estimate": "learning",
     "learn": "learning",
     "RuleSet": "ruleset",

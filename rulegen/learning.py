@@ -8,9 +8,8 @@ from dataclasses import fields, replace
 from functools import cached_property
 from typing import Any
 
-from rulegen.analysis.counting import read_tally, with_tally
-from rulegen.engines.remote import as_remote
 from rulegen.errors import OptionError
+from rulegen.evaluation.tally import read_tally, with_tally
 from rulegen.language.writer import write
 from rulegen.learners.estimation import Estimate, cross_validate
 from rulegen.learners.fitting import Fit, fit
@@ -22,6 +21,7 @@ from rulegen.learners.screening import leak_notes
 from rulegen.learners.summary import Summary, summarise
 from rulegen.model import Program
 from rulegen.progress import status
+from rulegen.remote.table import as_remote
 from rulegen.ruleset import RuleSet, load
 from rulegen.tables import ReadOptions, read_cells, with_spellings
 from rulegen.text import counted

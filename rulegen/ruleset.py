@@ -19,15 +19,15 @@ from rulegen.language.writer import write
 from rulegen.model import Label, Program
 
 if TYPE_CHECKING:
-    from rulegen.analysis.consult import Consultation
-    from rulegen.analysis.diff import Difference
-    from rulegen.analysis.explanation import Explanation
-    from rulegen.analysis.findings import Findings
-    from rulegen.analysis.metrics import Performance
-    from rulegen.analysis.why_not import WhyNot
-    from rulegen.engines.verify import Verification
+    from rulegen.check.diff import Difference
+    from rulegen.check.findings import Findings
+    from rulegen.evaluation.metrics import Performance
+    from rulegen.explain.consult import Consultation
+    from rulegen.explain.explanation import Explanation
+    from rulegen.explain.why_not import WhyNot
     from rulegen.interpreter.columns import Evaluation
     from rulegen.running import Run
+    from rulegen.verify.verify import Verification
 
 Row = Mapping[str, Any]
 
@@ -130,13 +130,13 @@ class RuleSet:
 
     def evaluate(self, table: Any, target: str | None = None, **options: Any) -> Performance:
         """How good the rules are on a table with outcomes, as a whole and rule by rule."""
-        from rulegen.analysis.evaluation import evaluate
+        from rulegen.evaluation.evaluate import evaluate
 
         return evaluate(self.program, _source(table), target, **options)
 
     def recount(self, table: Any, target: str | None = None, **options: Any) -> RuleSet:
         """These rules with the counts of this table and a new seal. The rest of the text stays as it is."""
-        from rulegen.analysis.counting import recount
+        from rulegen.evaluation.tally import recount
 
         program = self._placed()
         recounted = recount(program, _source(table), target, **options)
@@ -144,31 +144,31 @@ class RuleSet:
 
     def explain(self, row: Row, *, decision: str | None = None) -> Explanation:
         """Why the row gets its answer."""
-        from rulegen.analysis.explain import explain
+        from rulegen.explain.single_row import explain
 
         return explain(self.program, row, decision)
 
     def why_not(self, row: Row, label: Label, **options: Any) -> WhyNot:
         """The smallest changes to the row that lead to `label`. The `fixed` inputs cannot change."""
-        from rulegen.analysis.why_not import why_not
+        from rulegen.explain.why_not import why_not
 
         return why_not(self.program, row, label, **options)
 
     def consult(self, given: Row | None = None, *, decision: str | None = None) -> Consultation:
         """A dialogue that asks only for the inputs that can still change the answer."""
-        from rulegen.analysis.consult import Consultation
+        from rulegen.explain.consult import Consultation
 
         return Consultation(self.program, decision, given)
 
     def check(self) -> Findings:
         """Dead and redundant rules, stale counts and failing examples."""
-        from rulegen.analysis.check import check
+        from rulegen.check.check import check
 
         return check(self._placed())
 
     def diff(self, new: RuleSet | PathLike, table: Any = None, **options: Any) -> Difference:
         """Which rules differ in `new`, or in the file of that name, and which cases get another answer."""
-        from rulegen.analysis.diff import diff
+        from rulegen.check.diff import diff
 
         other = new if isinstance(new, RuleSet) else load(new)
         return diff(self.program, other.program, _source(table), **options)
@@ -187,7 +187,7 @@ class RuleSet:
 
     def verify(self, table: Any = None, **options: Any) -> Verification:
         """Run the exports and compare them with the interpreter, row by row."""
-        from rulegen.engines.verify import verify
+        from rulegen.verify.verify import verify
 
         return verify(self.program, table, **options)
 
@@ -215,7 +215,7 @@ def _source(table: Any) -> Any:
     """A Spark DataFrame as a table that is read where it lives. Any other table as it is."""
     if "pyspark" not in sys.modules:
         return table
-    from rulegen.engines.remote import as_remote
+    from rulegen.remote.table import as_remote
 
     return as_remote(table) or table
 
@@ -223,6 +223,6 @@ def _source(table: Any) -> Any:
 def _spark_predictor(table: Any) -> Callable[..., Any] | None:
     if "pyspark" not in sys.modules:  # spares everyone else the import of the SQL exporter
         return None
-    from rulegen.engines.spark import is_spark, predict
+    from rulegen.remote.spark import is_spark, predict
 
     return predict if is_spark(table) else None

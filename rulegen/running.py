@@ -12,7 +12,7 @@ from rulegen.errors import TableError
 from rulegen.files import PathLike, refuse_to_overwrite
 from rulegen.interpreter.arrays import Array, Column
 from rulegen.interpreter.columns import Evaluation
-from rulegen.language.words import value_text
+from rulegen.language.spelling import value_text
 from rulegen.model import Label, Program
 from rulegen.progress import status
 from rulegen.tables import Cells, ReadOptions
@@ -113,7 +113,7 @@ def _answers(
         for label, chances in zip(decision.labels, evaluation.probabilities().T, strict=True):
             answers[f"p_{str(label).lower() if isinstance(label, bool) else label}"] = pl.Series(chances)
     if explain:
-        from rulegen.analysis.explain_rows import explain_rows
+        from rulegen.explain.whole_table import explain_rows
 
         lines = explain_rows(program, columns, cells.height, first_row=first_row)
         answers["explanation"] = pl.Series(lines, dtype=pl.String)

@@ -12,9 +12,9 @@ from stores import STORAGE, mismatches, stored_rows
 
 import rulegen
 from rulegen import TableError
-from rulegen.engines import remote
-from rulegen.language.words import value_text
+from rulegen.language.spelling import value_text
 from rulegen.model import Type
+from rulegen.remote import table as remote
 
 RULES = rulegen.parse("""
 input x: number

@@ -11,10 +11,10 @@ import numpy as np
 from generate import generate_program, generate_rows, specified
 
 from rulegen import Database, ExportError, TableError
-from rulegen.engines.spark import SparkTable
 from rulegen.exporters.sql import to_sql
 from rulegen.exporters.sql.dialects import DIALECTS
 from rulegen.model import Type
+from rulegen.remote.spark import SparkTable
 
 
 def finite(convert):

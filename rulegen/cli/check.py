@@ -4,7 +4,7 @@ from contextlib import nullcontext
 
 import click
 
-from rulegen.analysis.check import check_text
+from rulegen.check.check import check_text
 from rulegen.cli.common import emit, emit_json, json_option, showing_progress
 from rulegen.language.parser import read_text_or_input
 

@@ -6,11 +6,11 @@ from contextlib import suppress
 
 import click
 
-from rulegen.analysis.consult import Consultation, Question
 from rulegen.cli.common import decision_option, emit_result, json_option, rules_argument, tell
 from rulegen.cli.settings import read_settings, typed_value
 from rulegen.errors import RulegenError, TableError
-from rulegen.language.words import value_text
+from rulegen.explain.consult import Consultation, Question
+from rulegen.language.spelling import value_text
 from rulegen.model import Input, Type, Value
 from rulegen.ruleset import load
 from rulegen.text import listed, one_line

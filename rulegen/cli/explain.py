@@ -4,13 +4,13 @@ from typing import Any
 
 import click
 
-from rulegen.analysis.explain import explain
-from rulegen.analysis.why_not import why_not
 from rulegen.cli.common import decision_option, emit_result, json_option, rules_argument, tell
 from rulegen.cli.reading import reading_options
 from rulegen.cli.settings import read_settings
 from rulegen.errors import TableError
-from rulegen.language.words import name_text
+from rulegen.explain.single_row import explain
+from rulegen.explain.why_not import why_not
+from rulegen.language.spelling import name_text
 from rulegen.model import Program
 from rulegen.ruleset import load
 from rulegen.text import listed

@@ -54,7 +54,7 @@ def source_argument(command: Command, required: bool = True) -> Command:
         if db is not None and source is not None:
             raise click.UsageError("Give TABLE or --db, not both.")
         if db is not None:
-            from rulegen.engines.database import Database
+            from rulegen.remote.database import Database
 
             source = Database(db, db_table, query)
         elif db_table is not None or query is not None:

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from rulegen.errors import OptionError, TableError
 from rulegen.interpreter.inputs import Values, read_cell
-from rulegen.language.words import name_text
+from rulegen.language.spelling import name_text
 from rulegen.model import Input, Program, Type, Value
 from rulegen.text import did_you_mean, listed
 

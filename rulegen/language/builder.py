@@ -9,7 +9,7 @@ from lark import Token
 
 from rulegen.language.expressions import Built, ExpressionBuilder
 from rulegen.language.source import Source, end_of, start_of
-from rulegen.language.words import name_text
+from rulegen.language.spelling import name_text
 from rulegen.limits import MAX_CLASSES, MAX_WEIGHT
 from rulegen.model import (
     ALWAYS,

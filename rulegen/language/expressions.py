@@ -8,7 +8,7 @@ from lark import Token
 from rulegen.errors import RulesError
 from rulegen.language.scope import Scope
 from rulegen.language.source import Source
-from rulegen.language.words import name_text
+from rulegen.language.spelling import name_text
 from rulegen.limits import MAX_DEPTH
 from rulegen.model import (
     And,

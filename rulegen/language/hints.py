@@ -4,7 +4,7 @@ import re
 
 from rulegen.errors import RulesError
 from rulegen.language.source import Source
-from rulegen.language.words import RESERVED
+from rulegen.language.spelling import RESERVED
 from rulegen.text import nearest
 
 _WORD = re.compile(r'"[^"\r\n]*"|[\w.]+|\S')

@@ -3,7 +3,7 @@
 from lark import Token
 
 from rulegen.language.source import Source
-from rulegen.language.words import name_text, value_text
+from rulegen.language.spelling import name_text, value_text
 from rulegen.limits import MAX_INTEGER
 from rulegen.model import Label, Type, Value, type_of
 from rulegen.text import nearest

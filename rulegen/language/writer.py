@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from rulegen.language.words import name_text, set_text, value_text
+from rulegen.language.spelling import name_text, set_text, value_text
 from rulegen.model import (
     And,
     Arithmetic,

@@ -7,7 +7,7 @@ from itertools import count
 from rulegen.errors import OptionError
 from rulegen.learners.keeping import Kept
 from rulegen.learners.problem import Draft, Feature, Problem
-from rulegen.model import ALWAYS, Decision, Input, IsMissing, Let, Program, Rule, Type, leaves_of
+from rulegen.model import ALWAYS, Decision, Input, IsMissing, Let, Program, Rule, Type, names_in
 
 # A longer list of known values would bury the rules. It is optional, and never rejects a row.
 _MOST_KNOWN = 200
@@ -17,11 +17,8 @@ def assemble(problem: Problem, draft: Draft, kept: Kept | None) -> Program:
     taken = kept.decision.branch_names if kept else ()
     rules = _named(draft.rules, taken)
     decision = Decision(problem.target, rules, Rule(ALWAYS, draft.default), draft.policy, problem.labels)
-    used = {test.name for test in decision.tests}
-    used |= {
-        leaf.name for each in draft.definitions if isinstance(each, Let) for leaf in leaves_of(each.formula)
-    }
-    valued = {test.name for test in decision.tests if not isinstance(test, IsMissing)}
+    used = set(decision.reads).union(*(each.reads for each in draft.definitions if isinstance(each, Let)))
+    valued = {name for test in decision.tests if not isinstance(test, IsMissing) for name in names_in(test)}
     inputs = [
         _declared(feature, feature.name in valued) for feature in problem.features if feature.name in used
     ]

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from rulegen.language.words import value_text
+from rulegen.language.spelling import value_text
 from rulegen.model import Label, number_text
 
 

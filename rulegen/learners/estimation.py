@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rulegen.analysis.counting import with_tally
-from rulegen.analysis.metrics import Scores, auc, confusion_of, log_loss, ranking_of
-from rulegen.analysis.metrics_text import score_lines
 from rulegen.errors import TableError
+from rulegen.evaluation.metrics import Scores, auc, confusion_of, log_loss, ranking_of
+from rulegen.evaluation.metrics_text import score_lines
+from rulegen.evaluation.tally import with_tally
 from rulegen.learners.fitting import fit, tally_of
 from rulegen.learners.folds import deal, deal_counts, match_by_chance
 from rulegen.learners.preparation import Study

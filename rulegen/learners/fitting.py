@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rulegen.analysis.counting import Tally, tally_rows
-from rulegen.analysis.metrics import confusion_of
+from rulegen.evaluation.metrics import confusion_of
+from rulegen.evaluation.tally import Tally, tally_rows
 from rulegen.interpreter.columns import Evaluation
 from rulegen.learners.assembly import assemble
 from rulegen.learners.features import bind_feature, renumbered, without_absent_levels

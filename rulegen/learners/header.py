@@ -9,7 +9,7 @@ from itertools import dropwhile
 from rulegen.errors import RulegenError
 from rulegen.files import PathLike
 from rulegen.language.parser import read_text
-from rulegen.language.words import comment_text
+from rulegen.language.spelling import comment_text
 from rulegen.model import Program
 
 _CHECKSUM = "# Checksum {}: `rulegen learn` replaces this file only while it is unedited.\n"

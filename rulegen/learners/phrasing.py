@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from rulegen.interpreter.arrays import as_date
 from rulegen.learners.problem import Feature
-from rulegen.model import Between, Compare, Condition, Flag, IsMissing, Member, Not, Or, Type, Value
+from rulegen.model import Between, Condition, Not, Or, Type, Value, compare, is_missing, is_true, member
 from rulegen.model.rounding import shortest_between
 
 Gap = tuple[float, float]
@@ -20,10 +20,10 @@ def threshold(feature: Feature, gap: Gap) -> Value:
 
 def within(feature: Feature, above: Gap | None, below: Gap | None, blank: bool = False) -> Condition:
     """Values past the gap `above` and short of the gap `below` (None is no bound), and blanks if `blank`."""
-    lower = above and Compare(feature.name, ">", threshold(feature, above))
-    upper = below and Compare(feature.name, "<=", threshold(feature, below))
+    lower = above and compare(feature.name, ">", threshold(feature, above))
+    upper = below and compare(feature.name, "<=", threshold(feature, below))
     test = Between(lower, upper) if lower and upper else lower or upper
-    return _or_blank(feature, test, blank) if test else IsMissing(feature.name, negated=True)
+    return _or_blank(feature, test, blank) if test else is_missing(feature.name, negated=True)
 
 
 def among(
@@ -37,20 +37,20 @@ def among(
     inside = tuple(level for code, level in enumerate(feature.levels) if code in chosen)
     outside = tuple(level for code, level in enumerate(feature.levels) if code not in chosen)
     if not inside and not unseen:
-        return IsMissing(name)
+        return is_missing(name)
     if not outside and (unseen is not False or feature.type is Type.BOOLEAN):
-        return _or_blank(feature, IsMissing(name, negated=True), blank)
+        return _or_blank(feature, is_missing(name, negated=True), blank)
     if feature.type is Type.BOOLEAN:
-        return _or_blank(feature, Flag(name) if inside == (True,) else Not(Flag(name)), blank)
+        return _or_blank(feature, is_true(name) if inside == (True,) else Not(is_true(name)), blank)
     negated = len(outside) < len(inside) if unseen is None else unseen
     values = outside if negated else inside
     test = (
-        Compare(name, "!=" if negated else "=", values[0])
+        compare(name, "!=" if negated else "=", values[0])
         if len(values) == 1
-        else Member(name, values, negated)
+        else member(name, values, negated)
     )
     return _or_blank(feature, test, blank)
 
 
 def _or_blank(feature: Feature, test: Condition, blank: bool) -> Condition:
-    return Or((test, IsMissing(feature.name))) if blank else test
+    return Or((test, is_missing(feature.name))) if blank else test

@@ -6,9 +6,9 @@ from typing import Any, cast
 
 import numpy as np
 
-from rulegen.analysis.counting import checked_weights
 from rulegen.errors import OptionError
-from rulegen.language.words import name_text
+from rulegen.evaluation.tally import checked_weights
+from rulegen.language.spelling import name_text
 from rulegen.learners.features import declared_feature, feature_of, without_absent_levels
 from rulegen.learners.keeping import Kept, decision_to_keep
 from rulegen.learners.methods import METHODS

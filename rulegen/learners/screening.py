@@ -8,7 +8,7 @@ import numpy as np
 
 from rulegen.learners.coding import count_distinct, rank
 from rulegen.learners.problem import BLANK, Array, Feature, Problem
-from rulegen.model import Rule, Type, tests_in
+from rulegen.model import Rule, Type, names_in, tests_in
 
 _WORDS = re.compile(r"[A-Z]+(?![a-z])|[^\W\d_][a-z]*|#")
 # How a name ends: that of an ID, which may recur, and that of a number that is different on every row.
@@ -129,7 +129,7 @@ def leak_notes(problem: Problem, rules: Sequence[Rule]) -> list[str]:
     """
     features = {each.name: each for each in problem.features}
     tests = (test for rule in rules[:_LEAK_RULES] for test in tests_in(rule.normal))
-    uses = Counter(test.name for test in tests if test.name in features)
+    uses = Counter(name for test in tests for name in names_in(test) if name in features)
     if not uses or len(features) == 1:
         return []
     step = 1 + problem.height // min(_LEAK_ROWS, _LEAK_CELLS // len(problem.labels))

@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from rulegen.analysis.metrics import confusion_of
-from rulegen.language.words import name_text
+from rulegen.evaluation.metrics import confusion_of
+from rulegen.language.spelling import name_text
 from rulegen.learners.estimation import Estimate
 from rulegen.learners.fitting import Fit
 from rulegen.learners.measures import importance
-from rulegen.model import Program, leaves_of, tests_in
+from rulegen.model import Program, names_in, tests_in
 from rulegen.text import counted, percent
 
 _RANKED = 8  # so many columns are named
@@ -58,9 +58,9 @@ def _importance(program: Program, fitted: Fit) -> dict[str, float]:
     """Each rule shares the rows that it decides among its columns, and a `let` passes its share on."""
     credit: Counter[str] = Counter()
     for rule, rows in zip(program.decision().rules, fitted.tally.weights.sum(axis=1).tolist(), strict=False):
-        names = dict.fromkeys(test.name for test in tests_in(rule.normal))
+        names = names_in(rule.normal)
         credit.update(dict.fromkeys(names, rows / len(names)))
     for let in reversed(program.lets.values()):
-        if names := dict.fromkeys(leaf.name for leaf in leaves_of(let.formula)):
+        if names := let.reads:
             credit.update(dict.fromkeys(names, credit.pop(let.name, 0) / len(names)))
     return importance(credit.items())

@@ -84,6 +84,32 @@ Condition: TypeAlias = Test | Between | Flag | Not | And["Condition"] | Or["Cond
 ALWAYS: And[Any] = And(())
 
 
+def compare(name: str, op: str, value: Value) -> Compare:
+    """The test `name op value`."""
+    return Compare(name, op, value)
+
+
+def member(name: str, values: Iterable[Value], negated: bool = False) -> Member:
+    return Member(name, tuple(values), negated)
+
+
+def is_missing(name: str, negated: bool = False) -> IsMissing:
+    return IsMissing(name, negated)
+
+
+def is_term(name: str, term: str, negated: bool = False) -> IsTerm:
+    return IsTerm(name, term, negated)
+
+
+def is_true(name: str) -> Flag:
+    return Flag(name)
+
+
+def names_in(condition: Normal) -> tuple[str, ...]:
+    """The names that a condition reads, each once."""
+    return tuple(dict.fromkeys(test.name for test in tests_in(condition)))
+
+
 def all_of(parts: Iterable[Part]) -> Part | And[Part]:
     found = tuple(parts)
     return found[0] if len(found) == 1 else And(found)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from rulegen.analysis.moves import Move, moves_of
+from rulegen.evaluation.changed_rows import Move, moves_of
 from rulegen.model import Value
 from rulegen.pages.trials import Trial
 

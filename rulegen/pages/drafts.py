@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from rulegen.analysis.findings import Finding
-from rulegen.analysis.metrics import Performance
+from rulegen.check.findings import Finding
 from rulegen.errors import CountsError, TableError
+from rulegen.evaluation.metrics import Performance
 from rulegen.model import Program
 from rulegen.pages.trials import Sample, Trial
 

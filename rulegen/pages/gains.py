@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from rulegen.analysis.metrics import Performance
+from rulegen.evaluation.metrics import Performance
 from rulegen.model import Value
 
 

@@ -9,7 +9,7 @@ from decimal import Decimal
 
 from rulegen.interpreter.arrays import as_date, as_number
 from rulegen.language.edits import Edit, spliced
-from rulegen.language.words import value_text
+from rulegen.language.spelling import value_text
 from rulegen.language.writer import term_text
 from rulegen.model import (
     And,

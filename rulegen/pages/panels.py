@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from rulegen.analysis.edits import origins_of
-from rulegen.analysis.explain import explain
+from rulegen.check.text_changes import origins_of
 from rulegen.errors import RulegenError
+from rulegen.explain.single_row import explain
 from rulegen.interpreter.arrays import as_number
 from rulegen.model import Decision
 from rulegen.pages.changes import Changes, changes_between

@@ -8,7 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from rulegen import __version__
-from rulegen.analysis.wording import branch_text
+from rulegen.language.phrases import branch_text
 from rulegen.language.writer import formula_text, term_text
 from rulegen.pages.sentences import cell, plain, sentence
 from rulegen.text import amount, counted, percent

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from rulegen.analysis.check import check
-from rulegen.analysis.counting import Tally
-from rulegen.analysis.metrics import Performance, measure
+from rulegen.check.check import check
 from rulegen.errors import TableError
+from rulegen.evaluation.metrics import Performance, measure
+from rulegen.evaluation.tally import Tally
 from rulegen.limits import MAX_CLASSES
 from rulegen.model import Decision, Program, Value, tests_in
 from rulegen.model.counts import rows_by_label

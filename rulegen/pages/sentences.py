@@ -5,7 +5,7 @@ from datetime import date
 from markupsafe import Markup
 
 from rulegen.interpreter.cells import is_blank
-from rulegen.language.words import value_text
+from rulegen.language.spelling import value_text
 from rulegen.model import And, Compare, IsMissing, IsTerm, Member, Normal, Or, Test, Value
 
 MAX_VALUES = 100

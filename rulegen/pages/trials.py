@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from rulegen.analysis.counting import Tally, checked_weights, tally_rows, with_tally
-from rulegen.analysis.metrics import Performance, measure
 from rulegen.errors import CountsError, TableError
+from rulegen.evaluation.metrics import Performance, measure
+from rulegen.evaluation.tally import Tally, checked_weights, tally_rows, with_tally
 from rulegen.interpreter.arrays import Array, bind_column, text_codes
 from rulegen.interpreter.columns import Evaluation
 from rulegen.model import Input, Policy, Program, Type

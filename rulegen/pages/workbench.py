@@ -8,8 +8,8 @@ from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
-from rulegen.analysis.check import check, check_text
-from rulegen.analysis.findings import Finding, Findings
+from rulegen.check.check import check, check_text
+from rulegen.check.findings import Finding, Findings
 from rulegen.errors import RulegenError, RulesError
 from rulegen.exporters.python import to_python
 from rulegen.exporters.sql import to_sql

@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.tree import DecisionTreeClassifier
 
 from rulegen.errors import OptionError
-from rulegen.language.words import name_text
+from rulegen.language.spelling import name_text
 from rulegen.learners.coding import Ranks
 from rulegen.learners.problem import Array, Feature
 from rulegen.learners.trees.branches import Branch, Columns

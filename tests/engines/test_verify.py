@@ -6,9 +6,9 @@ from engine_checks import RULES
 from generate import generate_program
 
 import rulegen
-from rulegen.engines import verify
-from rulegen.engines.probing import made_rows
 from rulegen.exporters.sql.dialects import DIALECTS
+from rulegen.verify import verify
+from rulegen.verify.boundary_rows import made_rows
 
 
 def test_runs_each_export_on_made_rows_and_on_the_table(cli, write):

@@ -8,7 +8,7 @@ import pytest
 from sklearn import metrics
 
 import rulegen
-from rulegen.analysis.metrics import wilson
+from rulegen.evaluation.metrics import wilson
 
 RULES = """\
 input x: number

@@ -96,7 +96,7 @@ def test_the_answer_passes_by_degrees_through_a_gap():
 def test_a_band_is_one_condition():
     rules = learn({"x": [1, 5, 9] * 20, "y": ["a", "b", "c"] * 20})
     assert [rule.condition for rule in rules_of(rules)] == [
-        model.IsTerm("x", term) for term in ("low", "medium", "high")
+        model.is_term("x", term) for term in ("low", "medium", "high")
     ]
 
 

@@ -8,7 +8,7 @@ from generate import generate_program
 
 from rulegen import RulegenError
 from rulegen.language.parser import parse
-from rulegen.language.words import name_text, value_text
+from rulegen.language.spelling import name_text, value_text
 from rulegen.language.writer import write
 from rulegen.limits import MAX_DEPTH
 from rulegen.model import Type, number_text

@@ -295,7 +295,7 @@ def test_bad_weights_are_refused(weights, fault):
 
 
 def test_a_large_database_table_is_sampled_and_then_counted_whole(loans, tmp_path, monkeypatch):
-    monkeypatch.setattr("rulegen.engines.remote.SAMPLE_ROWS", 300)
+    monkeypatch.setattr("rulegen.remote.table.SAMPLE_ROWS", 300)
     connection = sqlite3.connect(tmp_path / "loans.db")
     with connection:
         connection.execute("CREATE TABLE loans (income, job, noise, status)")

@@ -2,7 +2,7 @@ import pytest
 from generate import frame_of, generate_program, generate_rows
 
 import rulegen
-from rulegen.analysis.check import check
+from rulegen.check.check import check
 from rulegen.language.writer import write as rules_text
 from rulegen.pages.panels import Controls
 from rulegen.pages.workbench import ChangedOnDisk

@@ -27,7 +27,8 @@ def test_the_answers_are_those_of_the_release(path):
     assert rules.predict(rows).tolist() == [case["label"] for case in cases]
     assert [rules.predict_one(row) for row in rows] == [case["label"] for case in cases]
     assert [rules.explain(row).rule for row in rows] == [case["rule"] for case in cases]
-    assert rules.predict_proba(rows).tolist() == [case["probabilities"] for case in cases]
+    if cases[0]["probabilities"]:  # a list with no counts has none
+        assert rules.predict_proba(rows).tolist() == [case["probabilities"] for case in cases]
 
 
 def test_the_seals_are_whole_before_and_after_formatting(path):

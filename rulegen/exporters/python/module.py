@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from rulegen.analysis.wording import rule_text
 from rulegen.errors import CountsError
 from rulegen.exporters.layout import Break, Code, Group, joined, render
 from rulegen.exporters.python.expressions import Expressions, collection, literal
 from rulegen.exporters.python.readers import copy_readers
 from rulegen.exporters.templating import fill
 from rulegen.interpreter.cells import READERS
-from rulegen.language.words import comment_text, name_text
+from rulegen.language.phrases import rule_text
+from rulegen.language.spelling import comment_text, name_text
 from rulegen.model import VOTE_BLOCK, Decision, IsTerm, Let, Policy, Program, Type, tests_in
 from rulegen.model.counts import branch_probabilities
 

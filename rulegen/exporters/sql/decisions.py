@@ -7,7 +7,7 @@ from rulegen.exporters.sql.expressions import Expressions
 from rulegen.exporters.sql.quoting import comment
 from rulegen.exporters.sql.syntax import Arm, case, in_form, parenthesized, series
 from rulegen.exporters.terms import side_word
-from rulegen.language.words import value_text
+from rulegen.language.spelling import value_text
 from rulegen.model import Decision, Label, Policy, Rule, Type
 from rulegen.model.counts import branch_probabilities
 

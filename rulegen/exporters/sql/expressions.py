@@ -10,7 +10,7 @@ from rulegen.exporters.sql.steps import Steps
 from rulegen.exporters.sql.syntax import Arm, Syntax, case, in_form, parenthesized, series
 from rulegen.exporters.terms import gathered, is_crisp, membership_words
 from rulegen.interpreter.row import Case
-from rulegen.language.words import name_text
+from rulegen.language.spelling import name_text
 from rulegen.language.writer import formula_text, term_text
 from rulegen.model import (
     OPERATIONS,

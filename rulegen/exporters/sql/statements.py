@@ -11,7 +11,7 @@ from rulegen.exporters.sql.quoting import comment
 from rulegen.exporters.sql.steps import Named
 from rulegen.exporters.sql.syntax import Syntax, in_form
 from rulegen.exporters.templating import fill
-from rulegen.language.words import name_text, value_text
+from rulegen.language.spelling import name_text, value_text
 from rulegen.model import Decision, Policy, Program, Type
 
 WIDTH = 100

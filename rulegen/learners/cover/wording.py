@@ -13,7 +13,7 @@ from rulegen.learners.cover.list_search import Search
 from rulegen.learners.cover.lists import Conjunction, RuleList
 from rulegen.learners.phrasing import Gap, among, threshold, within
 from rulegen.learners.problem import Array
-from rulegen.model import Condition, IsMissing, all_of
+from rulegen.model import Condition, all_of, is_missing
 
 
 class Clause:
@@ -117,4 +117,4 @@ def _joined(column: Column, clauses: list[Clause]) -> Condition:
         return among(feature, np.flatnonzero(passes[column.groups]).tolist(), blank)
     above = max((clause.gap for clause in clauses if clause.gap and not clause.is_upper), default=None)
     below = min((clause.gap for clause in clauses if clause.gap and clause.is_upper), default=None)
-    return within(feature, above, below, blank) if passes[:-1].any() else IsMissing(feature.name)
+    return within(feature, above, below, blank) if passes[:-1].any() else is_missing(feature.name)

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from rulegen.analysis.counting import Tally, tally_rows
+from rulegen.evaluation.tally import Tally, tally_rows
 from rulegen.interpreter.columns import Evaluation
 from rulegen.learners.assembly import assemble
 from rulegen.learners.features import bind_feature

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from rulegen.learners import phrasing
 from rulegen.learners.fuzzy.bins import Column, Ends, Path, Span, Test
-from rulegen.model import Condition, IsMissing, IsTerm, Or, Ramp, Term, all_of
+from rulegen.model import Condition, Or, Ramp, Term, all_of, is_missing, is_term
 
 # For each number of spans: a term's name, the span on which it rises, and the span on which it falls.
 # A hedge narrows a term, so what is very low is also low, and one condition tests either side of any span.
@@ -77,18 +77,18 @@ class Wording:
         if (at, rising, falling) not in self.names:
             sides = [side for side in ((rising, None), (None, falling)) if any(side)]
         fuzzy: list[Condition] = [
-            IsTerm(name, self.names[at, up, down])
+            is_term(name, self.names[at, up, down])
             if (at, up, down) in self.names
-            else IsTerm(name, self.names[at, down, up], negated=True)
+            else is_term(name, self.names[at, down, up], negated=True)
             for up, down in sides
         ]
-        return [*crisp, *([Or((all_of(fuzzy), IsMissing(name)))] if fuzzy and blank else fuzzy)]
+        return [*crisp, *([Or((all_of(fuzzy), is_missing(name)))] if fuzzy and blank else fuzzy)]
 
 
 def crisp_condition(column: Column, test: Test) -> Condition:
     feature = column.feature
     if not test.bins:
-        return IsMissing(feature.name)
+        return is_missing(feature.name)
     if not feature.is_ordered:
         codes = [code for code, home in enumerate(column.homes.tolist()) if home in test.bins]
         return phrasing.among(feature, codes, test.blank)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from rulegen.language.words import name_text, value_text
+from rulegen.language.spelling import name_text, value_text
 from rulegen.language.writer import condition_text
 from rulegen.learners.drawing import Sketch, amount_text, drawings, tally_text
 from rulegen.learners.fuzzy.bins import Column, Test

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from rulegen.language.words import value_text
+from rulegen.language.spelling import value_text
 from rulegen.learners.drawing import amount_text
 from rulegen.learners.measures import importance
 from rulegen.learners.options import Options

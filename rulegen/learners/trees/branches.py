@@ -11,7 +11,7 @@ from rulegen.language.writer import condition_text
 from rulegen.learners.coding import Ranks
 from rulegen.learners.phrasing import Gap, among, within
 from rulegen.learners.problem import Array, Feature
-from rulegen.model import Condition, IsMissing, Type, all_of
+from rulegen.model import Condition, Type, all_of, is_missing
 
 
 class Branch(NamedTuple):
@@ -83,7 +83,7 @@ class Columns:
             feature = replace(feature, levels=tuple(feature.levels[code] for code in named))
             return among(feature, () if is_negated else range(len(named)), blank, is_negated)
         if blank:
-            return IsMissing(feature.name)
+            return is_missing(feature.name)
         return within(feature, self._gap(column, codes.start), self._gap(column, codes.stop))
 
     def _gap(self, column: int, code: int) -> Gap | None:

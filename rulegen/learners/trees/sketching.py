@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rulegen.language.words import name_text, value_text
+from rulegen.language.spelling import name_text, value_text
 from rulegen.learners.drawing import Sketch, drawings, tally_text
 from rulegen.learners.problem import Array
 from rulegen.learners.trees.nodes import Node

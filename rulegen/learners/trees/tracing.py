@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 
-from rulegen.language.words import name_text, value_text
+from rulegen.language.spelling import name_text, value_text
 from rulegen.learners.drawing import amount_text, tally_text
 from rulegen.learners.measures import entropy
 from rulegen.learners.problem import Array

@@ -1,0 +1,1 @@
+"""Static analysis of rules: `check` for one file, and `diff` for two."""

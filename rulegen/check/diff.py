@@ -1,0 +1,94 @@
+"""Compare two programs: their text, their meaning, and their answers on a table."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from rulegen.check.text_changes import Edit, edits_between
+from rulegen.interpreter.inputs import Values
+from rulegen.interpreter.row import Case
+from rulegen.language.phrases import branch_text, settings_text
+from rulegen.language.spelling import name_text, value_text
+from rulegen.model import Label, Program
+from rulegen.results import Result
+from rulegen.solver.encoding import COMMAND_STEPS
+from rulegen.solver.equivalence import Pair
+from rulegen.solver.search import Budget, Undecided
+
+if TYPE_CHECKING:
+    from rulegen.evaluation.changed_rows import Moves
+
+
+@dataclass(frozen=True)
+class Disagreement:
+    """A row that gets two labels, with the rule that gives each."""
+
+    row: Values
+    old: Label
+    old_rule: str
+    new: Label
+    new_rule: str
+
+    def __str__(self) -> str:
+        old = f"{value_text(self.old)}, by {branch_text(self.old_rule)}"
+        new = f"{value_text(self.new)}, by {branch_text(self.new_rule)}"
+        return f"  row: {settings_text(self.row) or 'any'}\n  old: {old}\n  new: {new}"
+
+
+@dataclass(frozen=True)
+class Difference(Result):
+    """`agree` is None where it could be neither proved nor shown false."""
+
+    decision: str
+    edits: tuple[Edit, ...]
+    agree: bool | None
+    disagreement: Disagreement | None = None
+    moves: "Moves | None" = None
+
+    def __str__(self) -> str:
+        name = name_text(self.decision)
+        verdict = {
+            True: f"The two files give the same {name} on every possible row.",
+            False: f"The two files do not always give the same {name}.",
+            None: f"Unknown whether the two files always give the same {name}: no difference was found.",
+        }[self.agree]
+        edits = "\n".join(map(str, self.edits)) or "No rule was added, removed or changed."
+        example = f"\n{self.disagreement}" if self.disagreement else ""
+        return "\n\n".join([edits, verdict + example, *([str(self.moves)] if self.moves else [])])
+
+
+def diff(
+    old: Program,
+    new: Program,
+    table: Any = None,
+    *,
+    target: str | None = None,
+    decision: str | None = None,
+    **reading: Any,
+) -> Difference:
+    """What differs, whether any row gets another label and, given a table, which of its rows do."""
+    if decision is None and old.answers != new.answers:
+        shared = (
+            name for name in (*new.answers, *old.answers) if name in old.decisions and name in new.decisions
+        )
+        decision = next(shared, None)
+    before, after = old.only(decision), new.only(decision)
+    for program in (before, after):
+        Case(program, dict.fromkeys(program.inputs))  # counts that a let cannot use are an error
+    moved = None
+    if table is not None:
+        from rulegen.evaluation.changed_rows import moves
+
+        moved = moves(before, after, table, target, **reading)
+    edits = tuple(edits_between(old, new))
+    try:
+        row = Pair(before, after, Budget(COMMAND_STEPS)).disagreement(completed=True)
+    except Undecided:
+        return Difference(after.decision().name, edits, False if moved and moved.moves else None, None, moved)
+    found = None if row is None else Disagreement(row, *_answer(before, row), *_answer(after, row))
+    return Difference(after.decision().name, edits, row is None, found, moved)
+
+
+def _answer(program: Program, row: Values) -> tuple[Label, str]:
+    decision = program.decision()
+    verdict = Case(program, dict.fromkeys(program.inputs) | row).verdicts[decision.name]
+    return verdict.label, decision.branch_names[verdict.branch]

@@ -1,0 +1,151 @@
+"""The rows of a table that get another label under new rules, and how those rows really turned out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from rulegen.evaluation.metrics import stray_notes
+from rulegen.interpreter.arrays import Array
+from rulegen.interpreter.columns import Evaluation
+from rulegen.interpreter.grouping import groups
+from rulegen.language.spelling import name_text, value_text
+from rulegen.model import Label, Program, Value
+from rulegen.results import Result
+from rulegen.tables import Outcomes, ReadOptions, Table, read_cells, read_inputs, read_outcomes
+from rulegen.tables.cells import Cells, matching
+from rulegen.text import aligned, percent
+
+_SHOWN = 5  # so many of a move's rows are named, and of its outcomes
+
+
+@dataclass(frozen=True)
+class Move:
+    old: Label
+    new: Label
+    rows: int
+    first_rows: tuple[int, ...]  # counted from 1, as `explain --row` counts them
+    outcomes: tuple[tuple[Value, int], ...]  # commonest first; rows without an outcome are in none
+
+
+@dataclass(frozen=True)
+class Moves(Result):
+    """The accuracies are None unless the outcomes are the decision's own labels."""
+
+    table: str
+    rows: int
+    moved: int
+    moves: tuple[Move, ...]  # largest first
+    target: str | None = None
+    old_accuracy: float | None = None
+    new_accuracy: float | None = None
+    notes: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        share = f" ({percent(self.moved / self.rows)})" if self.moved else ""
+        lines = [f"In {self.table}, {self.moved:,} of {self.rows:,} rows{share} get another answer."]
+        really = [] if self.target is None else [f"their real {name_text(self.target)}"]
+        table = [("from", "to", "rows", *really, "first rows")] if self.moves else []
+        for move in self.moves:
+            outcomes = ", ".join(f"{rows:,} {value_text(value)}" for value, rows in move.outcomes[:_SHOWN])
+            change = value_text(move.old), value_text(move.new), f"{move.rows:,}"
+            table.append((*change, *([outcomes] if really else []), ", ".join(map(str, move.first_rows))))
+        lines += [f"  {line}" for line in aligned(table)]
+        if self.moves and self.old_accuracy is not None and self.new_accuracy is not None:
+            lines.append(f"Accuracy goes from {self.old_accuracy:.2%} to {self.new_accuracy:.2%}.")
+        return "\n".join(lines)
+
+
+def moves(old: Program, new: Program, table: Any, target: str | None = None, **reading: Any) -> Moves:
+    """Each program holds just what its answer needs.
+
+    Without `target`, the outcomes are in the column that is named as the answer, or as an earlier decision.
+    """
+    options = ReadOptions(**reading)
+    cells = read_cells(table, options)
+    if target is None:
+        target = next((name for name in reversed(new.decisions) if matching(name, cells.columns)), None)
+    before, after = (_Answers.of(program, cells, target, options) for program in (old, new))
+    found = moves_of(before.labels, before.said, after.labels, after.said, after.outcomes)
+    return Moves(
+        table=cells.name,
+        rows=int(np.count_nonzero(np.minimum(before.said, after.said) >= 0)),
+        moved=sum(move.rows for move in found),
+        moves=found,
+        target=after.outcomes.name if after.outcomes else None,
+        old_accuracy=before.accuracy,
+        new_accuracy=after.accuracy,
+        notes=tuple(dict.fromkeys([*before.notes, *after.notes, *after.strays])),
+    )
+
+
+@dataclass(frozen=True)
+class _Answers:
+    """One program's label for each row of the source, and the outcomes as its own labels spell them."""
+
+    labels: Sequence[Label]
+    said: Array
+    outcomes: Outcomes | None
+    notes: Sequence[str]
+
+    @classmethod
+    def of(cls, program: Program, cells: Cells, target: str | None, options: ReadOptions) -> "_Answers":
+        inputs = read_inputs(cells, program, options)
+        said = _spread(Evaluation(program, inputs.columns, inputs.height).label_indices(), inputs)
+        known, outcomes = (inputs, None) if target is None else read_outcomes(cells, program, target, options)
+        outcomes = outcomes and replace(outcomes, classes=_spread(outcomes.classes, known))
+        return cls(program.decision().labels, said, outcomes, inputs.notes)
+
+    @property
+    def strays(self) -> list[str]:
+        if self.outcomes is None or self.accuracy is None:
+            return []
+        return stray_notes(self.outcomes.labels, len(self.labels), self.outcomes.name)
+
+    @property
+    def accuracy(self) -> float | None:
+        """The outcomes start with the labels, so a right answer has its outcome's index."""
+        if self.outcomes is None:
+            return None
+        is_known = self.outcomes.classes >= 0
+        real = self.outcomes.classes[is_known]
+        return float(np.mean(self.said[is_known] == real)) if (real < len(self.labels)).any() else None
+
+
+def moves_of(
+    old_labels: Sequence[Label],
+    old: Array,
+    new_labels: Sequence[Label],
+    new: Array,
+    outcomes: Outcomes | None,
+) -> tuple[Move, ...]:
+    """`old` and `new` index the labels. In them and in the outcomes, -1 stands for none."""
+    moved = np.flatnonzero((_places(old_labels, new_labels)[old] != new) & (np.minimum(old, new) >= 0))
+    found = []
+    for pair, places in groups(old[moved].astype(np.int32) * len(new_labels) + new[moved]):
+        rows, (was, now) = moved[places], divmod(pair, len(new_labels))
+        really: list[tuple[Value, int]] = []
+        if outcomes is not None:
+            tally = np.bincount(outcomes.classes[rows] + 1)[1:]
+            really = [
+                (outcomes.labels[at], int(tally[at])) for at in np.argsort(-tally, kind="stable") if tally[at]
+            ]
+        first = tuple((rows[:_SHOWN] + 1).tolist())
+        found.append(Move(old_labels[was], new_labels[now], len(rows), first, tuple(really)))
+    return tuple(sorted(found, key=lambda move: -move.rows))
+
+
+def _spread(indices: Array, read: Table) -> Array:
+    """Indices for all the rows of the source, with -1 for those that were left out."""
+    if read.kept_rows is None:
+        return indices
+    spread = np.full(len(read.kept_rows), -1)
+    spread[read.kept_rows] = indices
+    return spread
+
+
+def _places(labels: Sequence[Value], among: Sequence[Value]) -> Array:
+    """Where each label stands among some others, or -1."""
+    places = {value_text(label): at for at, label in enumerate(among)}
+    return np.array([places.get(value_text(label), -1) for label in labels])

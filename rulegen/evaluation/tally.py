@@ -1,0 +1,198 @@
+"""Count which rows reach which rule. Every figure and every count in a file comes from this small tally."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from rulegen.errors import OptionError, TableError
+from rulegen.interpreter.arrays import Array, bind_column
+from rulegen.interpreter.columns import Evaluation
+from rulegen.language.spelling import name_text
+from rulegen.limits import MAX_CLASSES, MAX_WEIGHT
+from rulegen.model import ALWAYS, Decision, Input, Policy, Program, Rule, Type, Value
+from rulegen.model.counts import with_counts
+from rulegen.tables import Outcomes, ReadOptions, Table, read_cells, read_outcomes
+from rulegen.tables.cells import matching
+from rulegen.text import counted, did_you_mean
+
+
+@dataclass(frozen=True, eq=False)
+class Ranking:
+    """Rows, or sets of like rows. Each has a class, a weight and a group, which indexes `probabilities`."""
+
+    probabilities: Array
+    classes: Array
+    weights: Array
+    groups: Array
+
+
+@dataclass(frozen=True, eq=False)
+class Tally:
+    """`weights[branch, outcome]` weighs the rows that a branch decided, and `rows[branch]` counts them.
+
+    The outcomes are the decision's labels, then whatever else the target holds. Scores differ from row to
+    row, so only a scoring decision needs a `ranking`.
+    """
+
+    outcomes: tuple[Value, ...]
+    weights: Array
+    rows: Array
+    ranking: Ranking | None = None
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A tally, and where it came from."""
+
+    tally: Tally
+    table: str
+    target: str
+    notes: tuple[str, ...]
+
+
+def recount(
+    program: Program,
+    table: Any,
+    target: str | None = None,
+    decision: str | None = None,
+    *,
+    weights: str | None = None,
+    **reading: Any,
+) -> Program:
+    """Count and seal a decision, and before it each that it builds on and that has a column of its name."""
+    options = ReadOptions(**reading)
+    source = table if is_remote(table) else read_cells(table, options)
+    *earlier, last = program.only(decision).decisions
+    columns = dict.fromkeys(source.columns)
+    # In file order, since a `chance` reads the counts of an earlier decision.
+    for name in (*(name for name in earlier if matching(name, columns)), last):
+        found = read_tally(program.only(name), source, target if name == last else None, weights, options)
+        strays = found.tally.outcomes[len(program.decisions[name].labels) :]
+        if not strays:
+            program = with_tally(program, name, found.tally, found.table)
+        elif name == last:
+            raise TableError(
+                f"Counts are of a decision's own labels, and {found.target!r} holds "
+                f"{', '.join(map(repr, strays[:5]))}, which {name!r} does not have. "
+                f"If these are labels too, list them all in its heading: decide {name_text(name)}: {{...}}"
+            )
+    return program
+
+
+def is_remote(table: Any) -> bool:
+    """Whether this is a table in a database or in Spark, which can count its own rows."""
+    return hasattr(type(table), "tally")
+
+
+def read_tally(
+    program: Program,
+    table: Any,
+    target: str | None,
+    weights: str | None,
+    options: ReadOptions,
+    ranked: bool = False,
+) -> Reading:
+    """Tally the one answer of `program` against `target`, which by default is named like it."""
+    source = table if is_remote(table) else read_cells(table, options)
+    name = program.decision().name
+    if target is None and not matching(name, dict.fromkeys(source.columns)):
+        raise TableError(
+            f"{source.name} has no column {name!r} to compare the rules with."
+            f"{did_you_mean(name, source.columns)} Name the column of outcomes with --target."
+        )
+    if not isinstance(weights, str | None):
+        raise OptionError("weights is the name of a column.")
+    target = name if target is None else target
+    if is_remote(source):
+        return _remote_tally(program, source, target, weights, options)
+    extra = [] if weights is None else [Input(weights, Type.NUMBER)]
+    rows, outcomes = _outcomes(source, program, target, options, extra)
+    amounts = None
+    if weights is not None:
+        amounts = checked_weights(bind_column(extra[0], rows.columns[weights], None), repr(weights))
+    evaluation = Evaluation(program, rows.columns, rows.height)
+    tally = tally_rows(evaluation, outcomes.labels, outcomes.classes, amounts, ranked=ranked)
+    return Reading(tally, rows.name, outcomes.name, rows.notes)
+
+
+def _outcomes(
+    source: Any, program: Program, target: str, options: ReadOptions, extra: Sequence[Input]
+) -> tuple[Table, Outcomes]:
+    table, outcomes = read_outcomes(source, program, target, options, extra=extra)
+    assert outcomes is not None
+    if len(outcomes.labels) - len(program.decision().labels) > MAX_CLASSES:
+        raise TableError(
+            f"{outcomes.name!r} has over {MAX_CLASSES:,} values, so it is no column of outcomes."
+        )
+    return table, outcomes
+
+
+def tally_rows(
+    evaluation: Evaluation,
+    outcomes: Sequence[Value],
+    classes: Array,
+    weights: Array | None = None,
+    *,
+    ranked: bool = True,
+) -> Tally:
+    """`classes` index `outcomes`. Without `ranked`, a scoring decision gets no AUC and saves a pass."""
+    decision = evaluation.decision
+    tally = _tally(len(decision.branches), evaluation.branches(), outcomes, classes, weights)
+    if not ranked or decision.policy is Policy.FIRST:
+        return tally
+    weights = np.ones(len(classes)) if weights is None else weights
+    return replace(
+        tally, ranking=Ranking(evaluation.probabilities(), classes, weights, np.arange(len(classes)))
+    )
+
+
+def _remote_tally(
+    program: Program, remote: Any, target: str, weights: str | None, options: ReadOptions
+) -> Reading:
+    """The engine groups the rows by branch and outcome. Those groups are then read as a small table."""
+    decision = program.decision()
+    groups = remote.tally(program, target, weight=weights)
+    if not groups["truth"].count():
+        raise TableError(f"{remote.name} has no row with a value in {target!r}.")
+    labels = Decision("truth", (), Rule(ALWAYS, decision.default.label), declared_labels=decision.labels)
+    extra = [Input(name, Type.NUMBER) for name in ("branch", "rows", "weight")]
+    table, outcomes = _outcomes(groups, Program((labels,)), "truth", options, extra)
+    branches, rows, amounts = (bind_column(each, table.columns[each.name], None) for each in extra)
+    amounts = checked_weights(amounts, repr(weights))
+    size = len(decision.branches)
+    tally = _tally(size, branches.astype(np.int64), outcomes.labels, outcomes.classes, amounts, rows)
+    blank = int(groups["rows"].sum() - tally.rows.sum())
+    notes = (f"Left out {counted(blank, 'row')} with no {target!r}.",) if blank else ()
+    return Reading(tally, remote.name, target, notes)
+
+
+def _tally(
+    size: int,
+    branches: Array,
+    outcomes: Sequence[Value],
+    classes: Array,
+    weights: Array | None,
+    rows: Array | None = None,
+) -> Tally:
+    cells = np.bincount(branches * len(outcomes) + classes, weights, size * len(outcomes)).reshape(size, -1)
+    sizes = cells.sum(axis=1) if weights is None else np.bincount(branches, rows, size)
+    return Tally(tuple(outcomes), cells.astype(np.float64), sizes.astype(np.int64))
+
+
+def checked_weights(weights: Array, name: str) -> Array:
+    weights = weights.astype(np.float64, copy=False)
+    wrong = np.flatnonzero(~((weights >= 0) & (weights <= MAX_WEIGHT)))
+    if len(wrong):
+        found = "a blank" if np.isnan(weights[wrong[0]]) else f"{weights[wrong[0]]:g}"
+        raise TableError(f"A weight is a number of 0 or more, but {name} has {found}.")
+    if not weights.any():
+        raise TableError(f"Every weight in {name} is zero, so there are no rows to count.")
+    return weights
+
+
+def with_tally(program: Program, name: str, tally: Tally, table: str) -> Program:
+    """The program with the tally's counts on one decision, sealed."""
+    labels = program.decision(name).labels
+    return with_counts(program, name, tally.weights[:, : len(labels)].tolist(), table)

@@ -1,0 +1,31 @@
+"""How explanations and findings put rules and rows into words."""
+
+from collections.abc import Mapping
+
+from rulegen.language.spelling import name_text, value_text
+from rulegen.language.writer import condition_text
+from rulegen.model import ALWAYS, Decision, Input, Let, Rule, Term, Value
+
+
+def settings_text(values: Mapping[str, Value | None]) -> str:
+    """Values as an `example` would set them."""
+    return ", ".join(f"{name_text(name)} = {value_text(value)}" for name, value in values.items())
+
+
+def statement_name(statement: Input | Let | Term | Decision) -> str:
+    """`input age` or `term age is young`."""
+    term = f" is {name_text(statement.term)}" if isinstance(statement, Term) else ""
+    return f"{type(statement).__name__.lower()} {name_text(statement.name)}{term}"
+
+
+def branch_text(name: str) -> str:
+    """`rule r1`, `rule 2` or `else`."""
+    return name if name == "else" else f"rule {name if name.isdecimal() else name_text(name)}"
+
+
+def rule_text(rule: Rule) -> str:
+    """A rule on one line, without its name and counts."""
+    lead = "else" if rule.condition == ALWAYS else f"if {condition_text(rule.condition)} then"
+    weight = "" if rule.weight == 1 else f" weight {value_text(rule.weight)}"
+    reason = "" if rule.reason is None else f" because {value_text(rule.reason)}"
+    return f"{lead} {value_text(rule.label)}{weight}{reason}"

@@ -1,0 +1,1 @@
+"""Tables that live in a database or in Spark, and are sampled, counted and scored there."""

@@ -1,0 +1,1 @@
+"""Run the exports, and compare their answers with those of the interpreter."""

@@ -1,0 +1,175 @@
+import json
+import subprocess
+import sys
+
+import pytest
+from generate import frame_of, generate_program, generate_rows, specified
+
+import rulegen
+from rulegen.explain.single_row import explain
+from rulegen.explain.whole_table import explain_rows
+from rulegen.language.phrases import branch_text
+
+LIST = """\
+input age: number
+input plan: category {"basic", "pro"}
+decide churn
+  rule young: if age < 30 and plan = "basic" then "yes" because "Students leave"  [8 of 10]
+  if age > 70 or plan = "pro" then "maybe"
+  else "no"
+"""
+APPLICANT = {"income": 31000, "debt": 15500, "late payments": 0, "owner": True, "opened": "2020-01-01"}
+
+
+def test_the_deciding_rule_comes_with_its_values_reason_and_counts():
+    assert str(rulegen.parse(LIST).explain({"age": "29", "plan": "basic"})) == (
+        'churn = "yes", by rule young (line 4)\n'
+        '  if      age < 30 and plan = "basic"\n'
+        '  with    age = 29, plan = "basic"\n'
+        '  because "Students leave"\n'
+        '  counts  "yes" in 8 of its 10 rows (80.0%)'
+    )
+
+
+def test_each_earlier_rule_names_the_test_that_failed():
+    first, second = rulegen.parse(LIST).explain({"age": 30, "plan": "basic"}).steps[0].others
+    assert (first.failed, first.values) == (("age < 30",), {"age": 30})
+    assert second.failed == ("age > 70", 'plan = "pro"')
+
+
+def test_a_blank_is_blamed_only_where_nothing_else_failed():
+    rules = rulegen.parse(LIST)
+    assert rules.explain({"age": None, "plan": "basic"}).notes == (
+        'rule young of churn, which gives "yes", was skipped only because age is missing.',
+        'rule 2 of churn, which gives "maybe", was skipped only because age is missing.',
+    )
+    explanation = rules.explain({"age": None, "plan": "pro"})
+    assert (explanation.notes, explanation.steps[0].others[0].failed) == ((), ('plan = "basic"',))
+
+
+def test_a_rule_for_blanks_decides_in_the_explanation_too():
+    rules = rulegen.parse("input bmi: number decide y if bmi is missing then 1 if bmi > 30 then 2 else 3")
+    assert (rules.explain({"bmi": ""}).rule, rules.predict_one({"bmi": ""})) == ("1", 1)
+
+
+def test_an_unseen_value_gets_a_label_and_a_note():
+    explanation = rulegen.parse(LIST).explain({"age": 40, "plan": "Pro"})
+    assert explanation.label == "no"
+    assert explanation.notes == (
+        'plan = "Pro" is a value that the rules have never seen. Did you mean "pro"?',
+    )
+
+
+def test_stale_counts_are_left_out():
+    explanation = rulegen.parse(LIST + 'counted on "t" seal "00000000"').explain({"age": 20, "plan": "basic"})
+    assert explanation.steps[0].rule.counts is None
+    assert "edited after they were counted" in explanation.notes[0]
+
+
+def test_an_absent_input_is_an_error():
+    with pytest.raises(rulegen.TableError, match="no column 'age'"):
+        rulegen.parse(LIST).explain({"plan": "pro"})
+
+
+def test_the_chain_shows_lets_memberships_degrees_and_scores(policy):
+    explanation = policy.explain(APPLICANT)
+    loan, risk = explanation.steps
+    assert (loan.label, risk.label, explanation.lets[0].value) == ("decline", "high", 0.5)
+    assert [(each.term, each.degree) for each in risk.memberships] == [("low", (0.6, 0.6))]
+    assert [each.degree[0] for each in (risk.rule, *risk.others)] == [0.6, 0, 0.4]
+    assert [each.score for each in risk.scores] == pytest.approx([0.6, 0.32])
+    assert 'rule 3  "normal"  0.4 x 0.8  if income is not low' in str(explanation)
+
+
+@pytest.mark.parametrize(("x", "ambiguous"), [(5.5, True), (8, False)])
+def test_type_2_intervals_that_overlap_are_ambiguous(x, ambiguous):
+    rules = rulegen.parse(
+        "input x: number term x is high: rises 0..2 to 8..10 "
+        'decide y by strongest if x is high then "a" if x is not high then "b" else "b"'
+    )
+    explanation = rules.explain({"x": x})
+    assert explanation.steps[0].scores[0].bounds == ((x - 2) / 8, x / 8)
+    assert explanation.steps[0].ambiguous == ("ambiguous" in str(explanation)) == ambiguous
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_both_forms_agree_with_the_interpreter(seed):
+    whole = generate_program(seed, rules=3)
+    program = whole.only(list(whole.decisions)[-1])
+    rows = generate_rows(whole, seed, 25)
+    lines = explain_rows(program, frame_of(whole, rows).to_dict(), len(rows))
+    for row, line in zip(rows, lines, strict=True):
+        explanation = explain(program, row)
+        assert (explanation.label, explanation.rule) == specified(program, row)[:2]
+        assert json.dumps(explanation.to_dict(), allow_nan=False) and str(explanation)
+        assert line.startswith(f"{branch_text(explanation.rule)}: ") and "\n" not in line
+        assert line.count("; unseen value") == sum("never seen" in note for note in explanation.notes)
+        lists = [step for step in explanation.steps if not step.scores]
+        skipped = sum(any(rule.blanks for rule in step.others) for step in lists)
+        assert line.count("only because of a blank") == skipped
+
+
+def test_run_explains_each_row_in_a_line(cli, write):
+    output = cli(
+        "run", write("a.rules", LIST), write("t.csv", "age,plan\n20,basic\n,trial\n"), "--explain"
+    ).stdout
+    assert '(age = 20, plan = ""basic"") because ""Students leave"" [8 of 10]' in output
+    assert (
+        'no rule holds; rule 2 was skipped only because of a blank; unseen value plan = ""trial""' in output
+    )
+
+
+def test_inputs_left_out_are_missing_and_said_to_be(cli, write):
+    result = cli("explain", write("a.rules", LIST), "plan=pro", "--json")
+    assert json.loads(result.stdout)["inputs"] == {"age": None, "plan": "pro"}
+    assert result.stderr == "Taken as missing, since no value was given: age.\n"
+
+
+def test_values_may_be_spelled_as_in_a_rule(cli, write):
+    path = write(
+        "a.rules", 'input `a=b`: category input c: boolean decide y if `a=b` = "x" and c then 1 else 0'
+    )
+    for settings, inputs in [
+        (["a=b=x", "c=yes"], {"a=b": "x", "c": True}),
+        (['`a=b`="missing"', "c=missing"], {"a=b": "missing", "c": None}),
+    ]:
+        assert json.loads(cli("explain", path, *settings, "--json").stdout)["inputs"] == inputs
+
+
+def test_a_row_of_a_table_can_be_changed(cli, write):
+    call = [
+        "explain",
+        write("a.rules", LIST),
+        "--table",
+        write("t.csv", "age,plan\n50,pro\n20,basic\n"),
+        "--row",
+    ]
+    assert cli(*call, 2).stdout.startswith('churn = "yes"')
+    assert cli(*call, 2, "age=80").stdout.startswith('churn = "maybe"')
+    assert "Its last is row 2" in cli(*call, 3, exit_code=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "exit_code", "message"),
+    [
+        (["aeg=3"], 1, "Did you mean 'age'?"),
+        (["churn=no"], 1, "work it out"),
+        (["age=old"], 1, "'old' is not a number"),
+        (["age"], 2, "is not NAME=VALUE"),
+        (["age=1", "age=2"], 2, "given twice"),
+        (["--row", "1"], 2, "go together"),
+        (["--fixed", "age"], 2, "goes with --why-not"),
+        (["--why-not", "yse"], 2, "Did you mean 'yes'?"),
+        (["--why-not", "yes", "--fixed", "aeg"], 2, "Did you mean 'age'?"),
+    ],
+)
+def test_bad_calls_name_the_cause(cli, write, arguments, exit_code, message):
+    assert message in cli("explain", write("a.rules", LIST), *arguments, exit_code=exit_code).stderr
+
+
+def test_nothing_heavy_is_imported_without_a_table():
+    code = (
+        "import sys, rulegen.cli.check, rulegen.cli.consult, rulegen.cli.explain, rulegen.check.diff;"
+        "print({'numpy', 'polars', 'rich'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
