@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from rulegen import OptionError, RulegenError, RulesError, __version__
-from rulegen.cli.common import harmless
+from rulegen.cli.common import escape_controls
 
 COMMANDS = {
     "learn": "Learn rules from a table of past decisions.",
@@ -68,7 +68,7 @@ class Commands(click.Group):
 
 def _shown(message: str) -> str:
     """A URL that was typed in the wrong place comes back in a message, but its password must not."""
-    return re.sub(r"(://[^\s:/]*:)\S*@", r"\1***@", harmless(message))
+    return re.sub(r"(://[^\s:/]*:)\S*@", r"\1***@", escape_controls(message))
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})

@@ -1,32 +1,87 @@
-"""What the commands share: options, and the ways to print results, messages and progress."""
+"""Options that several commands share, and the printing of results, messages and progress."""
 
 import json
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial, wraps
 from typing import Any
 
 import click
 
 from rulegen.errors import RulegenError
 from rulegen.files import write_text
+from rulegen.options import specs_of
 from rulegen.progress import listening
 from rulegen.results import Result
+
+Command = Callable[..., Any]
 
 rules_argument = click.argument("rules_path", metavar="RULES")
 decision_option = click.option(
     "--decision", metavar="NAME", help="The decision to answer, if there are several."
 )
 target_option = click.option(
-    "--target", "-t", metavar="COL", help="The column of outcomes, if not named as the decision is."
+    "--target", "-t", metavar="COL", help="The column of outcomes, if its name is not the decision's."
 )
 weights_option = click.option("--weights", metavar="COL", help="The column with each row's weight.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 _CONTROLS = re.compile(r"(?!\r\n)[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
-def harmless(text: str) -> str:
+class GroupedOption(click.Option):
+    def __init__(self, *names: Any, group: str, **settings: Any) -> None:
+        super().__init__(*names, **settings)
+        self.group = group
+
+
+class GroupedCommand(click.Command):
+    """A command whose --help lists each group of options under its own heading."""
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        groups: dict[str, list[tuple[str, str]]] = {"Options": []}
+        for parameter in self.get_params(ctx):
+            if isinstance(parameter, click.Option) and (record := parameter.get_help_record(ctx)):
+                groups.setdefault(getattr(parameter, "group", "Options"), []).append(record)
+        for title, records in groups.items():
+            with formatter.section(title):
+                formatter.write_dl(records)
+
+
+def subcommand(function: Command) -> click.Command:
+    return click.command(cls=GroupedCommand)(function)
+
+
+def in_group(title: str) -> Callable[..., Callable[[Command], Command]]:
+    """`click.option`, for the options under one heading of --help."""
+    return partial(click.option, cls=GroupedOption, group=title)
+
+
+def option_group(schema: type, title: str, keyword: str) -> Callable[[Command], Command]:
+    """Add a dataclass's options to a command, which gets those that were given as one dict, `keyword`."""
+    specs = specs_of(schema)
+
+    def decorate(command: Command) -> Command:
+        @wraps(command)
+        def gathered(**given: Any) -> Any:
+            values = {name: given.pop(name) for name in specs}
+            chosen = {name: value for name, value in values.items() if value not in (None, ())}
+            return command(**{keyword: chosen}, **given)
+
+        for name, spec in reversed(specs.items()):
+            settings: dict[str, Any] = {"metavar": spec.metavar, "multiple": isinstance(spec.default, tuple)}
+            if isinstance(spec.default, bool):
+                settings = {"is_flag": True, "flag_value": not spec.default, "default": None}
+            elif spec.choices or spec.least is not None:
+                settings["type"] = click.Choice(spec.choices) if spec.choices else click.IntRange(spec.least)
+            in_group(title)(spec.flag(name), name, help=spec.help, **settings)(gathered)
+        return gathered
+
+    return decorate
+
+
+def escape_controls(text: str) -> str:
     """Spell out the control characters of users' names and values, which a terminal would obey."""
     return _CONTROLS.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
 
@@ -37,7 +92,9 @@ def emit(text: str, output: str | None = None) -> None:
         write_text(output, text)
         return
     try:
-        click.echo((harmless(text) if sys.stdout.isatty() else text).encode(errors="replace"), nl=False)
+        click.echo(
+            (escape_controls(text) if sys.stdout.isatty() else text).encode(errors="replace"), nl=False
+        )
     except BrokenPipeError:
         raise
     except OSError as error:
@@ -58,7 +115,7 @@ def emit_result(result: Result, as_json: bool) -> None:
 def tell(messages: Iterable[str]) -> None:
     """Messages go to standard error, and leave standard output to the result."""
     for message in messages:
-        click.echo(harmless(message), err=True)
+        click.echo(escape_controls(message), err=True)
 
 
 @contextmanager
@@ -72,6 +129,6 @@ def showing_progress() -> Iterator[None]:
 
     with (
         Console(stderr=True).status("") as spinner,
-        listening(lambda text: spinner.update(Text(harmless(text)))),
+        listening(lambda text: spinner.update(Text(escape_controls(text)))),
     ):
         yield

@@ -4,12 +4,12 @@ from typing import Any
 
 import click
 
-from rulegen.cli.common import decision_option, emit_result, json_option, target_option, tell
+from rulegen.cli.common import decision_option, emit_result, json_option, subcommand, target_option, tell
 from rulegen.cli.reading import reading_options
 from rulegen.ruleset import load
 
 
-@click.command()
+@subcommand
 @click.argument("old_path", metavar="OLD")
 @click.argument("new_path", metavar="NEW")
 @click.argument("table", required=False)

@@ -12,6 +12,7 @@ from rulegen.cli.common import (
     json_option,
     rules_argument,
     showing_progress,
+    subcommand,
     tell,
 )
 from rulegen.cli.reading import reading_options, source_argument
@@ -23,7 +24,7 @@ from rulegen.progress import status
 from rulegen.ruleset import load
 
 
-@click.command()
+@subcommand
 @rules_argument
 @source_argument
 @click.option(

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from rulegen.cli.common import decision_option, emit_result, json_option, rules_argument, tell
+from rulegen.cli.common import decision_option, emit_result, json_option, rules_argument, subcommand, tell
 from rulegen.cli.reading import reading_options
 from rulegen.cli.settings import read_settings
 from rulegen.errors import TableError
@@ -16,7 +16,7 @@ from rulegen.ruleset import load
 from rulegen.text import listed
 
 
-@click.command()
+@subcommand
 @rules_argument
 @click.argument("settings", metavar="[NAME=VALUE]...", nargs=-1)
 @click.option("--table", metavar="TABLE", help="Take the case from this table. NAME=VALUE then changes it.")

@@ -9,6 +9,7 @@ from rulegen.cli.common import (
     emit,
     rules_argument,
     showing_progress,
+    subcommand,
     target_option,
     tell,
     weights_option,
@@ -18,7 +19,7 @@ from rulegen.files import refuse_to_overwrite
 from rulegen.ruleset import load
 
 
-@click.command()
+@subcommand
 @rules_argument
 @optional_source_argument
 @click.option("-o", "--output", metavar="FILE", help="Where to write the page, if not to standard output.")

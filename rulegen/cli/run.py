@@ -7,12 +7,12 @@ from typing import Any
 
 import click
 
-from rulegen.cli.common import decision_option, rules_argument, showing_progress, tell
+from rulegen.cli.common import decision_option, rules_argument, showing_progress, subcommand, tell
 from rulegen.cli.reading import reading_options, source_argument
 from rulegen.files import refuse_to_overwrite
 
 
-@click.command("run")
+@subcommand
 @rules_argument
 @source_argument
 @click.option(

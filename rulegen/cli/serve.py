@@ -4,11 +4,18 @@ from typing import Any
 
 import click
 
-from rulegen.cli.common import decision_option, rules_argument, target_option, tell, weights_option
+from rulegen.cli.common import (
+    decision_option,
+    rules_argument,
+    subcommand,
+    target_option,
+    tell,
+    weights_option,
+)
 from rulegen.cli.reading import optional_source_argument, reading_options
 
 
-@click.command()
+@subcommand
 @rules_argument
 @optional_source_argument
 @target_option

@@ -10,13 +10,14 @@ from rulegen.cli.common import (
     json_option,
     rules_argument,
     showing_progress,
+    subcommand,
     tell,
 )
 from rulegen.cli.reading import optional_source_argument, reading_options
 from rulegen.ruleset import load
 
 
-@click.command()
+@subcommand
 @rules_argument
 @optional_source_argument
 @decision_option

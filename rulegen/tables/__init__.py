@@ -3,9 +3,9 @@
 `sources` opens a table as untyped `cells`. `reading` types them for learning, and `inputs` for rules.
 """
 
-from rulegen.tables.cells import Cells
+from rulegen.read_options import ReadOptions
+from rulegen.tables.cells import Cells, LazyColumns, matching
 from rulegen.tables.inputs import Outcomes, read_inputs, read_outcomes
-from rulegen.tables.options import ReadOptions
 from rulegen.tables.reading import read_table
 from rulegen.tables.sources import read_cells
 from rulegen.tables.spellings import with_spellings
@@ -13,9 +13,11 @@ from rulegen.tables.table import Table
 
 __all__ = [
     "Cells",
+    "LazyColumns",
     "Outcomes",
     "ReadOptions",
     "Table",
+    "matching",
     "read_cells",
     "read_inputs",
     "read_outcomes",

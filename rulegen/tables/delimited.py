@@ -21,9 +21,9 @@ import polars as pl
 
 from rulegen.errors import TableError
 from rulegen.limits import MAX_CELL_CHARACTERS
+from rulegen.read_options import ReadOptions
 from rulegen.tables.cells import Cells, Layout
 from rulegen.tables.layout import SAMPLE_ROWS, column_names, find_layout, refuse_totals
-from rulegen.tables.options import ReadOptions
 from rulegen.text import counted
 
 BATCH_BYTES = 1 << 22

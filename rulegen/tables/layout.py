@@ -7,9 +7,9 @@ from itertools import chain, islice
 
 from rulegen.errors import TableError
 from rulegen.interpreter.cells import BLANK_MARKS
+from rulegen.read_options import ReadOptions
 from rulegen.tables.cells import Cells, Layout
 from rulegen.tables.figures import decimal_shown, is_figure
-from rulegen.tables.options import ReadOptions
 from rulegen.text import counted
 
 # The layout is judged from this many rows.

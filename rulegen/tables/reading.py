@@ -8,10 +8,10 @@ import polars as pl
 from rulegen.errors import OptionError, TableError
 from rulegen.limits import MAX_INTEGER
 from rulegen.model import Type
+from rulegen.read_options import DEFAULTS, ReadOptions
 from rulegen.tables.cells import Cells, held, is_text
 from rulegen.tables.coding import Coded, code_texts
 from rulegen.tables.layout import unnamed
-from rulegen.tables.options import DEFAULTS, ReadOptions
 from rulegen.tables.sources import read_cells
 from rulegen.tables.spellings import Spellings
 from rulegen.tables.table import Table

@@ -13,10 +13,10 @@ from typing import Any
 import polars as pl
 
 from rulegen.errors import OptionError, TableError
+from rulegen.read_options import DEFAULTS, ReadOptions
 from rulegen.tables.cells import Cells, Layout, joined
 from rulegen.tables.delimited import read_delimited
 from rulegen.tables.frames import read_frame
-from rulegen.tables.options import DEFAULTS, ReadOptions
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 PARQUET = (".parquet", ".pq")

@@ -8,10 +8,10 @@ from rulegen.errors import TableError
 from rulegen.interpreter.cells import BLANK_MARKS
 from rulegen.limits import MAX_INTEGER
 from rulegen.model import Type
+from rulegen.read_options import ReadOptions
 from rulegen.tables.cells import Cells, held, is_text
 from rulegen.tables.dates import MONTHS, WEEKDAYS, plain_dates, read_dates
 from rulegen.tables.figures import UNIT, read_numbers
-from rulegen.tables.options import ReadOptions
 from rulegen.text import quoted
 
 # A column's distinct texts as values, under each way of writing them, with null for a text that does not fit.

@@ -10,9 +10,9 @@ import numpy as np
 import polars as pl
 
 from rulegen.errors import TableError
+from rulegen.read_options import ReadOptions
 from rulegen.tables.cells import Cells
 from rulegen.tables.layout import SAMPLE_ROWS, column_names, find_layout, refuse_totals
-from rulegen.tables.options import ReadOptions
 from rulegen.text import did_you_mean, quoted
 
 # It would warn of every empty column on standard error.
