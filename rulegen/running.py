@@ -16,10 +16,10 @@ from rulegen.language.spelling import value_text
 from rulegen.model import Label, Program
 from rulegen.progress import status
 from rulegen.tables import Cells, ReadOptions
-from rulegen.tables.cells import matching
+from rulegen.tables.raw import matching
 from rulegen.tables.inputs import InputReader
 from rulegen.tables.sources import read_batches
-from rulegen.tables.threads import ahead
+from rulegen.tables.parallel import prefetch
 from rulegen.tables.writing import check_output, write_table
 from rulegen.text import counted
 
@@ -69,31 +69,31 @@ def run(
         check_output(output)
         refuse_to_overwrite(output, table)
     reader, batches = InputReader(program, options), read_batches(table, options)
-    first, tally = next(batches), np.zeros(len(labels), np.int64)
+    first, label_counts = next(batches), np.zeros(len(labels), np.int64)
 
-    def answered(batch: Cells) -> pl.DataFrame:
+    def predicted(batch: Cells) -> pl.DataFrame:
         cells = reader.cases(batch)
         winners, answers = _answers(program, cells, reader.columns(cells), proba, explain)
-        tally[:] += np.bincount(winners, minlength=len(labels))
-        status(f"Predicted {counted(tally.sum(), 'row')}")
+        label_counts[:] += np.bincount(winners, minlength=len(labels))
+        status(f"Predicted {counted(label_counts.sum(), 'row')}")
         added = {prefix + name: column for name, column in answers.items()}
         if batch is first:
             _refuse_clash(cells, added)
         return pl.DataFrame({name: cells.series(name) for name in cells.columns} | added)
 
     # Most faults show in the first batch, and so before anything is written.
-    head = answered(first)
-    later: Iterator[pl.DataFrame] = map(answered, batches)
+    head = predicted(first)
+    later: Iterator[pl.DataFrame] = map(predicted, batches)
     # Only for a file: a connection keeps to its own thread, and Ctrl-C must end a wait for standard input.
     if first.layout and table != "-":
-        later = ahead(later)
+        later = prefetch(later)
     frames, whole = chain([head], later), None
     if output is None:
         whole = pl.concat(frames, how="vertical_relaxed")
     else:
         typed = first.layout.header if first.layout else ()
         write_table(output, frames, [*typed, *head.columns[len(typed) :]], first.layout)
-    return Run(dict(zip(labels, tally.tolist(), strict=True)), reader.notes(first), whole)
+    return Run(dict(zip(labels, label_counts.tolist(), strict=True)), reader.notes(first), whole)
 
 
 def _answers(

@@ -16,10 +16,10 @@ COMMANDS = {
     "learn": "Learn rules from a table of past decisions.",
     "run": "Add a prediction and a rule to every row of a table.",
     "evaluate": "Measure the rules on a table, as a whole and rule by rule.",
-    "explain": "Say why a case gets its answer, or what would change it.",
-    "consult": "Ask only the questions that the answer needs.",
+    "explain": "Explain a case's prediction, or what would change it.",
+    "consult": "Ask for inputs one by one, until the decision is known.",
     "check": "Find errors, dead rules, stale counts and failing examples.",
-    "fmt": "Rewrite a .rules file in the one layout.",
+    "fmt": "Rewrite a .rules file in the standard layout.",
     "diff": "Show what changed between two files, and for which cases.",
     "export": "Write the rules as standalone Python or SQL.",
     "verify": "Run the exports and compare them with the interpreter.",
@@ -30,7 +30,7 @@ COMMANDS = {
 
 class Commands(click.Group):
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        """Run as a process of its own, and save it what only a long-lived one needs."""
+        """Run as a short-lived process, which needs neither idle threads nor frequent garbage collection."""
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy's idle threads spin as it is imported
         gc.set_threshold(200_000)
         try:
@@ -52,13 +52,13 @@ class Commands(click.Group):
         try:
             return super().invoke(ctx)
         except OptionError as error:
-            raise click.UsageError(_shown(str(error))) from error
+            raise click.UsageError(_redacted(str(error))) from error
         except RulesError as error:
             raise click.ClickException("\n".join(map(str, [error, *error.others]))) from error
         except RulegenError as error:
-            raise click.ClickException(_shown(str(error))) from error
+            raise click.ClickException(_redacted(str(error))) from error
         except click.UsageError as error:
-            error.message = _shown(error.message)  # type: ignore[misc]
+            error.message = _redacted(error.message)  # type: ignore[misc]
             raise
         except BrokenPipeError:
             # The reader has what it wanted. Python would complain again when it flushes at exit.
@@ -66,8 +66,8 @@ class Commands(click.Group):
             ctx.exit(0)
 
 
-def _shown(message: str) -> str:
-    """A URL that was typed in the wrong place comes back in a message, but its password must not."""
+def _redacted(message: str) -> str:
+    """Hide the password of a URL that was typed in the wrong place and is echoed in a message."""
     return re.sub(r"(://[^\s:/]*:)\S*@", r"\1***@", escape_controls(message))
 
 

@@ -1,4 +1,4 @@
-"""`rulegen check`."""
+"""The `rulegen check` command."""
 
 from contextlib import nullcontext
 

@@ -20,7 +20,7 @@ Command = Callable[..., Any]
 
 rules_argument = click.argument("rules_path", metavar="RULES")
 decision_option = click.option(
-    "--decision", metavar="NAME", help="The decision to answer, if there are several."
+    "--decision", metavar="NAME", help="The decision to use, if the file has several."
 )
 target_option = click.option(
     "--target", "-t", metavar="COL", help="The column of outcomes, if its name is not the decision's."
@@ -82,7 +82,7 @@ def option_group(schema: type, title: str, keyword: str) -> Callable[[Command], 
 
 
 def escape_controls(text: str) -> str:
-    """Spell out the control characters of users' names and values, which a terminal would obey."""
+    """Escape the control characters of users' names and values, which a terminal would obey."""
     return _CONTROLS.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
 
 

@@ -1,4 +1,4 @@
-"""`rulegen consult`."""
+"""The `rulegen consult` command."""
 
 import sys
 from collections.abc import Sequence
@@ -7,7 +7,7 @@ from contextlib import suppress
 import click
 
 from rulegen.cli.common import decision_option, emit_result, json_option, rules_argument, tell
-from rulegen.cli.settings import read_settings, typed_value
+from rulegen.cli.assignments import read_assignments, typed_value
 from rulegen.errors import RulegenError, TableError
 from rulegen.explain.consult import Consultation, Question
 from rulegen.language.spelling import value_text
@@ -21,15 +21,15 @@ _FORMS = {
     Type.BOOLEAN: "yes or no",
     Type.DATE: "YYYY-MM-DD",
 }
-_MOST_CHOICES = 20
+_MAX_CHOICES = 20
 
 
 @click.command()
 @rules_argument
-@click.argument("settings", metavar="[NAME=VALUE]...", nargs=-1)
+@click.argument("assignments", metavar="[NAME=VALUE]...", nargs=-1)
 @decision_option
 @json_option
-def command(rules_path: str, settings: tuple[str, ...], decision: str | None, as_json: bool) -> None:
+def command(rules_path: str, assignments: tuple[str, ...], decision: str | None, as_json: bool) -> None:
     """Ask only the questions that can still change the answer, then explain it.
 
     Answer `unknown` to leave an input missing, or `why` to see the rule that is being tried. NAME=VALUE
@@ -41,7 +41,7 @@ def command(rules_path: str, settings: tuple[str, ...], decision: str | None, as
       printf '20000\\nunknown\\n' | rulegen consult loans.rules job=fixed
     """
     program = load(rules_path).program
-    consultation = Consultation(program, decision, read_settings(program, settings))
+    consultation = Consultation(program, decision, read_assignments(program, assignments))
     question = consultation.question()
     if question is not None:
         tell(["Answer `unknown` if you do not know, or `why` to see why a question is asked.", ""])
@@ -62,14 +62,14 @@ def _ask(question: Question, declared: Input) -> Value | None:
             return None
         else:
             try:
-                return _understood(reply, question, declared)
+                return _parse_reply(reply, question, declared)
             except TableError as error:
                 tell([f"  {error}"])
 
 
 def _reply(question: Question) -> str:
-    choices = ", ".join(map(_choice_text, question.choices[:_MOST_CHOICES]))
-    form = choices + ", ..." * (len(question.choices) > _MOST_CHOICES) or _FORMS.get(question.type, "text")
+    choices = ", ".join(map(_choice_text, question.choices[:_MAX_CHOICES]))
+    form = choices + ", ..." * (len(question.choices) > _MAX_CHOICES) or _FORMS.get(question.type, "text")
     try:
         line = _read_line(f"{one_line(question.text)} [{form}] ")
     except UnicodeDecodeError:
@@ -93,7 +93,7 @@ def _read_line(prompt: str) -> str:
     return line
 
 
-def _understood(reply: str, question: Question, declared: Input) -> Value | None:
+def _parse_reply(reply: str, question: Question, declared: Input) -> Value | None:
     """A choice may be typed in any case, or by its first letters. Any other value takes quotes."""
     if not reply:
         raise TableError("Give a value, or `unknown`.")

@@ -1,4 +1,4 @@
-"""`rulegen diff`."""
+"""The `rulegen diff` command."""
 
 from typing import Any
 
@@ -14,7 +14,7 @@ from rulegen.ruleset import load
 @click.argument("new_path", metavar="NEW")
 @click.argument("table", required=False)
 @target_option
-@click.option("--check", is_flag=True, help="Exit with 1 unless the files are proved always to agree.")
+@click.option("--check", is_flag=True, help="Exit with 1 unless the files are proved equivalent.")
 @decision_option
 @json_option
 @reading_options
@@ -28,10 +28,10 @@ def command(
     as_json: bool,
     reading: dict[str, Any],
 ) -> None:
-    """Show which rules changed, and whether any case gets another answer.
+    """Show which rules changed, and whether any case gets a different prediction.
 
-    With a table, also count the rows that move from each label to another, and show how they really turned
-    out.
+    With a table, also count the rows that move from each label to another, and show their actual
+    outcomes.
 
     \b
     Examples:

@@ -1,4 +1,4 @@
-"""rulegen evaluate"""
+"""The `rulegen evaluate` command."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -7,13 +7,14 @@ import click
 
 from rulegen.cli.common import (
     decision_option,
-    emit,
-    emit_json,
+    emit_result,
     json_option,
     rules_argument,
     showing_progress,
     subcommand,
     tell,
+    target_option,
+    weights_option,
 )
 from rulegen.cli.reading import reading_options, source_argument
 from rulegen.errors import RulegenError
@@ -27,11 +28,9 @@ from rulegen.ruleset import load
 @subcommand
 @rules_argument
 @source_argument
-@click.option(
-    "--target", "-t", metavar="COL", help="The column with the outcomes, if not named like the decision."
-)
+@target_option
 @decision_option
-@click.option("--weights", metavar="COL", help="The column with each row's weight.")
+@weights_option
 @click.option("--update", is_flag=True, help="Write this table's counts into the file, and seal them.")
 @reading_options
 @json_option
@@ -40,7 +39,7 @@ def command(
 ) -> None:
     """Measure the rules on a table whose outcomes are known, as a whole and rule by rule.
 
-    If the rules give actions and the table has outcomes, --target gives their cross-table.
+    If the rules give actions and the table has outcomes, --target cross-tabulates the two.
 
     \b
     Example:
@@ -63,10 +62,7 @@ def command(
         if str(rules) != str(before):
             rules.save(rules_path)
     tell(result.notes)
-    if as_json:
-        emit_json(result.to_dict())
-    else:
-        emit(f"{result}\n")
+    emit_result(result, as_json)
     if update:
         tell(_changes(rules_path, before.program, rules.program))
 

@@ -1,4 +1,4 @@
-"""`rulegen explain`."""
+"""The `rulegen explain` command."""
 
 from typing import Any
 
@@ -6,7 +6,7 @@ import click
 
 from rulegen.cli.common import decision_option, emit_result, json_option, rules_argument, subcommand, tell
 from rulegen.cli.reading import reading_options
-from rulegen.cli.settings import read_settings
+from rulegen.cli.assignments import read_assignments
 from rulegen.errors import TableError
 from rulegen.explain.single_row import explain
 from rulegen.explain.why_not import why_not
@@ -18,18 +18,18 @@ from rulegen.text import listed
 
 @subcommand
 @rules_argument
-@click.argument("settings", metavar="[NAME=VALUE]...", nargs=-1)
+@click.argument("assignments", metavar="[NAME=VALUE]...", nargs=-1)
 @click.option("--table", metavar="TABLE", help="Take the case from this table. NAME=VALUE then changes it.")
 @click.option("--row", metavar="N", type=click.IntRange(1), help="The row of the table: 1 is the first case.")
 @click.option("--why-not", "wanted", metavar="LABEL", help="Give the smallest changes that lead to LABEL.")
 @click.option("--fixed", metavar="NAMES", multiple=True, help="Inputs that --why-not may not change.")
-@click.option("--most", metavar="N", type=click.IntRange(1), default=3, help="How many ways --why-not gives.")
+@click.option("--most", metavar="N", type=click.IntRange(1), default=3, help="How many options to show.")
 @decision_option
 @json_option
 @reading_options
 def command(
     rules_path: str,
-    settings: tuple[str, ...],
+    assignments: tuple[str, ...],
     table: str | None,
     row: int | None,
     wanted: str | None,
@@ -39,7 +39,7 @@ def command(
     as_json: bool,
     reading: dict[str, Any],
 ) -> None:
-    """Say why a case gets its answer, or what would have to change for another.
+    """Explain a case's prediction, or show the smallest changes that would give another.
 
     Give the case as NAME=VALUE, or as a row of a table. Inputs that are left out are missing.
 
@@ -53,7 +53,7 @@ def command(
     if fixed and wanted is None:
         raise click.UsageError("--fixed goes with --why-not LABEL.")
     whole = load(rules_path).program
-    program, case = whole.only(decision), read_settings(whole, settings)
+    program, case = whole.only(decision), read_assignments(whole, assignments)
     if table is not None and row is not None:
         case = _table_row(program, set(case), table, row, reading) | case
     if absent := [name for name in program.inputs if name not in case]:

@@ -1,4 +1,4 @@
-"""rulegen export"""
+"""The `rulegen export` command."""
 
 from typing import Any
 
@@ -33,7 +33,7 @@ _REPEATING_NOTE = (
 def command(rules_path: str, language: str, output: str | None, decision: str | None, **sql: Any) -> None:
     """Write the rules as standalone Python or SQL.
 
-    The Python needs the standard library alone. The SQL is one CASE expression, or with --table a SELECT.
+    The Python needs only the standard library. The SQL is one CASE expression, or with --table a SELECT.
 
     \b
     Examples:

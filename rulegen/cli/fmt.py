@@ -1,4 +1,4 @@
-"""`rulegen fmt`."""
+"""The `rulegen fmt` command."""
 
 import difflib
 
@@ -10,12 +10,12 @@ from rulegen.language.formatting import formatted
 from rulegen.language.parser import read_text_or_input
 
 
-@click.command("fmt")
+@click.command()
 @click.argument("paths", metavar="RULES...", nargs=-1, required=True)
-@click.option("--check", is_flag=True, help="Change nothing, and exit 1 if a file is not in the layout.")
+@click.option("--check", is_flag=True, help="Change nothing, and exit 1 if a file is not formatted.")
 @click.option("--diff", is_flag=True, help="As --check, and print what would change.")
 def command(paths: tuple[str, ...], check: bool, diff: bool) -> None:
-    """Rewrite .rules files in the one layout. Comments, meaning and seals stay as they are.
+    """Rewrite .rules files in the standard layout. Comments, meaning and seals stay as they are.
 
     With - for RULES, format standard input to standard output.
 
@@ -24,13 +24,13 @@ def command(paths: tuple[str, ...], check: bool, diff: bool) -> None:
       rulegen fmt loans.rules
       rulegen fmt --check policies/*.rules
     """
-    untidy = False
+    unformatted = False
     for path in paths:
         text = read_text_or_input(path)
         tidy = formatted(text, path)
         if check or diff:
             if tidy != text:
-                untidy = True
+                unformatted = True
                 tell([f"{path} is not formatted."])
             if diff:
                 lines = difflib.unified_diff(text.split("\n"), tidy.split("\n"), path, path, lineterm="")
@@ -40,5 +40,5 @@ def command(paths: tuple[str, ...], check: bool, diff: bool) -> None:
         elif tidy != text:
             write_text(path, tidy)
             tell([f"Formatted {path}."])
-    if untidy:
+    if unformatted:
         raise click.exceptions.Exit(1)

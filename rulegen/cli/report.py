@@ -1,4 +1,4 @@
-"""`rulegen report`."""
+"""The `rulegen report` command."""
 
 from typing import Any
 
@@ -31,9 +31,9 @@ from rulegen.ruleset import load
 def command(
     rules_path: str, source: Any, output: str | None, reading: dict[str, Any], **options: Any
 ) -> None:
-    """Write one HTML page for a reviewer. It loads nothing, prints well, and holds no row of the table.
+    """Write one HTML page for a reviewer. It is self-contained, and holds no row of the table.
 
-    Without a table, its figures are those that follow from the file's counts.
+    Without a table, its figures come from the counts in RULES.
 
     \b
     Example:

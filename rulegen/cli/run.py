@@ -1,4 +1,4 @@
-"""`rulegen run`."""
+"""The `rulegen run` command."""
 
 import signal
 import sys

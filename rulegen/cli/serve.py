@@ -1,4 +1,4 @@
-"""`rulegen serve`."""
+"""The `rulegen serve` command."""
 
 from typing import Any
 
@@ -22,7 +22,7 @@ from rulegen.cli.reading import optional_source_argument, reading_options
 @weights_option
 @decision_option
 @click.option(
-    "--port", type=click.IntRange(0, 65535), default=0, metavar="N", help="By default, any free one."
+    "--port", type=click.IntRange(0, 65535), default=0, metavar="N", help="The port. By default, a free one."
 )
 @click.option(
     "--browser/--no-browser", default=True, help="Whether to open the page. By default it is opened."
@@ -31,7 +31,7 @@ from rulegen.cli.reading import optional_source_argument, reading_options
 def command(rules_path: str, source: Any, reading: dict[str, Any], **options: Any) -> None:
     """Open a workbench in the browser: edit the rules, drag their terms and thresholds, and see the effect.
 
-    It listens on this machine alone, and writes no file but RULES, when you press Save.
+    It listens on localhost only. The only file that it writes is RULES, when you press Save.
 
     \b
     Example:

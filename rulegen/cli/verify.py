@@ -1,4 +1,4 @@
-"""rulegen verify"""
+"""The `rulegen verify` command."""
 
 from typing import Any
 

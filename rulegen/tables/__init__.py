@@ -1,12 +1,12 @@
-"""Tables, from files and from other libraries: one reader serves every command.
+"""Read tables from files and data frames, and write them. One reader serves every command.
 
-`sources` opens a table as untyped `cells`. `reading` types them for learning, and `inputs` for rules.
+`sources` opens a table as raw cells. `training` infers their types, and `inputs` takes them from the rules.
 """
 
 from rulegen.read_options import ReadOptions
-from rulegen.tables.cells import Cells, LazyColumns, matching
+from rulegen.tables.raw import Cells, LazyColumns, matching
 from rulegen.tables.inputs import Outcomes, read_inputs, read_outcomes
-from rulegen.tables.reading import read_table
+from rulegen.tables.training import read_table
 from rulegen.tables.sources import read_cells
 from rulegen.tables.spellings import with_spellings
 from rulegen.tables.table import Table

@@ -1,4 +1,4 @@
-"""Read dates in their usual spellings. A timestamp counts as its written date."""
+"""Parse dates in their usual formats. A timestamp counts as its written date."""
 
 import polars as pl
 
@@ -9,9 +9,9 @@ _TIME = (
     r"(?i)(?:T|,?\s+)[0-9]{1,2}:[0-9]{2}(?::[0-9]{2}(?:[.,][0-9]+)?)?"
     r"\s*(?:[ap]m)?\s*(?:Z|UTC|GMT)?(?:[+-][0-9:]+)?$"
 )
-# In a shape, n is one or two digits, Y is four, y is two, and M is a word; anything may part them.
+# In a shape, n is one or two digits, Y is four, y is two, and M is a word; any mark may separate them.
 _PARTS = {"n": "[0-9]{1,2}", "Y": "[12][0-9]{3}", "y": "[0-9]{2}", "M": "[A-Za-z]{3,9}"}
-_CLEAR = {
+_UNAMBIGUOUS = {
     "Ynn": "%Y %m %d",
     "YMn": "%Y %B %d",
     "nMY": "%d %B %Y",
@@ -32,16 +32,16 @@ _DATE = (
 )
 
 
-def plain_dates(text: pl.Series) -> pl.Series | None:
-    """The quick way, for a column of nothing but nulls and ISO dates or timestamps."""
+def parse_iso_dates(text: pl.Series) -> pl.Series | None:
+    """The fast path, for a column of nothing but nulls and ISO dates or timestamps."""
     if not all(part.str.contains(_ISO).all() for part in (text.head(10), text)):
         return None
     dates = text.str.head(10).str.to_date("%Y-%m-%d", strict=False)
     return dates if dates.null_count() == text.null_count() else None
 
 
-def read_dates(texts: pl.Series, order: str | None) -> dict[str, pl.Series]:
-    """The texts as dates in this order, or else in each usual one, with null where a text does not fit."""
+def parse_dates(texts: pl.Series, order: str | None) -> dict[str, pl.Series]:
+    """The texts as dates in the given order, or else in each usual order. A text that does not fit is null."""
     days = texts.str.replace(_TIME, "")
     fitting = days.set(~days.str.contains(_DATE), None)
     distinct = fitting.drop_nulls().unique()
@@ -54,7 +54,7 @@ def read_dates(texts: pl.Series, order: str | None) -> dict[str, pl.Series]:
     readings = {}
     for convention in [order] if order else ["dmy", "mdy"]:
         dates = pl.repeat(None, len(parts), dtype=pl.Date, eager=True)
-        for shape, form in (_CLEAR | _BY_ORDER[convention]).items() if len(parts) else ():
+        for shape, form in (_UNAMBIGUOUS | _BY_ORDER[convention]).items() if len(parts) else ():
             fits = parts.str.contains(f"^{' '.join(_PARTS[part] for part in shape)}$")
             found = parts.set(~fits, None).str.to_date(form, strict=False)
             if "y" in shape:  # 55 is likelier a birth in 1955 than a day in 2055

@@ -1,7 +1,7 @@
 """Read delimited text in batches, every cell as text.
 
-polars reads a batch of regular rows. It cannot number a row, skip one or tell that one is short, so any
-other batch is for the csv module.
+polars parses each block of well-formed rows. It cannot number a row, skip one or report a short one, so the
+csv module parses any other block.
 """
 
 import codecs
@@ -22,7 +22,7 @@ import polars as pl
 from rulegen.errors import TableError
 from rulegen.limits import MAX_CELL_CHARACTERS
 from rulegen.read_options import ReadOptions
-from rulegen.tables.cells import Cells, Layout
+from rulegen.tables.raw import Cells, Layout
 from rulegen.tables.layout import SAMPLE_ROWS, column_names, find_layout, refuse_totals
 from rulegen.text import counted
 
@@ -38,22 +38,22 @@ def read_delimited(name: str, stream: BinaryIO, options: ReadOptions) -> Iterato
     names, first_row, unfinished = column_names(name, layout.header), layout.header_row + 1, b""
     blocks = _blocks(chain([body], chunks))
     with ThreadPoolExecutor(2) as pool:  # polars starts on a block while the one before it is in use
-        begun = ((each, pool.submit(_read_regular, each, layout, names)) for each in blocks)
+        begun = ((each, pool.submit(_parse_with_polars, each, layout, names)) for each in blocks)
         for (block, regular), (_, following) in pairwise(chain(begun, [(b"", None)])):
             frame = regular.result() if regular and not unfinished else None
             rows = range(first_row, first_row + (0 if frame is None else frame.height))
             if frame is not None and not any(row in rows for row in options.skip_row):
                 cells, first_row = Cells(name, frame.to_dict(), rows, layout), rows.stop
             else:
-                records, unfinished = _records(name, unfinished + block, layout, first_row, not following)
-                cells, first_row = _cells(name, records, layout, options), first_row + len(records)
+                records, unfinished = _parse_with_csv(name, unfinished + block, layout, first_row, not following)
+                cells, first_row = _to_cells(name, records, layout, options), first_row + len(records)
             if not following:
                 refuse_totals(cells)
             yield cells
 
 
 def _blocks(chunks: Iterator[bytes]) -> Iterator[bytes]:
-    """The chunks, cut anew at the ends of lines."""
+    """The chunks, regrouped so that each ends at the end of a line."""
     rest = b""
     for chunk, following in pairwise(chain(chunks, [b""])):
         end = (chunk.rfind(b"\n") + 1 or chunk.rfind(b"\r", 0, -1) + 1) if following else len(chunk)
@@ -64,13 +64,13 @@ def _blocks(chunks: Iterator[bytes]) -> Iterator[bytes]:
 
 
 def _read_head(name: str, start: bytes, options: ReadOptions) -> tuple[Layout, bytes]:
-    """The layout that a file's start shows, and what follows the header."""
+    """Detect the layout from the file's first bytes. Also return the bytes after the header."""
     body = start.removeprefix(codecs.BOM_UTF8)
     count = SAMPLE_ROWS + (options.header_row or 0)
     first_lines = b"".join(islice(io.BytesIO(body), count)).splitlines(keepends=True)[:count]
     lines = list(map(codecs.getincrementaldecoder("utf-8")().decode, first_lines)) or [""]
     declared = re.fullmatch(r'(?i)"?sep=([\t -~])"?\1*\r?\n?', lines[0])
-    separator = options.separator or (declared[1] if declared else max(",;\t|", key=partial(_fit, lines)))
+    separator = options.separator or (declared[1] if declared else max(",;\t|", key=partial(_separator_score, lines)))
     reader = csv.reader(["", *lines[1:]] if declared else lines, delimiter=separator, skipinitialspace=True)
     sample, ends = zip(*((row, reader.line_num) for row in reader), strict=True)
     layout = find_layout(name, sample, options)
@@ -82,8 +82,8 @@ def _read_head(name: str, start: bytes, options: ReadOptions) -> tuple[Layout, b
     return layout, body[sum(map(len, first_lines[:end])) :]
 
 
-def _fit(lines: list[str], separator: str) -> tuple[int, int]:
-    """The most rows that a separator parts into one same number of cells, and that number."""
+def _separator_score(lines: list[str], separator: str) -> tuple[int, int]:
+    """How many rows this separator splits into the same number of cells, and that number."""
     if not any(separator in line for line in lines):
         return 0, 0
     rows = [row for row in csv.reader(lines, delimiter=separator, skipinitialspace=True) if row]
@@ -91,7 +91,7 @@ def _fit(lines: list[str], separator: str) -> tuple[int, int]:
     return max(((count, width) for width, count in widths.items() if 3 * count >= len(rows)), default=(0, 0))
 
 
-def _read_regular(block: bytes, layout: Layout, names: list[str]) -> pl.DataFrame | None:
+def _parse_with_polars(block: bytes, layout: Layout, names: list[str]) -> pl.DataFrame | None:
     separator, has_quotes = layout.separator, b'"' in block
     if b"\r" in block and re.search(rb"\r(?!\n)", block):
         return None
@@ -101,7 +101,7 @@ def _read_regular(block: bytes, layout: Layout, names: list[str]) -> pl.DataFram
     header = separator.join(map(str, range(len(names)))) + "\n"
     inside = rf'[^"\r\n\x{{{ord(separator):x}}}]'
     try:
-        # polars would drop the inner quotes of "a "b" c" without a word.
+        # polars would drop the inner quotes of "a "b" c" silently.
         if has_quotes and pl.Series([block]).cast(pl.String).str.contains(f'{inside}"{inside}').item():
             return None
         frame = pl.read_csv(header.encode() + block, separator=separator, infer_schema=False)
@@ -116,10 +116,10 @@ def _read_regular(block: bytes, layout: Layout, names: list[str]) -> pl.DataFram
     return frame
 
 
-def _records(
+def _parse_with_csv(
     name: str, block: bytes, layout: Layout, first_row: int, is_last: bool
 ) -> tuple[dict[int, list[str]], bytes]:
-    """The rows by their numbers, and the start of a row whose quoted cell runs on in the next block."""
+    """The rows by number, and the start of a row whose quoted cell continues in the next block."""
     separator, text = layout.separator, block.decode()
     if layout.is_padded and '"' in text:  # only the spaces around a quoted cell must go
         ends = rf"{re.escape(separator)}\r\n"
@@ -133,13 +133,13 @@ def _records(
     except csv.Error as error:
         if is_last or reader.line_num < len(lines):
             raise TableError(
-                f"{name}, row {first_row + len(records)}: a quoted cell is not closed as it should be "
+                f"{name}, row {first_row + len(records)}: a quoted cell is not closed properly "
                 f'({error}). Inside quotes, a quote is written twice: "".'
             ) from error
     return records, "".join(lines[done:]).encode()
 
 
-def _cells(name: str, records: dict[int, list[str]], layout: Layout, options: ReadOptions) -> Cells:
+def _to_cells(name: str, records: dict[int, list[str]], layout: Layout, options: ReadOptions) -> Cells:
     width, named = len(layout.header), max(at for at, each in enumerate(layout.header, 1) if each.strip())
     kept: dict[int, list[str | None]] = {}
     for number, row in records.items():

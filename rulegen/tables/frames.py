@@ -1,4 +1,4 @@
-"""Take the columns of a table that is already in memory, without copying its numbers."""
+"""Read a data frame, array or other table in memory, without copying its numbers."""
 
 import sys
 from collections.abc import Callable, Mapping, Sequence
@@ -11,26 +11,26 @@ import polars as pl
 from rulegen.errors import TableError
 from rulegen.interpreter.arrays import Column
 from rulegen.interpreter.cells import is_blank
-from rulegen.tables.cells import Cells, LazyColumns
+from rulegen.tables.raw import Cells, LazyColumns
 from rulegen.tables.layout import refuse_duplicates
 
 NAME = "table"
 
 
 def read_frame(table: Any) -> Cells:
-    keys, convert, height = _parts(table)
+    keys, convert, height = _describe(table)
     by_name = dict(zip(map(str, keys), keys, strict=True))
     if len(by_name) < len(keys):
         refuse_duplicates(NAME, list(map(str, keys)))
     return Cells(NAME, LazyColumns(by_name, lambda name: convert(by_name[name])), range(1, height + 1))
 
 
-def _parts(table: Any) -> tuple[Sequence[Any], Callable[[Any], Column], int]:
-    """A table's column keys, the way from a key to its column, and its height."""
+def _describe(table: Any) -> tuple[Sequence[Any], Callable[[Any], Column], int]:
+    """A table's column keys, a function from a key to its column, and its height."""
     if isinstance(table, pl.DataFrame):
         return table.columns, table.get_column, table.height
     if isinstance(table, pl.LazyFrame):
-        return _parts(table.collect())
+        return _describe(table.collect())
     if _is_pandas(table, "DataFrame"):
         return table.columns.tolist(), lambda key: _from_pandas(table[key]), len(table)
     if isinstance(table, np.ndarray) and table.dtype.names:
@@ -51,7 +51,7 @@ def _parts(table: Any) -> tuple[Sequence[Any], Callable[[Any], Column], int]:
     if hasattr(table, "column_names") and hasattr(table, "num_rows"):  # Arrow's tables and batches
         return table.column_names, lambda key: pl.Series(table[key]), table.num_rows
     if hasattr(table, "__arrow_c_stream__") and not hasattr(table, "dtype"):  # a series has one
-        return _parts(pl.DataFrame(table))
+        return _describe(pl.DataFrame(table))
     shape = f" of shape {table.shape}" if isinstance(table, np.ndarray) else ""
     raise TableError(
         f"A {type(table).__name__}{shape} is not a table. Give a path, a pandas, polars or Arrow table, "
@@ -64,7 +64,7 @@ def _is_pandas(thing: Any, kind: str) -> bool:
 
 
 def _from_pandas(column: Any) -> Column:
-    """polars' own conversion would need pyarrow."""
+    """Convert a pandas column by hand, since polars' own conversion needs pyarrow."""
     dtype = column.dtype
     if isinstance(dtype, np.dtype) and dtype.kind != "O":
         return _column(column.to_numpy())
@@ -99,7 +99,7 @@ def _column(cells: Any) -> Column:
 
 
 def _from_objects(cells: list[Any]) -> pl.Series:
-    """Cells of one type get it. A mixture stays objects, to be read one by one."""
+    """A typed column if the cells share a type. Mixed cells stay objects, to be parsed one by one."""
     kinds = set(map(type, cells)) - {type(None)}
     if kinds != {str}:
         cells = [None if type(cell) is not str and is_blank(cell) else _plain(cell) for cell in cells]

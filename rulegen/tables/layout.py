@@ -1,4 +1,4 @@
-"""Find the table in a sheet or a text file: its header, and rows that are not cases."""
+"""Detect the header of a sheet or a text file, and rows that are not data, such as titles and totals."""
 
 import re
 from collections import Counter
@@ -8,8 +8,8 @@ from itertools import chain, islice
 from rulegen.errors import TableError
 from rulegen.interpreter.cells import BLANK_MARKS
 from rulegen.read_options import ReadOptions
-from rulegen.tables.cells import Cells, Layout
-from rulegen.tables.figures import decimal_shown, is_figure
+from rulegen.tables.raw import Cells, Layout
+from rulegen.tables.numbers import detect_decimal_mark, looks_numeric
 from rulegen.text import counted
 
 # The layout is judged from this many rows.
@@ -40,7 +40,7 @@ def find_layout(name: str, sample: Sequence[Row], options: ReadOptions) -> Layou
     return Layout(
         header=tuple(rows[header_row]),
         header_row=header_row,
-        decimal=decimal_shown(islice(chain.from_iterable(body.values()), _SAMPLE_CELLS)),
+        decimal=detect_decimal_mark(islice(chain.from_iterable(body.values()), _SAMPLE_CELLS)),
         notes=(note,) if titles and not options.header_row else (),
     )
 
@@ -64,7 +64,7 @@ def refuse_duplicates(name: str, names: Sequence[str]) -> None:
 
 
 def refuse_totals(cells: Cells) -> None:
-    """Stop at a last row that has figures, and one word such as Total that no other row has."""
+    """Refuse a last row that has numbers, and one word such as Total that no other row has."""
     if not cells.height or cells.rows[-1] <= 3 or len(cells.columns) == 1:
         return
     last = {name: cells.series(name)[-1] for name in cells.columns}
@@ -89,7 +89,7 @@ def _filled(row: Row) -> set[int]:
 
 
 def _header_row(rows: dict[int, Row]) -> int:
-    """The first row that names all the columns in common use. The rows above it are titles."""
+    """The first row that names every column that most rows fill. The rows above it are titles."""
     filled = {number: _filled(row) for number, row in rows.items()}
     uses = Counter(chain.from_iterable(filled.values()))
     usual = {at for at, count in uses.items() if 2 * count >= len(rows)}
@@ -98,23 +98,23 @@ def _header_row(rows: dict[int, Row]) -> int:
     only_titles = True
     for number in list(rows)[:-1]:
         if usual - filled[number] <= {0}:  # pandas and R leave their index without a name
-            figures = [is_figure(rows[number][at]) for at in sorted(filled[number])]
-            return number if not any(figures) or (only_titles and not figures[0]) else min(rows)
+            numbers = [looks_numeric(rows[number][at]) for at in sorted(filled[number])]
+            return number if not any(numbers) or (only_titles and not numbers[0]) else min(rows)
         only_titles &= len(filled[number]) == 1 and len(usual) > 2
     return min(rows)
 
 
 def _refuse_units(name: str, header: Row, body: dict[int, Row], marks: Set[str]) -> None:
-    """Stop at a first row that has words above columns of figures, and no figure of its own."""
+    """Refuse a first row that has no numbers, and has words above columns of numbers."""
     if len(body) < 3:
         return
     (number, first), *others = body.items()
-    if any(map(is_figure, first)):
+    if any(map(looks_numeric, first)):
         return
     cells = {at: first[at].strip() for at in sorted(_filled(first[: len(header)]))}
     below = {at: [row[at].strip() for _, row in others if at < len(row)] for at in cells}
-    figures = {at: [cell for cell in below[at] if cell.lower() not in marks] for at in cells}
-    numeric = [at for at in cells if figures[at][1:] and all(map(is_figure, figures[at]))]
+    numbers = {at: [cell for cell in below[at] if cell.lower() not in marks] for at in cells}
+    numeric = [at for at in cells if numbers[at][1:] and all(map(looks_numeric, numbers[at]))]
     units = [at for at in numeric if cells[at].lower() not in marks]
     if set(cells.values()) == {"-"} and len(cells) < len(header):  # how a row of units says "none"
         units = numeric

@@ -1,4 +1,4 @@
-"""Open a table, wherever it comes from, as batches of cells."""
+"""Open a file, a frame or a database as batches of raw cells."""
 
 import csv
 import gzip
@@ -14,7 +14,7 @@ import polars as pl
 
 from rulegen.errors import OptionError, TableError
 from rulegen.read_options import DEFAULTS, ReadOptions
-from rulegen.tables.cells import Cells, Layout, joined
+from rulegen.tables.raw import Cells, Layout, concat_batches
 from rulegen.tables.delimited import read_delimited
 from rulegen.tables.frames import read_frame
 
@@ -26,7 +26,7 @@ _BATCH_CELLS = 5_000_000
 
 def read_cells(source: Any, options: ReadOptions | None = None) -> Cells:
     """A whole table, read once. Every reader takes the result as its source."""
-    return joined(read_batches(source, options or DEFAULTS))
+    return concat_batches(read_batches(source, options or DEFAULTS))
 
 
 def read_batches(source: Any, options: ReadOptions) -> Iterator[Cells]:
@@ -35,14 +35,14 @@ def read_batches(source: Any, options: ReadOptions) -> Iterator[Cells]:
         yield source
     elif isinstance(source, str | os.PathLike):
         yield from _read_file(os.fspath(source), options)
-    elif hasattr(type(source), "batches"):  # a database or Spark, whose engines stand above this layer
+    elif hasattr(type(source), "batches"):  # a database or Spark, which a higher layer implements
         yield from _numbered(source.name, source.batches())
     else:
         yield read_frame(source)
 
 
 def extension(path: str | os.PathLike[str]) -> str:
-    """What says a file's format: `.csv` of `loans.CSV.gz`."""
+    """The extension that names a file's format, such as `.csv` for `loans.CSV.gz`."""
     return Path(os.fspath(path).lower().removesuffix(".gz")).suffix
 
 
@@ -60,7 +60,7 @@ def _read_file(path: str, options: ReadOptions) -> Iterator[Cells]:
             elif kind in JSON:
                 yield _read_json(name, stream.read().decode(options.encoding).lstrip("\ufeff \r\n"))
             elif kind in WORKBOOKS:
-                from rulegen.tables.workbooks import read_workbook
+                from rulegen.tables.workbook_reader import read_workbook
 
                 yield read_workbook(name, stream.read(), options)
             else:

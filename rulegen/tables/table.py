@@ -1,12 +1,12 @@
-"""What the readers give: typed columns, and what was noticed while reading them."""
+"""The result of reading a table: typed columns, with notes for the user."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from rulegen.interpreter.arrays import Array, Column
-from rulegen.tables.cells import Cells
-from rulegen.tables.coding import Coded
+from rulegen.tables.raw import Cells
+from rulegen.tables.categories import EncodedText
 from rulegen.tables.spellings import Spellings
 
 
@@ -21,7 +21,7 @@ class Table:
     kept_rows: Array | None = None  # a mask of the source's rows, if some were left out
     target: str | None = None
     spellings: Spellings = field(default_factory=dict)
-    coded: Mapping[str, Coded] = field(default_factory=dict)  # every column of text
+    coded: Mapping[str, EncodedText] = field(default_factory=dict)  # every column of text
 
     @property
     def cells(self) -> Cells:

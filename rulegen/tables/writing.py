@@ -15,7 +15,7 @@ import polars as pl
 
 from rulegen.errors import OptionError, RulegenError
 from rulegen.files import PathLike, replacing
-from rulegen.tables.cells import Layout
+from rulegen.tables.raw import Layout
 from rulegen.tables.sources import JSON, PARQUET, WORKBOOKS, extension
 
 Frames = Iterable[pl.DataFrame]
@@ -47,9 +47,9 @@ def write_table(path: PathLike, frames: Frames, header: list[str], layout: Layou
         if kind in PARQUET:
             _write_parquet(stream, frames, draft.parent)
         elif kind == ".xlsx":
-            from rulegen.tables.sheets import workbook_of
+            from rulegen.tables.workbook_writer import write_workbook
 
-            stream.write(workbook_of(map(_flat, frames), header, layout))
+            stream.write(write_workbook(map(_flat, frames), header, layout))
         elif kind in JSON:
             for frame in frames:
                 stream.write(frame.write_ndjson().encode())
@@ -72,7 +72,7 @@ def _write_delimited(
 
 
 def _write_parquet(stream: BinaryIO, frames: Frames, folder: Path) -> None:
-    """polars cannot add to a Parquet file, so the batches wait on disk."""
+    """polars cannot add to a Parquet file, so the batches are spooled to disk."""
     with TemporaryDirectory(prefix=".", dir=folder) as parts:
         scans = []
         try:
@@ -85,7 +85,7 @@ def _write_parquet(stream: BinaryIO, frames: Frames, folder: Path) -> None:
 
 
 def _flat(frame: pl.DataFrame) -> pl.DataFrame:
-    """Cells that a text file or a sheet has no form for, as text."""
+    """Convert to text the types that a text file or a sheet cannot hold."""
     odd = [
         pl.Series(name, [None if cell is None else _text(cell) for cell in frame[name].to_list()], pl.String)
         for name, dtype in frame.schema.items()

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pytest
 
 import rulegen
-from rulegen.tables import read_inputs, read_table, reading
+from rulegen.tables import read_inputs, read_table, training
 
 LATE = datetime(2024, 1, 31, 23, 30, tzinfo=timezone(timedelta(hours=-8)))
 COLUMNS = {"n": [1.5, None], "t": ["12", None], "b": [True, None], "d": [date(2024, 1, 31), None]}
@@ -82,7 +82,7 @@ def test_pandas_needs_no_pyarrow():
 
 
 def test_columns_that_rules_cannot_use_are_left_out(monkeypatch):
-    monkeypatch.setattr(reading, "_GLANCE", 2)
+    monkeypatch.setattr(training, "_ID_SAMPLE_ROWS", 2)
     frame = {"list": [[1], [2], [3]], "mixed": [1, "a", 2], "id": ["a", "b", "c"], "n": [1, 2, 3]}
     table = read_table(frame)
     assert list(table.columns) == ["n"]

@@ -15,7 +15,7 @@ import pytest
 import rulegen
 from rulegen.files import replacing
 from rulegen.running import run
-from rulegen.tables import delimited, sheets, sources
+from rulegen.tables import delimited, sources, workbook_writer
 
 TEXT = """
 input age: number
@@ -114,7 +114,7 @@ def test_a_workbook_has_no_formula_or_link_and_keeps_types():
 def test_what_a_workbook_cannot_hold_is_refused(monkeypatch):
     with pytest.raises(rulegen.TableError, match="32,767 characters"):
         run(PROGRAM, {"age": [1], "city": ["x" * 40_000]}, "o.xlsx")
-    monkeypatch.setattr(sheets, "_ROWS", 3)
+    monkeypatch.setattr(workbook_writer, "_ROWS", 3)
     with pytest.raises(rulegen.TableError, match="A sheet holds 2 rows"):
         run(PROGRAM, "t.csv", "o.xlsx")
     assert not os.path.exists("o.xlsx")

@@ -1,4 +1,4 @@
-"""Keep the other cores busy: polars works on a column in one thread, but lets others run meanwhile."""
+"""Thread pools for columns and batches. polars works on a column in one thread, but releases the GIL."""
 
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -12,16 +12,16 @@ R = TypeVar("R")
 _LONG = 50_000  # on shorter columns the time goes to Python, which threads cannot share
 
 
-def each_column(work: Callable[[T], R], columns: Iterable[T], height: int) -> list[R]:
+def map_columns(work: Callable[[T], R], columns: Iterable[T], height: int) -> list[R]:
     if height < _LONG:
         return list(map(work, columns))
     with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
         return list(pool.map(work, columns))
 
 
-def ahead(batches: Iterator[T]) -> Iterator[T]:
-    """Make each batch while the one before it is being used."""
-    context = copy_context()  # which holds the listener to progress
+def prefetch(batches: Iterator[T]) -> Iterator[T]:
+    """Produce each batch in a thread while the one before it is in use."""
+    context = copy_context()  # which holds the progress listener
 
     def fetch() -> T | None:
         return context.run(next, batches, None)

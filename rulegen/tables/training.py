@@ -1,4 +1,4 @@
-"""Read a table to learn from: each column's type comes from its cells."""
+"""Read a table of training data, inferring each column's type from its cells."""
 
 from collections.abc import Collection
 from typing import Any
@@ -9,19 +9,20 @@ from rulegen.errors import OptionError, TableError
 from rulegen.limits import MAX_INTEGER
 from rulegen.model import Type
 from rulegen.read_options import DEFAULTS, ReadOptions
-from rulegen.tables.cells import Cells, held, is_text
-from rulegen.tables.coding import Coded, code_texts
+from rulegen.tables.raw import Cells, held, is_text
+from rulegen.tables.categories import EncodedText, encode_texts
 from rulegen.tables.layout import unnamed
 from rulegen.tables.sources import read_cells
 from rulegen.tables.spellings import Spellings
 from rulegen.tables.table import Table
-from rulegen.tables.threads import each_column
-from rulegen.tables.typist import Typist
+from rulegen.tables.parallel import map_columns
+from rulegen.tables.parsing import ColumnParser
+from rulegen.tables.type_inference import infer_column
 from rulegen.text import counted, quoted
 
-# In a table taller than this, so many rows show whether a column of text is worth hashing.
-_GLANCE = 100_000
-_READY = frozenset({pl.Float64, pl.Float32, pl.Int64, pl.Int32, pl.String, pl.Boolean, pl.Date})
+# In a longer table, this many rows decide whether a column of text is an ID and not worth encoding.
+_ID_SAMPLE_ROWS = 100_000
+_USABLE = frozenset({pl.Float64, pl.Float32, pl.Int64, pl.Int32, pl.String, pl.Boolean, pl.Date})
 
 
 def read_table(
@@ -37,7 +38,7 @@ def read_table(
 
     Rows with no `target` are left out. A target or a `categorical` column of whole numbers is of integers.
     """
-    typist = Typist(options or DEFAULTS)
+    parser = ColumnParser(options or DEFAULTS)
     cells = whole = read_cells(source, options)
     if cells.layout:
         cells = cells.without(cells.empty_rows())
@@ -50,73 +51,73 @@ def read_table(
     if target in ignored:
         raise OptionError(f"{target!r} is the target, so it cannot be ignored.")
     if target is not None:
-        cells, labels = read_target(cells, target, typist)
+        cells, labels = read_target(cells, target, parser)
         if target in categories and labels.dtype.is_float():
-            cells, labels = read_target(cells, target, typist, as_text=True)
+            cells, labels = read_target(cells, target, parser, as_text=True)
     unnamed_columns = set(map(unnamed, range(len(cells.columns)))) if cells.layout else ()
 
     def read(name: str) -> pl.Series | None:
         if name == target:
             return labels
         if name in categories:
-            return _category(cells, name, typist)
+            return _category(cells, name, parser)
         if name in numbers:
-            return _usable(typist.declared(cells, name, Type.NUMBER))
+            return _normalised(parser.declared(cells, name, Type.NUMBER))
         if name not in unnamed_columns:
-            return _feature(cells, name, typist)
+            return _feature(cells, name, parser)
         if cells.series(name).count():
-            typist.note(f"Left out {name}.")
+            parser.note(f"Left out {name}.")
         return None
 
     names = [name for name in cells.columns if name not in ignored]
-    found = zip(names, each_column(read, names, 0 if cells.is_typed else cells.height), strict=True)
+    found = zip(names, map_columns(read, names, 0 if cells.is_typed else cells.height), strict=True)
     columns = {name: column for name, column in found if column is not None}
-    coded, spellings = _merge_spellings(columns, cells, typist)
-    notes, kept_rows = typist.notes(cells), cells.among(whole)
+    coded, spellings = _merge_spellings(columns, cells, parser)
+    notes, kept_rows = parser.notes(cells), cells.among(whole)
     return Table(cells.name, columns, cells.height, notes, kept_rows, target, spellings, coded)
 
 
-def read_target(cells: Cells, name: str, typist: Typist, as_text: bool = False) -> tuple[Cells, pl.Series]:
+def read_target(cells: Cells, name: str, parser: ColumnParser, as_text: bool = False) -> tuple[Cells, pl.Series]:
     """The rows that have a target, and its column in them."""
-    column = _whole(_usable(typist.inferred(cells, name, as_labels=True)))
+    column = _as_integers(_normalised(infer_column(parser, cells, name, as_labels=True)))
     if column.dtype == pl.Date or (as_text and not is_text(column)):
-        column = (column if cells.is_typed else typist.text(cells, name)).cast(pl.String)
+        column = (column if cells.is_typed else parser.text(cells, name)).cast(pl.String)
     if not _is_usable(column):
-        raise TableError(f"{cells.name}: the target {name!r} holds {held(column)}, which cannot be labels.")
+        raise TableError(f"{cells.name}: the target {name!r} holds {describe_values(column)}, which cannot be labels.")
     blanks = cells.blanks(column)
     if blanks is None:
         return cells, column
     if blanks.all():
         raise TableError(f"{cells.name}: the target {name!r} is blank in every row.")
-    typist.note(f"Left out {counted(blanks.sum(), 'row')} with no {name!r}.")
+    parser.note(f"Left out {counted(blanks.sum(), 'row')} with no {name!r}.")
     return cells.without(blanks), column.filter(~blanks)
 
 
-def _feature(cells: Cells, name: str, typist: Typist) -> pl.Series | None:
-    column = _usable(typist.inferred(cells, name))
+def _feature(cells: Cells, name: str, parser: ColumnParser) -> pl.Series | None:
+    column = _normalised(infer_column(parser, cells, name))
     if not _is_usable(column):
-        typist.note(f"Left out column {name!r}, which holds {held(column)}.")
-    elif cells.height > _GLANCE and is_text(column) and column.head(_GLANCE).n_unique() > 0.99 * _GLANCE:
-        typist.note(f"Left out column {name!r}: nearly every row has its own text, as an ID would.")
+        parser.note(f"Left out column {name!r}, which holds {describe_values(column)}.")
+    elif cells.height > _ID_SAMPLE_ROWS and is_text(column) and column.head(_ID_SAMPLE_ROWS).n_unique() > 0.99 * _ID_SAMPLE_ROWS:
+        parser.note(f"Left out column {name!r}: nearly every row has its own text, as an ID would.")
     else:
         return column
     return None
 
 
-def _category(cells: Cells, name: str, typist: Typist) -> pl.Series:
-    column = _whole(_usable(typist.inferred(cells, name, as_labels=True)))
+def _category(cells: Cells, name: str, parser: ColumnParser) -> pl.Series:
+    column = _as_integers(_normalised(infer_column(parser, cells, name, as_labels=True)))
     if column.dtype.is_integer() or column.dtype == pl.Boolean or is_text(column):
         return column
     if cells.is_typed:
         raise TableError(
-            f"{cells.name}: column {name!r} holds {held(column)}, and a category holds text or whole numbers."
+            f"{cells.name}: column {name!r} holds {describe_values(column)}, and a category holds text or whole numbers."
         )
-    return typist.text(cells, name)
+    return parser.text(cells, name)
 
 
-def _usable(column: pl.Series) -> pl.Series:
+def _normalised(column: pl.Series) -> pl.Series:
     dtype = column.dtype
-    if type(dtype) in _READY:
+    if type(dtype) in _USABLE:
         return column
     if isinstance(dtype, pl.Datetime):
         return column.dt.date()
@@ -126,10 +127,10 @@ def _usable(column: pl.Series) -> pl.Series:
 
 
 def _is_usable(column: pl.Series) -> bool:
-    return type(column.dtype) in _READY or column.dtype.is_integer() or is_text(column)
+    return type(column.dtype) in _USABLE or column.dtype.is_integer() or is_text(column)
 
 
-def _whole(column: pl.Series) -> pl.Series:
+def _as_integers(column: pl.Series) -> pl.Series:
     """Floats as integers, if they are all whole."""
     if not column.dtype.is_float():
         return column
@@ -139,20 +140,20 @@ def _whole(column: pl.Series) -> pl.Series:
 
 
 def _merge_spellings(
-    columns: dict[str, pl.Series], cells: Cells, typist: Typist
-) -> tuple[dict[str, Coded], Spellings]:
-    """Code the columns of text, and put the merged values in their place."""
+    columns: dict[str, pl.Series], cells: Cells, parser: ColumnParser
+) -> tuple[dict[str, EncodedText], Spellings]:
+    """Encode the columns of text, and replace those in which spellings were merged."""
     texts = {name: column for name, column in columns.items() if is_text(column)}
-    merge = not typist.options.exact_text
-    found = code_texts(texts, cells.height, merge, trim=merge and bool(cells.layout))
+    merge = not parser.options.exact_text
+    found = encode_texts(texts, cells.height, merge, trim=merge and bool(cells.layout))
     for name, ((codes, levels), merged, changed) in found.items():
         if changed:
             columns[name] = pl.Series([*levels, None], dtype=pl.String).gather(codes)
         if merged:
             first, *others = merged.values()
             more = f", and likewise for {counted(len(others), 'more value')}" if others else ""
-            typist.note(f"In column {name!r}, took {quoted(first)} for one value{more}.")
-        if cells.layout and (slips := {each[:-1] for each in levels if each[-1] == "."}.intersection(levels)):
-            typist.note(f"In column {name!r}, {min(slips)!r} also stands with a full stop. Is that a slip?")
+            parser.note(f"In column {name!r}, took {quoted(first)} for one value{more}.")
+        if cells.layout and (typos := {each[:-1] for each in levels if each[-1] == "."}.intersection(levels)):
+            parser.note(f"In column {name!r}, {min(typos)!r} also occurs with a full stop. Is that a typo?")
     spellings = {name: merged for name, (_, merged, _) in found.items() if merged}
     return {name: coded for name, (coded, _, _) in found.items()}, spellings

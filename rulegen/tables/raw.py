@@ -1,4 +1,4 @@
-"""A table's cells as they were stored, before they are given types."""
+"""A table's raw cells, before they are parsed, and the layout of the file that they came from."""
 
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -16,7 +16,7 @@ from rulegen.text import did_you_mean, quoted
 
 @dataclass(frozen=True)
 class Layout:
-    """What is known of the file that cells came from."""
+    """A file's format and header."""
 
     header: tuple[str, ...]  # the column names as they were typed
     header_row: int = 0  # 0 where the names are not in a row, as in Parquet and JSON
@@ -24,17 +24,17 @@ class Layout:
     separator: str = ","  # also where there is none, as in a workbook
     has_bom: bool = False
     is_sheet: bool = False
-    decimal: str | None = None  # the one decimal mark that the first rows show
+    decimal: str | None = None  # the decimal mark of the first rows, if they agree on one
     notes: tuple[str, ...] = ()
 
     @cached_property
     def is_padded(self) -> bool:
-        """Spaces around the names show that spaces around the cells are only layout."""
+        """If the names have spaces around them, those around the cells are padding too."""
         return bool(self.header_row) and any(name != name.strip() for name in self.header)
 
 
 class LazyColumns(Mapping[str, Column]):
-    """Converts a column when it is first asked for, so that those which nobody needs cost nothing."""
+    """Converts each column on first use, so that unused columns cost nothing."""
 
     def __init__(self, names: Iterable[str], convert: Callable[[str], Column]) -> None:
         self._names, self._convert = dict.fromkeys(names), convert
@@ -59,7 +59,7 @@ class LazyColumns(Mapping[str, Column]):
 
 @dataclass(frozen=True)
 class Cells:
-    """A table, or a batch of its rows. `rows` are the numbers by which messages call them.
+    """A table, or a batch of its rows. `rows` holds the row numbers for messages.
 
     Without a `layout` the table was in memory or in a database, and its cells are taken as they are.
     """
@@ -78,7 +78,7 @@ class Cells:
         return self.layout is None or self.layout.is_typed
 
     def series(self, name: str) -> pl.Series:
-        """Without its name, which polars would take for a pattern if it were `*` or `^a$`."""
+        """A column, unnamed, since polars would take a name such as `*` or `^a$` for a pattern."""
         column = self.columns[name]
         return column.alias("") if isinstance(column, pl.Series) else pl.Series(column)
 
@@ -96,7 +96,7 @@ class Cells:
         raise TableError(f"{self.name} has no column {name!r}.{hint}")
 
     def without(self, dropped: Array) -> "Cells":
-        """These cells less the rows of a mask."""
+        """These cells without the rows that the mask selects."""
         if not dropped.any():
             return self
         kept = pl.Series(~dropped)
@@ -108,7 +108,7 @@ class Cells:
         return None if self.height == whole.height else np.isin(_as_array(whole.rows), self.rows)
 
     def blanks(self, column: pl.Series) -> Array | None:
-        """A mask of a column's blank cells, or None if it has none. In a file, mere spaces are blank."""
+        """A mask of a column's blank cells, or None if it has none. In a file, a cell of spaces is blank."""
         if not is_text(column):
             return column.is_null().to_numpy() if column.has_nulls() else None
         column = column.cast(pl.String)
@@ -132,14 +132,14 @@ def is_text(column: pl.Series) -> bool:
     return isinstance(column.dtype, pl.String | pl.Categorical | pl.Enum)
 
 
-def held(column: pl.Series) -> str:
-    """What a column holds, for a message."""
+def describe_values(column: pl.Series) -> str:
+    """The type of a column's values, in words for a message."""
     if column.dtype == pl.Object:
         return "values of several types"
     return "fractions" if column.dtype.is_float() else f"values of type {column.dtype.base_type()}"
 
 
-def joined(batches: Iterable[Cells]) -> Cells:
+def concat_batches(batches: Iterable[Cells]) -> Cells:
     first, *others = every = list(batches)
     if not others:
         return first

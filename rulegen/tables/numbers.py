@@ -1,4 +1,4 @@
-"""Read numbers as people write them: with either decimal mark, thousands marks, and a unit's sign."""
+"""Parse formatted numbers: either decimal mark, thousands separators, and currency or per-cent signs."""
 
 import re
 from collections.abc import Iterable
@@ -7,11 +7,11 @@ import polars as pl
 
 UNIT = r"[%\p{Sc}]|\b(?:[A-Z]{1,2}\$|USD|EUR|GBP|CHF|kr\b\.?|zł|Kč)"
 _MARKS = {"point": ".", "comma": ","}
-_FIGURE = re.compile(r"[^\w]*\d[\d\W]*(?:[eE][+-]?\d+)?")
+_NUMERIC = re.compile(r"[^\w]*\d[\d\W]*(?:[eE][+-]?\d+)?")
 
 
 def _pattern(decimal: str, thousands: str) -> str:
-    # Groups of two before the last three are the Indian way.
+    # Groups of two before the last three are the Indian digit grouping.
     grouped = rf"[1-9][0-9]{{0,2}}(?:[{thousands} '’][0-9]{{3}})+|[1-9][0-9]?(?:,[0-9]{{2}})+,[0-9]{{3}}"
     return rf"^[+-]?(?:(?:[0-9]+|{grouped})(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+)(?:[eE][+-]?[0-9]+)?$"
 
@@ -19,7 +19,7 @@ def _pattern(decimal: str, thousands: str) -> str:
 _PATTERNS = {"point": _pattern(".", ","), "comma": _pattern(",", ".")}
 
 
-def read_numbers(texts: pl.Series) -> dict[str, pl.Series]:
+def parse_numbers(texts: pl.Series) -> dict[str, pl.Series]:
     """The texts as numbers under each decimal mark, with null where a text does not fit it."""
     bare = (
         texts.str.normalize("NFKC")
@@ -36,12 +36,12 @@ def read_numbers(texts: pl.Series) -> dict[str, pl.Series]:
     return readings
 
 
-def is_figure(cell: str) -> bool:
+def looks_numeric(cell: str) -> bool:
     """Whether a cell has digits and no word, as numbers and most dates do."""
-    return _FIGURE.fullmatch(cell.strip()) is not None
+    return _NUMERIC.fullmatch(cell.strip()) is not None
 
 
-def decimal_shown(cells: Iterable[str]) -> str | None:
+def detect_decimal_mark(cells: Iterable[str]) -> str | None:
     """The decimal mark, if some of these cells can be read only with it, and none only with the other."""
     marked = {cell.strip(" %$€£") for cell in cells if "," in cell or "." in cell}
     fits = [[way for way, form in _PATTERNS.items() if re.match(form, cell)] for cell in marked]

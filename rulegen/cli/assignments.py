@@ -13,26 +13,26 @@ from rulegen.text import did_you_mean, listed
 _YES_NO = {"yes": "true", "y": "true", "no": "false", "n": "false"}
 
 
-def read_settings(program: Program, settings: Iterable[str]) -> Values:
+def read_assignments(program: Program, assignments: Iterable[str]) -> Values:
     spellings = {spelling: name for name in program.inputs for spelling in (name_text(name), name)}
     values: Values = {}
-    for setting in settings:
-        if "=" not in setting:
-            raise OptionError(f"{setting!r} is not NAME=VALUE. For a row of a table, give --table and --row.")
+    for assignment in assignments:
+        if "=" not in assignment:
+            raise OptionError(f"{assignment!r} is not NAME=VALUE. For a row of a table, give --table and --row.")
         # A name may itself hold an equals sign, so the longest one that fits is taken.
-        fitting = [spelling for spelling in spellings if setting.startswith(f"{spelling}=")]
-        spelling = max(fitting, key=len, default=setting.partition("=")[0])
+        fitting = [spelling for spelling in spellings if assignment.startswith(f"{spelling}=")]
+        spelling = max(fitting, key=len, default=assignment.partition("=")[0])
         if spelling not in spellings:
-            raise TableError(f"There is no input {spelling!r}.{_instead(program, spelling)}")
+            raise TableError(f"There is no input {spelling!r}.{_unknown_input_hint(program, spelling)}")
         name = spellings[spelling]
         if name in values:
             raise OptionError(f"{name!r} is given twice.")
-        values[name] = typed_value(program.inputs[name], setting[len(spelling) + 1 :])
+        values[name] = typed_value(program.inputs[name], assignment[len(spelling) + 1 :])
     return values
 
 
 def typed_value(declared: Input, text: str) -> Value | None:
-    """What a person typed. Values may also be spelled as in a rule, so that a printed row can be pasted."""
+    """Parse a value that a person typed. Values may also be spelled as in a rule, so that a printed row can be pasted."""
     if text in declared.known:
         return text
     if text == "missing":
@@ -45,8 +45,8 @@ def typed_value(declared: Input, text: str) -> Value | None:
     return read_cell(declared, text)
 
 
-def _instead(program: Program, name: str) -> str:
+def _unknown_input_hint(program: Program, name: str) -> str:
     if name in program.types:
-        return " The rules work it out from their inputs."
+        return " The rules compute it from their inputs."
     inputs = f" The inputs are {listed(map(name_text, program.inputs))}." if program.inputs else ""
     return did_you_mean(name, program.inputs) or inputs

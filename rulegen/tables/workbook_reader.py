@@ -11,11 +11,11 @@ import polars as pl
 
 from rulegen.errors import TableError
 from rulegen.read_options import ReadOptions
-from rulegen.tables.cells import Cells
+from rulegen.tables.raw import Cells
 from rulegen.tables.layout import SAMPLE_ROWS, column_names, find_layout, refuse_totals
 from rulegen.text import did_you_mean, quoted
 
-# It would warn of every empty column on standard error.
+# fastexcel would warn of every empty column on standard error.
 logging.getLogger("fastexcel").addHandler(logging.NullHandler())
 
 
@@ -48,7 +48,7 @@ def _read(name: str, book: fastexcel.ExcelReader, options: ReadOptions) -> Cells
         # fastexcel takes a word such as NA for a blank, and true among numbers for 1.
         is_mixed = typed.dtype != pl.Boolean and text.is_in(["true", "false"]).any()
         if typed.dtype != pl.String and typed.null_count() == text.null_count() and not is_mixed:
-            return _tidy(typed)
+            return _narrowed(typed)
         if not text.str.contains(r"^-?(0|[0-9]+\.[0-9]+)$").any():
             return text
         # As text, it rounds a number to nine decimals.
@@ -66,7 +66,7 @@ def _read(name: str, book: fastexcel.ExcelReader, options: ReadOptions) -> Cells
 
 
 def _sheet(name: str, book: fastexcel.ExcelReader, wanted: str | None) -> tuple[str, pl.DataFrame]:
-    """The named sheet, or else the first in sight that holds more than notes, with every cell as text."""
+    """The named sheet, or else the first visible one that holds more than notes, with every cell as text."""
     names = book.sheet_names
     if wanted is not None:
         names = [each for each in names if each.casefold() == str(wanted).casefold()]
@@ -85,7 +85,7 @@ def _sheet(name: str, book: fastexcel.ExcelReader, wanted: str | None) -> tuple[
     return narrow[0]
 
 
-def _tidy(column: pl.Series) -> pl.Series:
+def _narrowed(column: pl.Series) -> pl.Series:
     """A workbook stores whole numbers as floats and dates as timestamps."""
     if column.dtype == pl.Float64:
         whole = column.cast(pl.Int64, strict=False)

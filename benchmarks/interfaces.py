@@ -1,6 +1,6 @@
 """Time each feature through each interface, beside a peer or a floor, and print a Markdown table.
 
-    uv run --group test --with-requirements benchmarks/requirements.txt benchmarks/doors.py [SECTION...]
+    uv run --group test --with-requirements benchmarks/requirements.txt benchmarks/interfaces.py [SECTION...]
 
 Each figure is the best of a few runs. `start` and `rules` need no table; the other sections are tables.
 """
@@ -38,9 +38,9 @@ PENGUINS = Path(__file__).resolve().parents[1] / "examples/penguins/penguins.csv
 
 
 @dataclass
-class Race:
+class Benchmark:
     feature: str
-    door: str
+    interface: str
     ours: Callable
     beside: str
     theirs: Callable
@@ -116,12 +116,12 @@ def each_row(predict, rows):
 def commands_on(path, row, **target):
     settings = [f"{name}={value}" for name, value in row.items()]
     for name, *options in [["check"], ["fmt"], ["export", "--to=python"], ["export", "--to=sql"]]:
-        yield Race(" ".join([name, *options]), "CLI", command(name, path, *options), *LIGHT, **target)
-    yield Race("explain", "CLI", command("explain", path, *settings), *LIGHT, **target)
+        yield Benchmark(" ".join([name, *options]), "CLI", command(name, path, *options), *LIGHT, **target)
+    yield Benchmark("explain", "CLI", command("explain", path, *settings), *LIGHT, **target)
 
 
 def start():
-    yield Race(
+    yield Benchmark(
         "--help", "CLI", command("--help"), "importing click", process("-c", "import click"), None, 0.15
     )
     rulegen.parse(made_rules(20)).save("twenty.rules")
@@ -131,8 +131,8 @@ def start():
     def first_run():
         learn(NUMBA_CACHE_DIR=tempfile.mkdtemp(dir=os.getcwd()))()
 
-    yield Race("learn the penguins", "CLI", learn(), *HEAVY, most_seconds=1)
-    yield Race("learn the penguins, first run", "CLI", first_run, *HEAVY, most_seconds=8)
+    yield Benchmark("learn the penguins", "CLI", learn(), *HEAVY, most_seconds=1)
+    yield Benchmark("learn the penguins, first run", "CLI", first_run, *HEAVY, most_seconds=8)
 
 
 def rules():
@@ -144,14 +144,14 @@ def rules():
         holds = reduce(and_, (COMPARISONS[each.op](pl.col(each.name), each.value) for each in parts))
         chain = chain.when(holds).then(pl.lit(rule.label))
     peer = "polars when/then", partial(frame.select, chain.otherwise(pl.lit("a")))
-    yield Race("20 rules, a million rows", "polars", partial(crisp.predict, frame), *peer, most_seconds=0.04)
+    yield Benchmark("20 rules, a million rows", "polars", partial(crisp.predict, frame), *peer, most_seconds=0.04)
     for count in (20, 100):
         peer = "as many crisp rules", partial(rulegen.parse(made_rules(count)).predict, frame)
         for kind, text in [
             ("vote", made_rules(count, "vote")),
             ("fuzzy", made_rules(count, "strongest", True)),
         ]:
-            yield Race(
+            yield Benchmark(
                 f"{count} {kind} rules", "polars", partial(rulegen.parse(text).predict, frame), *peer, 5
             )
 
@@ -164,11 +164,11 @@ def rules():
     }
     for name, peer in peers.items():
         ours = each_row(crisp.predict_one, rows)
-        yield Race("predict_one, a row", "API", ours, name, each_row(peer, rows), 0.1, rows=len(rows))
+        yield Benchmark("predict_one, a row", "API", ours, name, each_row(peer, rows), 0.1, rows=len(rows))
 
     text = made_rules(10_000)
     peer = "Python compiling their export", partial(compile, rulegen.parse(text).to_python(), "", "exec")
-    yield Race("parse 10,000 rules", "API", partial(rulegen.parse, text), *peer, most_seconds=2)
+    yield Benchmark("parse 10,000 rules", "API", partial(rulegen.parse, text), *peer, most_seconds=2)
 
 
 def zen_table(conditions):
@@ -203,21 +203,21 @@ def on_table(frame):
 
     tree = "scikit-learn's tree of as many leaves"
     peer = tree, lambda: grown(learned).fit(matrix, y)
-    yield Race("learn", "API", partial(rulegen.learn, frame, "y"), *peer)
-    yield Race("learn", "estimator", partial(RuleClassifier().fit, inputs, y), *peer)
-    yield Race("learn --folds 0", "CLI", command("learn", "table.csv", "--target=y", "--folds=0"), *HEAVY)
+    yield Benchmark("learn", "API", partial(rulegen.learn, frame, "y"), *peer)
+    yield Benchmark("learn", "estimator", partial(RuleClassifier().fit, inputs, y), *peer)
+    yield Benchmark("learn --folds 0", "CLI", command("learn", "table.csv", "--target=y", "--folds=0"), *HEAVY)
     peer = "polars.read_csv", partial(pl.read_csv, "table.csv")
-    yield Race("read to learn", "API", partial(read_table, "table.csv", target="y"), *peer, 3 * is_large)
+    yield Benchmark("read to learn", "API", partial(read_table, "table.csv", target="y"), *peer, 3 * is_large)
 
     estimator = RuleClassifier().fit(matrix, y)
-    for door, ours, table, rules, theirs in [
+    for interface, ours, table, rules, theirs in [
         ("polars", learned, inputs, learned, coded),
         ("pandas", learned, inputs.to_pandas(), learned, coded.to_pandas()),
         ("NumPy", estimator.rules_, matrix, estimator.rules_, matrix),
         ("estimator", estimator, matrix, estimator.rules_, matrix),
     ]:
         peer = tree, partial(fitted(rules, theirs is not matrix).predict, theirs)
-        yield Race("predict", door, partial(ours.predict, table), *peer, 0.5)
+        yield Benchmark("predict", interface, partial(ours.predict, table), *peer, 0.5)
     yield from exports_on(learned, frame)
     yield from files_on(learned, frame.row(0, named=True), is_large)
 
@@ -227,7 +227,7 @@ def exports_on(learned, frame):
     rows = frame.select(*names, "y").head(2_000).to_dicts()
     ours, floor = compile_python(learned.program).predict, lambda row: [row[name] for name in names]
     peer = "fetching the row's inputs", each_row(floor, rows)
-    yield Race("predict, a row", "Python export", each_row(ours, rows), *peer, rows=len(rows))
+    yield Benchmark("predict, a row", "Python export", each_row(ours, rows), *peer, rows=len(rows))
     database = duckdb.connect()
     database.from_arrow(frame.to_arrow()).create("t")
 
@@ -236,26 +236,26 @@ def exports_on(learned, frame):
 
     floor = query(f"hash({', '.join(names) or 0})")
     ours = query(learned.to_sql("duckdb"))
-    yield Race("predict", "SQL export", ours, "DuckDB hashing the inputs", floor)
+    yield Benchmark("predict", "SQL export", ours, "DuckDB hashing the inputs", floor)
 
 
 def files_on(learned, row, is_large):
     copy = "import polars as pl; pl.read_csv('table.csv').write_csv('copy.csv')"
     peer = "polars reading and writing the file", process("-c", copy)
-    yield Race(
+    yield Benchmark(
         "run", "CLI", command("run", "table.rules", "table.csv", "-o", "out.csv"), *peer, 1.5 * is_large
     )
-    yield Race("evaluate", "CLI", command("evaluate", "table.rules", "table.csv"), *peer)
-    yield Race("diff", "CLI", command("diff", "table.rules", "table.rules", "table.csv"), *peer)
-    yield Race("report", "CLI", command("report", "table.rules", "table.csv", "-o", "out.html"), *peer)
+    yield Benchmark("evaluate", "CLI", command("evaluate", "table.rules", "table.csv"), *peer)
+    yield Benchmark("diff", "CLI", command("diff", "table.rules", "table.rules", "table.csv"), *peer)
+    yield Benchmark("report", "CLI", command("report", "table.rules", "table.csv", "-o", "out.html"), *peer)
     peer = peer[0], partial(exec, copy, {})
-    yield Race("run", "API", partial(learned.run, "table.csv", "out.csv"), *peer)
-    yield Race("evaluate", "API", partial(learned.evaluate, "table.csv"), *peer)
-    yield Race("report", "API", partial(learned.report, "table.csv"), *peer)
+    yield Benchmark("run", "API", partial(learned.run, "table.csv", "out.csv"), *peer)
+    yield Benchmark("evaluate", "API", partial(learned.evaluate, "table.csv"), *peer)
+    yield Benchmark("report", "API", partial(learned.report, "table.csv"), *peer)
 
     row = {name: row[name] for name in learned.program.inputs}
     yield from commands_on("table.rules", row)
-    yield Race("verify", "CLI", command("verify", "table.rules"), *LIGHT)
+    yield Benchmark("verify", "CLI", command("verify", "table.rules"), *LIGHT)
     other = next(label for label in learned.labels if label != learned.predict_one(row))
     load = partial(rulegen.load, "table.rules")
     for feature, job in [
@@ -264,7 +264,7 @@ def files_on(learned, row, is_large):
         ("why not", lambda: load().why_not(row, other)),
         ("consult, first question", lambda: load().consult().question()),
     ]:
-        yield Race(f"load and {feature}", "API", job, "loading alone", load)
+        yield Benchmark(f"load and {feature}", "API", job, "loading alone", load)
 
 
 def cpu_time():
@@ -285,14 +285,14 @@ def duration(seconds):
     return f"{seconds * scale:.3g} {unit}"
 
 
-def line(section, race, timed):
-    ours, theirs = timed(race.ours) / race.rows, timed(race.theirs) / race.rows
+def line(section, benchmark, timed):
+    ours, theirs = timed(benchmark.ours) / benchmark.rows, timed(benchmark.theirs) / benchmark.rows
     target = ""
-    if race.most_ratio:
-        target = f"ratio {race.most_ratio:g}: {'met' if ours <= race.most_ratio * theirs else '**missed**'}"
-    elif race.most_seconds:
-        target = f"{duration(race.most_seconds)}: {'met' if ours <= race.most_seconds else '**missed**'}"
-    cells = [section, race.feature, race.door, duration(ours), race.beside, duration(theirs)]
+    if benchmark.most_ratio:
+        target = f"ratio {benchmark.most_ratio:g}: {'met' if ours <= benchmark.most_ratio * theirs else '**missed**'}"
+    elif benchmark.most_seconds:
+        target = f"{duration(benchmark.most_seconds)}: {'met' if ours <= benchmark.most_seconds else '**missed**'}"
+    cells = [section, benchmark.feature, benchmark.interface, duration(ours), benchmark.beside, duration(theirs)]
     return f"| {' | '.join(cells)} | {ours / theirs:.2f} | {target} |"
 
 
@@ -301,11 +301,11 @@ def main():
     sections |= {name: lambda make=make: on_table(make()) for name, make in TABLES.items()}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"any of: {', '.join(sections)}")
-    parser.add_argument("--only", default="", metavar="PATTERN", help="a pattern for 'FEATURE DOOR'")
+    parser.add_argument("--only", default="", metavar="PATTERN", help="a pattern for 'FEATURE INTERFACE'")
     parser.add_argument("--cpu", action="store_true", help="CPU time, for a busy machine")
     arguments = parser.parse_args()
     timed = cache(partial(best_time, clock=cpu_time if arguments.cpu else time.perf_counter))
-    print("| section | feature | door | rulegen | beside | its time | ratio | target |")
+    print("| section | feature | interface | rulegen | beside | its time | ratio | target |")
     print("|---|---|---|--:|---|--:|--:|---|")
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)
@@ -313,9 +313,9 @@ def main():
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
         rulegen.learn(PENGUINS, "species")
         for section in arguments.sections or sections:
-            for race in sections[section]():
-                if re.search(arguments.only, f"{race.feature} {race.door}"):
-                    print(line(section, race, timed), flush=True)
+            for benchmark in sections[section]():
+                if re.search(arguments.only, f"{benchmark.feature} {benchmark.interface}"):
+                    print(line(section, benchmark, timed), flush=True)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Write a table as the one sheet of a workbook, in which text stays text."""
+"""Write a table as an .xlsx workbook. Text is never written as a formula or a link."""
 
 import io
 import math
@@ -13,15 +13,15 @@ import polars as pl
 import xlsxwriter
 
 from rulegen.errors import TableError
-from rulegen.tables.cells import Layout
+from rulegen.tables.raw import Layout
 
-# What Excel holds.
+# Excel's limits.
 _ROWS, _COLUMNS, _CHARACTERS, _DIGITS = 1_048_576, 16_384, 32_767, 15
 _FORMATS = {date: "yyyy-mm-dd", datetime: "yyyy-mm-dd hh:mm:ss", time: "hh:mm:ss"}
 _AS_SHOWN = r"^(?:0|-?[1-9][0-9]*|-?(?:0|[1-9][0-9]*)\.[0-9]*[1-9])$"
 
 
-def workbook_of(frames: Iterable[pl.DataFrame], header: list[str], layout: Layout | None) -> bytes:
+def write_workbook(frames: Iterable[pl.DataFrame], header: list[str], layout: Layout | None) -> bytes:
     frame = pl.concat(_within_a_sheet(frames), how="vertical_relaxed")
     columns = (_cells(column.alias(""), layout, at) for at, column in enumerate(frame.iter_columns()))
     with TemporaryDirectory() as folder:
@@ -34,7 +34,7 @@ def workbook_of(frames: Iterable[pl.DataFrame], header: list[str], layout: Layou
             sheet.set_column(at, at, min(max(len(name) + 2, 12), 40))
         for number, row in enumerate(chain([header], zip(*columns, strict=True))):
             for at, cell in enumerate(row):
-                if _is_held_exactly(cell):
+                if _fits_a_cell(cell):
                     sheet.write(number, at, cell, formats.get(type(cell)))
                 elif cell is not None and cell != "":
                     sheet.write_string(number, at, str(cell))  # write() would take =A1 for a formula
@@ -68,18 +68,18 @@ def _cells(column: pl.Series, layout: Layout | None, at: int) -> Iterable[Any]:
     if not (layout and layout.header_row and at < len(layout.header) and column.dtype == pl.String):
         return column
     numbers = column.cast(pl.Float64, strict=False)
-    figures = column.filter(numbers.is_finite())
+    numeric = column.filter(numbers.is_finite())
     # In a workbook, a column with nothing but numbers came as text only if it was stored so.
-    was_text = layout.is_sheet and len(figures) == column.count()
-    if was_text or not (figures.str.contains(_AS_SHOWN) & (figures.str.len_bytes() <= _DIGITS)).all():
+    was_text = layout.is_sheet and len(numeric) == column.count()
+    if was_text or not (numeric.str.contains(_AS_SHOWN) & (numeric.str.len_bytes() <= _DIGITS)).all():
         return column
     return (
-        number if _is_held_exactly(number) else text for text, number in zip(column, numbers, strict=True)
+        number if _fits_a_cell(number) else text for text, number in zip(column, numbers, strict=True)
     )
 
 
-def _is_held_exactly(cell: object) -> bool:
-    """Whether a sheet has a number, a time or a boolean for this cell."""
+def _fits_a_cell(cell: object) -> bool:
+    """Whether a sheet can store this value exactly as a number, a time or a boolean."""
     if isinstance(cell, float):
         return math.isfinite(cell)
     if isinstance(cell, date):

@@ -1,0 +1,78 @@
+"""Infer the type of a column of text from all its cells."""
+
+import polars as pl
+
+from rulegen.limits import MAX_INTEGER
+from rulegen.model import Type
+from rulegen.tables.dates import MONTHS, WEEKDAYS, parse_iso_dates
+from rulegen.tables.numbers import UNIT
+from rulegen.tables.parsing import ColumnParser, distinct_cells, parsable, to_floats
+from rulegen.tables.raw import Cells
+
+# Whatever else has a digit, such as A12, is neither a number nor a date.
+_MAY_BE_A_VALUE = rf"^\s*(?:\d|(?:[^\s\pL]|{UNIT}|(?i:{MONTHS}|{WEEKDAYS})).*\d)"
+_BOOLEAN = r"^\s*(?i:true|false)\s*$"
+# A column with no more distinct numbers than this may be a category such as 1, 2, 3, more.
+_FEW_VALUES = 10
+
+
+def infer_column(parser: ColumnParser, cells: Cells, name: str, as_labels: bool = False) -> pl.Series:
+    """Numbers, booleans or dates if all the cells are, else text.
+
+    Stray words are errors, unless the cells are labels. Labels are numbers only if unformatted.
+    """
+    text = parser.stored(cells, name)
+    if cells.is_typed or text.dtype != pl.String or _is_clearly_text(text):
+        return text
+    if (numbers := parser.plain_numbers(cells, name, text)) is not None:
+        return text if numbers.max() is None or _is_code(text, numbers) else numbers
+    if not as_labels and (dates := parse_iso_dates(text)) is not None:
+        return dates
+    texts = distinct_cells(text)
+    if texts.str.contains(_BOOLEAN).all():
+        return parser.declared(cells, name, Type.BOOLEAN)
+    if as_labels or not texts.str.contains(_MAY_BE_A_VALUE).any() or _is_code(texts, to_floats(texts)):
+        return text
+    for kind in (Type.NUMBER, Type.DATE):
+        parsed = parser.candidates(texts, kind)
+        if _mostly_parses(text, texts, parsable(parsed)):
+            otherwise = f" If the column is a category, give --categorical {name!r}."
+            return parser.resolve(cells, name, kind, text, texts, parsed, otherwise)
+    return text
+
+
+def _is_clearly_text(text: pl.Series) -> bool:
+    """Whether a sample of a long column has so many words that the rest need no search."""
+    if len(text) < 100_000:
+        return False
+    sample = text.sample(1000, with_replacement=True, seed=0)
+    words = distinct_cells(sample.filter(~sample.str.contains(rf"(?i)\d|inf|{_BOOLEAN}")))
+    return sample.is_in(words.implode()).sum() > 750
+
+
+def _is_code(text: pl.Series, numbers: pl.Series) -> bool:
+    """Whether digits would be lost to a number: a leading zero, or more than a float holds."""
+    if _has_fractions(numbers.head(1000)):  # most columns of measurements stop here
+        return False
+    if str(text.min()) < "1" and text.filter(text < "1").unique().str.contains(r"^\s*0[0-9]+\s*$").any():
+        return not _has_fractions(numbers)
+    return (numbers >= MAX_INTEGER).any() and text.str.contains(r"^\s*[0-9]*\s*$").all()
+
+
+def _has_fractions(numbers: pl.Series) -> bool:
+    return (numbers.floor() < numbers).any()
+
+
+def _mostly_parses(text: pl.Series, texts: pl.Series, fitting: pl.Series) -> bool:
+    """Whether any texts that do not fit are a few typos among values, and not levels of a category."""
+    if fitting.all() or not fitting.any():
+        return fitting.all()
+    words, values = texts.filter(~fitting), texts.filter(fitting)
+    word_rows, value_rows = (int(text.is_in(each.implode()).sum()) for each in (words, values))
+    if len(values) > _FEW_VALUES:
+        return word_rows * 9 <= value_rows or (len(words) <= 3 and word_rows < value_rows)
+    if word_rows == 1:
+        return value_rows > 1
+    return word_rows * 4 <= value_rows and not words.str.contains(r"\d").all()  # 3+ is a value
+
+
