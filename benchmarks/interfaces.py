@@ -144,7 +144,9 @@ def rules():
         holds = reduce(and_, (COMPARISONS[each.op](pl.col(each.name), each.value) for each in parts))
         chain = chain.when(holds).then(pl.lit(rule.label))
     peer = "polars when/then", partial(frame.select, chain.otherwise(pl.lit("a")))
-    yield Benchmark("20 rules, a million rows", "polars", partial(crisp.predict, frame), *peer, most_seconds=0.04)
+    yield Benchmark(
+        "20 rules, a million rows", "polars", partial(crisp.predict, frame), *peer, most_seconds=0.04
+    )
     for count in (20, 100):
         peer = "as many crisp rules", partial(rulegen.parse(made_rules(count)).predict, frame)
         for kind, text in [
@@ -205,7 +207,9 @@ def on_table(frame):
     peer = tree, lambda: grown(learned).fit(matrix, y)
     yield Benchmark("learn", "API", partial(rulegen.learn, frame, "y"), *peer)
     yield Benchmark("learn", "estimator", partial(RuleClassifier().fit, inputs, y), *peer)
-    yield Benchmark("learn --folds 0", "CLI", command("learn", "table.csv", "--target=y", "--folds=0"), *HEAVY)
+    yield Benchmark(
+        "learn --folds 0", "CLI", command("learn", "table.csv", "--target=y", "--folds=0"), *HEAVY
+    )
     peer = "polars.read_csv", partial(pl.read_csv, "table.csv")
     yield Benchmark("read to learn", "API", partial(read_table, "table.csv", target="y"), *peer, 3 * is_large)
 
@@ -285,14 +289,21 @@ def duration(seconds):
     return f"{seconds * scale:.3g} {unit}"
 
 
-def line(section, benchmark, timed):
-    ours, theirs = timed(benchmark.ours) / benchmark.rows, timed(benchmark.theirs) / benchmark.rows
+def line(section, each, timed):
+    ours, theirs = timed(each.ours) / each.rows, timed(each.theirs) / each.rows
     target = ""
-    if benchmark.most_ratio:
-        target = f"ratio {benchmark.most_ratio:g}: {'met' if ours <= benchmark.most_ratio * theirs else '**missed**'}"
-    elif benchmark.most_seconds:
-        target = f"{duration(benchmark.most_seconds)}: {'met' if ours <= benchmark.most_seconds else '**missed**'}"
-    cells = [section, benchmark.feature, benchmark.interface, duration(ours), benchmark.beside, duration(theirs)]
+    if each.most_ratio:
+        target = f"ratio {each.most_ratio:g}: {'met' if ours <= each.most_ratio * theirs else '**missed**'}"
+    elif each.most_seconds:
+        target = f"{duration(each.most_seconds)}: {'met' if ours <= each.most_seconds else '**missed**'}"
+    cells = [
+        section,
+        each.feature,
+        each.interface,
+        duration(ours),
+        each.beside,
+        duration(theirs),
+    ]
     return f"| {' | '.join(cells)} | {ours / theirs:.2f} | {target} |"
 
 
@@ -313,9 +324,9 @@ def main():
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
         rulegen.learn(PENGUINS, "species")
         for section in arguments.sections or sections:
-            for benchmark in sections[section]():
-                if re.search(arguments.only, f"{benchmark.feature} {benchmark.interface}"):
-                    print(line(section, benchmark, timed), flush=True)
+            for each in sections[section]():
+                if re.search(arguments.only, f"{each.feature} {each.interface}"):
+                    print(line(section, each, timed), flush=True)
 
 
 if __name__ == "__main__":

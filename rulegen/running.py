@@ -16,10 +16,10 @@ from rulegen.language.spelling import value_text
 from rulegen.model import Label, Program
 from rulegen.progress import status
 from rulegen.tables import Cells, ReadOptions
-from rulegen.tables.raw import matching
 from rulegen.tables.inputs import InputReader
-from rulegen.tables.sources import read_batches
 from rulegen.tables.parallel import prefetch
+from rulegen.tables.raw import matching
+from rulegen.tables.sources import read_batches
 from rulegen.tables.writing import check_output, write_table
 from rulegen.text import counted
 

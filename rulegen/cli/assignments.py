@@ -16,18 +16,18 @@ _YES_NO = {"yes": "true", "y": "true", "no": "false", "n": "false"}
 def read_assignments(program: Program, assignments: Iterable[str]) -> Values:
     spellings = {spelling: name for name in program.inputs for spelling in (name_text(name), name)}
     values: Values = {}
-    for assignment in assignments:
-        if "=" not in assignment:
-            raise OptionError(f"{assignment!r} is not NAME=VALUE. For a row of a table, give --table and --row.")
+    for text in assignments:
+        if "=" not in text:
+            raise OptionError(f"{text!r} is not NAME=VALUE. For a row of a table, give --table and --row.")
         # A name may itself hold an equals sign, so the longest one that fits is taken.
-        fitting = [spelling for spelling in spellings if assignment.startswith(f"{spelling}=")]
-        spelling = max(fitting, key=len, default=assignment.partition("=")[0])
+        fitting = [spelling for spelling in spellings if text.startswith(f"{spelling}=")]
+        spelling = max(fitting, key=len, default=text.partition("=")[0])
         if spelling not in spellings:
             raise TableError(f"There is no input {spelling!r}.{_unknown_input_hint(program, spelling)}")
         name = spellings[spelling]
         if name in values:
             raise OptionError(f"{name!r} is given twice.")
-        values[name] = typed_value(program.inputs[name], assignment[len(spelling) + 1 :])
+        values[name] = typed_value(program.inputs[name], text[len(spelling) + 1 :])
     return values
 
 

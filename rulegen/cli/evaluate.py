@@ -7,13 +7,14 @@ import click
 
 from rulegen.cli.common import (
     decision_option,
-    emit_result,
+    emit,
+    emit_json,
     json_option,
     rules_argument,
     showing_progress,
     subcommand,
-    tell,
     target_option,
+    tell,
     weights_option,
 )
 from rulegen.cli.reading import reading_options, source_argument
@@ -62,7 +63,10 @@ def command(
         if str(rules) != str(before):
             rules.save(rules_path)
     tell(result.notes)
-    emit_result(result, as_json)
+    if as_json:
+        emit_json(result.to_dict())
+    else:
+        emit(f"{result}\n")
     if update:
         tell(_changes(rules_path, before.program, rules.program))
 

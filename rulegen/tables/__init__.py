@@ -4,12 +4,12 @@
 """
 
 from rulegen.read_options import ReadOptions
-from rulegen.tables.raw import Cells, LazyColumns, matching
 from rulegen.tables.inputs import Outcomes, read_inputs, read_outcomes
-from rulegen.tables.training import read_table
+from rulegen.tables.raw import Cells, LazyColumns, matching
 from rulegen.tables.sources import read_cells
 from rulegen.tables.spellings import with_spellings
 from rulegen.tables.table import Table
+from rulegen.tables.training import read_table
 
 __all__ = [
     "Cells",

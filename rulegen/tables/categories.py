@@ -8,8 +8,8 @@ import numpy as np
 import polars as pl
 
 from rulegen.interpreter.arrays import Array
-from rulegen.tables.spellings import group_spellings
 from rulegen.tables.parallel import map_columns
+from rulegen.tables.spellings import group_spellings
 
 # A call to polars costs as much as hashing some thousand cells, so short columns are hashed together.
 _STACK_CELLS = 100_000
@@ -58,4 +58,8 @@ def _encoded(indices: Array, found: list[str], merge: bool, trim: bool) -> Merge
     codes = {level: code for code, level in enumerate(levels)}
     lookup = np.full(len(found), -1, np.min_scalar_type(-len(levels) - 1))
     lookup[list(texts.values())] = [codes[values.get(text, text)] for text in texts]
-    return EncodedText(lookup.take(indices), tuple(levels)), spellings, bool(spellings) or len(texts) < len(present)
+    return (
+        EncodedText(lookup.take(indices), tuple(levels)),
+        spellings,
+        bool(spellings) or len(texts) < len(present),
+    )

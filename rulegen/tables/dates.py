@@ -41,7 +41,7 @@ def parse_iso_dates(text: pl.Series) -> pl.Series | None:
 
 
 def parse_dates(texts: pl.Series, order: str | None) -> dict[str, pl.Series]:
-    """The texts as dates in the given order, or else in each usual order. A text that does not fit is null."""
+    """The texts as dates in the given order, or else in each usual order. What does not fit is null."""
     days = texts.str.replace(_TIME, "")
     fitting = days.set(~days.str.contains(_DATE), None)
     distinct = fitting.drop_nulls().unique()

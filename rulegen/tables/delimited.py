@@ -22,8 +22,8 @@ import polars as pl
 from rulegen.errors import TableError
 from rulegen.limits import MAX_CELL_CHARACTERS
 from rulegen.read_options import ReadOptions
-from rulegen.tables.raw import Cells, Layout
 from rulegen.tables.layout import SAMPLE_ROWS, column_names, find_layout, refuse_totals
+from rulegen.tables.raw import Cells, Layout
 from rulegen.text import counted
 
 BATCH_BYTES = 1 << 22
@@ -45,7 +45,9 @@ def read_delimited(name: str, stream: BinaryIO, options: ReadOptions) -> Iterato
             if frame is not None and not any(row in rows for row in options.skip_row):
                 cells, first_row = Cells(name, frame.to_dict(), rows, layout), rows.stop
             else:
-                records, unfinished = _parse_with_csv(name, unfinished + block, layout, first_row, not following)
+                records, unfinished = _parse_with_csv(
+                    name, unfinished + block, layout, first_row, not following
+                )
                 cells, first_row = _to_cells(name, records, layout, options), first_row + len(records)
             if not following:
                 refuse_totals(cells)
@@ -70,7 +72,9 @@ def _read_head(name: str, start: bytes, options: ReadOptions) -> tuple[Layout, b
     first_lines = b"".join(islice(io.BytesIO(body), count)).splitlines(keepends=True)[:count]
     lines = list(map(codecs.getincrementaldecoder("utf-8")().decode, first_lines)) or [""]
     declared = re.fullmatch(r'(?i)"?sep=([\t -~])"?\1*\r?\n?', lines[0])
-    separator = options.separator or (declared[1] if declared else max(",;\t|", key=partial(_separator_score, lines)))
+    separator = options.separator or (
+        declared[1] if declared else max(",;\t|", key=partial(_separator_score, lines))
+    )
     reader = csv.reader(["", *lines[1:]] if declared else lines, delimiter=separator, skipinitialspace=True)
     sample, ends = zip(*((row, reader.line_num) for row in reader), strict=True)
     layout = find_layout(name, sample, options)

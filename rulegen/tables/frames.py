@@ -11,8 +11,8 @@ import polars as pl
 from rulegen.errors import TableError
 from rulegen.interpreter.arrays import Column
 from rulegen.interpreter.cells import is_blank
-from rulegen.tables.raw import Cells, LazyColumns
 from rulegen.tables.layout import refuse_duplicates
+from rulegen.tables.raw import Cells, LazyColumns
 
 NAME = "table"
 

@@ -8,8 +8,8 @@ from itertools import chain, islice
 from rulegen.errors import TableError
 from rulegen.interpreter.cells import BLANK_MARKS
 from rulegen.read_options import ReadOptions
-from rulegen.tables.raw import Cells, Layout
 from rulegen.tables.numbers import detect_decimal_mark, looks_numeric
+from rulegen.tables.raw import Cells, Layout
 from rulegen.text import counted
 
 # The layout is judged from this many rows.

@@ -6,12 +6,11 @@ import polars as pl
 
 from rulegen.errors import TableError
 from rulegen.interpreter.cells import BLANK_MARKS
-from rulegen.limits import MAX_INTEGER
 from rulegen.model import Type
 from rulegen.read_options import ReadOptions
-from rulegen.tables.raw import Cells, held, is_text
-from rulegen.tables.dates import MONTHS, WEEKDAYS, parse_iso_dates, parse_dates
+from rulegen.tables.dates import parse_dates, parse_iso_dates
 from rulegen.tables.numbers import UNIT, parse_numbers
+from rulegen.tables.raw import Cells, describe_values, is_text
 from rulegen.text import quoted
 
 # A column's distinct texts as values, under each convention, with null for a text that does not fit.
@@ -63,7 +62,9 @@ class ColumnParser:
     def text(self, cells: Cells, name: str) -> pl.Series:
         column = self.stored(cells, name)
         if column.dtype.is_nested() or column.dtype in (pl.Binary, pl.Duration, pl.Object):
-            raise TableError(f"{cells.name}: column {name!r} holds {describe_values(column)}, which rules cannot test.")
+            raise TableError(
+                f"{cells.name}: column {name!r} holds {describe_values(column)}, which rules cannot test."
+            )
         return column.cast(pl.String)
 
     def declared(self, cells: Cells, name: str, kind: Type) -> pl.Series:
@@ -89,7 +90,9 @@ class ColumnParser:
         """The fast path, for a column of nothing but blanks and numbers as a program writes them."""
         for part in (text.head(10), text):  # most columns of words show it at once
             numbers = to_floats(part)
-            if numbers.null_count() > part.null_count() and len(distinct_cells(part.filter(numbers.is_null()))):
+            if numbers.null_count() > part.null_count() and len(
+                distinct_cells(part.filter(numbers.is_null()))
+            ):
                 numbers = to_floats(part.str.strip_chars())
                 if len(distinct_cells(part.filter(numbers.is_null()))):
                     return None
@@ -129,10 +132,10 @@ class ColumnParser:
             if kind is Type.DATE or not (convention := _default_decimal_mark(cells, mark)):
                 refuse(ambiguous, f"is ambiguous: nothing shows whether it has {_AMBIGUITIES[kind]}")
         values = parsed.get(convention or "", best)
-        written = f"with {_CONVENTIONS[convention]}" if convention in _CONVENTIONS else "written like the others"
-        refuse(
-            values.is_null(), f"is not {_WANTED[kind]} {written}. A column must keep to one format."
+        written = (
+            f"with {_CONVENTIONS[convention]}" if convention in _CONVENTIONS else "written like the others"
         )
+        refuse(values.is_null(), f"is not {_WANTED[kind]} {written}. A column must keep to one format.")
         if kind is Type.NUMBER and (units := texts.str.extract(UNIT, 0)).count():
             unit = units.drop_nulls()[0]
             odd = units != unit

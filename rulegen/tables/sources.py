@@ -14,9 +14,9 @@ import polars as pl
 
 from rulegen.errors import OptionError, TableError
 from rulegen.read_options import DEFAULTS, ReadOptions
-from rulegen.tables.raw import Cells, Layout, concat_batches
 from rulegen.tables.delimited import read_delimited
 from rulegen.tables.frames import read_frame
+from rulegen.tables.raw import Cells, Layout, concat_batches
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 PARQUET = (".parquet", ".pq")

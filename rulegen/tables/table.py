@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from rulegen.interpreter.arrays import Array, Column
-from rulegen.tables.raw import Cells
 from rulegen.tables.categories import EncodedText
+from rulegen.tables.raw import Cells
 from rulegen.tables.spellings import Spellings
 
 

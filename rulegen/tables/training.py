@@ -9,14 +9,14 @@ from rulegen.errors import OptionError, TableError
 from rulegen.limits import MAX_INTEGER
 from rulegen.model import Type
 from rulegen.read_options import DEFAULTS, ReadOptions
-from rulegen.tables.raw import Cells, held, is_text
 from rulegen.tables.categories import EncodedText, encode_texts
 from rulegen.tables.layout import unnamed
+from rulegen.tables.parallel import map_columns
+from rulegen.tables.parsing import ColumnParser
+from rulegen.tables.raw import Cells, describe_values, is_text
 from rulegen.tables.sources import read_cells
 from rulegen.tables.spellings import Spellings
 from rulegen.tables.table import Table
-from rulegen.tables.parallel import map_columns
-from rulegen.tables.parsing import ColumnParser
 from rulegen.tables.type_inference import infer_column
 from rulegen.text import counted, quoted
 
@@ -77,13 +77,17 @@ def read_table(
     return Table(cells.name, columns, cells.height, notes, kept_rows, target, spellings, coded)
 
 
-def read_target(cells: Cells, name: str, parser: ColumnParser, as_text: bool = False) -> tuple[Cells, pl.Series]:
+def read_target(
+    cells: Cells, name: str, parser: ColumnParser, as_text: bool = False
+) -> tuple[Cells, pl.Series]:
     """The rows that have a target, and its column in them."""
     column = _as_integers(_normalised(infer_column(parser, cells, name, as_labels=True)))
     if column.dtype == pl.Date or (as_text and not is_text(column)):
         column = (column if cells.is_typed else parser.text(cells, name)).cast(pl.String)
     if not _is_usable(column):
-        raise TableError(f"{cells.name}: the target {name!r} holds {describe_values(column)}, which cannot be labels.")
+        raise TableError(
+            f"{cells.name}: the target {name!r} holds {describe_values(column)}, which cannot be labels."
+        )
     blanks = cells.blanks(column)
     if blanks is None:
         return cells, column
@@ -97,7 +101,11 @@ def _feature(cells: Cells, name: str, parser: ColumnParser) -> pl.Series | None:
     column = _normalised(infer_column(parser, cells, name))
     if not _is_usable(column):
         parser.note(f"Left out column {name!r}, which holds {describe_values(column)}.")
-    elif cells.height > _ID_SAMPLE_ROWS and is_text(column) and column.head(_ID_SAMPLE_ROWS).n_unique() > 0.99 * _ID_SAMPLE_ROWS:
+    elif (
+        cells.height > _ID_SAMPLE_ROWS
+        and is_text(column)
+        and column.head(_ID_SAMPLE_ROWS).n_unique() > 0.99 * _ID_SAMPLE_ROWS
+    ):
         parser.note(f"Left out column {name!r}: nearly every row has its own text, as an ID would.")
     else:
         return column
@@ -110,7 +118,7 @@ def _category(cells: Cells, name: str, parser: ColumnParser) -> pl.Series:
         return column
     if cells.is_typed:
         raise TableError(
-            f"{cells.name}: column {name!r} holds {describe_values(column)}, and a category holds text or whole numbers."
+            f"{cells.name}: column {name!r} holds {describe_values(column)}, not text or whole numbers."
         )
     return parser.text(cells, name)
 

@@ -74,5 +74,3 @@ def _mostly_parses(text: pl.Series, texts: pl.Series, fitting: pl.Series) -> boo
     if word_rows == 1:
         return value_rows > 1
     return word_rows * 4 <= value_rows and not words.str.contains(r"\d").all()  # 3+ is a value
-
-

@@ -11,8 +11,8 @@ import polars as pl
 
 from rulegen.errors import TableError
 from rulegen.read_options import ReadOptions
-from rulegen.tables.raw import Cells
 from rulegen.tables.layout import SAMPLE_ROWS, column_names, find_layout, refuse_totals
+from rulegen.tables.raw import Cells
 from rulegen.text import did_you_mean, quoted
 
 # fastexcel would warn of every empty column on standard error.

@@ -73,9 +73,7 @@ def _cells(column: pl.Series, layout: Layout | None, at: int) -> Iterable[Any]:
     was_text = layout.is_sheet and len(numeric) == column.count()
     if was_text or not (numeric.str.contains(_AS_SHOWN) & (numeric.str.len_bytes() <= _DIGITS)).all():
         return column
-    return (
-        number if _fits_a_cell(number) else text for text, number in zip(column, numbers, strict=True)
-    )
+    return (number if _fits_a_cell(number) else text for text, number in zip(column, numbers, strict=True))
 
 
 def _fits_a_cell(cell: object) -> bool:
