@@ -32,7 +32,7 @@ def read_assignments(program: Program, assignments: Iterable[str]) -> Values:
 
 
 def typed_value(declared: Input, text: str) -> Value | None:
-    """Parse a value that a person typed. Values may also be spelled as in a rule, so that a printed row can be pasted."""
+    """Parse a value that a person typed. It may be spelled as in a rule, so a printed row can be pasted."""
     if text in declared.known:
         return text
     if text == "missing":

@@ -153,7 +153,7 @@ def test_a_row_of_a_table_can_be_changed(cli, write):
     ("arguments", "exit_code", "message"),
     [
         (["aeg=3"], 1, "Did you mean 'age'?"),
-        (["churn=no"], 1, "work it out"),
+        (["churn=no"], 1, "compute it"),
         (["age=old"], 1, "'old' is not a number"),
         (["age"], 2, "is not NAME=VALUE"),
         (["age=1", "age=2"], 2, "given twice"),
