@@ -29,7 +29,7 @@ FIRST_SEED = 1_000  # past those of the tests
 def by_columns(program, rows):
     table = Evaluation(program, frame_of(program, rows).to_dict(), len(rows))
     rules = [table.decision.branch_names[at] for at in table.branches()]
-    return zip(table.labels().tolist(), rules, table.probabilities().tolist(), strict=True)
+    return zip(table.predictions().tolist(), rules, table.probabilities().tolist(), strict=True)
 
 
 def by_python(program, rows):

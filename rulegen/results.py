@@ -3,7 +3,8 @@
 import math
 from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
-from datetime import date
+from datetime import date, datetime, time
+from enum import Enum
 from typing import Any
 
 
@@ -20,6 +21,8 @@ def plain(result: Any) -> Any:
         return {key: plain(value) for key, value in result.items()}
     if isinstance(result, tuple | list):
         return [plain(each) for each in result]
-    if isinstance(result, date) or (isinstance(result, float) and math.isinf(result)):
+    if isinstance(result, datetime):
+        return result.isoformat()
+    if isinstance(result, date | time | Enum) or (isinstance(result, float) and math.isinf(result)):
         return str(result)
     return result

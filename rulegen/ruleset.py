@@ -6,7 +6,7 @@ Those layers are imported on use, so that loading rules costs neither NumPy nor 
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from rulegen.files import PathLike, write_text
@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from rulegen.verify.verify import Verification
 
 Row = Mapping[str, Any]
+Decisions = str | Sequence[str] | None
 
 
 def parse(text: str) -> RuleSet:
@@ -47,15 +48,16 @@ class RuleSet:
     """Rules to run, explain, check and export. `str()` gives their text. They never change.
 
     A table is a path or a pandas, polars or Arrow table, and a row maps column names to values, typed or as
-    text. `decision` names the decision to answer, where the file has several. Further keywords are the
-    options of the command of the same name, such as `sheet` and `encoding`.
+    text. `decision` names the decision to answer, where the file has several; for a list of names, the
+    `predict` methods give a dict by name. Further keywords are the options of the command of the same name,
+    such as `sheet` and `encoding`.
     """
 
     def __init__(self, program: Program, text: str | None = None, notes: tuple[str, ...] = ()) -> None:
         self.program = program
         self.notes = notes  # what the learner had to say
         self._text = text
-        self._predictors: dict[str | None, Callable[[Row], Label]] = {}
+        self._predictors: dict[str | None, Callable[[Row], Any]] = {}
 
     def __str__(self) -> str:
         if self._text is None:
@@ -82,7 +84,7 @@ class RuleSet:
 
     @property
     def labels(self) -> tuple[Label, ...]:
-        """The answer's labels, in the order of the columns of `predict_proba`."""
+        """The answer's labels, in the order of the columns of `predict_proba`. A number has none."""
         return self.program.decision().labels
 
     def save(self, path: PathLike) -> None:
@@ -92,24 +94,28 @@ class RuleSet:
         """The same rules and comments, in the one layout."""
         return parse(formatted(str(self)))
 
-    def predict(self, table: Any, *, decision: str | None = None, **options: Any) -> Any:
-        """A NumPy array of each row's label. A Spark DataFrame comes back with `prediction` and `rule`."""
+    def predict(self, table: Any, *, decision: Decisions = None, **options: Any) -> Any:
+        """A NumPy array of each row's label or number. A Spark DataFrame gains `prediction` and `rule`."""
         if spark := _spark_predictor(table):
             return spark(self.program, table, decision=decision, **options)
-        return self._evaluation(table, decision, options).labels()
+        return self._each(table, decision, options, lambda evaluation: evaluation.predictions())
 
-    def predict_proba(self, table: Any, *, decision: str | None = None, **options: Any) -> Any:
+    def predict_proba(self, table: Any, *, decision: Decisions = None, **options: Any) -> Any:
         """A NumPy array of rows by `labels`. A Spark DataFrame comes back with a column for each label."""
         if spark := _spark_predictor(table):
             return spark(self.program, table, decision=decision, proba=True, **options)
-        return self._evaluation(table, decision, options).probabilities()
+        return self._each(table, decision, options, lambda evaluation: evaluation.probabilities())
 
-    def predict_indices(self, table: Any, *, decision: str | None = None, **reading: Any) -> Any:
+    def predict_indices(self, table: Any, *, decision: Decisions = None, **reading: Any) -> Any:
         """A NumPy array of each row's label as an index into `labels`, which is quicker than its text."""
-        return self._evaluation(table, decision, reading).label_indices()
+        return self._each(table, decision, reading, lambda evaluation: evaluation.label_indices())
 
-    def predict_one(self, row: Row, *, decision: str | None = None) -> Label:
-        """One row's label, by the Python export, which the first call compiles."""
+    def predict_one(self, row: Row, *, decision: Decisions = None) -> Any:
+        """One row's label or number, by the Python export, which the first call compiles."""
+        if decision is not None and not isinstance(decision, str):
+            return {
+                each.name: self.predict_one(row, decision=each.name) for each in self.program.chosen(decision)
+            }
         predict = self._predictors.get(decision)
         if predict is None:
             from rulegen.exporters.python import compile_python
@@ -202,13 +208,18 @@ class RuleSet:
         is_placed = all(each.place.end for each in self.program.statements)
         return self.program if is_placed else parser.parse(str(self))
 
-    def _evaluation(self, source: Any, decision: str | None, reading: Mapping[str, Any]) -> Evaluation:
+    def _each(self, source: Any, decision: Decisions, reading: Row, read: Callable[[Evaluation], Any]) -> Any:
+        """What `read` gives for one decision or, for a list of them, by name. The table is read once."""
         from rulegen.interpreter.columns import Evaluation
         from rulegen.tables import ReadOptions, read_inputs
 
-        program = self.program.only(decision)
+        chosen = self.program.chosen(decision)
+        program = self.program.needed_by(chosen)
         table = read_inputs(_source(source), program, ReadOptions(**reading) if reading else None)
-        return Evaluation(program, table.columns, table.height)
+        found = {
+            each.name: read(Evaluation(program, table.columns, table.height, each.name)) for each in chosen
+        }
+        return found[chosen[0].name] if decision is None or isinstance(decision, str) else found
 
 
 def _source(table: Any) -> Any:

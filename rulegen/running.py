@@ -1,19 +1,19 @@
 """Run rules on a table: every row comes back as it was, with its prediction and its rule."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any
 
-import numpy as np
 import polars as pl
 
 from rulegen.errors import TableError
 from rulegen.files import PathLike, refuse_to_overwrite
-from rulegen.interpreter.arrays import Array, Column
 from rulegen.interpreter.columns import Evaluation
-from rulegen.language.spelling import value_text
+from rulegen.interpreter.output_columns import output_columns
+from rulegen.language.spelling import name_text, value_text
 from rulegen.model import Label, Program
+from rulegen.model.outputs import outputs, stem_of
 from rulegen.progress import status
 from rulegen.tables import Cells, ReadOptions
 from rulegen.tables.inputs import InputReader
@@ -24,27 +24,64 @@ from rulegen.tables.writing import check_output, write_table
 from rulegen.text import counted
 
 
+@dataclass
+class Predicted:
+    """What one decision has given so far: the rows of each label, or the sum of its numbers."""
+
+    rows: dict[Label, int]
+    numbers: int = 0
+    total: float = 0.0
+
+    @property
+    def mean(self) -> float | None:
+        return self.total / self.numbers if self.numbers else None
+
+    def add(self, predictions: pl.Series) -> None:
+        if self.rows:
+            for label, rows in predictions.rename("label").value_counts().iter_rows():
+                self.rows[label] += rows
+        else:
+            self.numbers, self.total = (
+                self.numbers + predictions.count(),
+                self.total + float(predictions.sum()),
+            )
+
+    def __str__(self) -> str:
+        if self.mean is not None:
+            return f"a mean of {self.mean:,.6g}"
+        return ", ".join(f"{rows:,} {value_text(label)}" for label, rows in self.rows.items() if rows)
+
+    def to_dict(self) -> dict[str, Any]:
+        predictions = [{"label": label, "rows": rows} for label, rows in self.rows.items()]
+        return {"predictions": predictions} | ({} if self.rows else {"mean": self.mean})
+
+
 @dataclass(frozen=True)
 class Run:
-    """How many rows got each label. `table` holds the rows, unless they were written to an output."""
+    """What each decision gave. `table` holds the rows, unless they were written to an output."""
 
-    predictions: dict[Label, int]
+    rows: int
+    decisions: dict[str, Predicted]
     notes: tuple[str, ...]
     table: pl.DataFrame | None = field(default=None, compare=False)
 
     @property
-    def rows(self) -> int:
-        return sum(self.predictions.values())
+    def predictions(self) -> dict[Label, int]:
+        """How many rows got each label of the first decision."""
+        return next(iter(self.decisions.values())).rows
 
     def __str__(self) -> str:
-        shares = ", ".join(
-            f"{rows:,} {value_text(label)}" for label, rows in self.predictions.items() if rows
+        several = len(self.decisions) > 1
+        parts = (
+            f"{name_text(name)} has {each}" if several else str(each) for name, each in self.decisions.items()
         )
+        shares = "; ".join(parts) if self.rows else ""
         return f"Predicted {counted(self.rows, 'row')}{': ' if shares else ''}{shares}."
 
     def to_dict(self) -> dict[str, Any]:
-        predictions = [{"label": label, "rows": rows} for label, rows in self.predictions.items()]
-        return {"rows": self.rows, "predictions": predictions, "notes": list(self.notes)}
+        found = {name: each.to_dict() for name, each in self.decisions.items()}
+        several = {"decisions": found} if len(found) > 1 else {}
+        return {"rows": self.rows, **next(iter(found.values())), **several, "notes": list(self.notes)}
 
 
 def run(
@@ -52,7 +89,7 @@ def run(
     table: Any,
     output: PathLike | None = None,
     *,
-    decision: str | None = None,
+    decision: str | Sequence[str] | None = None,
     proba: bool = False,
     explain: bool = False,
     prefix: str = "",
@@ -61,22 +98,33 @@ def run(
     """Add `prediction` and `rule` to each row, and if asked `p_LABEL` for each label and `explanation`.
 
     The rows stream to `output`, in the format of its extension; `-` is standard output. `prefix` goes
-    before the name of each new column.
+    before the name of each new column, and so does the decision's name if there are several.
     """
-    program, options = program.only(decision), ReadOptions(**reading)
-    labels = program.decision().labels
+    decisions, options = program.chosen(decision), ReadOptions(**reading)
+    program, wanted = program.needed_by(decisions), outputs(decisions, proba, prefix)
     if output is not None:
         check_output(output)
         refuse_to_overwrite(output, table)
     reader, batches = InputReader(program, options), read_batches(table, options)
-    first, label_counts = next(batches), np.zeros(len(labels), np.int64)
+    first, rows = next(batches), 0
+    found = {each.name: Predicted(dict.fromkeys(each.labels, 0)) for each in decisions}
 
     def predicted(batch: Cells) -> pl.DataFrame:
+        nonlocal rows
         cells = reader.cases(batch)
-        winners, answers = _answers(program, cells, reader.columns(cells), proba, explain)
-        label_counts[:] += np.bincount(winners, minlength=len(labels))
-        status(f"Predicted {counted(label_counts.sum(), 'row')}")
-        added = {prefix + name: column for name, column in answers.items()}
+        columns, first_row = reader.columns(cells), int(cells.rows[0]) if cells.height else 1
+        added: dict[str, pl.Series] = {}
+        for each in decisions:
+            answers = output_columns(Evaluation(program, columns, cells.height, each.name, first_row), wanted)
+            found[each.name].add(answers[0])
+            added |= {column.name: column for column in answers}
+            if explain:
+                from rulegen.explain.whole_table import explain_rows
+
+                lines = explain_rows(program, columns, cells.height, each.name, first_row)
+                added[f"{stem_of(each, decisions, prefix)}explanation"] = pl.Series(lines, dtype=pl.String)
+        rows += cells.height
+        status(f"Predicted {counted(rows, 'row')}")
         if batch is first:
             _refuse_clash(cells, added)
         return pl.DataFrame({name: cells.series(name) for name in cells.columns} | added)
@@ -93,31 +141,7 @@ def run(
     else:
         typed = first.layout.header if first.layout else ()
         write_table(output, frames, [*typed, *head.columns[len(typed) :]], first.layout)
-    return Run(dict(zip(labels, label_counts.tolist(), strict=True)), reader.notes(first), whole)
-
-
-def _answers(
-    program: Program, cells: Cells, columns: Mapping[str, Column], proba: bool, explain: bool
-) -> tuple[Array, dict[str, pl.Series]]:
-    """Each row's label as an index, and the new columns."""
-    decision, first_row = program.decision(), int(cells.rows[0]) if cells.height else 1
-    evaluation = Evaluation(program, columns, cells.height, first_row=first_row)
-    branches = evaluation.branches()
-    places = {label: at for at, label in enumerate(decision.labels)}
-    winners = np.array([places[rule.label] for rule in decision.branches], np.int32).take(branches)
-    answers = {
-        "prediction": pl.Series(decision.labels).gather(winners),
-        "rule": pl.Series(decision.branch_names).gather(branches),
-    }
-    if proba:
-        for label, chances in zip(decision.labels, evaluation.probabilities().T, strict=True):
-            answers[f"p_{str(label).lower() if isinstance(label, bool) else label}"] = pl.Series(chances)
-    if explain:
-        from rulegen.explain.whole_table import explain_rows
-
-        lines = explain_rows(program, columns, cells.height, first_row=first_row)
-        answers["explanation"] = pl.Series(lines, dtype=pl.String)
-    return winners, answers
+    return Run(rows, found, reader.notes(first), whole)
 
 
 def _refuse_clash(cells: Cells, added: dict[str, pl.Series]) -> None:

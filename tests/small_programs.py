@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import date
 from itertools import product
 
-from generate import Generator
+from generate import LABEL_POLICIES, Generator
 
 from rulegen.interpreter.row import Case
 from rulegen.model import Chance, Input, Let, Policy, Program, Type
@@ -34,7 +34,7 @@ class Small(Generator):
 
     def crisp_decision(self):
         decision = self.decision()
-        policy = self.random.choice([Policy.FIRST] * 4 + list(Policy))
+        policy = self.random.choice([Policy.FIRST] * 4 + LABEL_POLICIES)
         weights = [1.0] if policy is Policy.FIRST else [1.0, 0.5]
         rules = tuple(replace(rule, weight=self.random.choice(weights)) for rule in decision.rules)
         return replace(decision, policy=policy, rules=rules)

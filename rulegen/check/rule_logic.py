@@ -13,8 +13,8 @@ from rulegen.interpreter.row import Case
 from rulegen.language.phrases import branch_text
 from rulegen.language.spelling import name_text, value_text
 from rulegen.language.writer import condition_text
-from rulegen.model import And, Normal, Or, Policy, Program, Reference, leaves_of, tests_in, values_in
-from rulegen.model.rewriting import forgiving
+from rulegen.model import And, Normal, Or, Policy, Program, Reference, references, tests_in, values_in
+from rulegen.model.rewriting import passing_blanks
 from rulegen.model.seal import is_stale
 from rulegen.progress import status
 from rulegen.solver.domains import BLANK, bits_of, union
@@ -189,7 +189,7 @@ class Review:
         rows: dict[str, Values] = {}
         for name in self.program.inputs:
             blanked = self._blanked_by(name)
-            skipped = [forgiving(condition, blanked) for each in blanked for condition in testing[each]]
+            skipped = [passing_blanks(condition, blanked) for each in blanked for condition in testing[each]]
 
             def falls(case: Case, skipped: list[Normal] = skipped) -> bool:
                 is_else = case.verdicts[self.decision.name].branch == self.otherwise
@@ -214,7 +214,7 @@ class Review:
         """An input, and the lets that are missing whenever it is."""
         names = [name]
         for let in self.program.lets.values():
-            if any(isinstance(leaf, Reference) and leaf.name in names for leaf in leaves_of(let.formula)):
+            if any(isinstance(leaf, Reference) and leaf.name in names for leaf in references(let.formula)):
                 names.append(let.name)
         return names
 

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from rulegen.errors import OptionError, TableError
-from rulegen.interpreter.arrays import Array, bind_column
+from rulegen.interpreter.arrays import Array
+from rulegen.interpreter.binding import bind_column
 from rulegen.interpreter.columns import Evaluation
 from rulegen.language.spelling import name_text
 from rulegen.limits import MAX_CLASSES, MAX_WEIGHT

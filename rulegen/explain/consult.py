@@ -12,7 +12,7 @@ from rulegen.interpreter.row import Case
 from rulegen.language.phrases import branch_text, rule_text
 from rulegen.language.spelling import name_text
 from rulegen.language.writer import formula_text
-from rulegen.model import And, Decision, Let, Normal, Or, Policy, Program, Reference, Type, Value, leaves_of
+from rulegen.model import And, Decision, Let, Normal, Or, Policy, Program, Reference, Type, Value, references
 from rulegen.results import Result
 from rulegen.solver.encoding import Logic, ranking
 from rulegen.solver.equivalence import Pair
@@ -112,7 +112,7 @@ class _Backwards:
             yield from self.inputs(self.program.decisions[name], why)
         elif name in self.program.lets:
             formula = self.program.lets[name].formula
-            for leaf in leaves_of(formula):
+            for leaf in references(formula):
                 yield from self._behind(
                     leaf.name, (*why, f"That needs {name_text(name)} = {formula_text(formula)}")
                 )
@@ -133,7 +133,7 @@ class _Backwards:
 def _may_vary(logic: Logic, case: Case, let: Let, left_open: list[str]) -> bool:
     """Whether a let might have another value, had more been asked."""
     varies = False
-    for leaf in leaves_of(let.formula):
+    for leaf in references(let.formula):
         if isinstance(leaf, Reference):
             if leaf.name not in left_open and case.values[leaf.name] is None:
                 return False

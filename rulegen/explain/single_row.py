@@ -22,10 +22,11 @@ from rulegen.model import (
     Reference,
     Test,
     Value,
-    leaves_of,
+    is_term,
+    references,
     tests_in,
 )
-from rulegen.model.rewriting import forgiving
+from rulegen.model.rewriting import passing_blanks
 from rulegen.model.seal import is_stale
 from rulegen.text import listed, nearest
 
@@ -72,7 +73,7 @@ def _step(case: Case, decision: Decision) -> Step:
         return Step(decision.name, verdict.label, decision.policy, rule, others)
     tested = {(test.name, test.term) for test in decision.tests if isinstance(test, IsTerm)}
     memberships = tuple(
-        Membership(name, term, cast(float | None, case.values[name]), _bounds(case, IsTerm(name, term)))
+        Membership(name, term, cast(float | None, case.values[name]), _bounds(case, is_term(name, term)))
         for name, term in case.program.terms
         if (name, term) in tested
     )
@@ -136,7 +137,7 @@ def _blanks(case: Case, condition: Normal) -> Iterator[str]:
 
 
 def _forgiven(case: Case, condition: Normal) -> bool:
-    return case.degree(forgiving(condition), upper=True) > 0
+    return case.degree(passing_blanks(condition), upper=True) > 0
 
 
 def _bounds(case: Case, condition: Normal) -> Bounds:
@@ -148,7 +149,7 @@ def _values(case: Case, names: Iterable[str]) -> Values:
 
 
 def _derived(case: Case, let: Let) -> Derived:
-    used = _values(case, (leaf.name for leaf in leaves_of(let.formula) if isinstance(leaf, Reference)))
+    used = _values(case, (leaf.name for leaf in references(let.formula) if isinstance(leaf, Reference)))
     return Derived(let.name, formula_text(let.formula), cast(float | None, case.values[let.name]), used)
 
 

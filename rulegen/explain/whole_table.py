@@ -19,14 +19,15 @@ from rulegen.model import (
     Condition,
     Decision,
     IsMissing,
-    Member,
     Policy,
     Program,
     Rule,
     Type,
+    is_missing,
+    member,
     tests_in,
 )
-from rulegen.model.rewriting import forgiving
+from rulegen.model.rewriting import passing_blanks
 from rulegen.model.seal import is_stale
 
 
@@ -47,7 +48,7 @@ def explain_rows(
         for where, note in rows.blanks(each):
             lines[where] += note
     for name, declared in rows.program.inputs.items():
-        if declared.known and len(unseen := rows.where(Member(name, declared.known, negated=True))):
+        if declared.known and len(unseen := rows.where(member(name, declared.known, negated=True))):
             lines[unseen] += f"; unseen value {name_text(name)} = " + rows.texts(name, unseen)
     return list(lines)
 
@@ -88,11 +89,11 @@ class _Rows:
                 test.name for test in decision.tests if not isinstance(test, IsMissing)
             ):
                 yield (
-                    self.where(IsMissing(name)),
+                    self.where(is_missing(name)),
                     f"; {name_text(decision.name)} is scored without {name_text(name)}",
                 )
             return
-        lenient = self._first([forgiving(rule.normal) for rule in decision.rules])
+        lenient = self._first([passing_blanks(rule.normal) for rule in decision.rules])
         skipped = np.flatnonzero(lenient < self.branches[decision.name])
         owner = f" of {name_text(decision.name)}" if len(self.branches) > 1 else ""
         for at, rows in groups(lenient[skipped]):

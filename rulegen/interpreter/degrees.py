@@ -6,44 +6,82 @@ in it. NaN, the membership of a blank, stands for 0: it survives negation and `a
 
 from collections.abc import Callable, Mapping
 from functools import reduce
-from typing import Any
+from typing import Any, assert_never
 
 import numpy as np
 
-from rulegen.interpreter.arrays import BLANK, UNNAMED, Array, Codes, as_number
-from rulegen.model import COMPARISONS, And, Compare, IsMissing, IsTerm, Member, Normal, Or, Term, Value
+from rulegen.interpreter.arrays import BLANK, UNNAMED, Array, Codes, as_number, text_codes
+from rulegen.model import (
+    COMPARISONS,
+    And,
+    Compare,
+    Formula,
+    HasText,
+    IsMissing,
+    IsTerm,
+    Literal,
+    Member,
+    Normal,
+    Or,
+    Program,
+    Reference,
+    Term,
+    Test,
+    Type,
+    Value,
+    values_in,
+)
 
 # Up to this many values, comparing a column with each is quicker than looking its cells up.
 _FEW_VALUES = 8
 
-Columns = Mapping[Any, Array]  # by name, and memberships by (name, term)
+# Arrays by name, by formula, by (name, term) for a membership, and by test for one that `needs_text`.
+Columns = Mapping[Any, Array]
 Degree = Callable[[Columns], Array]
 
 
-def degree_of(condition: Normal, codes: Mapping[str, Codes]) -> Degree:
+def needs_text(program: Program, test: Test) -> bool:
+    """Whether a test is on text, and more than the codes of the named values can answer."""
+    if program.type_of(test.subject).as_operand is not Type.TEXT:
+        return False
+    is_coded = isinstance(test.subject, Reference) and test.subject.name in text_codes(program)
+    return not is_coded or not (isinstance(test, IsMissing) or values_in(test))
+
+
+def degree_of(condition: Normal, program: Program) -> Degree:
     if isinstance(condition, And | Or):
         join = np.minimum if isinstance(condition, And) else np.fmax
-        return _joined(join, [degree_of(part, codes) for part in condition.parts])
-    name, coded = condition.name, codes.get(condition.name)
+        return _joined(join, [degree_of(part, program) for part in condition.parts])
+    if isinstance(condition, HasText) or needs_text(program, condition):
+        return lambda columns: columns[condition]
+    subject, key = condition.subject, _key(condition.subject)
+    coded = text_codes(program).get(key) if isinstance(key, str) else None
     match condition:
-        case Compare(_, op, value) if op != "!=":
+        case Compare(_, "!=", Literal(value)):
+            return degree_of(Member(subject, (value,), negated=True), program)
+        case Compare(_, op, Literal(value)):
             compare, literal = COMPARISONS[op], as_number(value) if coded is None else coded[value]
-            return lambda columns: compare(columns[name], literal)
-        case Compare(_, _, value):
-            return degree_of(Member(name, (value,), negated=True), codes)
-        case Member(_, values, True):
-            present, among = degree_of(IsMissing(name, negated=True), codes), _among(name, values, coded)
-            return lambda columns: present(columns) > among(columns)
-        case Member(_, values):
-            return _among(name, values, coded)
+            return lambda columns: compare(columns[key], literal)
+        case Compare(_, "!=", other):
+            return _joined(np.fmax, [degree_of(Compare(subject, op, other), program) for op in "<>"])
+        case Compare(_, op, other):
+            compare, second = COMPARISONS[op], _key(other)
+            return lambda columns: compare(columns[key], columns[second])
+        case Member(_, values, negated):
+            present, among = degree_of(IsMissing(subject, negated=True), program), _among(key, values, coded)
+            return (lambda columns: present(columns) > among(columns)) if negated else among
         case IsMissing(_, negated) if coded is not None:
-            return lambda columns: columns[name] != BLANK if negated else columns[name] == BLANK
+            return lambda columns: columns[key] != BLANK if negated else columns[key] == BLANK
         case IsMissing(_, negated):
-            return lambda columns: ~np.isnan(columns[name]) if negated else np.isnan(columns[name])
-        case IsTerm(_, term, True):
-            return lambda columns: 1 - _swapped(columns[name, term])
-        case IsTerm(_, term):
-            return lambda columns: columns[name, term]
+            return lambda columns: ~np.isnan(columns[key]) if negated else np.isnan(columns[key])
+        case IsTerm(_, term, negated):
+            return lambda columns: 1 - _swapped(columns[key, term]) if negated else columns[key, term]
+        case _:
+            assert_never(condition)
+
+
+def _key(formula: Formula) -> str | Formula:
+    return formula.name if isinstance(formula, Reference) else formula
 
 
 def memberships(term: Term, x: Array) -> Array:
@@ -76,7 +114,7 @@ def _joined(join: np.ufunc, parts: list[Degree]) -> Degree:
     return degree
 
 
-def _among(name: str, values: tuple[Value, ...], codes: Codes | None) -> Degree:
+def _among(name: str | Formula, values: tuple[Value, ...], codes: Codes | None) -> Degree:
     wanted = [as_number(value) if codes is None else codes[value] for value in values]
     if len(wanted) <= _FEW_VALUES:
         return lambda columns: reduce(np.logical_or, [columns[name] == each for each in wanted])

@@ -1,10 +1,11 @@
 """Bind a row's cells to a program's inputs, by name."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from rulegen.errors import TableError
-from rulegen.interpreter.cells import READERS
+from rulegen.interpreter.cells import READERS, category_reader, marked_reader, read_percent, text_reader
+from rulegen.language.spelling import value_text
 from rulegen.model import Input, Program, Type, Value
 from rulegen.text import did_you_mean, quoted
 
@@ -16,7 +17,50 @@ _WANTED = {
     Type.TEXT: "text",
     Type.BOOLEAN: "true or false (or 1 or 0)",
     Type.DATE: "a date such as 2024-01-31",
+    Type.DATETIME: "a date and time such as 2024-01-31T18:00",
+    Type.TIME: "a time such as 18:00",
 }
+
+
+class CellReader:
+    """The one meaning of an input's cells. `named` are its values of text, by default the known ones."""
+
+    def __init__(self, declared: Input, named: Iterable[str] | None = None) -> None:
+        self.declared = declared
+        self.named = tuple(map(str, declared.known) if named is None else named)
+        self.marks = [mark if isinstance(mark, str) else value_text(mark) for mark in declared.missing]
+        self._read: Callable[[object], Value | None]
+        if declared.type is Type.TEXT:
+            self._read = text_reader(self.named, self.marks, declared.exact)
+        elif declared.type is Type.CATEGORY:
+            self._read = category_reader(self.marks, declared.exact)
+        else:
+            plain = read_percent if declared.percent else READERS[declared.type]
+            self._read = marked_reader(plain, self.marks) if self.marks else plain
+
+    def __call__(self, cell: object, row: int | None = None) -> Value | None:
+        """`row` counts from 1, and is only for the message."""
+        try:
+            return self._read(cell)
+        except (ValueError, OverflowError):
+            place = "Column" if row is None else f"Row {row}, column"
+            shown = "this integer" if isinstance(cell, int) and cell.bit_length() > 256 else f"{cell!r:.80}"
+            wanted = _WANTED[self.declared.type]
+            raise TableError(f"{place} {self.declared.name!r}: {shown} is not {wanted}.") from None
+
+
+def cell_readers(program: Program) -> dict[str, CellReader]:
+    def readers() -> dict[str, CellReader]:
+        return {
+            name: CellReader(each, program.named_values.get(name)) for name, each in program.inputs.items()
+        }
+
+    return program.remember("cell readers", readers)
+
+
+def read_cell(declared: Input, cell: object, row: int | None = None) -> Value | None:
+    """One cell, without regard to the values that only rules name. `cell_readers` knows those too."""
+    return CellReader(declared)(cell, row)
 
 
 def require_columns(needed: Iterable[str], present: Iterable[object]) -> None:
@@ -27,20 +71,10 @@ def require_columns(needed: Iterable[str], present: Iterable[object]) -> None:
         raise TableError(f"There is no column {absent[0]!r}.{did_you_mean(absent[0], spare)}{also}")
 
 
-def read_cell(declared: Input, cell: object, row: int | None = None) -> Value | None:
-    """`row` counts from 1, and is only for the message."""
-    try:
-        return READERS[declared.type](cell)
-    except (ValueError, OverflowError):
-        place = "Column" if row is None else f"Row {row}, column"
-        shown = "this integer" if isinstance(cell, int) and cell.bit_length() > 256 else f"{cell!r:.80}"
-        raise TableError(f"{place} {declared.name!r}: {shown} is not {_WANTED[declared.type]}.") from None
-
-
 def bind_row(program: Program, row: Mapping[str, Any]) -> Values:
     if not hasattr(row, "keys") or hasattr(row, "columns"):
         raise TableError(
             f"A row maps column names to values, as a dict does. This is a {type(row).__name__}."
         )
     require_columns(program.inputs, row.keys())
-    return {name: read_cell(declared, row[name]) for name, declared in program.inputs.items()}
+    return {name: read(row[name]) for name, read in cell_readers(program).items()}

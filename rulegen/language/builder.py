@@ -1,4 +1,4 @@
-"""Build statements as the parser reduces them. Each public method is named after a rule of the grammar."""
+"""The parser's callbacks for statements. Each public method is named after a rule of the grammar."""
 
 import math
 from collections.abc import Sequence
@@ -7,199 +7,245 @@ from typing import Any
 
 from lark import Token
 
-from rulegen.language.expressions import Built, ExpressionBuilder
-from rulegen.language.source import Source, end_of, start_of
-from rulegen.language.spelling import name_text
-from rulegen.limits import MAX_CLASSES, MAX_WEIGHT
+from rulegen.language.decision_validation import Award, DecisionChecker, Setting, policy_of
+from rulegen.language.expression_builder import ExpressionBuilder, Operand
+from rulegen.language.source import end_of, start_of
+from rulegen.language.validation import Assignment
 from rulegen.model import (
     ALWAYS,
     Condition,
     Counted,
     Counts,
+    Cutoff,
     Decision,
     Example,
     Formula,
     Input,
-    Label,
     Let,
+    Literal,
+    Monotone,
+    OddsScale,
+    OutcomeCounts,
     Place,
-    Policy,
     Program,
     Ramp,
     Rule,
     Statement,
     Term,
-    Type,
-    Value,
-    type_of,
 )
 from rulegen.model.counts import COUNT_TOLERANCE
 
-Setting = tuple[Token, Token]
-Range = Built[tuple[float, float]]
+Range = tuple[tuple[float, float], Token]
+Outcome = Operand | list[Token]
+AnyCounts = Counts | OutcomeCounts | None
 
 
 class Builder(ExpressionBuilder):
-    def __init__(self, source: Source) -> None:
-        super().__init__(source)
-        # The decision being read: its heading, the labels that it gives, and those that only counts name.
-        self.open = Decision("", (), Rule(ALWAYS, ""))
-        self.labels: dict[Label, None] = {}
-        self.counted_labels: list[Token] = []
-        self.rule_names: dict[str, None] = {}
+    open: DecisionChecker  # the decision that is being read
+    is_additive = False  # whether its policy is
 
     def start(self, *statements: Statement) -> Program:
-        if not self.scope.labels:
+        text = self.source.text
+        if not self.checker.scope.labels:
             hint = 'add one, such as: decide risk if income < 100 then "high" else "low"'
-            raise self.source.fault(len(self.source.text.rstrip()), "there is no decision", hint)
-        typed = (replace(s, type=self.scope.types[s.name]) if isinstance(s, Input) else s for s in statements)
-        return Program(tuple(typed), self.source.comments_before(len(self.source.text)))
+            raise self.faults.fatal(len(text.rstrip()), "there is no decision", hint)
+        return Program(tuple(map(self.checker.typed, statements)), self.source.comments_before(len(text)))
 
     def input(
-        self, word: Token, token: Token, kind: Token, members: Sequence[Token] | None, question: Token | None
+        self, word: Token, name: Token, kind: Token, members: Sequence[Token] | None, *options: list[Any]
     ) -> Input:
-        name = self.scope.fresh(token)
-        self.scope.types[name] = Type(kind)
-        self.scope.inputs.add(name)
-        if members and kind != "category":
-            raise self.source.fault(members[0], f"a {kind} has no set of values", "declare it as a category")
-        known = dict.fromkeys(self.scope.value_for(name, member) for member in (members or ())[:-1])
-        place = self.source.place(word, end_of(question or (members or [kind])[-1]))
-        return Input(name, Type(kind), tuple(known), question and self.source.string(question), place=place)
+        checker, last = self.checker, (members or [kind])[-1]
+        declared = checker.input(
+            self.source.name(name), kind, self._literals(members), isinstance(members, list)
+        )
+        for at, (option, *value) in enumerate(options):
+            if any(option == other[0] for other in options[:at]):
+                self.faults.report(start_of(option), f"{option} is given twice", "keep one of them")
+            last = value[0][-1] if option == "missing" else (value or [option])[0]
+            if option == "ask":
+                declared = replace(declared, question=self.source.string(last))
+            elif option == "missing":
+                declared = checker.missing(declared, self._literals(value[0]))
+            else:
+                declared = (checker.exact if option == "exact" else checker.percent)(
+                    declared, start_of(option)
+                )
+        return replace(declared, place=self.source.place(word, end_of(last)))
 
-    def let(self, word: Token, token: Token, formula: Built[Formula]) -> Let:
-        name = self.scope.fresh(token)
-        self.scope.types[name] = Type.NUMBER
-        return Let(name, formula.node, place=self.source.place(word, end_of(formula.last)))
+    def _as_list(self, *parts: Any) -> list[Any]:
+        return list(parts)
 
-    def term(self, word: Token, number: Token, token: Token, *ramps: Built[Ramp]) -> Term:
-        name = self.scope.use(number, Type.NUMBER, hint="only numbers have terms")
-        term, known = self.source.name(token), self.scope.terms.setdefault(name, set())
-        if term in known:
-            self.source.report(token, f"{name_text(name)} already has this term", "choose another word")
-        if len({ramp.node.rises for ramp in ramps}) < len(ramps):
-            self.source.report(ramps[-1].last, "a term rises once and falls once", "make this another term")
-        known.add(term)
-        place = self.source.place(word, end_of(ramps[-1].last))
-        return Term(name, term, tuple(ramp.node for ramp in ramps), place=place)
+    ranking = input_option = points = assignments = assignment = _as_list
 
-    def ramp(self, direction: Token, start: Range, end: Range) -> Built[Ramp]:
-        if not all(0 < b - a < math.inf for a, b in zip(start.node, end.node, strict=True)):
+    def let(self, word: Token, name: Token, formula: Operand) -> Let:
+        parsed = self._closed(formula)
+        place = self.source.place(word, end_of(parsed.last))
+        return self.checker.let(self.source.name(name), self._formula(parsed), place)
+
+    def term(self, word: Token, number: Token, name: Token, *parts: tuple[Ramp, Token]) -> Term:
+        ramps, last = [ramp for ramp, _ in parts], parts[-1][1]
+        if len({ramp.rises for ramp in ramps}) < len(ramps):
+            self.faults.report(start_of(last), "a term rises once and falls once", "make this another term")
+        place = self.source.place(word, end_of(last))
+        return self.checker.term(self.source.name(number), self.source.name(name), ramps, place)
+
+    def ramp(self, direction: Token, start: Range, end: Range) -> tuple[Ramp, Token]:
+        if not all(0 < b - a < math.inf for a, b in zip(start[0], end[0], strict=True)):
             hint = f"write the smaller number first, as in: {direction} 10 to 20"
-            self.source.report(end.last, "a ramp must end above its start, by a finite amount", hint)
-        return Built(Ramp(direction == "rises", start.node, end.node), end.last)
+            self.faults.report(start_of(end[1]), "a ramp must end above its start, by a finite amount", hint)
+        return Ramp(direction == "rises", start[0], end[0]), end[1]
 
     def range(self, first: Token, second: Token | None) -> Range:
         low, high = self.source.number(first), self.source.number(second or first)
         if low > high:
-            self.source.report(first, "this range runs backwards", f"write {second}..{first}")
-        return Built((low, high), second or first)
+            self.faults.report(start_of(first), "this range runs backwards", f"write {second}..{first}")
+        return (low, high), second or first
 
     def heading(
-        self, word: Token, name: Token, members: Sequence[Token] | None, policy: Token | None
+        self, word: Token, name: Token, gives: Token | Sequence[Token] | None, by: Token | None
     ) -> None:
-        self.labels, self.counted_labels, self.rule_names, self.term_tests = {}, [], {}, []
-        self.open = Decision(self.scope.fresh(name), (), self.open.default, Policy(policy or "first"))
-        for member in (members or ())[:-1]:
-            if self.scope.label(member) in self.labels:
-                self.source.report(member, f"{member} is listed twice", "list each label once")
-            self._label(member)
-        place = self.source.place(word, end_of(policy or (members or [name])[-1]))
-        self.open = replace(self.open, declared_labels=tuple(self.labels), place=place)
+        kind, members = (gives, None) if isinstance(gives, Token) else (None, gives)
+        if kind and kind != "number":
+            hint = 'write number, or list the labels in braces, such as {"yes", "no"}'
+            raise self.faults.fatal(start_of(kind), "a decision gives a label or a number", hint)
+        scope, last = self.checker.scope, by or kind or (members or [name])[-1]
+        policy, place = (
+            policy_of(scope, by, kind is not None, start_of(last)),
+            self.source.place(word, end_of(last)),
+        )
+        self.open = DecisionChecker(scope, self.source.name(name), policy, self._literals(members), place)
+        self.is_additive = policy.is_additive
+
+    def scale(self, word: Token, points: Token, last: Token) -> OddsScale:
+        return OddsScale(self.source.number(points), place=self.source.place(word, end_of(last)))
+
+    def cutoff(self, word: Token, total: Token) -> Cutoff:
+        return Cutoff(self.source.number(total), place=self.source.place(word, end_of(total)))
+
+    def monotone(self, word: Token, *tokens: Token) -> Monotone:
+        *pairs, label = tokens
+        ways = [
+            (self.source.name(name), way == "up") for name, way in zip(pairs[::2], pairs[1::2], strict=True)
+        ]
+        place = self.source.place(word, end_of(label or pairs[-1]))
+        return self.open.monotone(ways, self.source.literal(label) if label else None, place)
 
     def rule(
         self,
         word: Token | None,
         token: Token | None,
         if_word: Token,
-        condition: Built[Condition],
-        label: Token,
+        condition: Operand,
+        outcome: Outcome,
         weight: Token | None,
         reason: Token | None,
-        counts: Counts | None,
+        counts: AnyCounts,
     ) -> Rule:
-        name = token and self.source.name(token)
-        reported = str(len(self.rule_names) + 1) if name is None else name
-        if reported in self.rule_names or reported == "else":
-            hint = "rename one; a rule with no name goes by its position, and the default by else"
-            raise self.source.fault(token or if_word, f"two rules go by the name {reported}", hint)
-        self.rule_names[reported] = None
-        if self.open.policy is Policy.FIRST and (weight or self.term_tests):
-            what = "terms" if self.term_tests else "weights"
-            hint = f"write: decide {name_text(self.open.name)} by strongest (or by vote)"
-            at = self.term_tests[0] if self.term_tests else weight or if_word
-            raise self.source.fault(at, f"a decision `by first` takes no {what}", hint)
-        strength = 1.0 if weight is None else self.source.number(weight)
-        if weight and not 0 < strength <= MAX_WEIGHT:
-            self.source.report(weight, f"a weight is above 0 and at most {MAX_WEIGHT:g}", "try weight 0.5")
-        place = self._rule_place(word or if_word, reason or weight or label, counts)
-        text = reason and self.source.string(reason)
-        return Rule(condition.node, self._label(label, counts), name, strength, text, counts, place=place)
+        tested = self._condition(self._closed(condition))
+        name = self.open.rule_name(self.source.name(token) if token else None, start_of(if_word))
+        if self.first_term:
+            self.open.allow_term(start_of(self.first_term))
+            self.first_term = None
+        return self._rule(word or if_word, tested, name, outcome, weight, reason, counts)
 
-    def default(self, word: Token, label: Token, reason: Token | None, counts: Counts | None) -> Rule:
-        place = self._rule_place(word, reason or label, counts)
-        text = reason and self.source.string(reason)
-        return Rule(ALWAYS, self._label(label, counts), reason=text, counts=counts, place=place)
+    def default(self, word: Token, outcome: Outcome, reason: Token | None, counts: AnyCounts) -> Rule:
+        self.open.default_word(word, start_of(word))
+        return self._rule(word, ALWAYS, None, outcome, None, reason, counts)
 
-    def counts(self, opening: Token, *tokens: Token) -> Counts:
-        hits, total, *rest, close = tokens
-        numbers = [self.source.number(token) for token in (hits, *rest[1::2])]
-        whole = self.source.number(total)
-        if min(numbers) < 0 or max(numbers) > whole or sum(numbers) / (1 + COUNT_TOLERANCE) > whole:
-            hint = "[8 of 10] says that the rule decided 10 rows, and 8 of them had its label"
-            self.source.report(hits, "these counts are negative or add up to more than their total", hint)
-        self.counted_labels.extend(rest[::2])
-        others = tuple(zip(map(self.scope.label, rest[::2]), numbers[1:], strict=True))
-        place = Place(opening.line or 0, start_of(opening), end_of(close))
-        return Counts(numbers[0], whole, others, place=place)
+    def counts(self, opening: Token, hits: Token, total: Token, *rest: Token) -> Counts:
+        numbers = self._parts_of(total, (hits, *rest[1::2]))
+        labels = self._literals(rest[::2])
+        self.open.mentioned += labels
+        if self.open.policy.gives_number:
+            hint = "a number's counts read: [120 rows, mean 3.5, sd 1.2]"
+            self.faults.report(start_of(opening), "these are the counts of a label", hint)
+        others = tuple(zip(map(self.checker.scope.label, labels), numbers[1:], strict=True))
+        return Counts(numbers[0], self.source.number(total), others, place=_between(opening, rest[-1]))
 
-    def counted(self, word: Token, table: Token, seal: Token | None) -> Counted:
-        place = self.source.place(word, end_of(seal or table))
-        return Counted(self.source.string(table), seal and self.source.string(seal), place=place)
+    def outcome_counts(self, opening: Token, total: Token, *rest: Token) -> OutcomeCounts:
+        values = (each.value for each in self._literals(rest[::2]))
+        whole = (int(each) if isinstance(each, float) and each.is_integer() else each for each in values)
+        rows = tuple(zip(whole, self._parts_of(total, rest[1::2]), strict=True))
+        return OutcomeCounts(self.source.number(total), rows, place=_between(opening, rest[-1]))
+
+    def moments(self, opening: Token, *tokens: Token) -> OutcomeCounts:
+        total, mean, sd = map(self.source.number, tokens[:-1])
+        if min(total, sd) < 0:
+            self.faults.report(start_of(tokens[0]), "rows and sd are never negative", "recount the rules")
+        return OutcomeCounts(total, (), mean, sd, place=_between(opening, tokens[-1]))
+
+    def counted(self, word: Token, table: Token, target: Token | None, seal: Token | None) -> Counted:
+        return Counted(
+            self.source.string(table),
+            seal and self.source.string(seal),
+            target and self.source.name(target).name,
+            place=self.source.place(word, end_of(seal or target or table)),
+        )
 
     def decision(self, _: None, *parts: Any) -> Decision:
-        *rules, default, counted = parts
-        name, labels = self.open.name, tuple(self.labels)
-        for token in self.counted_labels:
-            label = self.scope.label(token)
-            if label not in self.labels or type(label) is not type(labels[0]):
-                self.scope.report_unknown_label(token, name, labels)
-        self.scope.types[name], self.scope.labels[name] = type_of(labels[0]), labels
-        return replace(self.open, rules=tuple(rules), default=default, counted=counted)
+        branches = [each for each in parts if isinstance(each, Rule)]
+        [default] = (each for each in branches if each.condition is ALWAYS)
+        settings = [each for each in parts if isinstance(each, Setting)]
+        return self.open.decision(
+            [each for each in branches if each is not default], default, settings, parts[-1]
+        )
 
-    def example(self, word: Token, given: Sequence[Setting] | None, expected: Sequence[Setting]) -> Example:
-        values: dict[str, Value | None] = {}
-        for token, value in given or ():
-            name = self.scope.use(token)
-            if name in values or (name in self.scope.types and name not in self.scope.inputs):
-                self.source.report(token, f"{token} cannot be set here", "an example sets inputs, each once")
-            values[name] = None if value.type == "MISSING" else self.scope.value_for(name, value)
-        for _, value in expected:
-            if value.type == "MISSING":
-                raise self.source.fault(value, "a decision is never missing", "give one of its labels")
-        outcomes = tuple(self.scope.outcome(*setting) for setting in expected)
+    def example(self, word: Token, given: list[list[Token]] | None, expected: list[list[Token]]) -> Example:
+        def assigned(pairs: list[list[Token]]) -> list[Assignment]:
+            name, literal = self.source.name, self.source.literal
+            return [(name(a), start_of(b) if b.type == "MISSING" else literal(b)) for a, b in pairs]
+
         place = self.source.place(word, end_of(expected[-1][1]))
-        return Example(tuple(values.items()), outcomes, place=place)
+        return self.checker.example(assigned(given or []), assigned(expected), place)
 
-    def settings(self, *settings: Setting) -> Sequence[Setting]:
-        return settings
+    def _rule(
+        self,
+        first: Token,
+        condition: Condition,
+        name: str | None,
+        outcome: Outcome,
+        weight: Token | None,
+        reason: Token | None,
+        counts: AnyCounts,
+    ) -> Rule:
+        given, last = self._given(outcome)
+        rule = Rule(
+            condition,
+            self.open.outcome(given, is_default=condition is ALWAYS),
+            name,
+            self.open.weight(self.source.number(weight), start_of(weight)) if weight else 1.0,
+            reason and self.source.string(reason),
+            counts if isinstance(counts, Counts) else None,
+            counts if isinstance(counts, OutcomeCounts) else None,
+            place=self.source.place(
+                first, end_of(reason or weight or last), counts.place.end if counts else 0
+            ),
+        )
+        others = [label for label, _ in rule.counts.others] if rule.counts and self.open.labels else []
+        if others and len({rule.label, *others}) <= len(others):
+            self.faults.report(
+                start_of(last), "these counts name a label twice", "the first number is the rule's own"
+            )
+        return rule
 
-    def setting(self, name: Token, value: Token) -> Setting:
-        return name, value
+    def _given(self, outcome: Outcome) -> tuple[Formula | list[Award], Token]:
+        if isinstance(outcome, list):
+            literals: list[Literal] = list(map(self.source.literal, outcome))
+            return list(zip(literals[::2], literals[1::2], strict=True)), outcome[-1]
+        parsed = self._closed(outcome)
+        return self._formula(parsed), parsed.last
 
-    def _rule_place(self, first: Token, last: Token, counts: Counts | None) -> Place:
-        return self.source.place(first, end_of(last), counts.place.end if counts else 0)
+    def _parts_of(self, total: Token, parts: Sequence[Token]) -> list[float]:
+        whole, numbers = self.source.number(total), list(map(self.source.number, parts))
+        if (
+            not all(0 <= each <= whole for each in (whole, *numbers))
+            or sum(numbers) / (1 + COUNT_TOLERANCE) > whole
+        ):
+            hint = "[8 of 10] says that the rule decided 10 rows, and 8 of them had its label"
+            at = min(map(start_of, (total, *parts)))
+            self.faults.report(at, "these counts are negative or add up to more than their total", hint)
+        return numbers
 
-    def _label(self, token: Token, counts: Counts | None = None) -> Label:
-        label = self.scope.label(token)
-        if type(label) is not type(next(iter(self.labels), label)):
-            hint = "a decision's labels are all text, all integers or all booleans"
-            raise self.source.fault(token, f"{token} is not of the same type as the other labels", hint)
-        if self.open.declared_labels and label not in self.labels:
-            self.scope.report_unknown_label(token, self.open.name, self.open.declared_labels)
-        self.labels[label] = None
-        if len(self.labels) > MAX_CLASSES:
-            raise self.source.fault(token, f"a decision has at most {MAX_CLASSES:,} labels", "merge some")
-        if counts and len({label, *(other for other, _ in counts.others)}) <= len(counts.others):
-            self.source.report(token, "these counts name a label twice", "the first number is the rule's own")
-        return label
+
+def _between(first: Token, last: Token) -> Place:
+    return Place(first.line or 0, start_of(first), end_of(last))

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from rulegen.language.writer import counted_text, counts_text
-from rulegen.model import Program
+from rulegen.language.writer import counted_text, counts_text, setting_lines
+from rulegen.model import Decision, Program
 
 Edit = tuple[int, int, str]
 
@@ -26,16 +26,25 @@ def with_counts_of(text: str, parsed: Program, recounted: Program) -> str:
         if new == old or new.counted is None:
             continue
         for before, after in zip(old.branches, new.branches, strict=True):
-            counts = counts_text(after.counts) if after.counts else ""
-            if before.counts:
-                edits.append((before.counts.place.start, before.counts.place.end, counts))
+            written, found = before.counts or before.outcome_counts, after.counts or after.outcome_counts
+            counts = counts_text(found) if found else ""
+            if written:
+                edits.append((written.place.start, written.place.end, counts))
             else:
                 edits.append((before.place.end, before.place.end, f"  {counts}"))
         if old.counted:
             edits.append((old.counted.place.start, old.counted.place.end, counted_text(new.counted)))
         else:
-            end = (old.default.counts or old.default).place.end
-            if beside := old.default.place.beside:
-                end = text.index(beside, end) + len(beside)
+            end = _end_of(text, old)
             edits.append((end, end, f"{newline}  {counted_text(new.counted)}"))
     return spliced(text, edits)
+
+
+def _end_of(text: str, decision: Decision) -> int:
+    """Where a decision's last line ends, with its counts and its comment."""
+    ends = [
+        (rule.place, (rule.counts or rule.outcome_counts or rule).place.end) for rule in decision.branches
+    ]
+    ends += [(place, place.end) for _, place in setting_lines(decision)]
+    place, end = max(ends, key=lambda each: each[1])
+    return text.index(place.beside, end) + len(place.beside) if place.beside else end

@@ -12,6 +12,7 @@ from lark import Lark, UnexpectedInput, UnexpectedToken
 from rulegen.errors import RulegenError, RulesError
 from rulegen.files import PathLike
 from rulegen.language.builder import Builder
+from rulegen.language.faults import Faults
 from rulegen.language.hints import syntax_fault
 from rulegen.language.source import Source
 from rulegen.limits import MAX_RULES_BYTES
@@ -72,21 +73,22 @@ def parse(text: str, path: str = "") -> Program:
         if len(text.encode()) > MAX_RULES_BYTES:
             raise RulegenError(f"This text {_TOO_LARGE}")
     except UnicodeEncodeError as error:
-        raise Source(text, path).fault(error.start, "this is half of a character", "use UTF-8") from None
+        raise Faults(text, path).fatal(error.start, "this is half of a character", "use UTF-8") from None
     # A space in place of the byte-order mark keeps every offset true.
     source = Source(" " + text[1:] if text.startswith("\ufeff") else text, path)
-    _current.builder = Builder(source)
+    _current.builder, faults = Builder(source), source.faults.found
     try:
         program: Any = _parser().parse(source.text)
     except UnexpectedInput as error:
         ended = isinstance(error, UnexpectedToken) and error.token.type == "$END"
         offset = (error.token.end_pos if ended else error.pos_in_stream) or 0  # type: ignore[attr-defined]
-        source.faults.append(syntax_fault(source, offset, error.interactive_parser.accepts()))
+        is_additive = _current.builder.is_additive
+        faults.append(syntax_fault(source.faults, offset, error.interactive_parser.accepts(), is_additive))
     except RulesError as error:
-        source.faults.append(error)
+        faults.append(error)
     finally:
         del _current.builder
-    if source.faults:
-        first, *first.others = sorted(source.faults, key=lambda fault: (fault.line, fault.column))
+    if faults:
+        first, *first.others = sorted(faults, key=lambda fault: (fault.line, fault.column))
         raise first
     return program  # type: ignore[no-any-return]

@@ -1,9 +1,9 @@
-"""How explanations and findings put rules and rows into words."""
+"""Rules, statements and rows as short phrases, for explanations and findings."""
 
 from collections.abc import Mapping
 
 from rulegen.language.spelling import name_text, value_text
-from rulegen.language.writer import condition_text
+from rulegen.language.writer import condition_text, outcome_text
 from rulegen.model import ALWAYS, Decision, Input, Let, Rule, Term, Value
 
 
@@ -19,13 +19,12 @@ def statement_name(statement: Input | Let | Term | Decision) -> str:
 
 
 def branch_text(name: str) -> str:
-    """`rule r1`, `rule 2` or `else`."""
-    return name if name == "else" else f"rule {name if name.isdecimal() else name_text(name)}"
+    """`rule r1`, `rule 2`, `else` or `start`."""
+    return name if name in ("else", "start") else f"rule {name if name.isdecimal() else name_text(name)}"
 
 
-def rule_text(rule: Rule) -> str:
-    """A rule on one line, without its name and counts."""
-    lead = "else" if rule.condition == ALWAYS else f"if {condition_text(rule.condition)} then"
-    weight = "" if rule.weight == 1 else f" weight {value_text(rule.weight)}"
+def rule_text(rule: Rule, default: str = "else") -> str:
+    """A rule on one line, without its name and counts. `default` is the word for one with no condition."""
+    lead = default if rule.condition == ALWAYS else f"if {condition_text(rule.condition)} then"
     reason = "" if rule.reason is None else f" because {value_text(rule.reason)}"
-    return f"{lead} {value_text(rule.label)}{weight}{reason}"
+    return f"{lead} {outcome_text(rule)}{reason}"

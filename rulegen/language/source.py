@@ -1,17 +1,17 @@
-"""The text being parsed: its tokens' values, its comments, and the faults found in it."""
+"""The text being parsed: the values of its tokens, and its comments."""
 
 import json
 import math
 import re
 from collections import deque
-from datetime import date
+from datetime import date, datetime, time
 
 from lark import Token
 
-from rulegen.errors import RulesError
-from rulegen.model import Place, Value
+from rulegen.language.faults import Faults
+from rulegen.language.hints import habit_hint
+from rulegen.model import Literal, Place, Reference, Value
 
-MAX_FAULTS = 20
 _GAP = re.compile(r"\r?\n[ \t]*\r?\n")
 _NOT_ZERO = re.compile(r"[-0.]*[1-9]")
 
@@ -24,33 +24,10 @@ def end_of(token: Token) -> int:
     return token.end_pos or 0
 
 
-def _short(text: str) -> str:
-    """A message quotes names and values, which may be of any length."""
-    return text if len(text) <= 300 else f"{text[:200]} ... {text[-95:]}"
-
-
 class Source:
     def __init__(self, text: str, path: str) -> None:
-        self.text, self.path = text, path
+        self.text, self.faults = text, Faults(text, path)
         self.comments: deque[Token] = deque()
-        self.faults: list[RulesError] = []
-
-    def fault(self, at: Token | int, message: str, hint: str) -> RulesError:
-        offset = at if isinstance(at, int) else start_of(at)
-        before, after = self.line_around(offset)
-        line = self.text.count("\n", 0, offset) + 1
-        return RulesError(_short(message), _short(hint), line, len(before) + 1, before + after, self.path)
-
-    def line_around(self, offset: int) -> tuple[str, str]:
-        """The line up to `offset`, and enough of its rest to show."""
-        start = self.text.rfind("\n", 0, offset) + 1
-        return self.text[start:offset], self.text[offset : offset + 1000].partition("\n")[0].rstrip("\r")
-
-    def report(self, at: Token, message: str, hint: str) -> None:
-        """Note a fault after which parsing can go on, so that one run finds several."""
-        if len(self.faults) == MAX_FAULTS:
-            raise self.fault(at, message, hint)
-        self.faults.append(self.fault(at, message, hint))
 
     def place(self, first: Token, end: int, until: int = 0) -> Place:
         """Claim the comments up to `until` (or `end`), and the one beside that point."""
@@ -70,17 +47,25 @@ class Source:
                 found.append("")
         return tuple(found)
 
-    def name(self, token: Token) -> str:
+    def name(self, token: Token) -> Reference:
+        span = start_of(token), end_of(token)
         if token.type == "QUOTED_NAME":
-            return token[1:-1].replace("``", "`")
+            return Reference(token[1:-1].replace("``", "`"), span=span)
         if not token.isidentifier():
-            raise self.fault(token, f"{str(token)!r} is not a plain name", f"put it in backticks: `{token}`")
-        return str(token)
+            if hint := habit_hint(self.faults, span[0], {"NUMBER"}):  # such as a curly quote or a euro sign
+                raise self.faults.fatal(span[0], f"unexpected {token[0]!r}", hint)
+            hint = f"put it in backticks: `{token}`"
+            raise self.faults.fatal(span[0], f"{str(token)!r} is not a plain name", hint)
+        return Reference(str(token), span=span)
+
+    def literal(self, token: Token) -> Literal:
+        return Literal(self._value(token), span=(start_of(token), end_of(token)))
 
     def number(self, token: Token) -> float:
         number = float(token)
         if math.isinf(number) or (not number and _NOT_ZERO.match(token)):
-            raise self.fault(token, "this number is out of range", "numbers run from 1e-323 to 1e308 in size")
+            hint = "numbers run from 1e-323 to 1e308 in size"
+            raise self.faults.fatal(start_of(token), "this number is out of range", hint)
         return number
 
     def string(self, token: Token) -> str:
@@ -89,10 +74,10 @@ class Source:
             text.encode()
         except ValueError:
             hint = r"the escapes are those of JSON: write \\ for a backslash and \" for a quote"
-            raise self.fault(token, "this text has a bad escape", hint) from None
+            raise self.faults.fatal(start_of(token), "this text has a bad escape", hint) from None
         return text
 
-    def value(self, token: Token) -> Value:
+    def _value(self, token: Token) -> Value:
         if token.type == "NUMBER":
             return self.number(token)
         if token.type == "TEXT":
@@ -100,6 +85,11 @@ class Source:
         if token.type == "BOOLEAN":
             return str(token) == "true"
         try:
-            return date.fromisoformat(token)
+            if token.type == "TIME":
+                return time.fromisoformat("0" * (token[1] == ":") + token)
+            return date.fromisoformat(token) if token.type == "DATE" else datetime.fromisoformat(token)
         except ValueError:
-            raise self.fault(token, f"there is no date {token}", "a date is year-month-day") from None
+            hint = "a date is year-month-day, and a time runs from 00:00 to 23:59:59"
+            raise self.faults.fatal(
+                start_of(token), f"there is no {token.type.lower()} {token}", hint
+            ) from None

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterable
-from datetime import date
+from datetime import date, datetime, time
 
 from rulegen.errors import RulegenError
 from rulegen.model import Value, number_text
@@ -27,13 +27,15 @@ def value_text(value: Value | None) -> str:
         return _UNSEEN.sub(_visible, json.dumps(value, ensure_ascii=False))
     if isinstance(value, bool):
         return "true" if value else "false"
+    if isinstance(value, datetime | time):
+        return value.isoformat(timespec="seconds" if value.second else "minutes")
     if isinstance(value, date):
         return value.isoformat()
     return "missing" if value is None else number_text(value)
 
 
-def set_text(values: Iterable[Value]) -> str:
-    return "{" + ", ".join(map(value_text, values)) + "}"
+def set_text(values: Iterable[Value], ordered: bool = False) -> str:
+    return "{" + (" < " if ordered else ", ").join(map(value_text, values)) + "}"
 
 
 def comment_text(text: str) -> str:

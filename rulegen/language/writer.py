@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from typing import assert_never
 
 from rulegen.language.spelling import name_text, set_text, value_text
 from rulegen.model import (
     And,
     Arithmetic,
     Between,
+    Call,
     Chance,
     Compare,
     Condition,
@@ -17,29 +19,41 @@ from rulegen.model import (
     Example,
     Flag,
     Formula,
+    HasText,
     Input,
     IsMissing,
     IsTerm,
+    Label,
     Let,
+    Literal,
     Member,
+    Monotone,
     Negate,
     Not,
     Or,
+    OutcomeCounts,
     Place,
-    Policy,
+    Points,
     Program,
     Ramp,
     Reference,
     Rule,
     Statement,
     Term,
+    TextMatch,
     number_text,
 )
 
 WIDTH = 110
+_DENIALS = {
+    TextMatch.CONTAINS: "does not contain",
+    TextMatch.STARTS: "does not start with",
+    TextMatch.ENDS: "does not end with",
+}
 _RANKS = {"+": 1, "-": 1, "*": 2, "/": 2}
-# Runs of text between which a line may break: after a comma, or before `and`, `or`, + or -. Never in quotes.
-_PIECE = re.compile(r'(?:"(?:[^"\\]|\\.)*+"|`[^`]*+`|(?<!,) (?!and |or |[+-] )|[^ "`])++')
+# Runs of text between which a line may break: after a comma or a <, or before `and`, `or`, + or -.
+# Never in quotes.
+_PIECE = re.compile(r'(?:"(?:[^"\\]|\\.)*+"|`[^`]*+`|(?<![,<]) (?!and |or |[+-] )|[^ "`])++')
 
 
 def write(program: Program) -> str:
@@ -58,24 +72,28 @@ def write(program: Program) -> str:
 
 def condition_text(condition: Condition) -> str:
     match condition:
-        case Compare(name, op, value):
-            return f"{name_text(name)} {op} {value_text(value)}"
+        case Compare(subject, op, other):
+            return f"{formula_text(subject)} {op} {formula_text(other)}"
         case Between(lower, upper):
-            return f"{value_text(lower.value)} {lower.op.replace('>', '<')} {condition_text(upper)}"
-        case Member(name, values, negated):
-            return f"{name_text(name)} {'not in' if negated else 'in'} {set_text(values)}"
-        case IsMissing(name, negated):
-            return f"{name_text(name)} {'is not' if negated else 'is'} missing"
-        case IsTerm(name, term, negated):
-            return f"{name_text(name)} {'is not' if negated else 'is'} {name_text(term)}"
-        case Flag(name):
-            return name_text(name)
+            return f"{formula_text(lower.other)} {lower.op.replace('>', '<')} {condition_text(upper)}"
+        case Member(subject, values, negated):
+            return f"{formula_text(subject)} {'not in' if negated else 'in'} {set_text(values)}"
+        case IsMissing(subject, negated):
+            return f"{formula_text(subject)} {'is not' if negated else 'is'} missing"
+        case IsTerm(subject, term, negated):
+            return f"{formula_text(subject)} {'is not' if negated else 'is'} {name_text(term)}"
+        case HasText(subject, match, text, negated):
+            return f"{formula_text(subject)} {_DENIALS[match] if negated else match} {value_text(text)}"
+        case Flag(subject):
+            return formula_text(subject)
         case Not(part):
             return (
                 f"not {condition_text(part)}" if isinstance(part, Flag) else f"not ({condition_text(part)})"
             )
         case And() | Or():
             return " ".join(_clauses(condition))
+        case _:
+            assert_never(condition)
 
 
 def formula_text(formula: Formula, rank: int = 0) -> str:
@@ -83,30 +101,76 @@ def formula_text(formula: Formula, rank: int = 0) -> str:
     match formula:
         case Reference(name):
             return name_text(name)
+        case Literal(value):
+            return value_text(value)
         case Chance(name, label):
             return f"chance({name_text(name)}, {value_text(label)})"
+        case Call(function, arguments):
+            return f"{function}({', '.join(map(formula_text, arguments))})"
         case Negate(operand):
             text = formula_text(operand)
-            return f"-{text}" if isinstance(operand, Reference | Chance) else f"-({text})"
+            return f"-{text}" if isinstance(operand, Reference | Chance | Call) else f"-({text})"
         case Arithmetic(op, left, right):
             text = f"{formula_text(left, _RANKS[op])} {op} {formula_text(right, _RANKS[op] + 1)}"
             return f"({text})" if _RANKS[op] < rank else text
         case _:
-            return number_text(formula)
+            assert_never(formula)
+
+
+def outcome_text(rule: Rule) -> str:
+    """What follows `then`: the label, formula or points, and any weight."""
+    if isinstance(rule.outcome, Points):
+        return ", ".join(f"{number_text(points)} for {value_text(label)}" for label, points in rule.awards)
+    if not isinstance(rule.outcome, Label):
+        return formula_text(rule.outcome)
+    return value_text(rule.outcome) + ("" if rule.weight == 1 else f" weight {number_text(rule.weight)}")
+
+
+def heading_text(decision: Decision) -> str:
+    gives = (
+        "number" if decision.policy.gives_number else decision.declared_labels and set_text(decision.labels)
+    )
+    policy = "" if decision.policy.is_ordered else f" by {decision.policy}"
+    return f"decide {name_text(decision.name)}{f': {gives}' if gives else ''}{policy}"
+
+
+def setting_lines(decision: Decision) -> Iterator[tuple[str, Place]]:
+    """The lines between a decision's heading and its rules, but for `start`."""
+    if scale := decision.scale:
+        yield f"odds double every {number_text(scale.doubling)} points", scale.place
+    if cutoff := decision.cutoff:
+        yield f"cutoff {number_text(cutoff.total)}", cutoff.place
+    if decision.monotone:
+        yield _monotone_text(decision.monotone), decision.monotone.place
 
 
 def term_text(term: Term) -> str:
     return f"term {name_text(term.name)} is {name_text(term.term)}: {', '.join(map(_ramp_text, term.ramps))}"
 
 
-def counts_text(counts: Counts) -> str:
-    others = "".join(f", {value_text(label)} {number_text(rows)}" for label, rows in counts.others)
-    return f"[{number_text(counts.hits)} of {number_text(counts.total)}{others}]"
+def counts_text(counts: Counts | OutcomeCounts) -> str:
+    total = number_text(counts.total)
+    if isinstance(counts, Counts):
+        parts = [f"{number_text(counts.hits)} of {total}"]
+    else:
+        parts = [f"{total} row{'s' * (counts.total != 1)}"]
+        if counts.mean is not None:
+            parts += [f"mean {number_text(counts.mean)}", f"sd {value_text(counts.sd)}"]
+    by_value = counts.others if isinstance(counts, Counts) else counts.rows
+    return (
+        f"[{', '.join([*parts, *(f'{value_text(value)} {number_text(rows)}' for value, rows in by_value)])}]"
+    )
 
 
 def counted_text(counted: Counted) -> str:
+    target = "" if counted.target is None else f" against {name_text(counted.target)}"
     seal = "" if counted.seal is None else f" seal {value_text(counted.seal)}"
-    return f"counted on {value_text(counted.table)}{seal}"
+    return f"counted on {value_text(counted.table)}{target}{seal}"
+
+
+def _monotone_text(monotone: Monotone) -> str:
+    ways = ", ".join(f"{name_text(name)} {'up' if is_up else 'down'}" for name, is_up in monotone.directions)
+    return f"monotone {ways}" + ("" if monotone.label is None else f" for {value_text(monotone.label)}")
 
 
 def _ramp_text(ramp: Ramp) -> str:
@@ -129,8 +193,11 @@ def _clauses(condition: Condition) -> list[str]:
 def _statement_lines(statement: Statement) -> Iterator[str]:
     match statement:
         case Input(name, kind, known, question):
-            text = f"input {name_text(name)}: {kind.word}"
-            clauses = [f"{text} {set_text(known)}" if known else text]
+            text = f"input {name_text(name)}: {'text' if statement.free_text else kind.word}"
+            clauses = [f"{text} {set_text(known, statement.ordered)}" if known else text]
+            clauses += ["exact"] * statement.exact + ["percent"] * statement.percent
+            if statement.missing:
+                clauses.append(f"missing {set_text(statement.missing)}")
             if question is not None:
                 clauses.append(f"ask {value_text(question)}")
         case Let(name, formula):
@@ -150,29 +217,28 @@ def _statement_lines(statement: Statement) -> Iterator[str]:
 
 
 def _decision_lines(decision: Decision) -> Iterator[str]:
-    heading = f"decide {name_text(decision.name)}"
-    if decision.declared_labels:
-        heading += f": {set_text(decision.declared_labels)}"
-    if decision.policy is not Policy.FIRST:
-        heading += f" by {decision.policy}"
-    yield from _lines([heading], decision.place, "")
+    default, is_additive = decision.default, decision.policy.is_additive
+    yield from _lines([heading_text(decision)], decision.place, "")
+    for text, place in setting_lines(decision):
+        yield from _lines([text], place, "  ")
+    if is_additive:
+        yield from _lines(_outcome("start", default), default.place, "  ")
     for rule in decision.rules:
         first, *rest = _clauses(rule.condition)
         named = "" if rule.name is None else f"rule {name_text(rule.name)}: "
         yield from _lines([f"{named}if {first}", *rest, *_outcome("then", rule)], rule.place, "  ")
-    yield from _lines(_outcome("else", decision.default), decision.default.place, "  ")
+    if not is_additive:
+        yield from _lines(_outcome("else", default), default.place, "  ")
     if decision.counted:
         yield from _lines([counted_text(decision.counted)], decision.counted.place, "  ")
 
 
 def _outcome(word: str, rule: Rule) -> list[str]:
-    clauses = [f"{word} {value_text(rule.label)}"]
-    if rule.weight != 1:
-        clauses[0] += f" weight {number_text(rule.weight)}"
+    clauses = [f"{word} {outcome_text(rule)}"]
     if rule.reason is not None:
         clauses.append(f"because {value_text(rule.reason)}")
-    if rule.counts:
-        clauses[-1] += f"  {counts_text(rule.counts)}"
+    if counts := rule.counts or rule.outcome_counts:
+        clauses[-1] += f"  {counts_text(counts)}"
     return clauses
 
 

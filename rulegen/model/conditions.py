@@ -1,113 +1,55 @@
-"""Conditions as they are written, and the normal form from which every evaluator works."""
+"""Build conditions, and put them into the negation normal form from which every evaluator works."""
 
-import operator
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
-from typing import Any, Generic, TypeAlias, TypeVar
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import Any, assert_never
 
+from rulegen.model.expressions import (
+    And,
+    Between,
+    Compare,
+    Condition,
+    Flag,
+    Formula,
+    HasText,
+    IsMissing,
+    IsTerm,
+    Literal,
+    Member,
+    Normal,
+    Not,
+    Or,
+    Part,
+    Reference,
+    Test,
+)
+from rulegen.model.functions import COMPARISONS
 from rulegen.model.values import Value
 
-COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
-    "=": operator.eq,
-    "!=": operator.ne,
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-}
-_OPPOSITES = {"=": "!=", "!=": "=", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
-
-Part = TypeVar("Part", covariant=True)
-
-
-@dataclass(frozen=True, slots=True)
-class Compare:
-    name: str
-    op: str
-    value: Value
-
-
-@dataclass(frozen=True, slots=True)
-class Member:
-    name: str
-    values: tuple[Value, ...]
-    negated: bool = False
-
-
-@dataclass(frozen=True, slots=True)
-class IsMissing:
-    name: str
-    negated: bool = False
-
-
-@dataclass(frozen=True, slots=True)
-class IsTerm:
-    name: str
-    term: str
-    negated: bool = False
-
-
-@dataclass(frozen=True, slots=True)
-class Between:
-    """`a < x <= b`: a lower bound (`>` or `>=`) and an upper bound (`<` or `<=`) on one name."""
-
-    lower: Compare
-    upper: Compare
-
-
-@dataclass(frozen=True, slots=True)
-class Flag:
-    """A boolean on its own."""
-
-    name: str
-
-
-@dataclass(frozen=True, slots=True)
-class Not:
-    part: "Condition"
-
-
-@dataclass(frozen=True, slots=True)
-class And(Generic[Part]):
-    parts: tuple[Part, ...]
-
-
-@dataclass(frozen=True, slots=True)
-class Or(Generic[Part]):
-    parts: tuple[Part, ...]
-
-
-Test: TypeAlias = Compare | Member | IsMissing | IsTerm
-Normal: TypeAlias = Test | And["Normal"] | Or["Normal"]
-Condition: TypeAlias = Test | Between | Flag | Not | And["Condition"] | Or["Condition"]
-
 ALWAYS: And[Any] = And(())
+OPPOSITES = {"=": "!=", "!=": "=", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
+MIRRORED = {"=": "=", "!=": "!=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
 
-def compare(name: str, op: str, value: Value) -> Compare:
-    """The test `name op value`."""
-    return Compare(name, op, value)
+def compare(name: str, op: str, value: Value, order: tuple[Value, ...] = ()) -> Compare:
+    """The test `name op value`. `order` is that of an ordered category."""
+    return Compare(Reference(name), op, Literal(value), () if op in ("=", "!=") else order)
 
 
 def member(name: str, values: Iterable[Value], negated: bool = False) -> Member:
-    return Member(name, tuple(values), negated)
+    return Member(Reference(name), tuple(values), negated)
 
 
 def is_missing(name: str, negated: bool = False) -> IsMissing:
-    return IsMissing(name, negated)
+    return IsMissing(Reference(name), negated)
 
 
 def is_term(name: str, term: str, negated: bool = False) -> IsTerm:
-    return IsTerm(name, term, negated)
+    return IsTerm(Reference(name), term, negated)
 
 
 def is_true(name: str) -> Flag:
-    return Flag(name)
-
-
-def names_in(condition: Normal) -> tuple[str, ...]:
-    """The names that a condition reads, each once."""
-    return tuple(dict.fromkeys(test.name for test in tests_in(condition)))
+    return Flag(Reference(name))
 
 
 def all_of(parts: Iterable[Part]) -> Part | And[Part]:
@@ -121,10 +63,18 @@ def any_of(parts: Iterable[Part]) -> Part | Or[Part]:
 
 
 def normal_form(condition: Condition, negate: bool = False) -> Normal:
-    """Push `not` down to the tests, so that a test on a missing value fails whether negated or not."""
+    """Push `not` down to the tests, so that a test on a missing value fails whether negated or not.
+
+    A literal goes to the right of its comparison, and a test of order on a category becomes a set of values.
+    """
     match condition:
-        case Compare(name, op, value):
-            return Compare(name, _OPPOSITES[op], value) if negate else condition
+        case Compare(subject, op, other, order):
+            if not (negate or order or isinstance(subject, Literal)):
+                return condition
+            op = OPPOSITES[op] if negate else op
+            if isinstance(subject, Literal):
+                subject, op, other = other, MIRRORED[op], subject
+            return _by_order(subject, op, other, order) if order else Compare(subject, op, other)
         case And(parts) | Or(parts):
             join = And if isinstance(condition, And) != negate else Or
             flat: list[Normal] = []
@@ -138,10 +88,29 @@ def normal_form(condition: Condition, negate: bool = False) -> Normal:
             return normal_form(part, not negate)
         case Between(lower, upper):
             return normal_form(And((lower, upper)), negate)
-        case Flag(name):
-            return Compare(name, "=", not negate)
-        case _:
+        case Flag(subject):
+            return Compare(subject, "=", Literal(not negate))
+        case Member() | IsMissing() | IsTerm() | HasText():
             return replace(condition, negated=not condition.negated) if negate else condition
+        case _:
+            assert_never(condition)
+
+
+def _by_order(subject: Formula, op: str, other: Formula, order: tuple[Value, ...]) -> Normal:
+    def passing(bound: int) -> tuple[Value, ...]:
+        return tuple(value for rank, value in enumerate(order) if COMPARISONS[op](rank, bound))
+
+    ways: list[Normal]
+    if isinstance(other, Literal):
+        ways = [Member(subject, values)] if (values := passing(order.index(other.value))) else []
+    else:
+        ways = [
+            And((Compare(other, "=", Literal(value)), Member(subject, values)))
+            for rank, value in enumerate(order)
+            if (values := passing(rank))
+        ]
+    # No value is below the lowest, and SQL has no empty set.
+    return any_of(ways) if ways else And((IsMissing(subject), IsMissing(subject, negated=True)))
 
 
 def tests_in(condition: Normal) -> Iterator[Test]:
@@ -153,7 +122,15 @@ def tests_in(condition: Normal) -> Iterator[Test]:
 
 
 def values_in(test: Test) -> tuple[Value, ...]:
-    """The literals that a test names."""
-    if isinstance(test, Member):
-        return test.values
-    return (test.value,) if isinstance(test, Compare) else ()
+    """The literals that a test sets its whole subject against."""
+    match test:
+        case Member(_, values):
+            return values
+        case Compare(_, _, Literal(value)):
+            return (value,)
+    return ()
+
+
+def is_crisp(condition: Normal) -> bool:
+    """Whether the condition's degree is always 0 or 1."""
+    return not any(isinstance(test, IsTerm) for test in tests_in(condition))

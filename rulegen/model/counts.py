@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from rulegen.errors import CountsError
+from rulegen.model.decisions import Counted, Counts, Decision, Rule
 from rulegen.model.program import Program
 from rulegen.model.seal import is_stale, seal_of
-from rulegen.model.statements import Counted, Counts, Decision, Place, Rule
+from rulegen.model.statements import Place
 from rulegen.model.values import Label
 
 # Weighted counts are written to seven digits, so their parts may miss their total by this share.

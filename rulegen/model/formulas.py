@@ -1,54 +1,38 @@
-"""The arithmetic of a `let`."""
+"""The type of a formula, and the formulas that are short for others."""
 
-import operator
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from typing import Any, TypeAlias
+from collections.abc import Mapping
+from typing import assert_never
 
-from rulegen.model.values import Label
-
-OPERATIONS: dict[str, Callable[[Any, Any], Any]] = {
-    "+": operator.add,
-    "-": operator.sub,
-    "*": operator.mul,
-    "/": operator.truediv,
-}
+from rulegen.model.expressions import Arithmetic, Call, Chance, Formula, Literal, Negate, Reference
+from rulegen.model.functions import DATE_OPERATIONS, SIGNATURES, Function
+from rulegen.model.values import Type, type_of
 
 
-@dataclass(frozen=True, slots=True)
-class Reference:
-    name: str
-
-
-@dataclass(frozen=True, slots=True)
-class Chance:
-    """The probability that the decision `name` gives to `label`."""
-
-    name: str
-    label: Label
-
-
-@dataclass(frozen=True, slots=True)
-class Negate:
-    operand: "Formula"
-
-
-@dataclass(frozen=True, slots=True)
-class Arithmetic:
-    op: str
-    left: "Formula"
-    right: "Formula"
-
-
-Formula: TypeAlias = float | Reference | Chance | Negate | Arithmetic
-
-
-def leaves_of(formula: Formula) -> Iterator[Reference | Chance]:
+def formula_type(formula: Formula, types: Mapping[str, Type]) -> Type:
+    """`types` has the type of each name that the formula reads."""
     match formula:
-        case Reference() | Chance():
-            yield formula
+        case Reference(name):
+            return types[name]
+        case Literal(value):
+            return type_of(value)
+        case Chance() | Negate():
+            return Type.NUMBER
+        case Arithmetic(op, left, right):
+            operands = formula_type(left, types).as_operand, formula_type(right, types).as_operand
+            return DATE_OPERATIONS.get((op, *operands), Type.NUMBER)
+        case Call(function, arguments):
+            return SIGNATURES[function].gives or formula_type(arguments[0], types).as_operand
+        case _:
+            assert_never(formula)
+
+
+def expanded(formula: Formula) -> Formula:
+    """`-x` is `0 - x`, and `round(x, 2)` is `round(x * 100) / 100`. Any other formula stays as it is."""
+    match formula:
         case Negate(operand):
-            yield from leaves_of(operand)
-        case Arithmetic(_, left, right):
-            yield from leaves_of(left)
-            yield from leaves_of(right)
+            return Arithmetic("-", Literal(0.0), operand)
+        case Call(Function.ROUND, (operand, Literal(float(digits)))):
+            there, back = "*/" if digits >= 0 else "/*"
+            power = Literal(10.0 ** abs(digits))
+            return Arithmetic(back, Call(Function.ROUND, (Arithmetic(there, operand, power),)), power)
+    return formula

@@ -2,20 +2,26 @@
 
 from collections.abc import Callable, Collection
 
-from rulegen.model import And, IsMissing, Normal, Or, Test
+from rulegen.model.expressions import And, Compare, Formula, IsMissing, Normal, Or, Test, names_in
 
 
-def rewritten(condition: Normal, rewrite: Callable[[Test], Normal]) -> Normal:
+def with_tests(condition: Normal, rewrite: Callable[[Test], Normal]) -> Normal:
     if isinstance(condition, And | Or):
-        return type(condition)(tuple(rewritten(part, rewrite) for part in condition.parts))
+        return type(condition)(tuple(with_tests(part, rewrite) for part in condition.parts))
     return rewrite(condition)
 
 
-def forgiving(condition: Normal, names: Collection[str] | None = None) -> Normal:
+def operands(test: Test) -> list[Formula]:
+    """The sides of a test that read a name, and so may be missing."""
+    sides = (test.subject, test.other) if isinstance(test, Compare) else (test.subject,)
+    return [side for side in sides if names_in(side)]
+
+
+def passing_blanks(condition: Normal, names: Collection[str] | None = None) -> Normal:
     """The condition, had blanks (in `names`, or anywhere) passed every test that does not ask about them."""
 
     def lenient(test: Test) -> Normal:
-        is_kept = isinstance(test, IsMissing) or (names is not None and test.name not in names)
-        return test if is_kept else Or((test, IsMissing(test.name)))
+        sides = [side for side in operands(test) if names is None or any(n in names for n in names_in(side))]
+        return test if isinstance(test, IsMissing) or not sides else Or((test, *map(IsMissing, sides)))
 
-    return rewritten(condition, lenient)
+    return with_tests(condition, lenient)

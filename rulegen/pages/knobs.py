@@ -1,7 +1,6 @@
 """The numbers of a text that the simulator moves: the corners of terms and the thresholds of rules."""
 
 import math
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
@@ -12,26 +11,15 @@ from rulegen.language.edits import Edit, spliced
 from rulegen.language.spelling import value_text
 from rulegen.language.writer import term_text
 from rulegen.model import (
-    And,
-    Between,
     Compare,
-    Condition,
-    Member,
-    Not,
-    Or,
+    Literal,
     Program,
     Ramp,
+    Reference,
     Rule,
     Term,
     Type,
-    Value,
-    normal_form,
-)
-
-# Passes over text, names and comments, so that only the numbers and dates of a rule are captured.
-_TOKEN = re.compile(
-    r'"(?:[^"\\]|\\.)*"|`[^`]*`|#[^\r\n]*'
-    r"|(?P<literal>\d{4}-\d\d-\d\d|-?[0-9][0-9.]*(?:[eE][+-]?[0-9]+)?)|(?:\w|[^\x00-\x7f\s])+"
+    tests_in,
 )
 
 
@@ -40,15 +28,15 @@ class Threshold:
     rule: Rule
     rule_name: str
     test: Compare  # as it acts, after any `not`
-    position: int  # among the numbers and dates in the rule's text
+    literal: Literal
 
     @property
     def is_date(self) -> bool:
-        return isinstance(self.test.value, date)
+        return isinstance(self.literal.value, date)
 
     @property
     def value(self) -> float:
-        return as_number(self.test.value)
+        return as_number(self.literal.value)
 
 
 @dataclass(frozen=True)
@@ -79,10 +67,12 @@ def knobs_of(program: Program) -> dict[str, list[Knob]]:
     for decision in program.decisions.values():
         for name, rule in zip(decision.branch_names, decision.rules, strict=False):
             rule_name = name if len(program.decisions) == 1 else f"{decision.name}: {name}"
-            tests = (test for value, test in _literals(rule.condition) if type(value) in (int, float, date))
-            for position, test in enumerate(tests):
-                if test and test.op not in ("=", "!=") and test.name in found:
-                    found[test.name].append(Threshold(rule, rule_name, test, position))
+            for test in tests_in(rule.normal):
+                match test:
+                    case Compare(Reference(subject), "<" | "<=" | ">" | ">=", Literal() as literal) if (
+                        subject in found
+                    ):
+                        found[subject].append(Threshold(rule, rule_name, test, literal))
     return {name: knobs for name, knobs in found.items() if knobs}
 
 
@@ -98,28 +88,8 @@ def moved(text: str, knobs: Sequence[Knob], value: float, step: float) -> str:
     edits: list[Edit] = [(term.place.start, term.place.end, term_text(term)) for term in terms.values()]
     for knob in knobs:
         if isinstance(knob, Threshold):
-            tokens = _TOKEN.finditer(text, knob.rule.place.start, knob.rule.place.end)
-            spans = [token.span() for token in tokens if token["literal"]]
-            edits.append((*spans[knob.position], value_text(as_date(value) if knob.is_date else value)))
+            edits.append((*knob.literal.span, value_text(as_date(value) if knob.is_date else value)))
     return spliced(text, edits)
-
-
-def _literals(condition: Condition, negate: bool = False) -> Iterator[tuple[Value, Compare | None]]:
-    """Each literal in the order written, with its comparison if it has one to itself."""
-    match condition:
-        case Compare():
-            test = normal_form(condition, negate)
-            assert isinstance(test, Compare)
-            yield condition.value, test
-        case Member(_, values):
-            yield from ((value, None) for value in values)
-        case Not(part):
-            yield from _literals(part, not negate)
-        case Between(lower, upper):
-            yield from _literals(And((lower, upper)), negate)
-        case And(parts) | Or(parts):
-            for part in parts:
-                yield from _literals(part, negate)
 
 
 def _corners(term: Term) -> Iterator[Corner]:

@@ -6,7 +6,20 @@ from markupsafe import Markup
 
 from rulegen.interpreter.cells import is_blank
 from rulegen.language.spelling import value_text
-from rulegen.model import And, Compare, IsMissing, IsTerm, Member, Normal, Or, Test, Value
+from rulegen.model import (
+    And,
+    Compare,
+    IsMissing,
+    IsTerm,
+    Literal,
+    Member,
+    Normal,
+    Or,
+    Reference,
+    Test,
+    Value,
+    compare,
+)
 
 MAX_VALUES = 100
 
@@ -45,10 +58,10 @@ def sentence(condition: Normal) -> Markup:
 
 def _predicate(test: Test) -> Markup:
     match test:
-        case Compare(_, op, value):
+        case Compare(_, op, Literal(value)):
             return (_DATE_RELATIONS if isinstance(value, date) else _RELATIONS)[op] + _value(value)
-        case Member(name, (value,), negated):
-            return _predicate(Compare(name, "!=" if negated else "=", value))
+        case Member(Reference(name), (value,), negated):
+            return _predicate(compare(name, "!=" if negated else "=", value))
         case Member(_, values, negated):
             listed = Markup(", ").join(map(_value, values[:MAX_VALUES]))
             more = f" and {len(values) - MAX_VALUES:,} more values" if len(values) > MAX_VALUES else ""
@@ -57,6 +70,7 @@ def _predicate(test: Test) -> Markup:
             return Markup("not missing" if negated else "missing")
         case IsTerm(_, term, negated):
             return ("not " if negated else "") + Markup('<bdi class="term">{}</bdi>').format(term)
+    raise NotImplementedError(test)  # TRANSITION
 
 
 def _value(value: Value) -> Markup:

@@ -10,7 +10,8 @@ import numpy as np
 from rulegen.errors import CountsError, TableError
 from rulegen.evaluation.metrics import Performance, measure
 from rulegen.evaluation.tally import Tally, checked_weights, tally_rows, with_tally
-from rulegen.interpreter.arrays import Array, bind_column, text_codes
+from rulegen.interpreter.arrays import Array, text_codes
+from rulegen.interpreter.binding import bind_column
 from rulegen.interpreter.columns import Evaluation
 from rulegen.model import Input, Policy, Program, Type
 from rulegen.model.counts import branch_probabilities

@@ -16,7 +16,18 @@ from operator import or_
 from random import Random
 from typing import Any
 
-from rulegen.model import Compare, IsMissing, Member, Term, Type, Value, number_text
+from rulegen.model import (
+    Compare,
+    IsMissing,
+    Literal,
+    Member,
+    Term,
+    Test,
+    Type,
+    Value,
+    compare,
+    number_text,
+)
 
 BLANK = 1
 _ORDERED = (Type.NUMBER, Type.INTEGER, Type.DATE)
@@ -75,17 +86,18 @@ class Scale:
             return 1 << self._places[value]
         return 2 << 2 * bisect_left(self.literals, value) if self.type in _ORDERED else 2
 
-    def passing(self, test: Compare | Member | IsMissing) -> int:
+    def passing(self, test: Test) -> int:
         match test:
             case IsMissing(_, negated):
                 return ~BLANK if negated else BLANK
             case Member(_, values, negated):
                 return self._among(values, negated)
-            case Compare(_, op, value) if op in ("=", "!="):
+            case Compare(_, op, Literal(value)) if op in ("=", "!="):
                 return self._among([value], op == "!=")
-            case Compare(_, op, value):
+            case Compare(_, op, Literal(value)):
                 at = self.cell(value)
                 return {"<": at - 2, "<=": 2 * at - 2, ">": -2 * at, ">=": -at}[op]
+        raise NotImplementedError(test)  # TRANSITION
 
     def touching(self, term: Term, fully: bool) -> int:
         """The cells in which a term's upper membership may be above 0 or, if `fully`, its lower one is 1."""
@@ -93,7 +105,7 @@ class Scale:
         for ramp in term.ramps:
             start, end = ramp.reading(upper=not fully)
             rising, falling = ((">=", end), ("<=", start)) if fully else ((">", start), ("<", end))
-            cells &= self.passing(Compare(term.name, *(rising if ramp.rises else falling)))
+            cells &= self.passing(compare(term.name, *(rising if ramp.rises else falling)))
         return cells
 
     def value(self, cells: int, near: Value | None = None) -> Value | None:

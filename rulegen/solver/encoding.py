@@ -11,7 +11,6 @@ from rulegen.model import (
     And,
     Chance,
     Decision,
-    IsMissing,
     IsTerm,
     Label,
     Let,
@@ -21,10 +20,11 @@ from rulegen.model import (
     Program,
     Test,
     Value,
-    leaves_of,
+    is_missing,
+    references,
     values_in,
 )
-from rulegen.model.rewriting import rewritten
+from rulegen.model.rewriting import with_tests
 from rulegen.solver.domains import BLANK, Scale, union
 from rulegen.solver.search import (
     UNSTEERED,
@@ -179,7 +179,7 @@ class Logic:
         for name, let in self.program.lets.items():
             leaders = {
                 leaf.name if isinstance(leaf, Chance) else found.get(leaf.name, leaf.name)
-                for leaf in leaves_of(let.formula)
+                for leaf in references(let.formula)
             } - {None}
             decisions = [self.program.decisions.get(leader or "") for leader in leaders]
             if len(leaders) < 2 and all(each and each.policy is Policy.FIRST for each in decisions):
@@ -196,7 +196,7 @@ class Logic:
 
     def _let_definition(self, let: Let) -> Iterator[Goal]:
         if let.name not in self._followers:
-            for leaf in leaves_of(let.formula):
+            for leaf in references(let.formula):
                 if not isinstance(leaf, Chance):
                     yield either(Within(leaf.name, ~BLANK), Within(let.name, BLANK))
             return
@@ -248,9 +248,9 @@ def _wins_at_worst(case: Case, decision: Decision, label: Label, unsettled: set[
     """Whether a label wins even if each test on an unsettled name (set to missing) goes against it."""
 
     def assuming(passes: bool) -> Callable[[Test], Normal]:
-        return lambda test: IsMissing(test.name, negated=not passes) if test.name in unsettled else test
+        return lambda test: is_missing(test.name, negated=not passes) if test.name in unsettled else test
 
-    rules = (replace(r, condition=rewritten(r.normal, assuming(r.label != label))) for r in decision.rules)
+    rules = (replace(r, condition=with_tests(r.normal, assuming(r.label != label))) for r in decision.rules)
     return case.decide(replace(decision, rules=tuple(rules))).label == label
 
 

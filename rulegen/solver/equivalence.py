@@ -10,7 +10,7 @@ from rulegen.interpreter.inputs import Values
 from rulegen.interpreter.row import Case
 from rulegen.language.spelling import value_text
 from rulegen.model import (
-    VOTE_BLOCK,
+    SUM_BLOCK,
     Decision,
     Input,
     IsTerm,
@@ -186,7 +186,7 @@ def _differences(logic: Logic, old: Decision, new: Decision) -> Iterator[Goal]:
 
 def _trimmed(before: list[Rule], after: list[Rule], policy: Policy) -> tuple[list[Rule], list[Rule]]:
     """Without the rules that both start with, or end with unless that regroups a vote's blocks."""
-    regrouped = policy is Policy.VOTE and max(len(before), len(after)) > VOTE_BLOCK
+    regrouped = policy is Policy.VOTE and max(len(before), len(after)) > SUM_BLOCK
     for end in (0,) if regrouped else (0, -1):
         while (
             before
@@ -224,6 +224,8 @@ def _renamed(node: Any, names: Names) -> Any:
     if not names or not is_dataclass(node) or isinstance(node, type | Place):
         return node
     parts = {field.name: _renamed(getattr(node, field.name), names) for field in fields(node)}
+    if isinstance(node, Decision):
+        del parts["type"]
     if isinstance(node, Term | IsTerm):
         parts["term"] = names.get((node.name, node.term), node.term)
     if "name" in parts and not isinstance(node, Rule):

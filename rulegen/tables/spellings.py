@@ -1,20 +1,29 @@
 """Values that differ only in letter case, outer spaces or Unicode form are one value."""
 
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
-from rulegen.model import And, Compare, Condition, Decision, Input, Member, Not, Or, Program, Statement, Value
+from rulegen.interpreter.cells import spelling_key as spelling_key
+from rulegen.model import (
+    And,
+    Compare,
+    Condition,
+    Decision,
+    Input,
+    Literal,
+    Member,
+    Not,
+    Or,
+    Program,
+    Reference,
+    Statement,
+    Value,
+    member,
+)
 
 # For each column, the spellings of each value that has several, the value itself first.
 Spellings = Mapping[str, Mapping[str, tuple[str, ...]]]
-
-
-def spelling_key(text: str) -> str:
-    """Single letters keep their case, because a grade `a` is seldom a grade `A`."""
-    bare = unicodedata.normalize("NFKC", text).strip()
-    return bare.casefold() if len(bare) > 1 else bare
 
 
 def group_spellings(texts: Sequence[str], rows: Iterable[int], trim: bool) -> dict[str, tuple[str, ...]]:
@@ -56,9 +65,11 @@ def with_spellings(program: Program, spellings: Spellings) -> Program:
 
     def rewritten(condition: Condition) -> Condition:
         match condition:
-            case Compare(name, "=" | "!=" as op, value) if len(values := spelled(name, [value])) > 1:
-                return Member(name, values, negated=op == "!=")
-            case Member(name, values):
+            case Compare(Reference(name), "=" | "!=" as op, Literal(value)) if (
+                len(values := spelled(name, [value])) > 1
+            ):
+                return member(name, values, negated=op == "!=")
+            case Member(Reference(name), values):
                 return replace(condition, values=spelled(name, values))
             case And(parts) | Or(parts):
                 return replace(condition, parts=tuple(map(rewritten, parts)))

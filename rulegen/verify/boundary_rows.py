@@ -18,7 +18,7 @@ from rulegen.model import (
     Test,
     Type,
     Value,
-    leaves_of,
+    references,
     values_in,
 )
 
@@ -56,7 +56,7 @@ class _Maker:
         # The lets that follow from inputs alone, and the inputs of each.
         self.sources: dict[str, list[str]] = {name: [name] for name in program.inputs}
         for name, let in program.lets.items():
-            leaves = list(leaves_of(let.formula))
+            leaves = list(references(let.formula))
             if all(not isinstance(leaf, Chance) and leaf.name in self.sources for leaf in leaves):
                 self.sources[name] = sorted({each for leaf in leaves for each in self.sources[leaf.name]})
         self.lets = Program(tuple(let for name, let in program.lets.items() if name in self.sources))
@@ -129,5 +129,6 @@ def _beside(value: Value) -> list[Value | None]:
             return [value, before - timedelta(1), after + timedelta(1)]
         case int():
             return [float(value), value + 1.0]
-        case _:
+        case float():
             return [value, math.nextafter(value, -math.inf), math.nextafter(value, math.inf)]
+    return [value]

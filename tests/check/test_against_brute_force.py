@@ -78,7 +78,7 @@ def edited(program, chance):
     rules = list(decision.rules)
     if rules:
         rule = rules.pop(chance.randrange(len(rules)))
-        relabelled = replace(rule, label=chance.choice(decision.labels), counts=None)
+        relabelled = replace(rule, outcome=chance.choice(decision.labels), counts=None)
         for each in chance.choice([[], [rule], [rule, rule], [rule if program.chanced else relabelled]]):
             rules.insert(chance.randint(0, len(rules)), replace(each, name=None))
     return program.replacing(replace(decision, rules=tuple(rules))).only(program.decision().name)

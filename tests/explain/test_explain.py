@@ -53,10 +53,10 @@ def test_a_rule_for_blanks_decides_in_the_explanation_too():
 
 
 def test_an_unseen_value_gets_a_label_and_a_note():
-    explanation = rulegen.parse(LIST).explain({"age": 40, "plan": "Pro"})
+    explanation = rulegen.parse(LIST).explain({"age": 40, "plan": "proo"})
     assert explanation.label == "no"
     assert explanation.notes == (
-        'plan = "Pro" is a value that the rules have never seen. Did you mean "pro"?',
+        'plan = "proo" is a value that the rules have never seen. Did you mean "pro"?',
     )
 
 

@@ -1,7 +1,7 @@
 """A cell means the same alone, as text, and in a column of any type from any library."""
 
 import math
-from datetime import UTC, date, datetime, timedelta, timezone
+from datetime import UTC, date, datetime, time, timedelta, timezone
 from decimal import Decimal
 from fractions import Fraction
 
@@ -13,8 +13,9 @@ import pytest
 
 import rulegen
 from rulegen import TableError
-from rulegen.interpreter import arrays
-from rulegen.interpreter.arrays import as_number, bind_column
+from rulegen.interpreter import binding
+from rulegen.interpreter.arrays import as_number
+from rulegen.interpreter.binding import bind_column
 from rulegen.interpreter.inputs import read_cell
 from rulegen.model import Input, Type
 
@@ -37,7 +38,13 @@ MOMENTS = [datetime(2024, 1, 5, 23, 59), datetime(2024, 1, 6), None]
         (Type.NUMBER, float(np.float32(0.1)), [np.float32(0.1)]),
         (Type.NUMBER, None, ["NA", "n/a", "?", "-", "null", "NaN", " "]),
         (Type.TEXT, "NA", ["NA", np.str_("NA")]),
-        (Type.TEXT, " ", [" "]),
+        (Type.TEXT, None, [" ", "\t\u00a0"]),
+        (Type.DATETIME, LATE.replace(tzinfo=None), [LATE, pd.Timestamp(LATE), "2024-01-05 23:30:00.9"]),
+        (
+            Type.TIME,
+            time(9, 30),
+            [time(9, 30, 0, 5), "9:30", "09:30:00", timedelta(hours=9.5), "1899-12-31T09:30"],
+        ),
         (Type.BOOLEAN, True, [True, np.True_, 1, 1.0, "true", "TRUE", "1"]),
         (Type.BOOLEAN, False, [False, np.False_, 0, "False", "0"]),
         (Type.DATE, DAY, [DAY, LATE, pd.Timestamp(LATE), np.datetime64("2024-01-05T10"), LATE.isoformat()]),
@@ -56,7 +63,9 @@ def test_blanks_of_every_library_are_missing(kind):
     ("kind", "cells"),
     [
         (Type.NUMBER, ["ten", "1_000", True, np.True_, DAY, [1], b"1", 10**400, 10**5000, 1j]),
-        (Type.TEXT, [3, 3.5, True, DAY, b"a"]),
+        (Type.TEXT, [True, DAY, b"a"]),
+        (Type.TIME, ["0930", "24:00", "2024-01-05", 9.5]),
+        (Type.DATETIME, ["09:30", 20240105]),
         (Type.BOOLEAN, ["yes", 2, 0.5, DAY]),
         (Type.DATE, ["05/01/2024", "2024-13-01", 20240105, True]),
     ],
@@ -67,11 +76,12 @@ def test_a_cell_of_the_wrong_type_names_its_row_and_column(kind, cells):
             read_cell(Input("x", kind), cell, 7)
 
 
-@pytest.mark.parametrize("kind", [Type.NUMBER, Type.BOOLEAN, Type.DATE])
+@pytest.mark.parametrize("kind", [Type.NUMBER, Type.BOOLEAN, Type.DATE, Type.DATETIME, Type.TIME])
 def test_a_column_of_text_is_read_as_its_cells_are(kind):
     texts = """1 0 1.0 -0 +5 1. .5 1e5 1E-400 1e999 inf -Infinity nan -nan 0x10 1_0 1,5 1f ３ 0.1 4.35
         true tRuE t NA 9007199254740993 2024-01-05 2024-1-5
-        0001-01-01 0000-01-01 2023-02-29 2024-01-05T23:00Z 20240105"""
+        0001-01-01 0000-01-01 2023-02-29 2024-01-05T23:00Z 20240105 2024-01-05T23:00
+        2024-01-05T23:59:60 2024-01-05T23:00:07.5Z 09:30 24:00 23:59:59 9:30"""
     declared = Input("x", kind)
     for text in [*texts.split(), "", " 1", "1 ", "2024-01-05\n"]:
         column = pl.Series([None, text])
@@ -151,7 +161,7 @@ def numpy_columns():
     ],
 )
 def test_every_dtype(table, columns, few_rows, monkeypatch):
-    monkeypatch.setattr(arrays, "_FEW_ROWS", few_rows)
+    monkeypatch.setattr(binding, "_FEW_ROWS", few_rows)
     for rules, column in columns():
         assert rules.predict(table({"x": column})).tolist() == ["a", "b", "?"], column
 
@@ -185,7 +195,7 @@ def test_every_way_of_coding_text_gives_the_same_codes(dtype, named):
     codes = {f"v{at}": at + 2 for at in range(named)} | {"": named + 2, "absent": named + 3}
     cells = ["v0", "v5", "v299", "other", "", None] * 200
     column = pl.Series(cells, dtype=pl.Enum(cells[:5]) if dtype == "Enum" else getattr(pl, dtype))
-    expected = [codes.get(cell, arrays.UNNAMED) if cell else arrays.BLANK for cell in cells]
+    expected = [codes.get(cell, binding.UNNAMED) if cell else binding.BLANK for cell in cells]
     assert bind_column(Input("x", Type.TEXT), column, codes).tolist() == expected
 
 

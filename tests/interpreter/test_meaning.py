@@ -28,7 +28,7 @@ def decide(rules, **cells):
     table = Evaluation(program, frame_of(program, [row]).to_dict(), 1)
     answer = specified(program, row)
     rule = table.decision.branch_names[table.branches()[0]]
-    assert (table.labels()[0], rule, table.probabilities()[0].tolist()) == answer
+    assert (table.predictions()[0], rule, table.probabilities()[0].tolist()) == answer
     return answer
 
 
@@ -71,8 +71,8 @@ def test_only_is_missing_matches_a_blank():
     assert holds("not (x > 1 and z > 1)", z=0)
 
 
-def test_text_compares_exactly_and_an_unseen_value_is_ordinary():
-    assert [holds('city = "Oslo"', city=city) for city in ("Oslo", "oslo", "Oslo ")] == [True, False, False]
+def test_text_matches_in_any_case_and_an_unseen_value_is_ordinary():
+    assert [holds('city = "Oslo"', city=city) for city in ("Oslo", "oslo", "Os lo")] == [True, True, False]
     tests = ['city = "a"', 'city in {"a"}', 'city != "a"', 'city not in {"a"}']
     assert [holds(test, city="trial") for test in tests] == [False, False, True, True]
     assert holds("code = 3.0", code=3)

@@ -15,7 +15,8 @@ from rulegen.model import Type, number_text
 
 KEYWORDS = """and or not in is if then else missing true false gives input number category boolean date ask
 let term rises falls to decide by first strongest vote rule weight because of counted on seal example
-chance"""
+chance text datetime time exact percent sum points odds double every cutoff monotone up down start for
+row rows mean sd against contains starts ends with does contain end min round coalesce hour"""
 CHARACTERS = "aeinorZ_09 \t\"'`\\#{},:-.\0\x1b\x7f\x85\xa0·²é\u0301٣\u200b\u2028\u202e\ufeff年😀"
 
 
@@ -33,14 +34,18 @@ def assert_name_fits_everywhere(name):
         else 0 example {n} = 1 gives y = 1"""
     as_flag = f"input {n}: boolean decide y if {n} then 1 if not {n} and {n} then 1 else 0"
     as_decision = f"decide {n} by vote else 1 let r = chance({n}, 1) example gives {n} = 1, {n} = 1"
-    for text in (as_input, as_flag, as_decision):
+    as_text = f"""input {n}: text exact decide y if {n} contains "a" or {n} does not end with "a"
+        or {n} = {n} then 1 else 0 [1 row] counted on "t" against {n}"""
+    as_number = f"""input {n}: number decide y by sum monotone {n} up start {n}
+        if min({n}, {n}) > {n} then {n} decide z: number if y > {n} then {n} else {n}"""
+    for text in (as_input, as_flag, as_decision, as_text, as_number):
         assert name in parse(text).types
         assert_survives(parse(text))
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(80))
 def test_writing_and_parsing_lose_nothing(seed):
-    assert_survives(generate_program(seed))
+    assert_survives(generate_program(seed, wide=seed >= 30))
 
 
 def test_every_keyword_can_be_a_name_or_start_one():
@@ -67,7 +72,7 @@ def test_a_name_with_a_line_break_is_refused():
 def test_any_number_is_printed_as_the_number_that_runs():
     numbers = filter(math.isfinite, struct.unpack("300d", random.Random(0).randbytes(2400)))
     for number in [*numbers, 5e-324, 1.7976931348623157e308, 0.1 + 0.2, 1e-9, 1e16]:
-        assert parse(f"let x = {number_text(number)} decide y else 1").lets["x"].formula == number
+        assert parse(f"let x = {number_text(number)} decide y else 1").lets["x"].formula.value == number
     assert list(map(number_text, [30.0, -0.0, 2e-6, 1e-30, 1e22])) == ["30", "0", "0.000002", "1e-30", "1e22"]
 
 

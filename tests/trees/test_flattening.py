@@ -83,7 +83,7 @@ def test_the_rules_answer_as_the_tree_does(seed):
     x, z, c = np.array(ROWS).T
     numbers, texts = np.append(NUMBERS, np.nan), np.array([*"abcde", "", "new"])
     evaluation = Evaluation(program, {"x": numbers[x], "z": numbers[z], "c": texts[c]}, len(ROWS))
-    assert evaluation.labels().tolist() == expected
+    assert evaluation.predictions().tolist() == expected
     assert not any(" or " in condition_text(rule.condition) for rule in rules)
     lines = flatten(tree, COLUMNS)
     for row, branch in zip(ROWS, evaluation.branches(), strict=True):
@@ -105,7 +105,7 @@ def test_bounds_merge():
     assert texts(tree) == ([("10 < x <= 60", 1)], 0)
 
 
-def test_sibling_leaves_of_one_class_become_one_rule():
+def test_sibling_references_one_class_become_one_rule():
     leaves = [node(2, frozenset([code]), code % 2, default=code == 0) for code in range(4)]
     assert texts(node(-1, range(0), 0, *leaves)) == ([('c in {"b", "d"}', 1)], 0)
 

@@ -18,6 +18,7 @@ from rulegen.model import (
     Formula,
     IsMissing,
     IsTerm,
+    Literal,
     Member,
     Negate,
     Normal,
@@ -28,6 +29,8 @@ from rulegen.model import (
     Rule,
     Type,
     Value,
+    is_missing,
+    is_term,
 )
 
 # What the generated functions use for themselves, and `l`, which linters refuse.
@@ -79,11 +82,11 @@ class Expressions:
                 return Group("not " * negated, self.call("isnan", name))
             case IsMissing(_, negated):
                 return f"{name} is {'not ' * negated}None"
-            case Compare(_, op, bool(value)):
+            case Compare(_, op, Literal(bool(value))):
                 return f"{name} is {value == (op == '=')}"
-            case Compare(_, "!=", value):
+            case Compare(_, "!=", Literal(value)):
                 return self._other_than(condition.name, [value])
-            case Compare(_, op, value):
+            case Compare(_, op, Literal(value)):
                 return f"{name} {'==' if op == '=' else op} {literal(value)}"
             case Member(_, [bool(value)], negated):
                 return f"{name} is {value != negated}"
@@ -108,7 +111,7 @@ class Expressions:
         written = set()
         for test in tests:
             for upper in (False, True):
-                plain = IsTerm(test.name, test.term)
+                plain = is_term(test.name, test.term)
                 for each in dict.fromkeys([(plain, upper != test.negated), (test, upper)]):
                     if (name := self._membership_name(*each)) not in written:
                         written.add(name)
@@ -131,7 +134,7 @@ class Expressions:
                 return Group(shares, f"[{literal(label)}]")
             case Negate(Negate(operand)):
                 return self._arithmetic(operand, rank)
-            case Negate(float(number)):
+            case Negate(Literal(float(number))):
                 return literal(-number)
             case Negate(operand):
                 return Group("-", self._arithmetic(operand, 3))
@@ -141,8 +144,9 @@ class Expressions:
                 own = 2 if op == "*" else 1
                 code = chain(op, [self._arithmetic(left, own), self._arithmetic(right, own + 1)])
                 return bracketed("(", [code]) if own < rank else code
-            case _:
-                return literal(formula)
+            case Literal(value):
+                return literal(value)
+        raise NotImplementedError(formula)
 
     def _is_float(self, name: str) -> bool:
         kind = self.program.types[name]
@@ -158,14 +162,16 @@ class Expressions:
             if literals[1:]
             else f"{variable} != {literals[0]}"
         )
-        return chain("and", [test, self.condition(IsMissing(name, negated=True))]) if is_float else test
+        return chain("and", [test, self.condition(is_missing(name, negated=True))]) if is_float else test
 
     def _conjuncts(self, parts: Sequence[Normal]) -> Iterator[Code]:
         """The normal form splits `a < x <= b`, and Python can say it whole again."""
         rest = list(reversed(parts))
         while rest:
             match rest.pop(), rest[-1:]:
-                case Compare(name, ">" | ">=" as op, low), [Compare(other, "<" | "<=")] if name == other:
+                case Compare(name, ">" | ">=" as op, Literal(low)), [Compare(other, "<" | "<=")] if (
+                    name == other
+                ):
                     yield Group(f"{literal(low)} {op.replace('>', '<')} ", self.condition(rest.pop()))
                 case part, _:
                     yield self._operand(part, within_and=True)
@@ -191,7 +197,9 @@ class Expressions:
     def _membership(self, test: IsTerm, upper: bool) -> Code:
         x = self.variables[test.name]
         if test.negated:
-            return self.call("_complement", x, self._membership_name(IsTerm(test.name, test.term), not upper))
+            return self.call(
+                "_complement", x, self._membership_name(is_term(test.name, test.term), not upper)
+            )
         ramps = [
             self.call("_rises" if ramp.rises else "_falls", x, *map(literal, ramp.reading(upper)))
             for ramp in self.program.terms[test.name, test.term].ramps

@@ -12,7 +12,7 @@ from rulegen.exporters.templating import fill
 from rulegen.interpreter.cells import READERS
 from rulegen.language.phrases import rule_text
 from rulegen.language.spelling import comment_text, name_text
-from rulegen.model import VOTE_BLOCK, Decision, IsTerm, Let, Policy, Program, Type, tests_in
+from rulegen.model import SUM_BLOCK, Decision, IsTerm, Let, Policy, Program, Type, tests_in
 from rulegen.model.counts import branch_probabilities
 
 WIDTH = 88  # that of ruff and black
@@ -73,7 +73,7 @@ class Module:
             refusal=self._refusal(),
             helpers=helpers,
             readers=readers,
-            block=VOTE_BLOCK,
+            block=SUM_BLOCK,
         )
 
     def _retests_a_boolean(self, decision: Decision) -> bool:

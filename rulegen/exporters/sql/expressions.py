@@ -25,6 +25,7 @@ from rulegen.model import (
     IsTerm,
     Label,
     Let,
+    Literal,
     Member,
     Negate,
     Normal,
@@ -33,7 +34,8 @@ from rulegen.model import (
     Ramp,
     Reference,
     Type,
-    leaves_of,
+    is_term,
+    references,
 )
 
 _HELD_AS = {Type.INTEGER: Type.NUMBER, Type.CATEGORY: Type.TEXT}
@@ -110,7 +112,7 @@ class Expressions(ABC):
     def _membership(self, test: IsTerm, upper: bool) -> Code:
         x = self.value(test.name)
         if test.negated:
-            opposite = self._membership(IsTerm(test.name, test.term), not upper)
+            opposite = self._membership(is_term(test.name, test.term), not upper)
             rest = Group(f"{self.syntax.double(1)} - ", opposite)
             return case([Arm(Group(x, " IS NULL"), "0"), Arm(None, rest)])
         ramps = self.program.terms[test.name, test.term].ramps
@@ -136,7 +138,7 @@ class Expressions(ABC):
             return self._guarded(formula)
         # A result that is not finite stays so through all but a divisor, so only those need a check.
         code = self._arithmetic(formula, 0)
-        columns = dict.fromkeys(filter(None, map(self._bare_column, leaves_of(formula))))
+        columns = dict.fromkeys(filter(None, map(self._bare_column, references(formula))))
         tests = [dialect.is_number.format(each) for each in columns] if dialect.is_number else []
         return case([Arm(series("AND", [*tests, in_form(dialect.finite, code)]), code)])
 
@@ -147,7 +149,7 @@ class Expressions(ABC):
     def _guarded(self, formula: Formula) -> Code:
         """One product, quotient or run of sums, which is tested before it is worked out."""
         if isinstance(formula, Negate):
-            formula = Arithmetic("-", 0.0, formula.operand)
+            formula = Arithmetic("-", Literal(0.0), formula.operand)
         if isinstance(formula, Arithmetic) and formula.op in "*/":
             return self._guarded_product(formula.op, formula.left, formula.right)
         run: list[Arithmetic] = []
@@ -158,12 +160,12 @@ class Expressions(ABC):
         return guarded_sum([each.op for each in run], list(map(self._part, terms)))
 
     def _guarded_product(self, op: str, left: Formula, right: Formula) -> Code:
-        if op == "*" and isinstance(left, float):
+        if op == "*" and isinstance(left, Literal):
             left, right = right, left
         operand, syntax = self._part(left), self.syntax
-        if isinstance(right, float) and right != 0:
-            result = chain(op, [operand, syntax.number(right)], steps=1)
-            return guarded_scaling(syntax, operand, result, lambda x: OPERATIONS[op](x, right))
+        if isinstance(right, Literal) and isinstance(factor := right.value, float) and factor != 0:
+            result = chain(op, [operand, syntax.number(factor)], steps=1)
+            return guarded_scaling(syntax, operand, result, lambda x: OPERATIONS[op](x, factor))
         return guarded_product(op, operand, self._part(right), syntax.dialect.stops_on_underflow)
 
     def _part(self, formula: Formula) -> Code:
@@ -187,7 +189,7 @@ class Expressions(ABC):
                 decision = self.program.decisions[name]
                 return self.number((name, "chance", label), lambda: self.probability(decision, label))
             case Negate(operand):
-                return self._arithmetic(Arithmetic("-", 0.0, operand), rank)
+                return self._arithmetic(Arithmetic("-", Literal(0.0), operand), rank)
             case Arithmetic(op, left, right):
                 own = 1 if op in "+-" else 2
                 second = self._divisor(right) if op == "/" else self._arithmetic(right, own + 1)
@@ -196,8 +198,8 @@ class Expressions(ABC):
         raise AssertionError(f"{formula} is a constant")
 
     def _divisor(self, formula: Formula) -> Code:
-        if isinstance(formula, float) and formula != 0:
-            return self.syntax.number(formula)
+        if isinstance(formula, Literal) and isinstance(formula.value, float) and formula.value != 0:
+            return self.syntax.number(formula.value)
         divisor = self._part(formula) if _is_operation(formula) else self._arithmetic(formula, 0)
         return in_form("NULLIF({0}, 0)", divisor)
 
@@ -207,4 +209,4 @@ def _is_operation(formula: Formula) -> bool:
 
 
 def _is_constant(formula: Formula) -> bool:
-    return next(leaves_of(formula), None) is None
+    return next(references(formula), None) is None

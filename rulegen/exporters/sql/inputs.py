@@ -30,6 +30,7 @@ def prepared(syntax: Syntax, column: str, kind: Type) -> Code:
             return dialect.day.format(column)
         case Type.BOOLEAN:
             return case([Arm(_is(syntax, column, truth), syntax.value(truth)) for truth in _WORDS])
+    raise NotImplementedError(kind)
 
 
 def shortcut(syntax: Syntax, column: str, kind: Type, test: Test) -> Code | None:

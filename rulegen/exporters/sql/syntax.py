@@ -10,7 +10,7 @@ from rulegen.errors import ExportError, OptionError
 from rulegen.exporters.layout import Break, Code, Group, bracketed, chain, joined
 from rulegen.exporters.sql.dialects import Dialect
 from rulegen.exporters.sql.quoting import comment
-from rulegen.model import VOTE_BLOCK, Value
+from rulegen.model import SUM_BLOCK, Value
 
 
 class Arm(NamedTuple):
@@ -68,7 +68,7 @@ class Syntax:
             return ((compared and self.dialect.compared_string) or self.dialect.string)(value)
         if isinstance(value, bool):
             return self.dialect.booleans[value]
-        return self.dialect.date.format(value) if isinstance(value, date) else self.number(value)
+        return self.dialect.date.format(value) if isinstance(value, date) else self.number(float(str(value)))
 
     def comparison(self, subject: Code, op: str, value: Value) -> Code:
         return Group(subject, f" {op.replace('!=', '<>')} {self.value(value, compared=True)}")
@@ -81,7 +81,7 @@ class Syntax:
 
     def extreme(self, greatest: bool, parts: Sequence[Code]) -> Code:
         """None of the parts may be NULL, on which engines disagree."""
-        if len(parts) > VOTE_BLOCK:
+        if len(parts) > SUM_BLOCK:
             return self.extreme(greatest, [self.extreme(greatest, block) for block in _blocks(parts)])
         head, tail = self.dialect.extremes[greatest].split("{0}")
         operands = (in_form(self.dialect.operand, part) for part in parts)
@@ -116,7 +116,7 @@ def case(arms: Sequence[Arm], subject: Code | None = None) -> Code:
 
 def series(operator: str, parts: Sequence[Code]) -> Code:
     """Engines refuse long chains, so these go in blocks, the same in which the interpreter adds."""
-    if len(parts) > VOTE_BLOCK:
+    if len(parts) > SUM_BLOCK:
         return series(operator, [parenthesized(series(operator, block)) for block in _blocks(parts)])
     return chain(operator, parts, steps=1)
 
@@ -135,7 +135,7 @@ def _after(note: str, steps: int) -> Break:
 
 
 def _blocks(parts: Sequence[Code]) -> list[Sequence[Code]]:
-    return [parts[at : at + VOTE_BLOCK] for at in range(0, len(parts), VOTE_BLOCK)]
+    return [parts[at : at + SUM_BLOCK] for at in range(0, len(parts), SUM_BLOCK)]
 
 
 def _filled(literals: Sequence[str]) -> list[str]:
