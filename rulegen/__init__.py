@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from rulegen import forks  # noqa: F401  # it must see a fork that comes before the first table is read
 from rulegen.errors import CountsError, ExportError, OptionError, RulegenError, RulesError, TableError
 
 if TYPE_CHECKING:

@@ -10,3 +10,5 @@ MAX_INTEGER = 2**53
 MAX_WEIGHT = 1e100
 # A longer cell of a text file is most likely a quote that was never closed.
 MAX_CELL_CHARACTERS = 10_000_000
+# A sheet is loaded as a full rectangle, however few of its cells are filled.
+MAX_EMPTY_SHEET_CELLS = 5_000_000

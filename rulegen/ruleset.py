@@ -7,7 +7,9 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from functools import wraps
+from inspect import signature
+from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 
 from rulegen.files import PathLike, write_text
 from rulegen.interpreter.inputs import bind_row
@@ -17,6 +19,8 @@ from rulegen.language.edits import with_counts_of
 from rulegen.language.formatting import formatted
 from rulegen.language.writer import write
 from rulegen.model import Label, Program
+from rulegen.options import check_keywords, specs_of
+from rulegen.read_options import ReadOptions
 
 if TYPE_CHECKING:
     from rulegen.check.diff import Difference
@@ -26,11 +30,14 @@ if TYPE_CHECKING:
     from rulegen.explain.explanation import Explanation
     from rulegen.explain.why_not import WhyNot
     from rulegen.interpreter.columns import Evaluation
+    from rulegen.pages.report import Report
     from rulegen.running import Run
     from rulegen.verify.verify import Verification
 
 Row = Mapping[str, Any]
 Decisions = str | Sequence[str] | None
+P = ParamSpec("P")
+R = TypeVar("R")
 
 
 def parse(text: str) -> RuleSet:
@@ -42,6 +49,22 @@ def load(path: PathLike) -> RuleSet:
     """Read rules from a .rules file."""
     text = parser.read_text(path)
     return RuleSet(parser.parse(text, str(path)), text)
+
+
+def _checks_keywords(function: Callable[P, R]) -> Callable[P, R]:
+    """Raise an OptionError with a hint for a misspelt keyword. `**reading` stands for the read options."""
+    parameters = signature(function).parameters
+    if any(each.kind is each.VAR_KEYWORD and name != "reading" for name, each in parameters.items()):
+        return function
+    known = {*parameters, *(specs_of(ReadOptions) if "reading" in parameters else ())} - {"reading"}
+
+    @wraps(function)
+    def checked(*arguments: P.args, **keywords: P.kwargs) -> R:
+        if keywords:
+            check_keywords(keywords, known)
+        return function(*arguments, **keywords)
+
+    return checked
 
 
 class RuleSet:
@@ -97,19 +120,20 @@ class RuleSet:
     def predict(self, table: Any, *, decision: Decisions = None, **options: Any) -> Any:
         """A NumPy array of each row's label or number. A Spark DataFrame gains `prediction` and `rule`."""
         if spark := _spark_predictor(table):
-            return spark(self.program, table, decision=decision, **options)
+            return _call(spark, self.program, table, decision=decision, **options)
         return self._each(table, decision, options, lambda evaluation: evaluation.predictions())
 
     def predict_proba(self, table: Any, *, decision: Decisions = None, **options: Any) -> Any:
         """A NumPy array of rows by `labels`. A Spark DataFrame comes back with a column for each label."""
         if spark := _spark_predictor(table):
-            return spark(self.program, table, decision=decision, proba=True, **options)
+            return _call(spark, self.program, table, decision=decision, proba=True, **options)
         return self._each(table, decision, options, lambda evaluation: evaluation.probabilities())
 
     def predict_indices(self, table: Any, *, decision: Decisions = None, **reading: Any) -> Any:
         """A NumPy array of each row's label as an index into `labels`, which is quicker than its text."""
         return self._each(table, decision, reading, lambda evaluation: evaluation.label_indices())
 
+    @_checks_keywords
     def predict_one(self, row: Row, *, decision: Decisions = None) -> Any:
         """One row's label or number, by the Python export, which the first call compiles."""
         if decision is not None and not isinstance(decision, str):
@@ -132,22 +156,23 @@ class RuleSet:
         """Add a prediction and a rule to every row. With no `output`, the result's `table` has them."""
         from rulegen.running import run
 
-        return run(self.program, _source(table), output, **options)
+        return _call(run, self.program, _source(table), output, **options)
 
     def evaluate(self, table: Any, target: str | None = None, **options: Any) -> Performance:
         """How good the rules are on a table with outcomes, as a whole and rule by rule."""
         from rulegen.evaluation.evaluate import evaluate
 
-        return evaluate(self.program, _source(table), target, **options)
+        return _call(evaluate, self.program, _source(table), target, **options)
 
     def recount(self, table: Any, target: str | None = None, **options: Any) -> RuleSet:
         """These rules with the counts of this table and a new seal. The rest of the text stays as it is."""
         from rulegen.evaluation.tally import recount
 
         program = self._placed()
-        recounted = recount(program, _source(table), target, **options)
+        recounted = _call(recount, program, _source(table), target, **options)
         return parse(with_counts_of(str(self), program, recounted))
 
+    @_checks_keywords
     def explain(self, row: Row, *, decision: str | None = None) -> Explanation:
         """Why the row gets its answer."""
         from rulegen.explain.single_row import explain
@@ -158,8 +183,9 @@ class RuleSet:
         """The smallest changes to the row that lead to `label`. The `fixed` inputs cannot change."""
         from rulegen.explain.why_not import why_not
 
-        return why_not(self.program, row, label, **options)
+        return _call(why_not, self.program, row, label, **options)
 
+    @_checks_keywords
     def consult(self, given: Row | None = None, *, decision: str | None = None) -> Consultation:
         """A dialogue that asks only for the inputs that can still change the answer."""
         from rulegen.explain.consult import Consultation
@@ -177,8 +203,9 @@ class RuleSet:
         from rulegen.check.diff import diff
 
         other = new if isinstance(new, RuleSet) else load(new)
-        return diff(self.program, other.program, _source(table), **options)
+        return _call(diff, self.program, _as_asked(other.program, options), _source(table), **options)
 
+    @_checks_keywords
     def to_python(self, *, decision: str | None = None) -> str:
         """A Python module that needs the standard library alone."""
         from rulegen.exporters.python import to_python
@@ -189,19 +216,19 @@ class RuleSet:
         """A SQL expression or, with `table`, a whole query."""
         from rulegen.exporters.sql import to_sql
 
-        return to_sql(self.program, dialect, **options)
+        return _call(to_sql, self.program, dialect, **options)
 
     def verify(self, table: Any = None, **options: Any) -> Verification:
         """Run the exports and compare them with the interpreter, row by row."""
         from rulegen.verify.verify import verify
 
-        return verify(self.program, table, **options)
+        return _call(verify, self.program, table, **options)
 
-    def report(self, table: Any = None, **options: Any) -> str:
+    def report(self, table: Any = None, **options: Any) -> Report:
         """One self-contained HTML page for a reviewer."""
         from rulegen.pages.report import report
 
-        return report(self._placed(), _source(table), **options)
+        return _call(report, self._placed(), _source(table), **options)
 
     def _placed(self) -> Program:
         """The program with its places in the text, which rules fresh from a learner lack."""
@@ -211,15 +238,25 @@ class RuleSet:
     def _each(self, source: Any, decision: Decisions, reading: Row, read: Callable[[Evaluation], Any]) -> Any:
         """What `read` gives for one decision or, for a list of them, by name. The table is read once."""
         from rulegen.interpreter.columns import Evaluation
-        from rulegen.tables import ReadOptions, read_inputs
+        from rulegen.tables import read_inputs
 
+        if reading:
+            check_keywords(reading, ["decision", *specs_of(ReadOptions)])
         chosen = self.program.chosen(decision)
-        program = self.program.needed_by(chosen)
+        program = _as_asked(self.program.needed_by(chosen), reading)
         table = read_inputs(_source(source), program, ReadOptions(**reading) if reading else None)
         found = {
             each.name: read(Evaluation(program, table.columns, table.height, each.name)) for each in chosen
         }
         return found[chosen[0].name] if decision is None or isinstance(decision, str) else found
+
+
+def _call(function: Callable[..., R], program: Program, /, *arguments: Any, **options: Any) -> R:
+    return _checks_keywords(function)(_as_asked(program, options), *arguments, **options)
+
+
+def _as_asked(program: Program, options: Row) -> Program:
+    return program.with_exact_text() if options.get("exact_text") else program
 
 
 def _source(table: Any) -> Any:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import chain
+from itertools import chain, count
 from typing import Any
 
 import polars as pl
@@ -20,8 +20,8 @@ from rulegen.tables.inputs import InputReader
 from rulegen.tables.parallel import prefetch
 from rulegen.tables.raw import matching
 from rulegen.tables.sources import read_batches
-from rulegen.tables.writing import check_output, write_table
-from rulegen.text import counted
+from rulegen.tables.writing import Batch, check_output, is_delimited, joined, write_table
+from rulegen.text import counted, shell_quoted
 
 
 @dataclass
@@ -103,15 +103,17 @@ def run(
     decisions, options = program.chosen(decision), ReadOptions(**reading)
     program, wanted = program.needed_by(decisions), outputs(decisions, proba, prefix)
     if output is not None:
-        check_output(output)
         refuse_to_overwrite(output, table)
-    reader, batches = InputReader(program, options), read_batches(table, options)
+        check_output(output)
+    needed = program.inputs if output is not None and is_delimited(output) else None
+    reader, batches = InputReader(program, options), read_batches(table, options, needed)
     first, rows = next(batches), 0
+    last = first
     found = {each.name: Predicted(dict.fromkeys(each.labels, 0)) for each in decisions}
 
-    def predicted(batch: Cells) -> pl.DataFrame:
-        nonlocal rows
-        cells = reader.cases(batch)
+    def predicted(batch: Cells) -> Batch:
+        nonlocal rows, last
+        cells = last = reader.cases(batch)
         columns, first_row = reader.columns(cells), int(cells.rows[0]) if cells.height else 1
         added: dict[str, pl.Series] = {}
         for each in decisions:
@@ -127,27 +129,32 @@ def run(
         status(f"Predicted {counted(rows, 'row')}")
         if batch is first:
             _refuse_clash(cells, added)
-        return pl.DataFrame({name: cells.series(name) for name in cells.columns} | added)
+        return cells, pl.DataFrame(added)
 
     # Most faults show in the first batch, and so before anything is written.
     head = predicted(first)
-    later: Iterator[pl.DataFrame] = map(predicted, batches)
+    later: Iterator[Batch] = map(predicted, batches)
     # Only for a file: a connection keeps to its own thread, and Ctrl-C must end a wait for standard input.
     if first.layout and table != "-":
         later = prefetch(later)
-    frames, whole = chain([head], later), None
+    whole = None
     if output is None:
-        whole = pl.concat(frames, how="vertical_relaxed")
+        whole = pl.concat(map(joined, chain([head], later)), how="vertical_relaxed")
     else:
-        typed = first.layout.header if first.layout else ()
-        write_table(output, frames, [*typed, *head.columns[len(typed) :]], first.layout)
-    return Run(rows, found, reader.notes(first), whole)
+        write_table(output, head, later)
+    return Run(rows, found, reader.notes(last), whole)
 
 
 def _refuse_clash(cells: Cells, added: dict[str, pl.Series]) -> None:
+    prefixes = ("new_" * times for times in count(1))
     for name in added:
         if taken := matching(name, cells.columns):
+            free = next(
+                each
+                for each in prefixes
+                if not any(column.lower().startswith(each) for column in cells.columns)
+            )
             raise TableError(
                 f"{cells.name} already has a column {taken[0]!r}. "
-                "Give the new columns other names with --prefix, such as --prefix new_."
+                f"Give the new columns other names with --prefix {shell_quoted(free)}."
             )

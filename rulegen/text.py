@@ -17,6 +17,11 @@ def quoted(texts: Iterable[str], joint: str = "and", most: int = 8) -> str:
     return listed((f"{text!r:.60}" for text in texts), joint, most)
 
 
+def shell_quoted(text: str) -> str:
+    """An option's value in a hint. It is always in quotes, so that the full stop after it is not pasted."""
+    return "'" + text.replace("'", "'\\''") + "'"
+
+
 def amount(rows: float) -> str:
     """A number of rows, which weights can make a fraction."""
     return f"{rows:,.0f}" if rows >= 1000 else f"{rows:.4g}"

@@ -3,6 +3,7 @@
 import gc
 import os
 import re
+import signal
 import sys
 from importlib import import_module
 from typing import Any
@@ -10,7 +11,7 @@ from typing import Any
 import click
 
 from rulegen import OptionError, RulegenError, RulesError, __version__
-from rulegen.cli.common import escape_controls
+from rulegen.cli.common import discard, escape_controls
 
 COMMANDS = {
     "learn": "Learn rules from a table of past decisions.",
@@ -33,6 +34,12 @@ class Commands(click.Group):
         """Run as a short-lived process, which needs neither idle threads nor frequent garbage collection."""
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy's idle threads spin as it is imported
         gc.set_threshold(200_000)
+        for name in (
+            "SIGTERM",
+            "SIGHUP",
+        ):  # by default they end Python at once, and leave temporary files behind
+            if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:
+                signal.signal(getattr(signal, name), lambda number, _: sys.exit(128 + number))
         try:
             return self.main(*args, **kwargs)
         finally:
@@ -61,14 +68,16 @@ class Commands(click.Group):
             error.message = _redacted(error.message)  # type: ignore[misc]
             raise
         except BrokenPipeError:
-            # The reader has what it wanted. Python would complain again when it flushes at exit.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            discard(sys.stdout)
             ctx.exit(0)
 
 
 def _redacted(message: str) -> str:
     """Hide the password of a URL that was typed in the wrong place and is echoed in a message."""
-    return re.sub(r"(://[^\s:/]*:)\S*@", r"\1***@", escape_controls(message))
+    message = re.sub(r"(://[^\s:/]*:)\S*@", r"\1***@", escape_controls(message))
+    return re.sub(
+        r"(?i)(://\S*?[?&;][\w-]*(?:pass|pwd|secret|token|key|sig|connect)[\w-]*=)\S*", r"\1***", message
+    )
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})

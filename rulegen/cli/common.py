@@ -1,12 +1,13 @@
 """Options that several commands share, and the printing of results, messages and progress."""
 
 import json
+import os
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial, wraps
-from typing import Any
+from typing import Any, TextIO
 
 import click
 
@@ -18,9 +19,27 @@ from rulegen.results import Result
 
 Command = Callable[..., Any]
 
+
+def _only_one(context: click.Context, parameter: click.Parameter, names: tuple[str, ...]) -> str | None:
+    if len(names) > 1:
+        raise click.BadParameter("this command takes one decision at a time.")
+    return names[0] if names else None
+
+
 rules_argument = click.argument("rules_path", metavar="RULES")
 decision_option = click.option(
-    "--decision", metavar="NAME", help="The decision to use, if the file has several."
+    "--decision",
+    metavar="NAME",
+    multiple=True,
+    callback=_only_one,
+    help="The decision to use, if the file has several.",
+)
+decisions_option = click.option(
+    "--decision",
+    metavar="NAME",
+    multiple=True,
+    callback=lambda _, __, names: list(names) if names[1:] else next(iter(names), None),
+    help="The decision to use, if the file has several. May be repeated.",
 )
 target_option = click.option(
     "--target", "-t", metavar="COL", help="The column of outcomes, if its name is not the decision's."
@@ -96,7 +115,7 @@ def emit(text: str, output: str | None = None) -> None:
             (escape_controls(text) if sys.stdout.isatty() else text).encode(errors="replace"), nl=False
         )
     except BrokenPipeError:
-        raise
+        discard(sys.stdout)
     except OSError as error:
         raise RulegenError(f"Cannot write to standard output: {error.strerror}.") from error
 
@@ -115,7 +134,15 @@ def emit_result(result: Result, as_json: bool) -> None:
 def tell(messages: Iterable[str]) -> None:
     """Messages go to standard error, and leave standard output to the result."""
     for message in messages:
-        click.echo(escape_controls(message), err=True)
+        try:
+            click.echo(escape_controls(message), err=True)
+        except BrokenPipeError:
+            discard(sys.stderr)
+
+
+def discard(stream: TextIO) -> None:
+    """The pipe's reader has left. The command goes on, so that its files and its exit code are as ever."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 @contextmanager

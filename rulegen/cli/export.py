@@ -6,7 +6,7 @@ import click
 
 from rulegen.cli.common import decision_option, emit, rules_argument, tell
 from rulegen.exporters.sql.dialects import DIALECTS
-from rulegen.files import refuse_to_overwrite
+from rulegen.files import refuse_other_kind, refuse_to_overwrite
 from rulegen.ruleset import load
 
 _STANDARD_NOTE = (
@@ -44,6 +44,7 @@ def command(rules_path: str, language: str, output: str | None, decision: str | 
     if language == "python" and given:
         raise click.UsageError(f"--{given[0]} is an option of --to sql.")
     refuse_to_overwrite(output, rules_path)
+    refuse_other_kind(output, [".py" if language == "python" else ".sql"])
     rules = load(rules_path)
     if language == "python":
         emit(rules.to_python(decision=decision), output)

@@ -15,7 +15,7 @@ from rulegen.cli.common import (
     weights_option,
 )
 from rulegen.cli.reading import optional_source_argument, reading_options
-from rulegen.files import refuse_to_overwrite
+from rulegen.files import refuse_other_kind, refuse_to_overwrite
 from rulegen.ruleset import load
 
 
@@ -39,10 +39,9 @@ def command(
     Example:
       rulegen report loans.rules held-out.csv -o loans.html --title "Loan policy, March"
     """
-    from rulegen.pages.report import report
-
     refuse_to_overwrite(output or "-", rules_path, source)
+    refuse_other_kind(output, (".html", ".htm"))
     with showing_progress():
-        page = report(load(rules_path).program, source, **options, **reading)
+        page = load(rules_path).report(source, **options, **reading)
     tell(page.notes)
     emit(page, output)

@@ -1,13 +1,11 @@
 """The `rulegen run` command."""
 
-import signal
-import sys
 from contextlib import nullcontext
 from typing import Any
 
 import click
 
-from rulegen.cli.common import decision_option, rules_argument, showing_progress, subcommand, tell
+from rulegen.cli.common import decisions_option, rules_argument, showing_progress, subcommand, tell
 from rulegen.cli.reading import reading_options, source_argument
 from rulegen.files import refuse_to_overwrite
 
@@ -21,7 +19,7 @@ from rulegen.files import refuse_to_overwrite
 @click.option("--proba", is_flag=True, help="Add each label's probability, as p_LABEL.")
 @click.option("--explain", is_flag=True, help="Add an explanation of each answer.")
 @click.option("--prefix", metavar="TEXT", default="", help="Put this before the name of each new column.")
-@decision_option
+@decisions_option
 @reading_options
 def command(rules_path: str, source: Any, output: str, reading: dict[str, Any], **options: Any) -> None:
     """Add a prediction and a rule to every row of a table. A TABLE of - is standard input.
@@ -33,9 +31,6 @@ def command(rules_path: str, source: Any, output: str, reading: dict[str, Any], 
     """
     from rulegen.ruleset import load
 
-    # By default SIGTERM ends Python on the spot, which would leave the output's draft behind.
-    before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    click.get_current_context().call_on_close(lambda: signal.signal(signal.SIGTERM, before))
     refuse_to_overwrite(output, rules_path)
     rules = load(rules_path)
     with showing_progress() if output != "-" else nullcontext():  # a spinner would garble the rows

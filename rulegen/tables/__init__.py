@@ -4,6 +4,7 @@
 """
 
 from rulegen.read_options import ReadOptions
+from rulegen.tables.facts import ColumnFacts, with_facts
 from rulegen.tables.inputs import Outcomes, read_inputs, read_outcomes
 from rulegen.tables.raw import Cells, LazyColumns, matching
 from rulegen.tables.sources import read_cells
@@ -13,6 +14,7 @@ from rulegen.tables.training import read_table
 
 __all__ = [
     "Cells",
+    "ColumnFacts",
     "LazyColumns",
     "Outcomes",
     "ReadOptions",
@@ -22,5 +24,6 @@ __all__ = [
     "read_inputs",
     "read_outcomes",
     "read_table",
+    "with_facts",
     "with_spellings",
 ]

@@ -16,7 +16,7 @@ _STACK_CELLS = 100_000
 
 
 class EncodedText(NamedTuple):
-    """`codes` index the sorted `levels`, or are -1 for a blank."""
+    """`codes` index `levels`, or are -1 for a blank. Levels are sorted, unless they have their own order."""
 
     codes: Array
     levels: tuple[str, ...]

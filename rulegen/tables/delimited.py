@@ -8,13 +8,12 @@ import codecs
 import csv
 import io
 import re
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from functools import partial
-from itertools import chain, islice, pairwise
-from typing import BinaryIO
+from functools import cache, partial
+from itertools import chain, pairwise
+from typing import IO
 
 import numpy as np
 import polars as pl
@@ -22,102 +21,129 @@ import polars as pl
 from rulegen.errors import TableError
 from rulegen.limits import MAX_CELL_CHARACTERS
 from rulegen.read_options import ReadOptions
-from rulegen.tables.layout import SAMPLE_ROWS, column_names, find_layout, refuse_totals
-from rulegen.tables.raw import Cells, Layout
+from rulegen.tables.dialect import collapse_spaces, read_head
+from rulegen.tables.layout import Rows, column_names, refuse_totals, without_footnotes
+from rulegen.tables.raw import Cells, Layout, LazyColumns, matching
 from rulegen.text import counted
 
 BATCH_BYTES = 1 << 22
+_TOO_LONG = (
+    f"has a cell of over {MAX_CELL_CHARACTERS:,} characters, which is the limit. Is a quote not closed?"
+)
 
 
-def read_delimited(name: str, stream: BinaryIO, options: ReadOptions) -> Iterator[Cells]:
+def read_delimited(
+    name: str, stream: IO[bytes], options: ReadOptions, needed: Collection[str] | None = None
+) -> Iterator[Cells]:
+    """If only some columns are `needed`, a batch keeps its lines, and parses any other column on demand."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS))
     chunks: Iterator[bytes] = iter(partial(stream.read, BATCH_BYTES), b"")
     if options.encoding != "utf-8":  # which polars decodes itself
         chunks = map(str.encode, codecs.iterdecode(chunks, options.encoding))
-    layout, body = _read_head(name, next(chunks, b""), options)
-    names, first_row, unfinished = column_names(name, layout.header), layout.header_row + 1, b""
-    blocks = _blocks(chain([body], chunks))
+    blocks = _blocks(name, chunks)
+    layout, body = read_head(name, next(blocks, b""), options)
+    first_row, unfinished = layout.first_row, b""
+    parse = partial(
+        _parse_with_polars,
+        Cells(name, dict.fromkeys(column_names(name, layout), pl.Series()), range(0), layout),
+        needed,
+    )
     with ThreadPoolExecutor(2) as pool:  # polars starts on a block while the one before it is in use
-        begun = ((each, pool.submit(_parse_with_polars, each, layout, names)) for each in blocks)
-        for (block, regular), (_, following) in pairwise(chain(begun, [(b"", None)])):
-            frame = regular.result() if regular and not unfinished else None
-            rows = range(first_row, first_row + (0 if frame is None else frame.height))
-            if frame is not None and not any(row in rows for row in options.skip_row):
-                cells, first_row = Cells(name, frame.to_dict(), rows, layout), rows.stop
+        begun = ((each, pool.submit(parse, each)) for each in chain([body], blocks))
+        for (block, parsing), (_, following) in pairwise(chain(begun, [(b"", None)])):
+            if layout.quoted_columns and b'"NA"' in block:  # then NA is a value too, as for Namibia
+                layout = replace(layout, quoted_columns=())
+            cells, is_last = parsing.result() if parsing and not unfinished else None, not following
+            rows = range(first_row, first_row + (cells.height if cells else 0))
+            if (
+                cells
+                and not any(row in rows for row in options.skip_row)
+                and not (is_last and _may_have_notes(cells))
+            ):
+                cells, first_row = replace(cells, rows=rows, layout=layout), rows.stop
             else:
-                records, unfinished = _parse_with_csv(
-                    name, unfinished + block, layout, first_row, not following
+                records, unfinished = _parse_with_csv(name, unfinished + block, layout, first_row, is_last)
+                cells, first_row = (
+                    _to_cells(name, records, layout, options, is_last),
+                    first_row + len(records),
                 )
-                cells, first_row = _to_cells(name, records, layout, options), first_row + len(records)
-            if not following:
+            if is_last:
                 refuse_totals(cells)
             yield cells
 
 
-def _blocks(chunks: Iterator[bytes]) -> Iterator[bytes]:
-    """The chunks, regrouped so that each ends at the end of a line."""
+def _may_have_notes(cells: Cells) -> bool:
+    return bool(cells.height) and sum(cells.series(name)[-1] is not None for name in cells.columns) < min(
+        3, len(cells.columns)
+    )
+
+
+def _blocks(name: str, chunks: Iterator[bytes]) -> Iterator[bytes]:
+    """The chunks, regrouped so that each ends at the end of a line. The last is long enough for footnotes."""
     rest = b""
     for chunk, following in pairwise(chain(chunks, [b""])):
         end = (chunk.rfind(b"\n") + 1 or chunk.rfind(b"\r", 0, -1) + 1) if following else len(chunk)
-        if end or not following:
+        if not following or (end and len(following) >= BATCH_BYTES // 64):
             yield rest + memoryview(chunk)[:end]
-            rest = b""
-        rest += chunk[end:]
+            rest = chunk[end:]
+        elif len(rest := rest + chunk) > 4 * MAX_CELL_CHARACTERS + BATCH_BYTES:  # UTF-8 takes up to 4 bytes
+            raise TableError(f"{name} {_TOO_LONG}")
 
 
-def _read_head(name: str, start: bytes, options: ReadOptions) -> tuple[Layout, bytes]:
-    """Detect the layout from the file's first bytes. Also return the bytes after the header."""
-    body = start.removeprefix(codecs.BOM_UTF8)
-    count = SAMPLE_ROWS + (options.header_row or 0)
-    first_lines = b"".join(islice(io.BytesIO(body), count)).splitlines(keepends=True)[:count]
-    lines = list(map(codecs.getincrementaldecoder("utf-8")().decode, first_lines)) or [""]
-    declared = re.fullmatch(r'(?i)"?sep=([\t -~])"?\1*\r?\n?', lines[0])
-    separator = options.separator or (
-        declared[1] if declared else max(",;\t|", key=partial(_separator_score, lines))
-    )
-    reader = csv.reader(["", *lines[1:]] if declared else lines, delimiter=separator, skipinitialspace=True)
-    sample, ends = zip(*((row, reader.line_num) for row in reader), strict=True)
-    layout = find_layout(name, sample, options)
-    first, end = (0, *ends)[layout.header_row - 1 : layout.header_row + 1]
-    header = next(csv.reader(lines[first:end], delimiter=separator))
-    if any(re.match(' +"', cell) for cell in header):
-        header = [f" {cell}" if at else cell for at, cell in enumerate(layout.header)]
-    layout = replace(layout, header=tuple(header), separator=separator, has_bom=len(body) < len(start))
-    return layout, body[sum(map(len, first_lines[:end])) :]
-
-
-def _separator_score(lines: list[str], separator: str) -> tuple[int, int]:
-    """How many rows this separator splits into the same number of cells, and that number."""
-    if not any(separator in line for line in lines):
-        return 0, 0
-    rows = [row for row in csv.reader(lines, delimiter=separator, skipinitialspace=True) if row]
-    widths = Counter(len(row) for row in rows if len(row) > 1)
-    return max(((count, width) for width, count in widths.items() if 3 * count >= len(rows)), default=(0, 0))
-
-
-def _parse_with_polars(block: bytes, layout: Layout, names: list[str]) -> pl.DataFrame | None:
-    separator, has_quotes = layout.separator, b'"' in block
-    if b"\r" in block and re.search(rb"\r(?!\n)", block):
+def _parse_with_polars(empty: Cells, needed: Collection[str] | None, block: bytes) -> Cells | None:
+    """`empty` has the table's names and layout. None if polars would misread the block."""
+    assert empty.layout
+    names, separator, has_quotes = list(empty.columns), empty.layout.separator, b'"' in block
+    if len(block) > MAX_CELL_CHARACTERS or (empty.layout.is_padded and (has_quotes or separator == " ")):
         return None
-    if has_quotes and (layout.is_padded or block.count(b'"') % 2):
+    if has_quotes and _count(block, '"') % 2:
         return None
     # A header of our own keeps polars from taking the first bytes for those of a compressed file.
-    header = separator.join(map(str, range(len(names)))) + "\n"
+    content = f"{separator.join(map(str, range(len(names))))}\n".encode() + block
     inside = rf'[^"\r\n\x{{{ord(separator):x}}}]'
+    # polars takes no lone CR for the end of a line, and would drop the inner quotes of "a "b" c" silently.
+    traps = "|".join([r"\r[^\n]|\r$"] * (b"\r" in block) + [f'{inside}"{inside}'] * has_quotes)
+
+    @cache
+    def parsed(chosen: tuple[int, ...] | None) -> dict[str, pl.Series]:
+        frame = pl.read_csv(content, columns=chosen, separator=separator, infer_schema=False)
+        return {names[int(column.name)]: column for column in frame}
+
+    chosen = None
+    if needed is not None and not has_quotes:
+        inputs = {found for each in needed for found in matching(each, empty.columns)}
+        chosen = tuple(at for at, name in enumerate(names) if name in inputs or at in (0, len(names) - 1))
     try:
-        # polars would drop the inner quotes of "a "b" c" silently.
-        if has_quotes and pl.Series([block]).cast(pl.String).str.contains(f'{inside}"{inside}').item():
+        if traps and pl.Series([block]).cast(pl.String).str.contains(traps).item():
             return None
-        frame = pl.read_csv(header.encode() + block, separator=separator, infer_schema=False)
+        last = parsed(chosen)[names[-1]]
+        if chosen and last.has_nulls():  # a short row and a long one could then cancel out
+            chosen = None
+        columns, height = parsed(chosen), len(last)
+        lines = None if needed is None else pl.read_lines(content).to_series()[1:]
     except pl.exceptions.PolarsError:
         return None
-    if frame[:, -1].has_nulls():  # as a short row would leave
-        inner = pl.sum_horizontal(pl.all().str.count_matches(separator, literal=True).sum())
-        in_cells = frame.select(inner).item() if has_quotes else 0
-        if block.count(separator.encode()) - in_cells != frame.height * (len(names) - 1):
+    if chosen or last.has_nulls():  # polars reports no short row, and no long one unless it reads all columns
+        in_cells = sum(
+            each.str.count_matches(separator, literal=True).sum() for each in columns.values() if has_quotes
+        )
+        if _count(block, separator) - in_cells != height * (len(names) - 1):
             return None
-    frame.columns = names
-    return frame
+    found = (
+        LazyColumns(names, lambda name: (columns if name in columns else parsed(None))[name])
+        if chosen
+        else columns
+    )
+    return replace(
+        empty,
+        columns=found,
+        rows=range(height),
+        lines=lines if lines is not None and len(lines) == height else None,
+    )
+
+
+def _count(block: bytes, character: str) -> int:
+    return int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord(character)))
 
 
 def _parse_with_csv(
@@ -125,16 +151,21 @@ def _parse_with_csv(
 ) -> tuple[dict[int, list[str]], bytes]:
     """The rows by number, and the start of a row whose quoted cell continues in the next block."""
     separator, text = layout.separator, block.decode()
-    if layout.is_padded and '"' in text:  # only the spaces around a quoted cell must go
+    is_aligned = layout.is_padded and separator == " "
+    if layout.is_padded and not is_aligned and '"' in text:  # only the spaces around a quoted cell must go
         ends = rf"{re.escape(separator)}\r\n"
         text = re.sub(rf'(?<![^{ends}]) *("[^"]*(?:""[^"]*)*"?)(?: +(?![^{ends}]))?', r"\1", text)
     lines = io.StringIO(text, newline="").readlines()
+    if is_aligned:
+        lines = list(map(collapse_spaces, lines))
     reader = csv.reader(lines, delimiter=separator, strict=True)
     records, done = {}, 0
     try:
         for number, row in enumerate(reader, first_row):
             records[number], done = row, reader.line_num
     except csv.Error as error:
+        if "field limit" in str(error):
+            raise TableError(f"{name}, row {first_row + len(records)} {_TOO_LONG}") from error
         if is_last or reader.line_num < len(lines):
             raise TableError(
                 f"{name}, row {first_row + len(records)}: a quoted cell is not closed properly "
@@ -143,20 +174,29 @@ def _parse_with_csv(
     return records, "".join(lines[done:]).encode()
 
 
-def _to_cells(name: str, records: dict[int, list[str]], layout: Layout, options: ReadOptions) -> Cells:
+def _to_cells(name: str, records: Rows, layout: Layout, options: ReadOptions, is_last: bool) -> Cells:
     width, named = len(layout.header), max(at for at, each in enumerate(layout.header, 1) if each.strip())
+    records = {number: row for number, row in records.items() if number not in options.skip_row}
+    if is_last:
+        records, notes = without_footnotes(records, layout.header)
+        layout = replace(layout, notes=(*layout.notes, *notes))
     kept: dict[int, list[str | None]] = {}
+    ragged = []
     for number, row in records.items():
         is_filled = bool("".join(row).strip())
-        if number in options.skip_row or (len(row) <= 1 < width and not is_filled):
-            continue
         if (len(row) < named and is_filled) or "".join(row[width:]).strip():
-            raise TableError(
-                f"{name}, row {number} has {counted(len(row), 'cell')}, but the header in row "
-                f"{layout.header_row} has {named}. Put quotes around a cell that holds {layout.separator!r}, "
-                f"or leave the row out with --skip-row {number}. See also --separator and --header-row."
-            )
-        kept[number] = [cell or None for cell in row[:width]] + [None] * (width - len(row))
-    schema = dict.fromkeys(column_names(name, layout.header), pl.String)
-    frame = pl.DataFrame(list(kept.values()), schema, orient="row")
+            ragged.append(number)
+        elif is_filled or not len(row) <= 1 < width:
+            kept[number] = [cell or None for cell in row[:width]] + [None] * (width - len(row))
+    if ragged:
+        skips = " ".join(f"--skip-row {number}" for number in ragged)
+        raise TableError(
+            f"{name}, row {ragged[0]} has {counted(len(records[ragged[0]]), 'cell')}, but row "
+            f"{layout.header_row or layout.first_row} has {named}. Put quotes around a cell that holds "
+            f"{layout.separator!r}{f', or leave out what does not fit with {skips}' * (len(ragged) <= 10)}. "
+            "See also --separator and --header-row."
+        )
+    frame = pl.DataFrame(
+        list(kept.values()), dict.fromkeys(column_names(name, layout), pl.String), orient="row"
+    )
     return Cells(name, frame.to_dict(), np.array(list(kept), np.int64), layout)

@@ -9,10 +9,11 @@ import numpy as np
 import polars as pl
 
 from rulegen.errors import TableError
+from rulegen.forks import refuse_forked_process
 from rulegen.interpreter.arrays import Column
 from rulegen.interpreter.cells import is_blank
 from rulegen.tables.layout import refuse_duplicates
-from rulegen.tables.raw import Cells, LazyColumns
+from rulegen.tables.raw import Cells, LazyColumns, categorical
 
 NAME = "table"
 
@@ -30,6 +31,7 @@ def _describe(table: Any) -> tuple[Sequence[Any], Callable[[Any], Column], int]:
     if isinstance(table, pl.DataFrame):
         return table.columns, table.get_column, table.height
     if isinstance(table, pl.LazyFrame):
+        refuse_forked_process()
         return _describe(table.collect())
     if _is_pandas(table, "DataFrame"):
         return table.columns.tolist(), lambda key: _from_pandas(table[key]), len(table)
@@ -49,7 +51,7 @@ def _describe(table: Any) -> tuple[Sequence[Any], Callable[[Any], Column], int]:
         names = list({name: None for row in table for name in row})
         return names, lambda key: _column([row.get(key) for row in table]), len(table)
     if hasattr(table, "column_names") and hasattr(table, "num_rows"):  # Arrow's tables and batches
-        return table.column_names, lambda key: pl.Series(table[key]), table.num_rows
+        return table.column_names, lambda key: _from_arrow(table[key]), table.num_rows
     if hasattr(table, "__arrow_c_stream__") and not hasattr(table, "dtype"):  # a series has one
         return _describe(pl.DataFrame(table))
     shape = f" of shape {table.shape}" if isinstance(table, np.ndarray) else ""
@@ -68,20 +70,32 @@ def _from_pandas(column: Any) -> Column:
     dtype = column.dtype
     if isinstance(dtype, np.dtype) and dtype.kind != "O":
         return _column(column.to_numpy())
+    refuse_forked_process()
     if getattr(dtype, "storage", None) == "pyarrow":
-        return pl.Series(column.array.__arrow_array__())
+        return _from_arrow(column.array.__arrow_array__())
     if dtype.name == "category":
         codes = pl.Series(column.array.codes)
         levels = _from_pandas(dtype.categories.to_series())
         if isinstance(levels, pl.Series) and levels.dtype == pl.String:
-            levels = levels.cast(pl.Enum(levels))
+            levels = categorical(levels, levels.to_list() if dtype.ordered else None)
         return pl.Series(levels).gather(codes.set(codes < 0, None))
+    if dtype.name.startswith("period"):
+        return _from_pandas(column.dt.to_timestamp())
     if dtype.kind == "M":
         return _from_pandas(column.dt.tz_localize(None))
     if dtype.kind in "iufb":
         filled = pl.Series(column.to_numpy(dtype.type, na_value=dtype.type(0)))
         return filled.set(pl.Series(column.isna().to_numpy()), None)
     return _column(np.asarray(column.array))
+
+
+def _from_arrow(column: Any) -> pl.Series:
+    refuse_forked_process()
+    cells = pl.Series(column)
+    if cells.dtype == pl.Categorical and getattr(column.type, "ordered", False):
+        chunks = getattr(column, "chunks", [column])
+        return categorical(cells, [level for chunk in chunks for level in chunk.dictionary.to_pylist()])
+    return cells
 
 
 def _column(cells: Any) -> Column:
@@ -104,6 +118,9 @@ def _from_objects(cells: list[Any]) -> pl.Series:
     if kinds != {str}:
         cells = [None if type(cell) is not str and is_blank(cell) else _plain(cell) for cell in cells]
         kinds = set(map(type, cells)) - {type(None)}
+    if len(kinds) == 1 and _is_pandas(next(cell for cell in cells if cell is not None), "Interval"):
+        texts = {interval: str(interval) for interval in sorted(set(cells) - {None})}
+        return categorical(pl.Series(map(texts.get, cells), dtype=pl.String), list(texts.values()))
     try:
         if len(kinds) <= 1 or kinds == {int, float}:
             return pl.Series(cells, dtype=pl.Float64 if float in kinds else None)

@@ -1,25 +1,30 @@
-"""Read a table for rules: each column's type comes from its input, and never from the cells."""
+"""Read a table for rules: each column is parsed as its `input` line declares, whatever its cells hold."""
 
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Any
 
 import polars as pl
 
 from rulegen.errors import TableError
-from rulegen.interpreter.arrays import Array, Column, text_codes
+from rulegen.interpreter.arrays import Array, Column
+from rulegen.interpreter.binding import bind_text, other_spellings
 from rulegen.interpreter.cells import READERS
+from rulegen.interpreter.inputs import CellReader, cell_readers
 from rulegen.model import Input, Label, Program, Type, Value
-from rulegen.tables.cells import Cells, is_text, matching
-from rulegen.tables.options import DEFAULTS, ReadOptions
-from rulegen.tables.reading import read_target
+from rulegen.read_options import DEFAULTS, ReadOptions
+from rulegen.tables.parsing import ColumnParser
+from rulegen.tables.percent import PercentReader
+from rulegen.tables.raw import Cells, is_text, matching
 from rulegen.tables.sources import read_cells
 from rulegen.tables.spellings import group_spellings, known_as
 from rulegen.tables.table import Table
-from rulegen.tables.typist import Typist
+from rulegen.tables.training import read_target
 from rulegen.text import counted, listed
 
-_SHOWN = 5  # so many of a column's odd values are named in a note
+_SHOWN = 5  # this many of a column's unknown values are named in a note
 
 
 @dataclass(frozen=True)
@@ -32,18 +37,19 @@ class Outcomes:
 
 
 class InputReader:
-    """Reads the columns that rules need, batch after batch. A Program tells it all the values they name."""
+    """Reads the columns that rules need, batch after batch. A Program also gives the values they name."""
 
     def __init__(self, inputs: Program | Iterable[Input], options: ReadOptions | None = None) -> None:
         self.program = inputs if isinstance(inputs, Program) else Program(tuple(inputs))
-        self.typist = Typist(options or DEFAULTS)
+        self.parser = ColumnParser(options or DEFAULTS)
+        self._percents = PercentReader(self.program, self.parser)
         self._empty_rows = 0
-        self._respelled: dict[str, dict[str, str]] = {}
+        self._respelled: dict[str, dict[str, Value]] = {}
         self._unseen: dict[str, dict[str, None]] = {}
 
     def cases(self, cells: Cells) -> Cells:
         """Without a file's empty rows. If it has only inputs, such a row is a case with all of them blank."""
-        if not cells.layout or not cells.layout.header_row or len(cells.columns) <= len(self.program.inputs):
+        if not cells.layout or not cells.layout.first_row or len(cells.columns) <= len(self.program.inputs):
             return cells
         empty = cells.empty_rows()
         self._empty_rows += int(empty.sum())
@@ -56,7 +62,7 @@ class InputReader:
         return Table(cells.name, self.columns(cells), cells.height, self.notes(cells), cells.among(whole))
 
     def notes(self, cells: Cells) -> tuple[str, ...]:
-        notes = list(self.typist.notes(cells))
+        notes = list(self.parser.notes(cells))
         if self._empty_rows:
             notes.append(f"Left out {counted(self._empty_rows, 'empty row')}.")
         for name, values in self._respelled.items():
@@ -68,32 +74,42 @@ class InputReader:
         return tuple(notes)
 
     def _column(self, cells: Cells, declared: Input) -> Column:
-        name, options = cells.find(declared.name), self.typist.options
+        name, options = cells.find(declared.name), self.parser.options
         if name != declared.name and name in self.program.inputs:
             raise TableError(f"{cells.name} has a column for input {name!r}, but no {declared.name!r}.")
         if not (cells.layout or options.missing or options.decimal or options.dates):
             column = cells.columns[name]
             return cells.series(name) if isinstance(column, pl.Series) else column
-        kind = Type.NUMBER if declared.type is Type.INTEGER else declared.type
-        if kind not in (Type.TEXT, Type.CATEGORY):
-            return self.typist.declared(cells, name, kind)
-        if not cells.layout:
-            return self.typist.stored(cells, name)
-        text = self.typist.text(cells, name)
-        return text if options.exact_text else self._as_known(name, text, declared)
+        read, kind = cell_readers(self.program)[declared.name], declared.type.as_operand
+        if kind is Type.TEXT:
+            return self._text(cells, name, read)
+        if kind is Type.NUMBER and cells.layout:
+            return self._percents.numbers(cells, name, read)
+        return self.parser.declared(cells, name, kind, read.marks)
 
-    def _as_known(self, name: str, text: pl.Series, declared: Input) -> pl.Series:
-        tested = text_codes(self.program)[declared.name]
-        known = dict.fromkeys(map(str, [*declared.known, *tested]))
-        strange = sorted(each for each in text.unique().to_list() if each and each not in known)
-        respelled = known_as(strange, list(known))
-        blanks = dict.fromkeys(each for each in strange if not each.strip() and each not in respelled)
-        unseen = [each for each in strange if each not in respelled and each not in blanks]
+    def _text(self, cells: Cells, name: str, read: CellReader) -> pl.Series:
+        """The interpreter matches the spellings. This only notes them, and any values that are unknown."""
+        text = self.parser.stored(cells, name)
+        if not is_text(text):
+            with suppress(TableError):  # which takes true for "yes", and 1 for "01", where it can
+                text = bind_text(read, text)
+            text = text if is_text(text) or not cells.layout else self.parser.text(cells, name)
+        if not read.named or not is_text(text):
+            return text
+        named = text.cast(pl.Enum(read.named), strict=False)
+        if named.null_count() == text.null_count():
+            return named  # which the interpreter need not hash again
+        others = text.filter(named.is_null()).drop_nulls().cast(pl.String)
+        values = {each: read(each) for each in sorted(other_spellings(others, read))}
+        respelled = {each: value for each, value in values.items() if value is not None and value != each}
         if respelled:
             self._respelled.setdefault(name, {}).update(respelled)
-        if unseen and declared.known:
-            self._unseen.setdefault(name, {}).update(dict.fromkeys(unseen[: _SHOWN + 1]))
-        return text.replace({**respelled, **blanks}) if respelled or blanks else text
+        unseen = (
+            (each for each in others.unique().sort() if read(each) == each) if read.declared.known else ()
+        )
+        for each in islice(unseen, _SHOWN + 1):
+            self._unseen.setdefault(name, {})[each] = None
+        return text
 
 
 def read_inputs(source: Any, inputs: Program | Iterable[Input], options: ReadOptions | None = None) -> Table:
@@ -128,8 +144,10 @@ def read_outcomes(
     if not cells.height:
         raise TableError(f"{cells.name} has no rows.")
     kind = program.types[decision.name]
-    cells, column = read_target(cells, name, reader.typist, as_text=kind is Type.TEXT)
-    outcomes = _matched(name, column, decision.labels, kind, reader.typist.options.exact_text)
+    if "NA" in decision.labels and cells.layout:
+        cells = replace(cells, layout=replace(cells.layout, quoted_columns=()))
+    cells, column = read_target(cells, name, reader.parser, as_text=kind is Type.TEXT)
+    outcomes = _matched(name, column, decision.labels, kind, reader.parser.options.exact_text)
     return reader.table(cells, whole), outcomes
 
 

@@ -2,53 +2,66 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence, Set
-from itertools import chain, islice
+from collections.abc import Mapping, Sequence, Set
+from itertools import chain, islice, pairwise
+from operator import gt, lt
 
 from rulegen.errors import TableError
 from rulegen.interpreter.cells import BLANK_MARKS
 from rulegen.read_options import ReadOptions
 from rulegen.tables.numbers import detect_decimal_mark, looks_numeric
-from rulegen.tables.raw import Cells, Layout
+from rulegen.tables.raw import Cells, Layout, missing_hint
 from rulegen.text import counted
 
 # The layout is judged from this many rows.
 SAMPLE_ROWS = 100
 _SAMPLE_CELLS = 5_000
 Row = Sequence[str]
+Rows = Mapping[int, Row]  # by number, with "" for an empty cell
 
 _TOTAL = re.compile(r"(grand |sub-?)?totals?( \(.*\))?|sum|summe|gesamt|totaa?le?", re.IGNORECASE)
+_FOOTNOTE = re.compile(r"[*#†]|\(\d+ rows?\b|[^\W\d][\w .]*:(\s|$)")
+_ORANGE_TYPES = {"c", "d", "s", "t", "continuous", "discrete", "string", "time"}
+_ORANGE_ROLES = {"class", "meta", "ignore", "weight"}
 
 
-def find_layout(name: str, sample: Sequence[Row], options: ReadOptions) -> Layout:
-    """`sample` holds the first rows, empty ones included, with "" for an empty cell."""
-    rows = {
-        number: row
-        for number, row in enumerate(sample, 1)
-        if number not in options.skip_row and "".join(row).strip()
-    }
+def find_layout(name: str, sample: Rows, options: ReadOptions, separator: str = ",") -> Layout:
+    """`sample` holds the first rows of the file."""
+    rows = {number: row for number, row in sample.items() if number not in options.skip_row and _filled(row)}
     if not rows:
         raise TableError(f"{name} is empty.")
-    header_row = options.header_row or _header_row(rows)
-    if header_row not in rows:
+    rows = dict(without_footnotes(rows, max(rows.values(), key=lambda row: len(_filled(row))))[0] or rows)
+    header_row = options.header_row or (_header_row(rows) if options.header else 0)
+    if header_row and header_row not in rows:
         raise TableError(f"{name}, row {header_row} is empty, so it cannot be the --header-row.")
-    body = {number: row for number, row in rows.items() if number > header_row}
-    if options.header_row is None:
-        _refuse_units(name, rows[header_row], body, BLANK_MARKS.union(map(str.lower, options.missing)))
-    titles = len(rows) - len(body) - 1
-    note = f"Took row {header_row} as the header, and left out {counted(titles, 'row')} above it."
+    header = rows[header_row] if header_row else [f"x{at}" for at in range(len(rows[min(rows)]))]
+    first_row, notes = header_row + 1 if header_row else min(rows), []
+    if not options.header_row and (titles := sum(number < header_row for number in rows)):
+        notes.append(f"Took row {header_row} as the header, and left out {counted(titles, 'row')} above it.")
+    if header_row and _is_orange_header(name, rows.get(first_row, ()), rows.get(first_row + 1, ())):
+        notes.append(f"Left out rows {first_row} and {first_row + 1}, which hold Orange's types and roles.")
+        first_row += 2
+    body = {number: row for number, row in rows.items() if number >= first_row}
+    is_detected = options.header and not options.header_row
+    marks = BLANK_MARKS.union(map(str.lower, options.missing))
+    if is_detected:
+        _refuse_units(name, header, body, marks)
     return Layout(
-        header=tuple(rows[header_row]),
+        header=tuple(header),
         header_row=header_row,
-        decimal=detect_decimal_mark(islice(chain.from_iterable(body.values()), _SAMPLE_CELLS)),
-        notes=(note,) if titles and not options.header_row else (),
+        first_row=first_row,
+        header_is_data=is_detected and _is_data(header, list(body.values()), marks),
+        separator=separator,
+        decimal=detect_decimal_mark(islice(chain.from_iterable(body.values()), _SAMPLE_CELLS), separator),
+        notes=tuple(notes),
     )
 
 
-def column_names(name: str, header: Row) -> list[str]:
+def column_names(name: str, layout: Layout) -> list[str]:
     """The header's names, each on one line. A column with no name is called by its position."""
-    names = [re.sub(r"\s*[\r\n]\s*", " ", each.strip()) or unnamed(at) for at, each in enumerate(header)]
-    refuse_duplicates(name, names)
+    cells = enumerate(layout.header)
+    names = [re.sub(r"\s*[\r\n]\s*", " ", each.strip()) or unnamed(at) for at, each in cells]
+    refuse_duplicates(name, names, layout.header_hint if layout.header_is_data else "Rename one.")
     return names
 
 
@@ -56,11 +69,35 @@ def unnamed(at: int) -> str:
     return f"unnamed column {at + 1}"
 
 
-def refuse_duplicates(name: str, names: Sequence[str]) -> None:
+def refuse_duplicates(name: str, names: Sequence[str], hint: str = "Rename one.") -> None:
     if len(set(names)) < len(names):
         twice = Counter(names).most_common(1)[0][0]
         first, second, *_ = (at for at, each in enumerate(names, 1) if each == twice)
-        raise TableError(f"{name}: columns {first} and {second} are both named {twice!r}. Rename one.")
+        raise TableError(f"{name}: columns {first} and {second} are both named {twice!r}. {hint}")
+
+
+def without_footnotes(rows: Rows, header: Row) -> tuple[Rows, tuple[str, ...]]:
+    """The last rows of a file without the notes below its table, and a note that says so.
+
+    Footnotes are text in the first column that does not fill a row. They follow an empty row, or start with a
+    label such as `Source:`.
+    """
+    named, start = _filled(header), 0
+    for number, row in reversed(list(rows.items())):
+        if not (filled := sorted(_filled(row))):
+            continue
+        text = row[filled[0]].strip()
+        follows_gap = number > min(rows) and not _filled(rows.get(number - 1, ()))
+        is_partial = len(filled) == 1 or len(row) <= max(named) or (follows_gap and text.endswith(":"))
+        is_text = any(map(str.isalpha, text)) and filled[0] <= min(named)
+        if len(named) < 2 or not is_partial or not is_text:
+            break
+        if follows_gap or _FOOTNOTE.match(text):
+            start, first = number, text
+    if not start:
+        return rows, ()
+    note = f"Left out the notes below the table, from row {start}: {first!r:.60}."
+    return {number: row for number, row in rows.items() if number < start}, (note,)
 
 
 def refuse_totals(cells: Cells) -> None:
@@ -88,7 +125,7 @@ def _filled(row: Row) -> set[int]:
     return {at for at, cell in enumerate(row) if cell.strip()}
 
 
-def _header_row(rows: dict[int, Row]) -> int:
+def _header_row(rows: Rows) -> int:
     """The first row that names every column that most rows fill. The rows above it are titles."""
     filled = {number: _filled(row) for number, row in rows.items()}
     uses = Counter(chain.from_iterable(filled.values()))
@@ -104,7 +141,7 @@ def _header_row(rows: dict[int, Row]) -> int:
     return min(rows)
 
 
-def _refuse_units(name: str, header: Row, body: dict[int, Row], marks: Set[str]) -> None:
+def _refuse_units(name: str, header: Row, body: Rows, marks: Set[str]) -> None:
     """Refuse a first row that has no numbers, and has words above columns of numbers."""
     if len(body) < 3:
         return
@@ -122,5 +159,39 @@ def _refuse_units(name: str, header: Row, body: dict[int, Row], marks: Set[str])
         raise TableError(
             f"{name}, row {number} looks like units or a second header: column {header[units[0]]!r} has "
             f"{cells[units[0]]!r:.60} above numbers. Leave it out with --skip-row {number}, or give "
-            f"--header-row {number} if it holds the names, or --missing if that is a blank."
+            f"--header-row {number} if it holds the names.{missing_hint([cells[at] for at in units])}"
         )
+
+
+def _is_orange_header(name: str, types: Row, roles: Row) -> bool:
+    """Orange's .tab format has a row of types and a row of roles below the names."""
+    words = {word for cell in roles for word in cell.split() if "=" not in word}
+    is_named = name.lower().endswith(".tab") or not words.isdisjoint(_ORANGE_ROLES)
+    is_typed = all(cell in _ORANGE_TYPES or " " in cell for cell in types if cell)
+    return (
+        is_named and is_typed and not _ORANGE_TYPES.isdisjoint(types) and words <= {*_ORANGE_ROLES, *"cmiw"}
+    )
+
+
+def _is_data(header: Row, body: list[Row], marks: Set[str]) -> bool:
+    """Whether the header is like the rows below it: numbers above numbers, or values that recur."""
+    numbers, recurring = [], 0
+    for at, name in enumerate(map(str.strip, header)):
+        below = [row[at].strip() for row in body if at < len(row) and row != header]
+        values = [cell for cell in below if cell.lower() not in marks]
+        recurring += name in values
+        if values and name.lower() not in marks and all(map(looks_numeric, values)):
+            if not looks_numeric(name):
+                return False
+            numbers.append(name)
+    return not _is_series(numbers) if numbers else len(body) > 2 and 2 * recurring > len(header) > 1
+
+
+def _is_series(names: list[str]) -> bool:
+    """Whether numbers are such as name columns: years, positions, or a long sorted run."""
+    if all(re.fullmatch(r"(19|20)\d\d", name) for name in names):
+        return True
+    if names in ([str(at) for at in range(first, first + max(len(names), 2))] for first in (0, 1)):
+        return True
+    keys = [[int(part) for part in re.findall(r"\d{1,18}", name)] for name in names]
+    return len(keys) >= 4 and any(all(order(*pair) for pair in pairwise(keys)) for order in (lt, gt))

@@ -7,6 +7,7 @@ import polars as pl
 
 UNIT = r"[%\p{Sc}]|\b(?:[A-Z]{1,2}\$|USD|EUR|GBP|CHF|kr\b\.?|zł|Kč)"
 _MARKS = {"point": ".", "comma": ","}
+DAY_OR_TIME = r"(0?[1-9]|[12]\d|3[01])\.(0?[1-9]|1[0-2])\.?|([01]?\d|2[0-3])\.[0-5]\d"
 _NUMERIC = re.compile(r"[^\w]*\d[\d\W]*(?:[eE][+-]?\d+)?")
 
 
@@ -22,7 +23,8 @@ _PATTERNS = {"point": _pattern(".", ","), "comma": _pattern(",", ".")}
 def parse_numbers(texts: pl.Series) -> dict[str, pl.Series]:
     """The texts as numbers under each decimal mark, with null where a text does not fit it."""
     bare = (
-        texts.str.normalize("NFKC")
+        texts.str.replace(r"\p{No}", "?")  # or 10² would be normalised to 102
+        .str.normalize("NFKC")
         .str.replace(rf"\s*(?:{UNIT})\s*", "")
         .str.replace("−", "-", literal=True)
         .str.replace(r"^\((.*)\)$", "-$1")  # an accountant's negative
@@ -41,9 +43,11 @@ def looks_numeric(cell: str) -> bool:
     return _NUMERIC.fullmatch(cell.strip()) is not None
 
 
-def detect_decimal_mark(cells: Iterable[str]) -> str | None:
+def detect_decimal_mark(cells: Iterable[str], separator: str) -> str | None:
     """The decimal mark, if some of these cells can be read only with it, and none only with the other."""
     marked = {cell.strip(" %$€£") for cell in cells if "," in cell or "." in cell}
+    if separator != ",":  # where decimal commas are usual, 31.12 may be a day and 09.30 a time
+        marked = {cell for cell in marked if not re.fullmatch(DAY_OR_TIME, cell)}
     fits = [[way for way, form in _PATTERNS.items() if re.match(form, cell)] for cell in marked]
     shown = {ways[0] for ways in fits if len(ways) == 1}
     return shown.pop() if len(shown) == 1 else None

@@ -1,17 +1,18 @@
 """A table's raw cells, before they are parsed, and the layout of the file that they came from."""
 
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from rulegen.errors import TableError
+from rulegen.forks import refuse_forked_process
 from rulegen.interpreter.arrays import Array, Column
-from rulegen.text import did_you_mean, quoted
+from rulegen.text import did_you_mean, quoted, shell_quoted
 
 
 @dataclass(frozen=True)
@@ -19,18 +20,32 @@ class Layout:
     """A file's format and header."""
 
     header: tuple[str, ...]  # the column names as they were typed
-    header_row: int = 0  # 0 where the names are not in a row, as in Parquet and JSON
+    header_row: int = 0  # 0 if no row holds the names
+    first_row: int = 0  # of the data; 0 unless the file is delimited text or a sheet
+    header_is_data: bool = False  # whether the header looks like a row of data
     is_typed: bool = False  # whether text is known to be text, and never a number or a date
+    is_sheet: bool = False
+    is_json: bool = False
+    is_padded: bool = False  # whether spaces around the cells are only layout
     separator: str = ","  # also where there is none, as in a workbook
     has_bom: bool = False
-    is_sheet: bool = False
     decimal: str | None = None  # the decimal mark of the first rows, if they agree on one
+    quoted_columns: Collection[str] = ()  # in these a bare NA is a blank, as R writes it
+    percent_columns: Collection[str] = ()  # in which a sheet stores 0.95, and the cell has become 95%
+    hides_percent: bool = False  # whether a cell that shows 95% arrives as a plain 0.95
+    unsaved_formulas: Mapping[str, int] = field(default_factory=dict)  # by column, the first such row
     notes: tuple[str, ...] = ()
 
-    @cached_property
-    def is_padded(self) -> bool:
-        """If the names have spaces around them, those around the cells are padding too."""
-        return bool(self.header_row) and any(name != name.strip() for name in self.header)
+    @property
+    def header_hint(self) -> str:
+        if self.header_is_data:
+            return (
+                f"Row {self.header_row} looks like data, not column names. Give --no-header to call the "
+                f"columns x0, x1 and so on, or --header-row {self.header_row} if it does hold the names."
+            )
+        if len(self.header) == 1 and " " in self.header[0].strip() and not self.is_sheet:
+            return "If spaces separate its cells, give --separator space."
+        return f"If row {self.header_row} does not hold the names, give --header-row or --no-header."
 
 
 class LazyColumns(Mapping[str, Column]):
@@ -68,6 +83,7 @@ class Cells:
     columns: Mapping[str, Column]
     rows: range | Array
     layout: Layout | None = None
+    lines: pl.Series | None = None  # each row as it stands in the file, where that is known
 
     @property
     def height(self) -> int:
@@ -79,6 +95,7 @@ class Cells:
 
     def series(self, name: str) -> pl.Series:
         """A column, unnamed, since polars would take a name such as `*` or `^a$` for a pattern."""
+        refuse_forked_process()
         column = self.columns[name]
         return column.alias("") if isinstance(column, pl.Series) else pl.Series(column)
 
@@ -90,10 +107,14 @@ class Cells:
         if found:
             raise TableError(f"{self.name}: {name!r} could be column {quoted(found, 'or')}. Rename one.")
         hint = did_you_mean(name, self.columns) or f" Its columns are {quoted(self.columns)}."
-        if self.layout and self.layout.header_row and not hint.endswith("?"):
-            hint += f" If row {self.layout.header_row} does not hold the names, give --header-row."
-            hint = " ".join([hint, *self.layout.notes])
+        if self.layout and self.layout.header_row and (self.layout.header_is_data or hint[-1] != "?"):
+            hint = " ".join([hint, self.layout.header_hint, *self.layout.notes])
         raise TableError(f"{self.name} has no column {name!r}.{hint}")
+
+    def find_all(self, names: Iterable[str]) -> set[str]:
+        """Commas separate several names, unless a column has that very name."""
+        lists = ([name] if matching(name, self.columns) else name.split(",") for name in names)
+        return {self.find(name) for each in lists for name in each}
 
     def without(self, dropped: Array) -> "Cells":
         """These cells without the rows that the mask selects."""
@@ -101,7 +122,8 @@ class Cells:
             return self
         kept = pl.Series(~dropped)
         columns = LazyColumns(list(self.columns), lambda name: self.series(name).filter(kept))
-        return replace(self, columns=columns, rows=_as_array(self.rows)[~dropped])
+        lines = None if self.lines is None else self.lines.filter(kept)
+        return replace(self, columns=columns, rows=_as_array(self.rows)[~dropped], lines=lines)
 
     def among(self, whole: "Cells") -> Array | None:
         """A mask of the rows of `whole` that these cells still have, or None if they have all."""
@@ -139,13 +161,42 @@ def describe_values(column: pl.Series) -> str:
     return "fractions" if column.dtype.is_float() else f"values of type {column.dtype.base_type()}"
 
 
+def missing_hint(words: Sequence[str]) -> str:
+    """A sentence to append to a message, with options that can be pasted. Nothing if they cannot."""
+    marks = list(dict.fromkeys(word.strip() for word in words))
+    if len(marks) > 8 or not all(len(mark) <= 200 and mark.isprintable() for mark in marks):
+        return ""
+    options = " ".join(f"--missing {shell_quoted(mark)}" for mark in marks)
+    return f" If {'these are blanks' if marks[1:] else 'it is a blank'}, give {options}."
+
+
+def categorical(text: pl.Series, order: Sequence[str] | None) -> pl.Series:
+    """An Enum column has an order, and a Categorical one has none."""
+    return text.cast(pl.Enum([*dict.fromkeys(order)]) if order else pl.Categorical(pl.Categories.random()))
+
+
+def narrowed(column: pl.Series) -> pl.Series:
+    """Whole numbers as integers, from a format that stores every number as a float."""
+    if column.dtype != pl.Float64:
+        return column
+    whole = column.cast(pl.Int64, strict=False)
+    return whole if whole.eq_missing(column).all() else column
+
+
+def numbered(name: str, frames: Iterable[pl.DataFrame], layout: Layout | None = None) -> Iterator[Cells]:
+    first_row = 1
+    for frame in frames:
+        yield Cells(name, frame.to_dict(), range(first_row, first_row + frame.height), layout)
+        first_row += frame.height
+
+
 def concat_batches(batches: Iterable[Cells]) -> Cells:
-    first, *others = every = list(batches)
+    *others, last = every = list(batches)
     if not others:
-        return first
+        return last
     frame = pl.concat([pl.DataFrame(dict(each.columns)) for each in every], how="vertical_relaxed")
     rows = np.concatenate([_as_array(each.rows) for each in every])
-    return replace(first, columns=frame.to_dict(), rows=rows)
+    return replace(last, columns=frame.to_dict(), rows=rows, lines=None)  # the last layout has all the notes
 
 
 def _as_array(rows: range | Array) -> Array:

@@ -6,13 +6,14 @@ from typing import Any
 
 from rulegen.interpreter.arrays import Array, Column
 from rulegen.tables.categories import EncodedText
+from rulegen.tables.facts import ColumnFacts
 from rulegen.tables.raw import Cells
 from rulegen.tables.spellings import Spellings
 
 
 @dataclass(frozen=True)
 class Table:
-    """Only `read_table` gives `target`, `spellings` and `coded`, and its columns are all polars series."""
+    """Only `read_table` gives `target`, `spellings`, `coded` and `facts`. Its columns are polars series."""
 
     name: str
     columns: Mapping[str, Column]
@@ -22,6 +23,7 @@ class Table:
     target: str | None = None
     spellings: Spellings = field(default_factory=dict)
     coded: Mapping[str, EncodedText] = field(default_factory=dict)  # every column of text
+    facts: Mapping[str, ColumnFacts] = field(default_factory=dict)  # every column
 
     @property
     def cells(self) -> Cells:

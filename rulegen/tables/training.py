@@ -1,8 +1,9 @@
 """Read a table of training data, inferring each column's type from its cells."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from rulegen.errors import OptionError, TableError
@@ -10,19 +11,20 @@ from rulegen.limits import MAX_INTEGER
 from rulegen.model import Type
 from rulegen.read_options import DEFAULTS, ReadOptions
 from rulegen.tables.categories import EncodedText, encode_texts
+from rulegen.tables.dates import dates_if_midnight
 from rulegen.tables.layout import unnamed
 from rulegen.tables.parallel import map_columns
 from rulegen.tables.parsing import ColumnParser
-from rulegen.tables.raw import Cells, describe_values, is_text
+from rulegen.tables.raw import Cells, describe_values, is_text, missing_hint
 from rulegen.tables.sources import read_cells
-from rulegen.tables.spellings import Spellings
+from rulegen.tables.spellings import Spellings, known_as
 from rulegen.tables.table import Table
 from rulegen.tables.type_inference import infer_column
-from rulegen.text import counted, quoted
+from rulegen.text import counted, quoted, shell_quoted
 
 # In a longer table, this many rows decide whether a column of text is an ID and not worth encoding.
 _ID_SAMPLE_ROWS = 100_000
-_USABLE = frozenset({pl.Float64, pl.Float32, pl.Int64, pl.Int32, pl.String, pl.Boolean, pl.Date})
+_USABLE = frozenset({pl.Float64, pl.Float32, pl.Int64, pl.Int32, pl.String, pl.Boolean, pl.Date, pl.Time})
 
 
 def read_table(
@@ -34,7 +36,7 @@ def read_table(
     ignore: Collection[str] = (),
     numeric: Collection[str] = (),
 ) -> Table:
-    """Columns of numbers, text, booleans or dates, with null (or NaN) for a blank.
+    """Columns of numbers, text, booleans, dates, timestamps or times, with null (or NaN) for a blank.
 
     Rows with no `target` are left out. A target or a `categorical` column of whole numbers is of integers.
     """
@@ -42,16 +44,23 @@ def read_table(
     cells = whole = read_cells(source, options)
     if cells.layout:
         cells = cells.without(cells.empty_rows())
+    if cells.layout and cells.layout.header_is_data:
+        raise TableError(f"{cells.name}: {cells.layout.header_hint}")
     if not cells.height:
         raise TableError(f"{cells.name} has no rows.")
     target = None if target is None else cells.find(target)
     ignored, categories, numbers = (
-        {cells.find(name) for name in each} for each in (ignore, categorical, numeric)
+        cells.find_all(each) for each in (ignore, categorical, [*numeric, *parser.options.numeric])
     )
+    orders = {cells.find(name): order for name, order in dict(parser.options.ordered).items()}
+    if both := numbers & {*categories, *orders}:
+        raise OptionError(f"{min(both)!r} cannot be both --numeric and a category.")
+    for name in numbers:
+        parser.facts[name].numeric = True
     if target in ignored:
         raise OptionError(f"{target!r} is the target, so it cannot be ignored.")
     if target is not None:
-        cells, labels = read_target(cells, target, parser)
+        cells, labels = read_target(cells, target, parser, as_text=target in orders)
         if target in categories and labels.dtype.is_float():
             cells, labels = read_target(cells, target, parser, as_text=True)
     unnamed_columns = set(map(unnamed, range(len(cells.columns)))) if cells.layout else ()
@@ -59,6 +68,8 @@ def read_table(
     def read(name: str) -> pl.Series | None:
         if name == target:
             return labels
+        if name in orders:
+            return _without_bare_na(cells, name, parser.text(cells, name), parser)
         if name in categories:
             return _category(cells, name, parser)
         if name in numbers:
@@ -72,17 +83,29 @@ def read_table(
     names = [name for name in cells.columns if name not in ignored]
     found = zip(names, map_columns(read, names, 0 if cells.is_typed else cells.height), strict=True)
     columns = {name: column for name, column in found if column is not None}
+    orders = {name: order for name, column in columns.items() if (order := _order_of(column))} | orders
     coded, spellings = _merge_spellings(columns, cells, parser)
+    for name in orders.keys() & coded.keys():
+        coded[name], parser.facts[name].order = _in_order(cells, name, coded[name], orders[name])
+    if target in coded and cells.layout and "NA" in coded[target].levels:
+        hint = f"--missing {shell_quoted(f'{target}=NA')}"
+        parser.note(f"Took 'NA' in {target!r} for a label. If it marks a row with no outcome, give {hint}.")
+    facts = {name: parser.facts[name] for name in columns}
+    for name in (name for name in columns if facts[name].percent):
+        parser.note(f"Read column {name!r} in per cent: 12% is 12.")
     notes, kept_rows = parser.notes(cells), cells.among(whole)
-    return Table(cells.name, columns, cells.height, notes, kept_rows, target, spellings, coded)
+    return Table(cells.name, columns, cells.height, notes, kept_rows, target, spellings, coded, facts)
 
 
 def read_target(
     cells: Cells, name: str, parser: ColumnParser, as_text: bool = False
 ) -> tuple[Cells, pl.Series]:
     """The rows that have a target, and its column in them."""
-    column = _as_integers(_normalised(infer_column(parser, cells, name, as_labels=True)))
-    if column.dtype == pl.Date or (as_text and not is_text(column)):
+    if name in cells.find_all(parser.options.numeric):
+        column = _as_integers(_normalised(parser.declared(cells, name, Type.NUMBER)))
+    else:
+        column = _as_integers(_inferred(cells, name, parser, as_labels=True))
+    if column.dtype in (pl.Date, pl.Datetime, pl.Time) or (as_text and not is_text(column)):
         column = (column if cells.is_typed else parser.text(cells, name)).cast(pl.String)
     if not _is_usable(column):
         raise TableError(
@@ -98,7 +121,7 @@ def read_target(
 
 
 def _feature(cells: Cells, name: str, parser: ColumnParser) -> pl.Series | None:
-    column = _normalised(infer_column(parser, cells, name))
+    column = _inferred(cells, name, parser)
     if not _is_usable(column):
         parser.note(f"Left out column {name!r}, which holds {describe_values(column)}.")
     elif (
@@ -113,7 +136,7 @@ def _feature(cells: Cells, name: str, parser: ColumnParser) -> pl.Series | None:
 
 
 def _category(cells: Cells, name: str, parser: ColumnParser) -> pl.Series:
-    column = _as_integers(_normalised(infer_column(parser, cells, name, as_labels=True)))
+    column = _as_integers(_inferred(cells, name, parser, as_labels=True))
     if column.dtype.is_integer() or column.dtype == pl.Boolean or is_text(column):
         return column
     if cells.is_typed:
@@ -123,19 +146,54 @@ def _category(cells: Cells, name: str, parser: ColumnParser) -> pl.Series:
     return parser.text(cells, name)
 
 
+def _inferred(cells: Cells, name: str, parser: ColumnParser, as_labels: bool = False) -> pl.Series:
+    return _without_bare_na(cells, name, _normalised(infer_column(parser, cells, name, as_labels)), parser)
+
+
+def _without_bare_na(cells: Cells, name: str, column: pl.Series, parser: ColumnParser) -> pl.Series:
+    is_quoted = cells.layout and name in cells.layout.quoted_columns and is_text(column)
+    return parser.without_marks(name, column, ["NA"]) if is_quoted and (column == "NA").any() else column
+
+
+def _order_of(column: pl.Series) -> tuple[str, ...]:
+    return tuple(column.dtype.categories) if isinstance(column.dtype, pl.Enum) else ()
+
+
+def _in_order(
+    cells: Cells, name: str, text: EncodedText, order: Sequence[str]
+) -> tuple[EncodedText, tuple[str, ...]]:
+    """The column with its levels in this order, and the order as the column spells it."""
+    listed = {level: level for level in text.levels} | known_as(text.levels, order)
+    places = {value: at for at, value in enumerate(order)}
+    if unlisted := [level for level, value in listed.items() if value not in places]:
+        raise TableError(
+            f"{cells.name}: column {name!r} also has {quoted(unlisted)}, which --ordered does not list."
+            f"{missing_hint(unlisted)}"
+        )
+    by_place = np.argsort([places[listed[level]] for level in text.levels])
+    levels, ranks = (
+        [text.levels[at] for at in by_place],
+        np.append(by_place.argsort(), -1).astype(text.codes.dtype),
+    )
+    spelled = {value: level for level, value in listed.items()}
+    return EncodedText(ranks[text.codes], tuple(levels)), tuple(
+        spelled.get(each, each) for each in order if each
+    )
+
+
 def _normalised(column: pl.Series) -> pl.Series:
     dtype = column.dtype
     if type(dtype) in _USABLE:
         return column
     if isinstance(dtype, pl.Datetime):
-        return column.dt.date()
+        return dates_if_midnight(column.dt.replace_time_zone(None).dt.truncate("1s").dt.cast_time_unit("ms"))
     if dtype.is_decimal():
         return column.cast(pl.String).cast(pl.Float64)  # through text, it rounds once
     return column.cast(pl.Float64) if dtype in (pl.Null, pl.Float16, pl.Int128, pl.UInt128) else column
 
 
 def _is_usable(column: pl.Series) -> bool:
-    return type(column.dtype) in _USABLE or column.dtype.is_integer() or is_text(column)
+    return type(column.dtype) in (*_USABLE, pl.Datetime) or column.dtype.is_integer() or is_text(column)
 
 
 def _as_integers(column: pl.Series) -> pl.Series:

@@ -2,6 +2,7 @@
 
 import io
 import math
+import re
 from collections.abc import Iterable, Iterator
 from datetime import date, datetime, time
 from decimal import Decimal
@@ -21,20 +22,33 @@ _FORMATS = {date: "yyyy-mm-dd", datetime: "yyyy-mm-dd hh:mm:ss", time: "hh:mm:ss
 _AS_SHOWN = r"^(?:0|-?[1-9][0-9]*|-?(?:0|[1-9][0-9]*)\.[0-9]*[1-9])$"
 
 
+class _FullPrecision(float):
+    """XlsxWriter formats a number with 16 digits, and a float can need 17."""
+
+    def __format__(self, _: str) -> str:
+        return repr(float(self)).removesuffix(".0")
+
+
 def write_workbook(frames: Iterable[pl.DataFrame], header: list[str], layout: Layout | None) -> bytes:
     frame = pl.concat(_within_a_sheet(frames), how="vertical_relaxed")
     columns = (_cells(column.alias(""), layout, at) for at, column in enumerate(frame.iter_columns()))
+    percent_columns = {frame.columns.index(name) for name in layout.percent_columns} if layout else ()
     with TemporaryDirectory() as folder:
         settings = {"constant_memory": True, "remove_timezone": True, "tmpdir": folder, "use_zip64": True}
         book = xlsxwriter.Workbook(content := io.BytesIO(), settings)
         sheet = book.add_worksheet()
         formats = {kind: book.add_format({"num_format": form}) for kind, form in _FORMATS.items()}
+        percents = [book.add_format({"num_format": form}) for form in ("0%", "0.00%")]
         sheet.freeze_panes(1, 0)
         for at, name in enumerate(header):
             sheet.set_column(at, at, min(max(len(name) + 2, 12), 40))
         for number, row in enumerate(chain([header], zip(*columns, strict=True))):
             for at, cell in enumerate(row):
-                if _fits_a_cell(cell):
+                if isinstance(cell, float) and math.isfinite(cell):
+                    sheet.write_number(number, at, _FullPrecision(cell))
+                elif at in percent_columns and re.fullmatch(r"-?[0-9]+(\.[0-9]+)?%", str(cell)):
+                    sheet.write_number(number, at, _FullPrecision(f"{cell[:-1]}e-2"), percents["." in cell])
+                elif _fits_a_cell(cell):
                     sheet.write(number, at, cell, formats.get(type(cell)))
                 elif cell is not None and cell != "":
                     sheet.write_string(number, at, str(cell))  # write() would take =A1 for a formula
@@ -65,7 +79,7 @@ def _within_a_sheet(frames: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
 
 def _cells(column: pl.Series, layout: Layout | None, at: int) -> Iterable[Any]:
     """Numbers that were read as text become numbers again, if a sheet would show each as it was typed."""
-    if not (layout and layout.header_row and at < len(layout.header) and column.dtype == pl.String):
+    if not (layout and layout.first_row and at < len(layout.header) and column.dtype == pl.String):
         return column
     numbers = column.cast(pl.Float64, strict=False)
     numeric = column.filter(numbers.is_finite())

@@ -4,6 +4,7 @@ import csv
 import gzip
 import io
 import json
+import lzma
 from datetime import date, datetime
 
 import polars as pl
@@ -92,6 +93,15 @@ FORMS = {
     "spaces.csv": saved("|").replace("|", " | "),
     "spaces-and-quotes.csv": saved("|", quoting=csv.QUOTE_ALL).replace("|", ", "),
     "spaces-in-numbers.csv": saved(income=" {} ".format, opened=" {}".format, owner="{} ".format),
+    "spaces-below-the-header.csv": LINES[0]
+    + saved("|").partition("\n")[2].replace("|", ", ").replace("part, time", '"part, time"'),
+    "aligned.txt": "  " + saved("|", quoting=csv.QUOTE_ALL).replace("|", " \t  "),
+    "r-row-names.txt": saved(" ", quoting=csv.QUOTE_NONNUMERIC).replace('\n"', '\n"7" "'),
+    "orange.tab": saved("\t").replace("\n", "\nd\tt\tc\tc\tTrue False\td\tdiscrete\n\t\t\t\t\t\tclass\n", 1),
+    "notes.csv": f"Exported on Monday, by Ann\n{CLEAN}Total amount: 1,236,788.75\n",
+    "footnotes.csv": f"{CLEAN},,,,,,\nOur ledger,,,,,,\nAll rights reserved,,,,,,\n",
+    "far-down.csv": "\n" * 120 + CLEAN,
+    "one.csv.xz": lzma.compress(CLEAN.encode()),
     "upper-case-names.csv": LINES[0].upper() + "".join(LINES[1:]),
     "decimal-commas.csv": saved(";", income=continental, rate=continental),
     "thousands-spaces.csv": saved(";", income=lambda x: continental(x, "\u202f") + "\xa0€", rate=continental),
@@ -107,7 +117,7 @@ FORMS = {
         for at, form in enumerate(
             [
                 *("%d/%m/%Y", "%m/%d/%y", "%d.%m.%Y", "%Y/%m/%d", "%d-%b-%y", "%B %d, %Y", "%a, %d %b %Y"),
-                *("%Y-%m-%dT23:30:00-08:00", "%m/%d/%Y 1:05 PM"),
+                *("%Y-%m-%dT23:30:00-08:00", "%m/%d/%Y 1:05 PM", "%d%b%Y", "%d%b%y:10:30:00"),
             ]
         )
     },
@@ -125,7 +135,7 @@ def test_a_form_gives_the_same_columns_and_predictions(write, name):
     path = write(name, FORMS[name].encode() if isinstance(FORMS[name], str) else FORMS[name])
     columns = read_table(path, target="status").columns
     assert [each.lower() for each in columns] == HEADER
-    rows = pl.DataFrame(dict(columns)).fill_nan(None).rows()
+    rows = pl.DataFrame(dict(columns)).fill_nan(None).cast({pl.Datetime: pl.Date}).rows()
     assert rows == list(map(tuple, ROWS))
     assert run(RULES.program, path).table["rule"].to_list() == ["1", "2", "3", "4"]
 
@@ -149,6 +159,20 @@ def test_batches_may_end_anywhere(write, monkeypatch, size, end):
     assert read_table(path).columns["text"].to_list() == wanted
 
 
+@pytest.mark.parametrize("options", [{"header": False}, {"header_row": 0}])
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [("t.csv", "".join(LINES[1:])), ("t.xlsx", workbook(ROWS, top=2))],
+    ids=["csv", "xlsx"],
+)
+def test_a_file_with_no_header(write, name, content, options):
+    with pytest.raises(rulegen.TableError, match=r"looks like data.*--no-header"):
+        read_table(write(name, content))
+    columns = read_table(name, ReadOptions(**options)).columns
+    assert list(columns) == [f"x{at}" for at in range(7)]
+    assert pl.DataFrame(dict(columns)).rows() == list(map(tuple, ROWS))
+
+
 def test_a_workbook_keeps_every_digit_and_word(write):
     rows = [
         ["mixed", "region", "at"],
@@ -159,7 +183,7 @@ def test_a_workbook_keeps_every_digit_and_word(write):
     columns = read_table(write("t.xlsx", workbook(rows))).columns
     assert columns["mixed"].to_list() == [1.23456789012e-7, None, 1e-12]
     assert columns["region"].to_list() == ["NA", "NA", None]
-    assert columns["at"][0] == date(2024, 1, 2)
+    assert columns["at"][0] == datetime(2024, 1, 2, 23, 59)
 
 
 def test_a_sheet_is_chosen_by_name(write):

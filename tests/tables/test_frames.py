@@ -20,7 +20,9 @@ RULES = rulegen.parse('input n: number input t: category decide y if n > 1 and t
 
 
 def cells(table):
-    return pl.DataFrame(dict(table.columns)).fill_nan(None).to_dict(as_series=False)
+    return (
+        pl.DataFrame(dict(table.columns)).fill_nan(None).cast({pl.Datetime: pl.Date}).to_dict(as_series=False)
+    )
 
 
 @pytest.mark.parametrize(
@@ -49,6 +51,31 @@ def test_every_library_gives_the_same_columns(table):
     assert (read.coded["t"].codes.tolist(), read.coded["t"].levels) == ([0, -1], ("12",))
 
 
+SIZES = ["small", "medium", "large"]
+ORDERED = pd.DataFrame({"c": pd.Categorical(["large", None, "small"], SIZES, ordered=True)})
+CUT = pd.cut([50, np.nan, 7], [0, 5, 10, 100])
+
+
+@pytest.mark.parametrize(
+    ("table", "order"),
+    [
+        (ORDERED, SIZES),
+        (pa.table(ORDERED), SIZES),
+        (pl.DataFrame({"c": ["large", None, "small"]}, {"c": pl.Enum(SIZES)}), SIZES),
+        (pd.DataFrame({"c": CUT}), ["(0, 5]", "(5, 10]", "(10, 100]"]),
+        ({"c": np.asarray(CUT)}, ["(5.0, 10.0]", "(10.0, 100.0]"]),
+    ],
+)
+def test_an_order_comes_with_the_column(table, order):
+    read = read_table(table)
+    assert (read.facts["c"].order, read.coded["c"].codes.tolist()) == (tuple(order), [1, -1, 0])
+    assert read_table(table, target="c").coded["c"].levels[-1] == order[-1]
+
+
+def test_other_categories_have_no_order():
+    assert read_table(pd.DataFrame({"c": pd.Categorical(SIZES)})).facts["c"].order == ()
+
+
 def test_an_array_has_numbered_columns():
     assert cells(read_table(np.array([[1, "a"], [2.5, None]], object))) == {"x0": [1, 2.5], "x1": ["a", None]}
 
@@ -59,13 +86,14 @@ def test_numbers_are_not_copied(library):
     assert np.shares_memory(read_table(frame, target="t").columns["n"].to_numpy(), frame["n"].to_numpy())
 
 
-def test_predict_compares_text_exactly_and_touches_only_its_inputs():
+def test_predict_touches_only_its_inputs():
     class Untouchable(list):
         def __iter__(self):
             raise AssertionError
 
     table = {"N": [2, 2], "t": ["ab", "AB"], "other": Untouchable([0, 0])}
-    assert RULES.predict(table).tolist() == [1, 0]
+    assert RULES.predict(table).tolist() == [1, 1]
+    assert RULES.predict(table, exact_text=True).tolist() == [1, 0]
     assert read_inputs(table, RULES.program).row(1) == {"n": 2, "t": "AB"}
 
 

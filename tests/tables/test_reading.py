@@ -43,6 +43,10 @@ def read(write):
         (["0", "1", "2"] * 9 + ["3+"] * 2, ["0", "1", "2"] * 9 + ["3+"] * 2),
         (["1.2.10", "1.3.11"], ["1.2.10", "1.3.11"]),
         (["10-19", "20-29"], ["10-19", "20-29"]),
+        (["Sep-2015", "January 2016", "Feb-16"], [date(2015, 9, 1), date(2016, 1, 1), date(2016, 2, 1)]),
+        (["2015-09", "01/2016"], [date(2015, 9, 1), date(2016, 1, 1)]),
+        (["2010-11", "2011-12"], ["2010-11", "2011-12"]),
+        (["10²", "5³"], ["10²", "5³"]),
         (["May", "June"], ["May", "June"]),
         (["01/01/2024", "02/02/2024"], [date(2024, 1, 1), date(2024, 2, 2)]),
         (["31/01/49", "31/01/55"], [date(2049, 1, 31), date(1955, 1, 31)]),
@@ -59,6 +63,7 @@ def test_a_type_comes_from_all_the_rows(read, cells, values):
         ("x,k / 01/02/2024,a", "row 2, column 'x'.*--dates", {"dates": "dmy"}, [date(2024, 2, 1)]),
         ("x,k / 01/02/03,a", "--dates", {"dates": "ymd"}, [date(2001, 2, 3)]),
         ('x,k / 5,a / "1,234",a', "row 3, column 'x': '1,234'.*--decimal", {"decimal": "point"}, [5, 1234]),
+        ("k;x;day / a;1.250;31.12 / b;950;1.1", "--decimal", {"decimal": "comma"}, [1250, 950]),
         ("x;k / 1.234;a", "--decimal", {"decimal": "comma"}, [1234]),
         (
             "x,k / 1,a / 2,a / oops,a",
@@ -85,6 +90,10 @@ def test_a_message_names_the_place_and_the_option_that_settles_it(read, text, me
     [
         ("", "t.csv is empty"),
         ("x,y", "t.csv has no rows"),
+        ("x,y / 1,a / 2,a / 10²,a", "'10²' is not a number"),
+        ("p,x,s / p,x,y / e,b,s / e,x,s", "Row 1 looks like data"),
+        ("5,5,a / 1,2,b", "both named '5'.*--no-header"),
+        ("x,y / 1,a / 2,b / 3", "row 4 has 1 cell"),
         ("x,y / a,b / c,d,e", "row 3 has 3 cells"),
         ("x,y / a,1 / b,2 / TOTAL:,3 / , / ,", "row 4 looks like a totals row"),
         ("k,x,y / a,1,u / b,2,v / Total (2 rows),3,n/a", "row 4 looks like a totals row"),
@@ -114,7 +123,15 @@ def test_a_file_of_another_format_is_refused(write, name):
 
 
 @pytest.mark.parametrize(
-    "options", [{"encoding": "rot13"}, {"separator": ";;"}, {"dates": "d"}, {"decimal": ","}]
+    "options",
+    [
+        {"encoding": "rot13"},
+        {"separator": ";;"},
+        {"dates": "d"},
+        {"decimal": ","},
+        {"ordered": "size"},
+        {"header": False, "header_row": 2},
+    ],
 )
 def test_senseless_options_are_refused(options):
     with pytest.raises(OptionError):
@@ -133,6 +150,10 @@ def test_other_columns_show_the_decimal_mark(read):
         "k,x / a,NA / b,1 / c,2",
         "k,x / NA,NA / 1,1 / 2,2",
         "loss,x / total,1 / part,2 / total,3",
+        "0,1,2 / 5,1,2 / 7,3,4 / 9,5,6",
+        "400,402.5,405,407.5 / 5,1,2,1 / 7,3,4,1 / 9,5,6,1",
+        "name,x / a,1 / b,2 / Ann Lee,",
+        "full name / Ann Lee / Bo Chan / Cy Young",
         "name,2023,2024 / a,1,2 / b,3,4 / c,5,6",
     ],
 )
@@ -143,6 +164,41 @@ def test_ordinary_rows_are_not_taken_for_titles_units_or_totals(read, text):
 def test_missing_adds_blanks_to_text_and_numbers(read):
     columns = read("x,k / -999.0,NA / 2,a / 3,a", missing=["-999", "NA"]).columns
     assert (columns["x"].to_list(), columns["k"].to_list()) == ([None, 2, 3], [None, "a", "a"])
+
+
+@pytest.mark.parametrize("missing", [{"Months": ["-9"], "k": "none"}, ["months=-9", "k=none"]])
+def test_missing_may_be_given_by_column(read, missing):
+    table = read("months,change,k / -9,-9,a / 2,3,a", missing=missing)
+    assert (table.columns["months"].to_list(), table.columns["change"].to_list()) == ([None, 2], [-9, 3])
+    assert [facts.missing for facts in table.facts.values()] == [("-9",), (), ("none",)]
+    with pytest.raises(TableError, match="Did you mean 'month'"):
+        read("month,k / 1,a", missing=missing)
+
+
+def test_the_marks_that_touched_a_column_and_per_cent_are_told(read):
+    facts = read("x,rate / -999.0,5% / 2,6%", missing=["-999", "none"]).facts
+    assert [(each.missing, each.percent) for each in facts.values()] == [(("-999.0",), False), ((), True)]
+
+
+def test_a_bare_na_among_quoted_text_is_a_blank(read):
+    table = read('"","job","y" / "1",NA,"a" / "2","chef",NA / "3","chef","b"', target="y")
+    assert (table.columns["job"].to_list(), table.facts["job"].missing) == ([None, "chef"], ("NA",))
+    for text in ['"x","y" / 1,"NA" / 2,"EU"', "x,y / 1,NA / 2,EU"]:
+        table = read(text, target="y")
+        assert table.coded["y"].levels == ("EU", "NA")
+        assert "--missing 'y=NA'" in table.notes[0]
+
+
+@pytest.mark.parametrize("ordered", [{"Size": ["small", "a, b", "large"]}, ['size=small, "a, b",large']])
+def test_an_order_may_be_given(read, ordered):
+    table = read("size,x / Large,1 / ,2 / small,3", ordered=ordered)
+    assert table.facts["size"].order == ("small", "a, b", "Large")
+    assert (table.coded["size"].codes.tolist(), table.coded["size"].levels) == (
+        [1, -1, 0],
+        ("small", "Large"),
+    )
+    with pytest.raises(TableError, match="'huge', which --ordered does not list"):
+        read("size / huge", ordered=ordered)
 
 
 def test_rows_with_no_target_are_left_out_and_counted(read):

@@ -5,7 +5,6 @@ import os
 import sqlite3
 import subprocess
 import sys
-import time
 import zipfile
 from datetime import date
 
@@ -15,7 +14,7 @@ import pytest
 import rulegen
 from rulegen.files import replacing
 from rulegen.running import run
-from rulegen.tables import delimited, sources, workbook_writer
+from rulegen.tables import delimited, formats, workbook_writer
 
 TEXT = """
 input age: number
@@ -42,7 +41,7 @@ def files(write):
 @pytest.fixture
 def small_batches(monkeypatch):
     monkeypatch.setattr(delimited, "BATCH_BYTES", 40)
-    monkeypatch.setattr(sources, "_BATCH_CELLS", 1)
+    monkeypatch.setattr(formats, "_BATCH_CELLS", 1)
 
 
 def test_every_cell_stays_as_it_was_typed(cli):
@@ -90,6 +89,24 @@ def test_each_format_holds_the_same_cells(cli, name):
     assert again["new_rule"].to_list() == again["rule"].to_list()
 
 
+@pytest.mark.parametrize("row", ["1,Oslo", "1,Oslo,a,b", "1,Oslo\n1,Oslo,a,b"])
+def test_a_ragged_row_is_found_though_only_the_inputs_are_parsed(cli, write, row):
+    write("t.csv", f"age,city,note\n1,Oslo,a\n{row}\n1,Oslo,a\n")
+    assert "row 3 has" in cli("run", "r.rules", "t.csv", exit_code=1).stderr
+
+
+def test_copied_lines_keep_their_quotes_and_new_cells_get_theirs(cli, write):
+    write("r.rules", 'input age: number decide y if age > 1 then "a, \\"b\\"" else "c"')
+    write("t.csv", 'age,city\r\n2,"Oslo"\r\n1,NA\r\n')
+    assert cli("run", "r.rules", "t.csv").stdout.splitlines()[1:] == ['2,"Oslo","a, ""b""",1', "1,NA,c,else"]
+
+
+@pytest.mark.usefixtures("small_batches")
+def test_footnotes_are_told_from_the_last_batch(write):
+    result = run(PROGRAM, write("t.csv", "age,city\n" + "1,Oslo\n" * 20 + "\nSource: us\n"))
+    assert (result.rows, len(result.notes)) == (20, 1)
+
+
 def test_gzip_is_really_gzip(tmp_path):
     run(PROGRAM, "t.csv", "o.csv.gz")
     assert gzip.decompress((tmp_path / "o.csv.gz").read_bytes()).decode() == SCORED
@@ -130,6 +147,9 @@ def test_probabilities_and_explanations():
 def test_a_decision_is_chosen(cli, write):
     write("r.rules", TEXT + "decide old if age > 30 then true else false")
     assert "--decision" in cli("run", "r.rules", "t.csv", exit_code=2).stderr
+    both = ["r.rules", "t.csv", "--decision", "risk", "--decision", "old"]
+    assert "risk_prediction,risk_rule,old_prediction" in cli("run", *both).stdout
+    assert "one decision at a time" in cli("report", *both, exit_code=2).stderr
     assert cli("run", "r.rules", "t.csv", "--decision", "old").stdout.endswith(",true,1\n")
 
 
@@ -246,19 +266,12 @@ def test_a_closed_pipe_a_full_disk_and_appending_to_the_input(write):
     assert "also an input" in shell("{} >> t.csv").stderr
 
 
-@pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
-def test_being_terminated_leaves_no_draft(write, tmp_path):
-    old = write("o.csv", "precious")
-    command = [sys.executable, "-m", "rulegen", "run", "r.rules", "-", "-o", "o.csv"]
-    with subprocess.Popen(command, stdin=subprocess.PIPE) as process:
-        process.stdin.write(b"age,city\n" + b"1,Oslo\n" * (delimited.BATCH_BYTES // 2))
-        process.stdin.flush()
-        while len(os.listdir(tmp_path)) == 3 and process.poll() is None:
-            time.sleep(0.01)
-        process.terminate()
-        process.stdin.close()
-        assert process.wait(30) == 143
-    assert (old.read_text(), len(os.listdir(tmp_path))) == ("precious", 3)
+@pytest.mark.usefixtures("small_batches")
+@pytest.mark.parametrize(("early", "late"), [("$5", "5 €"), ("5%", "0.06"), ("0.06", "5%")])
+def test_a_column_keeps_to_one_unit_through_its_batches(write, early, late):
+    path = write("t.csv", "age,city\n" + f"{early},Oslo\n" + "7,Oslo\n" * 20 + f"{late},Oslo\n")
+    with pytest.raises(rulegen.TableError, match=r"row 23.*one unit"):
+        run(PROGRAM, path)
 
 
 @pytest.mark.usefixtures("small_batches")
