@@ -50,19 +50,22 @@ class ReadOptions:
     header: bool = option(True, "The file has no column names. They become x0, x1 and so on.")
     header_row: int | None = option(None, "The row with the column names.", "N", least=0)
     skip_row: tuple[int, ...] = option((), "A row to leave out. May be repeated.", "N", least=1)
-    missing: tuple[str, ...] | ByColumn = option(
-        (), "Text that marks a missing value. May be repeated.", "[COL=]TEXT", convert=_missing
+    missing: tuple[str, ...] | ByColumn = option(  # noqa: RUF009
+        (), "Text that marks a missing value. May be repeated.", "[COL=]TEXT"
     )
     numeric: tuple[str, ...] = option((), "A column of amounts that look like codes, such as 0013.", "COL")
-    ordered: tuple[()] | ByColumn = option(
-        (), "A column's categories, from lowest to highest.", "COL=A,B,C", convert=_orders
+    ordered: tuple[()] | ByColumn = option(  # noqa: RUF009
+        (), "A column's categories, from lowest to highest.", "COL=A,B,C"
     )
     decimal: str | None = option(None, "The decimal mark, if ambiguous.", choices=("point", "comma"))
     dates: str | None = option(None, "The order within dates, if ambiguous.", choices=("dmy", "mdy", "ymd"))
     exact_text: bool = option(False, "Keep values apart that differ only in letter case or outer spaces.")
 
     def __post_init__(self) -> None:
+        missing, ordered = () if self.missing is None else self.missing, self.ordered or ()
         check_options(self)
+        object.__setattr__(self, "missing", _missing(missing))
+        object.__setattr__(self, "ordered", _orders(ordered))
         if self.header_row and not self.header:
             raise OptionError("Give --header-row or --no-header, not both.")
         object.__setattr__(self, "header", self.header and self.header_row != 0)

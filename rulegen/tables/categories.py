@@ -31,13 +31,13 @@ def encode_texts(texts: Mapping[str, pl.Series], height: int, merge: bool, trim:
     columns, step = list(texts.values()), max(_STACK_CELLS // height, 1)
 
     def stack(start: int) -> list[Merged]:
-        indices, found = _hashed(columns[start : start + step])
+        indices, found = dictionary_encode(columns[start : start + step])
         return [_encoded(own, found, merge, trim) for own in indices.reshape(-1, height)]
 
     return dict(zip(texts, chain(*map_columns(stack, range(0, len(columns), step), height)), strict=True))
 
 
-def _hashed(columns: list[pl.Series]) -> tuple[Array, list[str]]:
+def dictionary_encode(columns: list[pl.Series]) -> tuple[Array, list[str]]:
     """The cells of all the columns, as indices into a list of texts that ends with the blank."""
     stacked = pl.concat([each if each.dtype == pl.String else each.cast(pl.String) for each in columns])
     categories = pl.Categories.random()
@@ -45,10 +45,11 @@ def _hashed(columns: list[pl.Series]) -> tuple[Array, list[str]]:
     found = categories.to_series().to_list()
     indices = hashed.to_physical()
     indices = indices.fill_null(len(found)) if indices.has_nulls() else indices
-    return indices.to_numpy().astype(np.intp), [*found, ""]
+    return indices.to_numpy(), [*found, ""]
 
 
 def _encoded(indices: Array, found: list[str], merge: bool, trim: bool) -> Merged:
+    indices = indices.astype(np.intp)
     counts = np.bincount(indices, minlength=len(found))[:-1]
     present = counts.nonzero()[0].tolist()
     texts = {found[at]: at for at in present if (found[at].strip() if trim else found[at])}

@@ -94,19 +94,11 @@ def _parse_with_polars(empty: Cells, needed: Collection[str] | None, block: byte
     """`empty` has the table's names and layout. None if polars would misread the block."""
     assert empty.layout
     names, separator, has_quotes = list(empty.columns), empty.layout.separator, b'"' in block
-    if len(block) > MAX_CELL_CHARACTERS or (empty.layout.is_padded and (has_quotes or separator == " ")):
-        return None
-    if has_quotes and _count(block, '"') % 2:
-        return None
-    # A header of our own keeps polars from taking the first bytes for those of a compressed file.
-    content = f"{separator.join(map(str, range(len(names))))}\n".encode() + block
-    inside = rf'[^"\r\n\x{{{ord(separator):x}}}]'
-    # polars takes no lone CR for the end of a line, and would drop the inner quotes of "a "b" c" silently.
-    traps = "|".join([r"\r[^\n]|\r$"] * (b"\r" in block) + [f'{inside}"{inside}'] * has_quotes)
 
     @cache
     def parsed(chosen: tuple[int, ...] | None) -> dict[str, pl.Series]:
-        frame = pl.read_csv(content, columns=chosen, separator=separator, infer_schema=False)
+        schema = dict.fromkeys(map(str, range(len(names))), pl.String)
+        frame = pl.read_csv(block, has_header=False, columns=chosen, separator=separator, schema=schema)
         return {names[int(column.name)]: column for column in frame}
 
     chosen = None
@@ -114,32 +106,40 @@ def _parse_with_polars(empty: Cells, needed: Collection[str] | None, block: byte
         inputs = {found for each in needed for found in matching(each, empty.columns)}
         chosen = tuple(at for at, name in enumerate(names) if name in inputs or at in (0, len(names) - 1))
     try:
-        if traps and pl.Series([block]).cast(pl.String).str.contains(traps).item():
+        if _misleads_polars(block, empty.layout, has_quotes):
             return None
         last = parsed(chosen)[names[-1]]
-        if chosen and last.has_nulls():  # a short row and a long one could then cancel out
-            chosen = None
+        chosen = None if last.has_nulls() else chosen  # or a short row and a long one could cancel out
         columns, height = parsed(chosen), len(last)
-        lines = None if needed is None else pl.read_lines(content).to_series()[1:]
+        lines = None if needed is None else pl.read_lines(block).to_series()
     except pl.exceptions.PolarsError:
         return None
     if chosen or last.has_nulls():  # polars reports no short row, and no long one unless it reads all columns
-        in_cells = sum(
-            each.str.count_matches(separator, literal=True).sum() for each in columns.values() if has_quotes
-        )
-        if _count(block, separator) - in_cells != height * (len(names) - 1):
+        inner = (each.str.count_matches(separator, literal=True).sum() for each in columns.values())
+        if _count(block, separator) - (sum(inner) if has_quotes else 0) != height * (len(names) - 1):
             return None
-    found = (
-        LazyColumns(names, lambda name: (columns if name in columns else parsed(None))[name])
-        if chosen
-        else columns
-    )
     return replace(
         empty,
-        columns=found,
+        columns=LazyColumns(names, lambda name: (columns if name in columns else parsed(None))[name])
+        if chosen
+        else columns,
         rows=range(height),
         lines=lines if lines is not None and len(lines) == height else None,
     )
+
+
+def _misleads_polars(block: bytes, layout: Layout, has_quotes: bool) -> bool:
+    # At the start it would skip an empty line or a byte-order mark, and take some bytes for compressed data.
+    if not block or block.startswith((b"\r", b"\n", b"x^", b"x\1", codecs.BOM_UTF8)):
+        return True
+    if len(block) > MAX_CELL_CHARACTERS or (layout.is_padded and (has_quotes or layout.separator == " ")):
+        return True
+    if has_quotes and _count(block, '"') % 2:
+        return True
+    # It ends no line at a lone CR, and would silently drop the inner quotes of "a "b" c".
+    inside = rf'[^"\r\n\x{{{ord(layout.separator):x}}}]'
+    traps = "|".join([r"\r[^\n]|\r$"] * (b"\r" in block) + [f'{inside}"{inside}'] * has_quotes)
+    return bool(traps) and pl.Series([block]).cast(pl.String).str.contains(traps).any()
 
 
 def _count(block: bytes, character: str) -> int:

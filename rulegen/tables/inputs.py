@@ -1,20 +1,23 @@
 """Read a table for rules: each column is parsed as its `input` line declares, whatever its cells hold."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import islice
+from operator import itemgetter
 from typing import Any
 
 import polars as pl
 
 from rulegen.errors import TableError
 from rulegen.interpreter.arrays import Array, Column
-from rulegen.interpreter.binding import bind_text, other_spellings
+from rulegen.interpreter.binding import bind_text
 from rulegen.interpreter.cells import READERS
 from rulegen.interpreter.inputs import CellReader, cell_readers
+from rulegen.interpreter.texts import is_mostly_distinct
 from rulegen.model import Input, Label, Program, Type, Value
 from rulegen.read_options import DEFAULTS, ReadOptions
+from rulegen.tables.categories import dictionary_encode
 from rulegen.tables.parsing import ColumnParser
 from rulegen.tables.percent import PercentReader
 from rulegen.tables.raw import Cells, is_text, matching
@@ -44,8 +47,8 @@ class InputReader:
         self.parser = ColumnParser(options or DEFAULTS)
         self._percents = PercentReader(self.program, self.parser)
         self._empty_rows = 0
-        self._respelled: dict[str, dict[str, Value]] = {}
-        self._unseen: dict[str, dict[str, None]] = {}
+        self._respelled: dict[str, dict[str, object]] = {}
+        self._unseen: defaultdict[str, dict[str, None]] = defaultdict(dict)
 
     def cases(self, cells: Cells) -> Cells:
         """Without a file's empty rows. If it has only inputs, such a row is a case with all of them blank."""
@@ -68,7 +71,7 @@ class InputReader:
         for name, values in self._respelled.items():
             pairs = (f"{text!r} as {value!r}" for text, value in values.items())
             notes.append(f"In column {name!r}, read {listed(pairs, most=_SHOWN)}.")
-        for name, texts in self._unseen.items():
+        for name, texts in filter(itemgetter(1), self._unseen.items()):
             shown = [f"{text!r:.60}" for text in texts][:_SHOWN] + ["others"] * (len(texts) > _SHOWN)
             notes.append(f"Column {name!r} has values that the rules do not know: {listed(shown)}.")
         return tuple(notes)
@@ -88,7 +91,7 @@ class InputReader:
         return self.parser.declared(cells, name, kind, read.marks)
 
     def _text(self, cells: Cells, name: str, read: CellReader) -> pl.Series:
-        """The interpreter matches the spellings. This only notes them, and any values that are unknown."""
+        """Text as the values that it spells. Further spellings and unknown values are noted."""
         text = self.parser.stored(cells, name)
         if not is_text(text):
             with suppress(TableError):  # which takes true for "yes", and 1 for "01", where it can
@@ -96,20 +99,19 @@ class InputReader:
             text = text if is_text(text) or not cells.layout else self.parser.text(cells, name)
         if not read.named or not is_text(text):
             return text
-        named = text.cast(pl.Enum(read.named), strict=False)
-        if named.null_count() == text.null_count():
-            return named  # which the interpreter need not hash again
-        others = text.filter(named.is_null()).drop_nulls().cast(pl.String)
-        values = {each: read(each) for each in sorted(other_spellings(others, read))}
-        respelled = {each: value for each, value in values.items() if value is not None and value != each}
-        if respelled:
-            self._respelled.setdefault(name, {}).update(respelled)
-        unseen = (
-            (each for each in others.unique().sort() if read(each) == each) if read.declared.known else ()
-        )
-        for each in islice(unseen, _SHOWN + 1):
-            self._unseen.setdefault(name, {})[each] = None
-        return text
+        if not read.declared.known and is_mostly_distinct(text):
+            return bind_text(read, text)
+        indices, texts = dictionary_encode([text])
+        values = list(map(read, texts))
+        known = set(read.named)
+        for each, value in sorted(zip(texts, values, strict=True), key=itemgetter(0)):
+            if value in known and value != each:
+                self._respelled.setdefault(name, {})[each] = value
+            elif value and value not in known and read.declared.known and len(self._unseen[name]) <= _SHOWN:
+                self._unseen[name][each] = None
+        # The interpreter need not hash an Enum again.
+        levels = pl.Enum(sorted({str(value) for value in values if value}))
+        return pl.Series(values, dtype=levels).gather(indices)
 
 
 def read_inputs(source: Any, inputs: Program | Iterable[Input], options: ReadOptions | None = None) -> Table:

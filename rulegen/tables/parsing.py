@@ -121,6 +121,8 @@ class ColumnParser:
         text = self.without_marks(name, self.text(cells, name), marks)
         may_be_plain = kind is Type.NUMBER and self._units.get(name) != "%"
         if may_be_plain and (numbers := self.plain_numbers(cells, name, text)) is not None:
+            if numbers.dtype.is_integer():
+                return numbers.cast(pl.Float64)
             if name not in self._with_fractions and _are_fractions(numbers).any():
                 self._with_fractions.add(name)
             if not self._convention(name, kind) and text.str.contains(".", literal=True).any():
@@ -139,11 +141,14 @@ class ColumnParser:
         return given or self._conventions.get((name, kind))
 
     def plain_numbers(self, cells: Cells, name: str, text: pl.Series) -> pl.Series | None:
-        """The fast path, for a column of nothing but blanks and numbers as a program writes them."""
-        for part in (text.head(10), text):  # most columns of words show it at once
-            numbers = to_floats(part)
-            if _has_others(part, numbers) and _has_others(part, numbers := to_floats(part.str.strip_chars())):
-                return None
+        """The fast path, for a column of nothing but blanks and numbers as a program writes them.
+
+        They are integers if none has a decimal point, which spares the checks that fractions need.
+        """
+        if (numbers := _cast_all(text, pl.Int64)) is not None:
+            return numbers
+        if (numbers := _cast_all(text, pl.Float64)) is None:
+            return None
         mark = self._convention(name, Type.NUMBER) or _default_decimal_mark(cells, ".")
         return numbers if mark == "point" or not text.str.contains(".", literal=True).any() else None
 
@@ -214,11 +219,20 @@ class ColumnParser:
         return units.is_not_null() if had_fractions else (units != "%") | fractions
 
 
-def _has_others(text: pl.Series, numbers: pl.Series) -> bool:
-    """Whether a cell is neither one of these numbers nor a blank."""
-    return (
-        numbers.null_count() > text.null_count() and len(distinct_cells(text.filter(numbers.is_null()))) > 0
-    )
+def _cast_all(text: pl.Series, dtype: type[pl.DataType]) -> pl.Series | None:
+    """None if a cell is neither a number of this type nor a blank."""
+
+    def has_others(part: pl.Series, numbers: pl.Series) -> bool:
+        is_short = numbers.null_count() > part.null_count()
+        return is_short and len(distinct_cells(part.filter(numbers.is_null()))) > 0
+
+    for part in (text.head(100), text):  # most columns of another type show it at once
+        numbers = part.cast(dtype, strict=False)
+        if has_others(part, numbers) and has_others(
+            part, numbers := part.str.strip_chars().cast(dtype, strict=False)
+        ):
+            return None
+    return numbers
 
 
 def _are_fractions(numbers: pl.Series) -> pl.Series:

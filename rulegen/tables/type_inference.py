@@ -27,10 +27,11 @@ def infer_column(parser: ColumnParser, cells: Cells, name: str, as_labels: bool 
     if cells.is_typed or text.dtype != pl.String or _is_clearly_text(text):
         return text
     if (numbers := parser.plain_numbers(cells, name, text)) is not None:
-        is_text = (not numbers.head(10).is_finite().any() and numbers.max() is None) or _is_code(
-            text, numbers
+        if not numbers.head(10).is_finite().any() and numbers.max() is None:
+            return text
+        return (
+            _as_codes(parser, name, text, as_labels) if _is_code(text, numbers) else numbers.cast(pl.Float64)
         )
-        return _as_codes(parser, name, text, as_labels) if is_text else numbers
     if not as_labels and (dates := parse_iso_dates(text, with_time=True)) is not None:
         return dates
     texts = distinct_cells(text)
@@ -85,15 +86,12 @@ def _is_clearly_text(text: pl.Series) -> bool:
 
 def _is_code(text: pl.Series, numbers: pl.Series) -> bool:
     """Whether digits would be lost to a number: a leading zero, or more than a float holds."""
-    if _has_fractions(numbers.head(1000)):  # most columns of measurements stop here
+    if numbers.dtype.is_float() and _has_fractions(numbers.head(1000)):  # most measurements stop here
         return False
-    if (low := text < "1").any() and text.filter(low).unique().str.contains(r"^\s*0[0-9]+\s*$").any():
+    padded = (text < "1") & (numbers >= 1)
+    if padded.any() and text.filter(padded).unique().str.contains(r"^\s*0[0-9]+\s*$").any():
         return not _has_fractions(numbers)
-    return (
-        (text.str.len_bytes() > 15).any()
-        and (numbers >= MAX_INTEGER).any()
-        and text.str.contains(r"^\s*[0-9]*\s*$").all()
-    )
+    return (numbers >= MAX_INTEGER).any() and text.str.contains(r"^\s*[0-9]*\s*$").all()
 
 
 def _has_fractions(numbers: pl.Series) -> bool:
