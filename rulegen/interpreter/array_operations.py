@@ -1,18 +1,18 @@
 """The operators and functions of formulas on arrays, in which NaN is missing."""
 
 from collections.abc import Sequence
-from functools import reduce
+from functools import cache, reduce
 from typing import Any, assert_never
 
 import numpy as np
 import polars as pl
 
-from rulegen.interpreter.arrays import FIRST_DAY, LAST_DAY
+from rulegen.interpreter.arrays import FIRST_DAY, LAST_DAY, Array
 from rulegen.interpreter.operations import SECONDS_A_DAY
 from rulegen.model import OPERATIONS, Function, Type
 from rulegen.model.functions import JUST_UNDER_HALF
 
-_THURSDAY = 4  # the weekday of day 0
+_CYCLE_DAYS = 146_097
 
 
 def finite(numbers: Any) -> Any:
@@ -47,14 +47,11 @@ def array_function(function: Function, arguments: Sequence[Any], kind: Type) -> 
         case Function.COALESCE:
             return reduce(lambda first, second: np.where(np.isnan(first), second, first), arguments)
         case Function.HOUR:
-            return _remainder(np.floor(x / 3600), 24)
+            return np.floor(x / 3600) - 24 * _days(x, Type.DATETIME)  # several times quicker than %
         case Function.DATE:
             return _days(x, kind)
-        case Function.WEEKDAY:
-            return _remainder(_days(x, kind) + (_THURSDAY - 1), 7) + 1
-        case Function.YEAR | Function.MONTH | Function.DAY:
-            days = pl.Series(np.atleast_1d(_days(x, kind))).cast(pl.Int32, strict=False).cast(pl.Date)
-            return getattr(days.dt, function)().cast(pl.Float64).to_numpy().reshape(np.shape(x))
+        case Function.YEAR | Function.MONTH | Function.DAY | Function.WEEKDAY:
+            return _calendar_part(function, _days(x, kind))
         case _:
             assert_never(function)
 
@@ -63,5 +60,14 @@ def _days(moments: Any, kind: Type) -> Any:
     return moments if kind is Type.DATE else np.floor(moments / SECONDS_A_DAY)
 
 
-def _remainder(whole: Any, divisor: int) -> Any:
-    return whole - divisor * np.floor(whole / divisor)  # several times quicker than %
+def _calendar_part(function: Function, days: Array) -> Array:
+    """The calendar repeats every 400 years, weekdays included, so one table serves every date."""
+    cycles = np.floor(days / _CYCLE_DAYS)  # a blank's NaN comes back through these
+    parts = _cycle(function).take((days - cycles * _CYCLE_DAYS).astype(np.intp), mode="clip")
+    return np.asarray(parts + cycles * (400 if function is Function.YEAR else 0))
+
+
+@cache
+def _cycle(function: Function) -> Array:
+    dates = pl.int_range(_CYCLE_DAYS, dtype=pl.Int32, eager=True).cast(pl.Date)
+    return np.asarray(getattr(dates.dt, function)().cast(pl.Float64).to_numpy())

@@ -178,10 +178,11 @@ def _coded(texts: pl.Series, codes: Codes, read: CellReader) -> Array:
 
 def other_spellings(texts: pl.Series, read: CellReader) -> list[str]:
     """The distinct texts that may be read as something else. Those that plainly are not are left out."""
-    if is_mostly_distinct(texts):  # free text or IDs, which are too many to read one by one
+    if not read.named and not read.marks:  # only blanks, which start with a space of some kind
+        texts = texts.filter((texts < "!") | (texts >= "\x85"))
+    elif is_mostly_distinct(texts):  # free text or IDs, which are too many to read one by one
         keys = [spelling_key(text).lower() for text in ("", *read.named, *read.marks)]
-        bare = texts.str.strip_chars(ASCII_SPACES)
-        near = bare.str.to_lowercase().is_in(keys) if keys[1:] else bare == ""
+        near = texts.str.strip_chars(ASCII_SPACES).str.to_lowercase().is_in(keys)
         texts = texts.filter(near | is_beyond_ascii(texts))
     return texts.drop_nulls().unique().to_list()
 

@@ -5,6 +5,7 @@ from typing import Any, assert_never
 
 import numpy as np
 
+from rulegen.garbage import collection_paused
 from rulegen.interpreter.array_operations import array_arithmetic, array_function, finite
 from rulegen.interpreter.arrays import UNNAMED, Array, as_number, text_codes
 from rulegen.interpreter.degrees import degree_of, memberships, needs_text
@@ -37,6 +38,7 @@ _STAGE = 32
 class Plan:
     """What every table's evaluation of a program shares."""
 
+    @collection_paused()
     def __init__(self, program: Program) -> None:
         self.program, self.codes = program, text_codes(program)
         self.degrees, self.label_places, self.text_tests = {}, {}, {}
@@ -194,7 +196,8 @@ class Block(dict[Any, Array]):
         result = np.array([np.nan if np.ndim(amount) else amount for amount in amounts]).take(first)
         for at, amount in enumerate(amounts):
             if np.ndim(amount):
-                result = np.where(first == at, amount, result)
+                rows = np.flatnonzero(first == at)  # quicker than np.where, whose branches mispredict
+                result[rows] = amount.take(rows)
         return result
 
     def _total(self, decision: Decision, start: Any, rules: Sequence[int]) -> Array:

@@ -40,12 +40,13 @@ def equal(left: pl.Series, right: pl.Series, exact: bool) -> pl.Series:
     same = left == right
     if exact or same.all():
         return same
+    rows = (~same).arg_true()
+    left, right = left.gather(rows), right.gather(rows)
     if not (is_mostly_distinct(left) or is_mostly_distinct(right)):
-        values = {*left.unique(), *right.unique()} - {None}
+        values = {*left.unique(), *right.unique()}
         if len(set(map(spelling_key, values))) == len(values):  # no value has two spellings
             return same
-    rows = (~same).arg_true()
-    return same.scatter(rows, _keys(left.gather(rows)) == _keys(right.gather(rows)))
+    return same.scatter(rows, _keys(left) == _keys(right))
 
 
 _MATCHES: dict[TextMatch, Callable[[pl.Series, str], pl.Series]] = {

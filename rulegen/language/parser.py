@@ -11,6 +11,7 @@ from lark import Lark, UnexpectedInput, UnexpectedToken
 
 from rulegen.errors import RulegenError, RulesError
 from rulegen.files import PathLike
+from rulegen.garbage import collection_paused
 from rulegen.language.builder import Builder
 from rulegen.language.faults import Faults
 from rulegen.language.hints import syntax_fault
@@ -67,6 +68,7 @@ def _read_stream(stream: BinaryIO, path: str) -> str:
         raise RulegenError(f"{path}, line {line}: this is not UTF-8 text. Save the file as UTF-8.") from None
 
 
+@collection_paused()
 def parse(text: str, path: str = "") -> Program:
     """Raise the first fault as a RulesError, with any later ones in its `others`."""
     try:

@@ -228,4 +228,10 @@ def references(node: Expression) -> Iterator[Reference | Chance]:
 
 def names_in(*nodes: Expression) -> tuple[str, ...]:
     """The inputs, lets and decisions that these expressions read, each once."""
-    return tuple(dict.fromkeys(each.name for node in nodes for each in references(node)))
+    names, pending = {}, list(reversed(nodes))
+    while pending:
+        if isinstance(node := pending.pop(), Reference | Chance):
+            names[node.name] = True
+        elif not isinstance(node, Literal):
+            pending += reversed(children(node))
+    return tuple(names)

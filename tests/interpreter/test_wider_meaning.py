@@ -106,6 +106,13 @@ def test_tests(condition, cells, truth):
     assert holds(condition, **cells) is truth
 
 
+@pytest.mark.parametrize("part", ["year", "month", "day", "weekday"])
+def test_parts_of_dates_in_any_century(part):
+    days = pl.Series([date(1969, 12, 28), None, date(1970, 1, 1), date.min, date.max, date(2400, 2, 29)])
+    found = rulegen.parse(f"input d: date decide y: number else {part}(d)").predict({"d": days})
+    assert pl.Series(found, nan_to_null=True).to_list() == getattr(days.dt, part)().to_list()
+
+
 def test_a_sum_adds_each_number_times_its_degree():
     rules = "decide y: number by sum start 600 rule a: if z > 0 then -20 rule b: if x is short then -40"
     assert decide(rules, x=2, z=1) == (550, "b", [])

@@ -9,7 +9,7 @@ from rulegen.cli import COMMANDS
 
 # A part may import only those that are named before it.
 LAYERS = [
-    "text", "results", "errors", "limits", "files", "progress", "options", "read_options",
+    "text", "results", "errors", "forks", "limits", "files", "progress", "garbage", "options", "read_options",
     "model", "language", "interpreter", "tables",
     "solver", "evaluation", "explain", "check", "exporters", "remote", "verify", "learners", "pages",
     "running", "ruleset", "learning", "cli", "sklearn", "__main__",
