@@ -25,7 +25,8 @@ from rulegen.read_options import ReadOptions
 if TYPE_CHECKING:
     from rulegen.check.diff import Difference
     from rulegen.check.findings import Findings
-    from rulegen.evaluation.metrics import Performance
+    from rulegen.evaluation.classification import Performance
+    from rulegen.evaluation.regression import NumericPerformance
     from rulegen.explain.consult import Consultation
     from rulegen.explain.explanation import Explanation
     from rulegen.explain.why_not import WhyNot
@@ -158,7 +159,9 @@ class RuleSet:
 
         return _call(run, self.program, _source(table), output, **options)
 
-    def evaluate(self, table: Any, target: str | None = None, **options: Any) -> Performance:
+    def evaluate(
+        self, table: Any, target: str | None = None, **options: Any
+    ) -> Performance | NumericPerformance:
         """How good the rules are on a table with outcomes, as a whole and rule by rule."""
         from rulegen.evaluation.evaluate import evaluate
 
@@ -166,7 +169,7 @@ class RuleSet:
 
     def recount(self, table: Any, target: str | None = None, **options: Any) -> RuleSet:
         """These rules with the counts of this table and a new seal. The rest of the text stays as it is."""
-        from rulegen.evaluation.tally import recount
+        from rulegen.evaluation.recount import recount
 
         program = self._placed()
         recounted = _call(recount, program, _source(table), target, **options)

@@ -27,6 +27,11 @@ def amount(rows: float) -> str:
     return f"{rows:,.0f}" if rows >= 1000 else f"{rows:.4g}"
 
 
+def significant(number: float | None) -> str:
+    """A figure to four digits, or to the unit if it is larger."""
+    return "-" if number is None else f"{number:,.0f}" if 1000 <= abs(number) < 1e15 else f"{number:.4g}"
+
+
 def counted(number: float, noun: str) -> str:
     return f"{amount(number)} {noun}{'' if number == 1 else 's'}"
 

@@ -1,4 +1,4 @@
-"""The rows of a table that get another label under new rules, and how those rows really turned out."""
+"""The rows of a table that get another answer under new rules, and how those rows really turned out."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from rulegen.errors import OptionError
 from rulegen.evaluation.metrics import stray_notes
 from rulegen.interpreter.arrays import Array
 from rulegen.interpreter.columns import Evaluation
@@ -13,9 +14,17 @@ from rulegen.interpreter.grouping import groups
 from rulegen.language.spelling import name_text, value_text
 from rulegen.model import Label, Program, Value
 from rulegen.results import Result
-from rulegen.tables import Outcomes, ReadOptions, Table, read_cells, read_inputs, read_outcomes
-from rulegen.tables.cells import Cells, matching
-from rulegen.text import aligned, percent
+from rulegen.tables import (
+    Cells,
+    Outcomes,
+    ReadOptions,
+    Table,
+    matching,
+    read_cells,
+    read_inputs,
+    read_outcomes,
+)
+from rulegen.text import aligned, counted, percent, significant
 
 _SHOWN = 5  # so many of a move's rows are named, and of its outcomes
 
@@ -30,6 +39,26 @@ class Move:
 
 
 @dataclass(frozen=True)
+class Shift:
+    """The rows whose number changes in one way. The changes are None where it was or becomes missing."""
+
+    way: str
+    rows: int
+    first_rows: tuple[int, ...]
+    mean: float | None
+    largest: float | None
+
+    def __str__(self) -> str:
+        by = (
+            ""
+            if self.mean is None
+            else f", by {significant(self.mean)} on average and {significant(self.largest)} at most"
+        )
+        first = ", ".join(map(str, self.first_rows))
+        return f"{self.way}: {counted(self.rows, 'row')}{by} (first rows: {first})"
+
+
+@dataclass(frozen=True)
 class Moves(Result):
     """The accuracies are None unless the outcomes are the decision's own labels."""
 
@@ -41,10 +70,12 @@ class Moves(Result):
     old_accuracy: float | None = None
     new_accuracy: float | None = None
     notes: tuple[str, ...] = ()
+    shifts: tuple[Shift, ...] = ()  # in the place of `moves`, for a number
 
     def __str__(self) -> str:
         share = f" ({percent(self.moved / self.rows)})" if self.moved else ""
         lines = [f"In {self.table}, {self.moved:,} of {self.rows:,} rows{share} get another answer."]
+        lines += [f"  {shift}" for shift in self.shifts]
         really = [] if self.target is None else [f"their real {name_text(self.target)}"]
         table = [("from", "to", "rows", *really, "first rows")] if self.moves else []
         for move in self.moves:
@@ -64,13 +95,17 @@ def moves(old: Program, new: Program, table: Any, target: str | None = None, **r
     """
     options = ReadOptions(**reading)
     cells = read_cells(table, options)
+    if old.decision().policy.gives_number != new.decision().policy.gives_number:
+        raise OptionError("One file gives a number and the other a label, so their rows cannot be compared.")
+    if new.decision().policy.gives_number:
+        return _numeric_moves(old, new, cells, options)
     if target is None:
         target = next((name for name in reversed(new.decisions) if matching(name, cells.columns)), None)
     before, after = (_Answers.of(program, cells, target, options) for program in (old, new))
-    found = moves_of(before.labels, before.said, after.labels, after.said, after.outcomes)
+    found = moves_of(before.labels, before.predicted, after.labels, after.predicted, after.outcomes)
     return Moves(
         table=cells.name,
-        rows=int(np.count_nonzero(np.minimum(before.said, after.said) >= 0)),
+        rows=int(np.count_nonzero(np.minimum(before.predicted, after.predicted) >= 0)),
         moved=sum(move.rows for move in found),
         moves=found,
         target=after.outcomes.name if after.outcomes else None,
@@ -80,22 +115,50 @@ def moves(old: Program, new: Program, table: Any, target: str | None = None, **r
     )
 
 
+def _numeric_moves(old: Program, new: Program, cells: Cells, options: ReadOptions) -> Moves:
+    numbers, is_case, notes = [], np.ones(cells.height, np.bool_), dict[str, None]()
+    for program in (old, new):
+        inputs = read_inputs(cells, program, options)
+        numbers.append(_spread(Evaluation(program, inputs.columns, inputs.height).predictions(), inputs))
+        is_case &= True if inputs.kept_rows is None else inputs.kept_rows
+        notes |= dict.fromkeys(inputs.notes)
+    shifts = shifts_of(*(np.where(is_case, each, np.nan) for each in numbers))
+    moved = sum(shift.rows for shift in shifts)
+    return Moves(cells.name, int(is_case.sum()), moved, (), notes=tuple(notes), shifts=shifts)
+
+
+def shifts_of(old: Array, new: Array) -> tuple[Shift, ...]:
+    ways = {
+        "up": new > old,
+        "down": new < old,
+        "now missing": np.isnan(new) > np.isnan(old),
+        "no longer missing": np.isnan(new) < np.isnan(old),
+    }
+    found = []
+    for way, mask in ways.items():
+        if len(rows := np.flatnonzero(mask)):
+            sizes = np.abs(new[rows] - old[rows])
+            figures = (None, None) if np.isnan(sizes[0]) else (float(sizes.mean()), float(sizes.max()))
+            found.append(Shift(way, len(rows), tuple((rows[:_SHOWN] + 1).tolist()), *figures))
+    return tuple(found)
+
+
 @dataclass(frozen=True)
 class _Answers:
     """One program's label for each row of the source, and the outcomes as its own labels spell them."""
 
     labels: Sequence[Label]
-    said: Array
+    predicted: Array
     outcomes: Outcomes | None
     notes: Sequence[str]
 
     @classmethod
     def of(cls, program: Program, cells: Cells, target: str | None, options: ReadOptions) -> "_Answers":
         inputs = read_inputs(cells, program, options)
-        said = _spread(Evaluation(program, inputs.columns, inputs.height).label_indices(), inputs)
+        predicted = _spread(Evaluation(program, inputs.columns, inputs.height).label_indices(), inputs)
         known, outcomes = (inputs, None) if target is None else read_outcomes(cells, program, target, options)
         outcomes = outcomes and replace(outcomes, classes=_spread(outcomes.classes, known))
-        return cls(program.decision().labels, said, outcomes, inputs.notes)
+        return cls(program.decision().labels, predicted, outcomes, inputs.notes)
 
     @property
     def strays(self) -> list[str]:
@@ -110,7 +173,7 @@ class _Answers:
             return None
         is_known = self.outcomes.classes >= 0
         real = self.outcomes.classes[is_known]
-        return float(np.mean(self.said[is_known] == real)) if (real < len(self.labels)).any() else None
+        return float(np.mean(self.predicted[is_known] == real)) if (real < len(self.labels)).any() else None
 
 
 def moves_of(
@@ -140,7 +203,7 @@ def _spread(indices: Array, read: Table) -> Array:
     """Indices for all the rows of the source, with -1 for those that were left out."""
     if read.kept_rows is None:
         return indices
-    spread = np.full(len(read.kept_rows), -1)
+    spread = np.full(len(read.kept_rows), -1, indices.dtype)
     spread[read.kept_rows] = indices
     return spread
 

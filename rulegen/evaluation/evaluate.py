@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from rulegen.evaluation.metrics import Performance, measure
+from rulegen.evaluation.classification import Performance, measure
+from rulegen.evaluation.regression import NumericPerformance, evaluate_number
 from rulegen.evaluation.tally import read_tally
 from rulegen.model import Program
 from rulegen.tables import ReadOptions
@@ -16,8 +17,10 @@ def evaluate(
     *,
     weights: str | None = None,
     **reading: Any,
-) -> Performance:
+) -> Performance | NumericPerformance:
     """`target` is the column of outcomes, by default the decision's name, and `weights` a column too."""
     needed = program.only(decision)
+    if needed.decision().policy.gives_number:
+        return evaluate_number(needed, table, target, weights, ReadOptions(**reading))
     found = read_tally(needed, table, target, weights, ReadOptions(**reading), ranked=True)
     return measure(needed, found.tally, found.table, found.target, found.notes)

@@ -1,4 +1,4 @@
-"""The figures that follow from a tally. Shares run from 0 to 1, and are None where they are undefined."""
+"""The metrics of classification. Shares run from 0 to 1, and are None where they are undefined."""
 
 import math
 from collections.abc import Sequence
@@ -8,14 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from rulegen.errors import CountsError
 from rulegen.evaluation.tally import Ranking, Tally
-from rulegen.interpreter.arrays import Array
-from rulegen.model import Counts, Decision, Label, Policy, Program, Value
-from rulegen.model.counts import COUNT_TOLERANCE, branch_probabilities
-from rulegen.model.seal import is_stale
+from rulegen.evaluation.tally import confusion_of as confusion_of  # TRANSITION
+from rulegen.model import Label, ProbabilitySource, Program, Value
+from rulegen.model.counts import branch_probabilities
 
 Interval = tuple[float, float]
+TRAINING_WARNING = (
+    "The file was counted on these rows. If it was learned from them, these are training figures."
+)
 _Z = 1.959964  # 95% of a normal distribution lies within this many deviations
 
 
@@ -26,25 +27,6 @@ class ClassFigures:
     said: float  # that were given this label
     precision: float | None
     recall: float | None
-
-
-@dataclass(frozen=True)
-class RuleFigures:
-    """`rate` is the share of the rule's rows with `outcome`: its label or, in a cross-table, the rarest."""
-
-    name: str
-    label: Label
-    outcome: Value
-    rows: float
-    by_outcome: tuple[float, ...]
-    rate: float | None
-    interval: Interval | None
-    lift: float | None
-    counts: Counts | None  # as the file has them
-
-    def to_dict(self) -> dict[str, Any]:
-        counts = self.counts and {"hits": self.counts.hits, "total": self.counts.total}
-        return vars(self) | {"counts": counts}
 
 
 @dataclass(frozen=True)
@@ -96,7 +78,7 @@ class Scores:
         square = np.pad(self.confusion, [(0, 0), (0, len(self.outcomes) - len(self.labels))])
         columns = zip(self._sizes, square.sum(axis=0).tolist(), square.diagonal().tolist(), strict=True)
         return tuple(
-            ClassFigures(label, rows, said, _share(right, said), _share(right, rows))
+            ClassFigures(label, rows, said, share_of(right, said), share_of(right, rows))
             for label, (rows, said, right) in zip(self.outcomes, columns, strict=True)
         )
 
@@ -110,72 +92,9 @@ class Scores:
         return [math.fsum(row) for row in self.confusion]
 
 
-@dataclass(frozen=True)
-class Performance(Scores):
-    """How one decision fares on one table, as a whole and rule by rule."""
-
-    decision: str
-    target: str
-    table: str
-    rules: tuple[RuleFigures, ...]
-    stale: bool
-    is_training: bool  # the file's counts are those of this very table, so it was likely learned from it
-
-    def __str__(self) -> str:
-        from rulegen.evaluation.metrics_text import performance_text
-
-        return performance_text(self)
-
-    def to_dict(self) -> dict[str, Any]:
-        own = {name: getattr(self, name) for name in ("decision", "target", "table", "stale", "is_training")}
-        return own | super().to_dict() | {"rules": [rule.to_dict() for rule in self.rules]}
-
-
-def measure(
-    program: Program, tally: Tally, table: str, target: str, notes: Sequence[str] = ()
-) -> Performance:
-    """`program` is `only` the decision that was tallied."""
-    decision = program.decision()
-    size = len(decision.labels)
-    is_cross = not tally.weights[:, :size].any()
-    shown = slice(size if is_cross else 0, None)
-    outcomes, weights = tally.outcomes[shown], tally.weights[:, shown]
-    notes, ranking = list(notes), None
-    if not is_cross:
-        notes += stray_notes(tally.outcomes, size, target)
-        try:
-            ranking = ranking_of(program, tally)
-        except CountsError:
-            notes.append("There is no AUC, since that needs current counts on every rule. --update recounts.")
-    rules = _rule_figures(decision, outcomes, weights, tally.rows, is_cross)
-    return Performance(
-        rows=int(tally.rows.sum()),
-        labels=decision.labels,
-        outcomes=outcomes,
-        confusion=tuple(map(tuple, confusion_of(decision, weights).tolist())),
-        auc=auc(ranking) if ranking else None,
-        log_loss=log_loss(ranking) if ranking and decision.policy is Policy.FIRST else None,
-        notes=tuple(notes),
-        decision=decision.name,
-        target=target,
-        table=table,
-        rules=rules,
-        stale=is_stale(program, decision.name),
-        is_training=not is_cross and all(map(_agrees_with_file, rules)),
-    )
-
-
-def confusion_of(decision: Decision, weights: Array) -> Array:
-    """From branches by outcomes to outcomes by labels."""
-    places = {label: place for place, label in enumerate(decision.labels)}
-    confusion = np.zeros((len(places), weights.shape[1]))
-    np.add.at(confusion, [places[rule.label] for rule in decision.branches], weights)
-    return confusion.T
-
-
 def ranking_of(program: Program, tally: Tally) -> Ranking | None:
     """Under `by first`, the rows of a branch share its probabilities, which must not be stale."""
-    if program.decision().policy is not Policy.FIRST:
+    if program.decision().policy.probabilities is not ProbabilitySource.COUNTS:
         return tally.ranking
     branches, classes = np.nonzero(tally.weights)
     return Ranking(
@@ -200,7 +119,7 @@ def log_loss(ranking: Ranking) -> float | None:
     if ranking.classes.max() >= ranking.probabilities.shape[1]:
         return None
     chances = ranking.probabilities[ranking.groups, ranking.classes]
-    return float(np.average(-np.log(chances), weights=ranking.weights))
+    return float(np.average(-np.log(chances.clip(1e-300)), weights=ranking.weights))
 
 
 def wilson(rate: float, rows: float) -> Interval:
@@ -211,35 +130,6 @@ def wilson(rate: float, rows: float) -> Interval:
     return max(0.0, min(rate, (middle - reach) / scale)), min(1.0, max(rate, (middle + reach) / scale))
 
 
-def _rule_figures(
-    decision: Decision, outcomes: Sequence[Value], weights: Array, rows: Array, is_cross: bool
-) -> tuple[RuleFigures, ...]:
-    shares = weights.sum(axis=0) / weights.sum()
-    rarest = int(np.where(shares > 0, shares, np.inf).argmin())
-    places = {outcome: place for place, outcome in enumerate(outcomes)}
-    figures = []
-    for at, (name, rule) in enumerate(zip(decision.branch_names, decision.branches, strict=True)):
-        place = rarest if is_cross else places[rule.label]
-        by_outcome = tuple(weights[at].tolist())
-        total = math.fsum(by_outcome)
-        rate = _share(by_outcome[place], total)
-        interval = None if rate is None else wilson(rate, int(rows[at]))
-        lift = None if rate is None else _share(rate, float(shares[place]))
-        figures.append(
-            RuleFigures(
-                name, rule.label, outcomes[place], total, by_outcome, rate, interval, lift, rule.counts
-            )
-        )
-    return tuple(figures)
-
-
-def _agrees_with_file(rule: RuleFigures) -> bool:
-    if rule.counts is None:
-        return False
-    pairs = ((rule.counts.total, rule.rows), (rule.counts.hits, (rule.rate or 0.0) * rule.rows))
-    return all(math.isclose(written, found, rel_tol=COUNT_TOLERANCE) for written, found in pairs)
-
-
 def stray_notes(outcomes: Sequence[Value], size: int, target: str) -> list[str]:
     """`outcomes` start with the decision's `size` labels."""
     strays = ", ".join(map(repr, outcomes[size : size + 5]))
@@ -248,5 +138,5 @@ def stray_notes(outcomes: Sequence[Value], size: int, target: str) -> list[str]:
     ] * bool(strays)
 
 
-def _share(part: float, whole: float) -> float | None:
+def share_of(part: float, whole: float) -> float | None:
     return part / whole if whole else None

@@ -1,21 +1,21 @@
-"""Count which rows reach which rule. Every figure and every count in a file comes from this small tally."""
+"""Count the rows of each rule and outcome. All figures and counts of labels come from this small tally."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from rulegen.model import OutcomeCounts
 from rulegen.errors import OptionError, TableError
 from rulegen.interpreter.arrays import Array
 from rulegen.interpreter.binding import bind_column
 from rulegen.interpreter.columns import Evaluation
-from rulegen.language.spelling import name_text
+from rulegen.interpreter.grouping import groups
 from rulegen.limits import MAX_CLASSES, MAX_WEIGHT
-from rulegen.model import ALWAYS, Decision, Input, Policy, Program, Rule, Type, Value
+from rulegen.model import ALWAYS, Decision, Input, Program, Rule, Type, Value
 from rulegen.model.counts import with_counts
-from rulegen.tables import Outcomes, ReadOptions, Table, read_cells, read_outcomes
-from rulegen.tables.cells import matching
+from rulegen.tables import Outcomes, ReadOptions, Table, matching, read_cells, read_outcomes
 from rulegen.text import counted, did_you_mean
 
 
@@ -34,13 +34,28 @@ class Tally:
     """`weights[branch, outcome]` weighs the rows that a branch decided, and `rows[branch]` counts them.
 
     The outcomes are the decision's labels, then whatever else the target holds. Scores differ from row to
-    row, so only a scoring decision needs a `ranking`.
+    row, so only a scoring decision needs a `ranking`. Under `by points` a branch has every row in which it
+    holds, so the branches overlap, and `by_label[label, outcome]` weighs the answers.
     """
 
     outcomes: tuple[Value, ...]
     weights: Array
     rows: Array
     ranking: Ranking | None = None
+    by_label: Array | None = None
+
+    @property
+    def height(self) -> int:
+        return int(self.rows.sum() if self.by_label is None else self.rows[-1])
+
+    @property
+    def totals(self) -> Array:
+        """The weight of each outcome."""
+        return np.asarray((self.weights if self.by_label is None else self.by_label).sum(axis=0))
+
+    def confusion(self, decision: Decision) -> Array:
+        """Outcomes by labels."""
+        return confusion_of(decision, self.weights) if self.by_label is None else self.by_label.T
 
 
 @dataclass(frozen=True)
@@ -53,38 +68,28 @@ class Reading:
     notes: tuple[str, ...]
 
 
-def recount(
-    program: Program,
-    table: Any,
-    target: str | None = None,
-    decision: str | None = None,
-    *,
-    weights: str | None = None,
-    **reading: Any,
-) -> Program:
-    """Count and seal a decision, and before it each that it builds on and that has a column of its name."""
-    options = ReadOptions(**reading)
-    source = table if is_remote(table) else read_cells(table, options)
-    *earlier, last = program.only(decision).decisions
-    columns = dict.fromkeys(source.columns)
-    # In file order, since a `chance` reads the counts of an earlier decision.
-    for name in (*(name for name in earlier if matching(name, columns)), last):
-        found = read_tally(program.only(name), source, target if name == last else None, weights, options)
-        strays = found.tally.outcomes[len(program.decisions[name].labels) :]
-        if not strays:
-            program = with_tally(program, name, found.tally, found.table)
-        elif name == last:
-            raise TableError(
-                f"Counts are of a decision's own labels, and {found.target!r} holds "
-                f"{', '.join(map(repr, strays[:5]))}, which {name!r} does not have. "
-                f"If these are labels too, list them all in its heading: decide {name_text(name)}: {{...}}"
-            )
-    return program
-
-
 def is_remote(table: Any) -> bool:
     """Whether this is a table in a database or in Spark, which can count its own rows."""
     return hasattr(type(table), "tally")
+
+
+def target_column(decision: Decision, source: Any, target: str | None, weights: str | None) -> str:
+    """`target`, or else the column that the decision was counted against, or else its namesake."""
+    name = (decision.counted and decision.counted.target) or decision.name
+    if target is None and not matching(name, dict.fromkeys(source.columns)):
+        raise TableError(
+            f"{source.name} has no column {name!r} to compare the rules with."
+            f"{did_you_mean(name, source.columns)} Name the column of outcomes with --target."
+        )
+    if not isinstance(weights, str | None):
+        raise OptionError("weights is the name of a column.")
+    return name if target is None else target
+
+
+def outcome_counts(decision: Decision, rule: Rule, target: str) -> OutcomeCounts | None:
+    """A rule's counts of outcomes, if they were counted against this column."""
+    counted = (decision.counted and decision.counted.target) or decision.name
+    return rule.outcome_counts if matching(counted, {target: None}) else None
 
 
 def read_tally(
@@ -97,16 +102,8 @@ def read_tally(
 ) -> Reading:
     """Tally the one answer of `program` against `target`, which by default is named like it."""
     source = table if is_remote(table) else read_cells(table, options)
-    name = program.decision().name
-    if target is None and not matching(name, dict.fromkeys(source.columns)):
-        raise TableError(
-            f"{source.name} has no column {name!r} to compare the rules with."
-            f"{did_you_mean(name, source.columns)} Name the column of outcomes with --target."
-        )
-    if not isinstance(weights, str | None):
-        raise OptionError("weights is the name of a column.")
-    target = name if target is None else target
-    if is_remote(source):
+    target = target_column(program.decision(), source, target, weights)
+    if is_remote(source) and not program.decision().policy.is_additive:
         return _remote_tally(program, source, target, weights, options)
     extra = [] if weights is None else [Input(weights, Type.NUMBER)]
     rows, outcomes = _outcomes(source, program, target, options, extra)
@@ -140,8 +137,11 @@ def tally_rows(
 ) -> Tally:
     """`classes` index `outcomes`. Without `ranked`, a scoring decision gets no AUC and saves a pass."""
     decision = evaluation.decision
-    tally = _tally(len(decision.branches), evaluation.branches(), outcomes, classes, weights)
-    if not ranked or decision.policy is Policy.FIRST:
+    if decision.policy.is_additive:
+        tally = _overlapping_tally(evaluation, outcomes, classes, weights)
+    else:
+        tally = _tally(len(decision.branches), evaluation.branches(), outcomes, classes, weights)
+    if not ranked or decision.policy.is_ordered:
         return tally
     weights = np.ones(len(classes)) if weights is None else weights
     return replace(
@@ -149,22 +149,44 @@ def tally_rows(
     )
 
 
+def fired_rows(evaluation: Evaluation) -> Iterator[Array]:
+    """For each branch, the rows that it decides or, if the policy is additive, those in which it holds."""
+    decision = evaluation.decision
+    if decision.policy.is_additive:
+        yield from (np.flatnonzero(evaluation.degrees(at)) for at in range(len(decision.rules)))
+        yield np.arange(evaluation.height)
+    else:
+        decided = dict(groups(evaluation.branches()))
+        yield from (decided.get(at, np.arange(0)) for at in range(len(decision.branches)))
+
+
+def _overlapping_tally(
+    evaluation: Evaluation, outcomes: Sequence[Value], classes: Array, weights: Array | None
+) -> Tally:
+    cells, sizes = [], []
+    for rows in fired_rows(evaluation):
+        cells.append(np.bincount(classes[rows], None if weights is None else weights[rows], len(outcomes)))
+        sizes.append(len(rows))
+    answers = _tally(len(evaluation.decision.labels), evaluation.label_indices(), outcomes, classes, weights)
+    return Tally(tuple(outcomes), np.array(cells, np.float64), np.array(sizes), by_label=answers.weights)
+
+
 def _remote_tally(
     program: Program, remote: Any, target: str, weights: str | None, options: ReadOptions
 ) -> Reading:
     """The engine groups the rows by branch and outcome. Those groups are then read as a small table."""
     decision = program.decision()
-    groups = remote.tally(program, target, weight=weights)
-    if not groups["truth"].count():
+    found = remote.tally(program, target, weight=weights)
+    if not found["truth"].count():
         raise TableError(f"{remote.name} has no row with a value in {target!r}.")
-    labels = Decision("truth", (), Rule(ALWAYS, decision.default.label), declared_labels=decision.labels)
+    labels = Decision("truth", (), Rule(ALWAYS, decision.labels[0]), declared_labels=decision.labels)
     extra = [Input(name, Type.NUMBER) for name in ("branch", "rows", "weight")]
-    table, outcomes = _outcomes(groups, Program((labels,)), "truth", options, extra)
+    table, outcomes = _outcomes(found, Program((labels,)), "truth", options, extra)
     branches, rows, amounts = (bind_column(each, table.columns[each.name], None) for each in extra)
     amounts = checked_weights(amounts, repr(weights))
     size = len(decision.branches)
     tally = _tally(size, branches.astype(np.int64), outcomes.labels, outcomes.classes, amounts, rows)
-    blank = int(groups["rows"].sum() - tally.rows.sum())
+    blank = int(found["rows"].sum() - tally.rows.sum())
     notes = (f"Left out {counted(blank, 'row')} with no {target!r}.",) if blank else ()
     return Reading(tally, remote.name, target, notes)
 
@@ -177,9 +199,19 @@ def _tally(
     weights: Array | None,
     rows: Array | None = None,
 ) -> Tally:
-    cells = np.bincount(branches * len(outcomes) + classes, weights, size * len(outcomes)).reshape(size, -1)
+    cells = np.bincount(
+        branches.astype(np.intp) * len(outcomes) + classes, weights, size * len(outcomes)
+    ).reshape(size, -1)
     sizes = cells.sum(axis=1) if weights is None else np.bincount(branches, rows, size)
     return Tally(tuple(outcomes), cells.astype(np.float64), sizes.astype(np.int64))
+
+
+def confusion_of(decision: Decision, weights: Array) -> Array:
+    """From branches by outcomes to outcomes by labels."""
+    places = {label: place for place, label in enumerate(decision.labels)}
+    confusion = np.zeros((len(places), weights.shape[1]))
+    np.add.at(confusion, [places[rule.label] for rule in decision.branches], weights)
+    return confusion.T
 
 
 def checked_weights(weights: Array, name: str) -> Array:

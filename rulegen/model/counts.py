@@ -1,11 +1,11 @@
 """From tallies of rows to a decision's counts, and from counts to probabilities."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from rulegen.errors import CountsError
-from rulegen.model.decisions import Counted, Counts, Decision, Rule
+from rulegen.model.decisions import Counted, Counts, Decision, OutcomeCounts, Rule
 from rulegen.model.program import Program
 from rulegen.model.seal import is_stale, seal_of
 from rulegen.model.statements import Place
@@ -17,15 +17,46 @@ RECOUNT = "rulegen evaluate RULES TABLE --update"
 
 
 def with_counts(program: Program, name: str, tallies: Sequence[Sequence[float]], table: str) -> Program:
-    """Count and seal a decision. `tallies[branch][label]` weighs the rows that the branch decided."""
+    """Count and seal a decision. `tallies[branch][label]` weighs the rows on which the branch fired."""
     decision = program.decision(name)
-    *rules, default = (
-        replace(rule, counts=_counts(rule, decision.labels, tally))
+    branches = (
+        replace(rule, counts=_counts(rule, decision.labels, tally), outcome_counts=None)
         for rule, tally in zip(decision.branches, tallies, strict=True)
     )
+    return _sealed(program, decision, branches, table, None)
+
+
+def with_outcome_counts(
+    program: Program, name: str, counts: Iterable[OutcomeCounts], table: str, target: str
+) -> Program:
+    """Count and seal a decision, branch by branch, on outcomes that are not its labels."""
+    decision = program.decision(name)
+    branches = (
+        replace(rule, counts=None, outcome_counts=_tidied(each))
+        for rule, each in zip(decision.branches, counts, strict=True)
+    )
+    return _sealed(program, decision, branches, table, None if target == name else target)
+
+
+def _sealed(
+    program: Program, decision: Decision, branches: Iterable[Rule], table: str, target: str | None
+) -> Program:
+    *rules, default = branches
     place = decision.counted.place if decision.counted else Place()
-    counted = Counted(table, seal_of(program, name), place=place)
+    counted = Counted(table, seal_of(program, decision.name), target, place=place)
     return program.replacing(replace(decision, rules=tuple(rules), default=default, counted=counted))
+
+
+def _tidied(counts: OutcomeCounts) -> OutcomeCounts:
+    rows = tuple((value, _tidy(count)) for value, count in counts.rows if count)
+    total = _tidy(math.fsum(count for _, count in rows) if rows else counts.total)
+    if counts.mean is None or counts.sd is None:
+        return OutcomeCounts(total, rows)
+    # The mean gets the decimals that give the sd four digits.
+    decimals = 3 - math.floor(math.log10(counts.sd)) if counts.sd > 1e-9 * abs(counts.mean) else None
+    if decimals is None:
+        return OutcomeCounts(total, rows, float(f"{counts.mean:.9g}"), 0.0)
+    return OutcomeCounts(total, rows, round(counts.mean, decimals), round(counts.sd, decimals))
 
 
 def _counts(rule: Rule, labels: Sequence[Label], tally: Sequence[float]) -> Counts:

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from rulegen.check.findings import Finding
 from rulegen.errors import CountsError, TableError
-from rulegen.evaluation.metrics import Performance
+from rulegen.evaluation.classification import Performance
 from rulegen.model import Program
 from rulegen.pages.trials import Sample, Trial
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from rulegen.evaluation.metrics import Performance
+from rulegen.evaluation.classification import Performance
 from rulegen.model import Value
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from rulegen.check.check import check
 from rulegen.errors import TableError
-from rulegen.evaluation.metrics import Performance, measure
+from rulegen.evaluation.classification import Performance, measure
 from rulegen.evaluation.tally import Tally
 from rulegen.limits import MAX_CLASSES
 from rulegen.model import Decision, Program, Value, tests_in

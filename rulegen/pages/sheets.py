@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from rulegen.evaluation.metrics import Interval, Performance
+from rulegen.evaluation.classification import Performance
+from rulegen.evaluation.metrics import Interval
 from rulegen.model import Decision, Program, Value
 from rulegen.model.seal import is_stale
 from rulegen.pages.trials import Trial

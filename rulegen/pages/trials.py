@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from rulegen.errors import CountsError, TableError
-from rulegen.evaluation.metrics import Performance, measure
+from rulegen.evaluation.classification import Performance, measure
 from rulegen.evaluation.tally import Tally, checked_weights, tally_rows, with_tally
 from rulegen.interpreter.arrays import Array, text_codes
 from rulegen.interpreter.binding import bind_column
@@ -16,8 +16,7 @@ from rulegen.interpreter.columns import Evaluation
 from rulegen.model import Input, Policy, Program, Type
 from rulegen.model.counts import branch_probabilities
 from rulegen.pages.plots import Spread
-from rulegen.tables import Outcomes, ReadOptions, Table, read_cells, read_outcomes
-from rulegen.tables.cells import matching
+from rulegen.tables import Outcomes, ReadOptions, Table, matching, read_cells, read_outcomes
 
 
 @dataclass(frozen=True)

@@ -70,7 +70,7 @@ def test_actions_against_outcomes_give_a_cross_table():
     assert (result.is_cross, result.accuracy, result.outcomes) == (True, None, ("bad", "good"))
     assert result.confusion == ((4, 2), (1, 13))
     assert [(rule.outcome, rule.rate) for rule in result.rules] == [("bad", 4 / 5), ("bad", 2 / 15)]
-    assert '"review"       4 (80.0%)   1 (20.0%)' in str(result)
+    assert '"review"            4 (80.0%)   1 (20.0%)' in str(result)
     with pytest.raises(rulegen.TableError, match="--target"):
         rules.evaluate(TABLE)
 

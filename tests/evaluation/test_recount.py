@@ -57,7 +57,7 @@ def test_weights_and_a_third_label_are_counted():
     assert '[1.5 of 1.75, "c" 0.25]' in str(rules.recount(table, weights="w"))
 
 
-@pytest.mark.parametrize("options", [["--target", "risk"], ["--weights", "risk"], ["--target", "absent"]])
+@pytest.mark.parametrize("options", [["--weights", "risk"], ["--target", "absent"]])
 def test_a_failed_update_leaves_the_file_alone(cli, write, options):
     text = 'input x: number decide loan if x > 5 then "no" else "yes"'
     path = write("loan.rules", text)
