@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from rulegen.evaluation.tally import outcome_counts
 from rulegen.errors import CountsError
 from rulegen.evaluation.metrics import (
     TRAINING_WARNING,
@@ -27,7 +26,7 @@ from rulegen.evaluation.metrics_text import (
     interval_text,
     score_lines,
 )
-from rulegen.evaluation.tally import Tally
+from rulegen.evaluation.tally import Tally, outcome_counts
 from rulegen.interpreter.arrays import Array
 from rulegen.language.spelling import name_text, value_text
 from rulegen.model import Counts, Decision, Label, ProbabilitySource, Program, Value

@@ -7,11 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from rulegen.evaluation.tally import outcome_counts
-from rulegen.evaluation.metrics import share_of
 from rulegen.errors import TableError
-from rulegen.evaluation.metrics import TRAINING_WARNING, auc
-from rulegen.evaluation.tally import Ranking, checked_weights, fired_rows, target_column
+from rulegen.evaluation.metrics import TRAINING_WARNING, auc, share_of
+from rulegen.evaluation.tally import Ranking, checked_weights, fired_rows, outcome_counts, target_column
 from rulegen.interpreter.arrays import Array
 from rulegen.interpreter.binding import bind_column
 from rulegen.interpreter.columns import Evaluation

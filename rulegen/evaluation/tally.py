@@ -6,14 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from rulegen.model import OutcomeCounts
 from rulegen.errors import OptionError, TableError
 from rulegen.interpreter.arrays import Array
 from rulegen.interpreter.binding import bind_column
 from rulegen.interpreter.columns import Evaluation
 from rulegen.interpreter.grouping import groups
 from rulegen.limits import MAX_CLASSES, MAX_WEIGHT
-from rulegen.model import ALWAYS, Decision, Input, Program, Rule, Type, Value
+from rulegen.model import ALWAYS, Decision, Input, OutcomeCounts, Program, Rule, Type, Value
 from rulegen.model.counts import with_counts
 from rulegen.tables import Outcomes, ReadOptions, Table, matching, read_cells, read_outcomes
 from rulegen.text import counted, did_you_mean
