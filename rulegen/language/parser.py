@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable
 from functools import cache
 from importlib.resources import files
+from pathlib import Path
 from typing import Any, BinaryIO
 
 from lark import Lark, UnexpectedInput, UnexpectedToken
@@ -38,6 +39,8 @@ def _parser() -> Lark:
     return Lark(
         files("rulegen.grammar").joinpath("rules.lark").read_text("utf-8"),
         parser="lalr",
+        # Building the tables takes longer than most commands. They are a pickle, so they stay with the code.
+        cache=str(Path(__file__).with_name("__pycache__") / "parser.lark"),
         transformer=_Callbacks(),
         lexer_callbacks={"COMMENT": lambda token: _current.builder.source.comments.append(token)},
     )
