@@ -14,8 +14,8 @@ from playwright.sync_api import sync_playwright
 
 import rulegen
 from rulegen.pages.server import listen
-from rulegen.pages.trials import Sample
-from rulegen.pages.workbench import Workbench
+from rulegen.pages.table_evaluation import EvaluationTable
+from rulegen.pages.workbench.actions import Workbench
 from rulegen.tables import ReadOptions
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -32,7 +32,7 @@ def chromium():
 
 @contextmanager
 def workbench_page(browser, rules, table):
-    server, address = listen(Workbench(rules, Sample(table, None, None, ReadOptions())))
+    server, address = listen(Workbench(rules, EvaluationTable(table, None, None, ReadOptions())))
     threading.Thread(target=server.serve_forever, daemon=True).start()
     page = browser.new_page(viewport={"width": 1280, "height": 760})
     page.goto(address)

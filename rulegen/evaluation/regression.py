@@ -9,7 +9,14 @@ import numpy as np
 
 from rulegen.errors import TableError
 from rulegen.evaluation.metrics import TRAINING_WARNING, auc, share_of
-from rulegen.evaluation.tally import Ranking, checked_weights, fired_rows, outcome_counts, target_column
+from rulegen.evaluation.tally import (
+    Ranking,
+    fired_rows,
+    outcome_counts,
+    target_column,
+    weight_inputs,
+    weights_in,
+)
 from rulegen.interpreter.arrays import Array
 from rulegen.interpreter.binding import bind_column
 from rulegen.interpreter.columns import Evaluation
@@ -202,11 +209,8 @@ def evaluate_number(
     """Measure the one answer of `program` against `target`, which by default is named like it."""
     cells = read_cells(table, options)
     target = target_column(program.decision(), cells, target, weights)
-    extra = [] if weights is None else [Input(weights, Type.NUMBER)]
-    rows, actual, classes = read_numeric_outcomes(cells, program, target, options, extra)
-    amounts = None
-    for column in extra:
-        amounts = checked_weights(bind_column(column, rows.columns[column.name], None), repr(column.name))
+    rows, actual, classes = read_numeric_outcomes(cells, program, target, options, weight_inputs(weights))
+    amounts = weights_in(rows, weights)
     evaluation = Evaluation(program, rows.columns, rows.height)
     return measure_number(evaluation, actual, amounts, rows.name, target, rows.notes, classes)
 

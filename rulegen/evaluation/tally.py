@@ -14,7 +14,7 @@ from rulegen.interpreter.grouping import groups
 from rulegen.limits import MAX_CLASSES, MAX_WEIGHT
 from rulegen.model import ALWAYS, Decision, Input, OutcomeCounts, Program, Rule, Type, Value
 from rulegen.model.counts import with_counts
-from rulegen.tables import Outcomes, ReadOptions, Table, matching, read_cells, read_outcomes
+from rulegen.tables import Outcomes, ReadOptions, Table, matching, read_cells, read_inputs, read_outcomes
 from rulegen.text import counted, did_you_mean
 
 
@@ -67,6 +67,15 @@ class Reading:
     notes: tuple[str, ...]
 
 
+@dataclass(frozen=True)
+class LabelledRows:
+    """A decision's inputs, with each row's outcome and weight where there are any."""
+
+    table: Table
+    outcomes: Outcomes | None
+    weights: Array | None
+
+
 def is_remote(table: Any) -> bool:
     """Whether this is a table in a database or in Spark, which can count its own rows."""
     return hasattr(type(table), "tally")
@@ -104,14 +113,36 @@ def read_tally(
     target = target_column(program.decision(), source, target, weights)
     if is_remote(source) and not program.decision().policy.is_additive:
         return _remote_tally(program, source, target, weights, options)
-    extra = [] if weights is None else [Input(weights, Type.NUMBER)]
-    rows, outcomes = _outcomes(source, program, target, options, extra)
-    amounts = None
-    if weights is not None:
-        amounts = checked_weights(bind_column(extra[0], rows.columns[weights], None), repr(weights))
-    evaluation = Evaluation(program, rows.columns, rows.height)
-    tally = tally_rows(evaluation, outcomes.labels, outcomes.classes, amounts, ranked=ranked)
-    return Reading(tally, rows.name, outcomes.name, rows.notes)
+    rows = read_labelled(source, program, target, weights, options)
+    assert rows.outcomes is not None
+    evaluation = Evaluation(program, rows.table.columns, rows.table.height)
+    tally = tally_rows(evaluation, rows.outcomes.labels, rows.outcomes.classes, rows.weights, ranked=ranked)
+    return Reading(tally, rows.table.name, rows.outcomes.name, rows.table.notes)
+
+
+def read_labelled(
+    source: Any, program: Program, target: str | None, weights: str | None, options: ReadOptions
+) -> LabelledRows:
+    """The rows that have a value in `target`. With no target, every row."""
+    extra = weight_inputs(weights)
+    if target is None:
+        further = (each for each in extra if each.name not in program.inputs)
+        table = read_inputs(source, replace(program, statements=(*further, *program.statements)), options)
+        return LabelledRows(table, None, weights_in(table, weights))
+    table, outcomes = _outcomes(source, program, target, options, extra)
+    return LabelledRows(table, outcomes, weights_in(table, weights))
+
+
+def weight_inputs(weights: str | None) -> list[Input]:
+    """The column of weights, as an input to read beside those of the rules."""
+    return [] if weights is None else [Input(weights, Type.NUMBER)]
+
+
+def weights_in(table: Table, weights: str | None) -> Array | None:
+    if weights is None:
+        return None
+    column = bind_column(Input(weights, Type.NUMBER), table.columns[weights], None)
+    return checked_weights(column, repr(weights))
 
 
 def _outcomes(

@@ -9,7 +9,7 @@ from rulegen.interpreter.arrays import Array
 from rulegen.interpreter.row import membership
 from rulegen.model import Term, Value
 from rulegen.pages.axis import Axis, DateAxis
-from rulegen.pages.knobs import Corner, Knob, Threshold
+from rulegen.pages.editable_literals import Corner, EditableLiteral, Threshold
 
 MAX_STACKED = 6  # more classes than this are not told apart in a histogram
 _BINS = 50
@@ -21,7 +21,7 @@ Point = tuple[float, float]
 
 
 @dataclass(frozen=True)
-class Spread:
+class Distribution:
     """A number's values in a table, and each row's class as an index into `labels`."""
 
     values: Array
@@ -59,10 +59,10 @@ class Shape:
 class Plot:
     name: str
     axis: Axis
-    knobs: Sequence[Knob]
+    literals: Sequence[EditableLiteral]
     shapes: list[Shape]
     bars: list[Bar]
-    step: float  # by which a knob moves
+    step: float  # by which a literal moves
     blank: int
     beyond: int
 
@@ -76,39 +76,39 @@ class Plot:
 
     @property
     def thresholds(self) -> list[Threshold]:
-        return [knob for knob in self.knobs if isinstance(knob, Threshold)]
+        return [literal for literal in self.literals if isinstance(literal, Threshold)]
 
     @property
     def cuts(self) -> set[float]:
         """Where the thresholds lie. Those that the eye could not tell apart share a line."""
-        return {round(self.axis.share(knob.value), 3) for knob in self.thresholds}
+        return {round(self.axis.share(literal.value), 3) for literal in self.thresholds}
 
 
 def plot_of(
-    name: str, knobs: Sequence[Knob], spread: Spread | None, ends: tuple[float, float] | None = None
+    name: str, literals: Sequence[EditableLiteral], data: Distribution | None, ends: Point | None = None
 ) -> Plot:
-    """Without `ends`, the axis spans the knobs and the bulk of the values."""
-    kind = DateAxis if isinstance(knobs[0], Threshold) and knobs[0].is_date else Axis
+    """Without `ends`, the axis spans the literals and the bulk of the values."""
+    kind = DateAxis if isinstance(literals[0], Threshold) and literals[0].is_date else Axis
     axis = (
         kind(*ends)
         if ends
-        else kind.around([*(knob.value for knob in knobs), *(spread.bulk if spread else ())])
+        else kind.around([*(literal.value for literal in literals), *(data.bulk if data else ())])
     )
-    shapes = _shapes([knob for knob in knobs if isinstance(knob, Corner)], axis)
+    shapes = _shapes([literal for literal in literals if isinstance(literal, Corner)], axis)
     step = axis.step(_STEPS)
-    if spread is None:
-        return Plot(name, axis, knobs, shapes, [], step, 0, 0)
-    inside = (spread.values >= axis.low) & (spread.values <= axis.high)
-    blank = int(np.isnan(spread.values).sum())
-    if spread.classes is None or np.count_nonzero(np.bincount(spread.classes)) > MAX_STACKED:
-        shown = Spread(spread.values[inside])
+    if data is None:
+        return Plot(name, axis, literals, shapes, [], step, 0, 0)
+    inside = (data.values >= axis.low) & (data.values <= axis.high)
+    blank = int(np.isnan(data.values).sum())
+    if data.classes is None or np.count_nonzero(np.bincount(data.classes)) > MAX_STACKED:
+        shown = Distribution(data.values[inside])
     else:
-        shown = Spread(spread.values[inside], spread.classes[inside], spread.labels)
+        shown = Distribution(data.values[inside], data.classes[inside], data.labels)
     beyond = len(inside) - len(shown.values) - blank
     is_whole = np.array_equal(shown.values, np.round(shown.values))
     if is_whole and not shapes and len(shown.values):
         step = max(step, 1.0)  # between whole numbers, a threshold changes nothing
-    return Plot(name, axis, knobs, shapes, _bars(shown, axis, is_whole), step, blank, beyond)
+    return Plot(name, axis, literals, shapes, _bars(shown, axis, is_whole), step, blank, beyond)
 
 
 def degrees_at(plot: Plot, value: float | None) -> dict[str, Point]:
@@ -119,15 +119,15 @@ def degrees_at(plot: Plot, value: float | None) -> dict[str, Point]:
     }
 
 
-def _bars(spread: Spread, axis: Axis, is_whole: bool) -> list[Bar]:
-    values, step = spread.values, axis.step(_BINS)
+def _bars(data: Distribution, axis: Axis, is_whole: bool) -> list[Bar]:
+    values, step = data.values, axis.step(_BINS)
     if is_whole and step <= 1:
         edges = np.array([*axis.multiples(1.0), np.ceil(axis.high) + 1]) - 0.5  # a bar on each whole number
     else:
         edges = np.array(axis.multiples(step))
     stacks: dict[Value | None, Array] = {None: values}
-    if spread.classes is not None and len(values):
-        stacks = {spread.labels[at]: values[spread.classes == at] for at in np.unique(spread.classes)}
+    if data.classes is not None and len(values):
+        stacks = {data.labels[at]: values[data.classes == at] for at in np.unique(data.classes)}
     heights = np.array([np.histogram(part, edges)[0] for part in stacks.values()])
     tops = heights.cumsum(axis=0)
     most = tops.max()

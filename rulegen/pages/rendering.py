@@ -19,7 +19,7 @@ def render(template: str, **context: Any) -> str:
 
 
 def asset(name: str) -> Markup:
-    """A style sheet or script of ours, as it stands."""
+    """A style rule_table or script of ours, as it stands."""
     environment = _environment()
     assert environment.loader is not None
     return Markup(environment.loader.get_source(environment, name)[0])

@@ -1,25 +1,14 @@
 """Say a condition in English."""
 
 from datetime import date
+from typing import assert_never
 
 from markupsafe import Markup
 
 from rulegen.interpreter.cells import is_blank
 from rulegen.language.spelling import value_text
-from rulegen.model import (
-    And,
-    Compare,
-    IsMissing,
-    IsTerm,
-    Literal,
-    Member,
-    Normal,
-    Or,
-    Reference,
-    Test,
-    Value,
-    compare,
-)
+from rulegen.language.writer import formula_text
+from rulegen.model import And, Compare, HasText, IsMissing, IsTerm, Literal, Member, Normal, Or, Test, Value
 
 MAX_VALUES = 100
 
@@ -41,18 +30,19 @@ def cell(value: object) -> str:
 
 
 def sentence(condition: Normal) -> Markup:
-    """Neighbouring tests of one name share their subject: "age is above 30 and at most 40"."""
+    """Neighbouring tests of one subject share it: "age is above 30 and at most 40"."""
     if not isinstance(condition, And | Or):
-        return Markup('<bdi class="name">{}</bdi> is {}').format(condition.name, _predicate(condition))
-    clauses, subject = [], None
+        subject = getattr(condition.subject, "name", None) or formula_text(condition.subject)
+        return Markup('<bdi class="name">{}</bdi> is {}').format(subject, _predicate(condition))
+    clauses, last = [], None
     for part in condition.parts:
         if isinstance(part, And | Or):
             clauses.append(Markup("({})").format(sentence(part)))
-            subject = None
+            last = None
         else:
-            clauses.append(_predicate(part) if part.name == subject else sentence(part))
+            clauses.append(_predicate(part) if part.subject == last else sentence(part))
             # After a list of values, the next test would read as one more of them.
-            subject = None if isinstance(part, Member) else part.name
+            last = None if isinstance(part, Member) else part.subject
     return Markup(" and " if isinstance(condition, And) else " or ").join(clauses)
 
 
@@ -60,8 +50,10 @@ def _predicate(test: Test) -> Markup:
     match test:
         case Compare(_, op, Literal(value)):
             return (_DATE_RELATIONS if isinstance(value, date) else _RELATIONS)[op] + _value(value)
-        case Member(Reference(name), (value,), negated):
-            return _predicate(compare(name, "!=" if negated else "=", value))
+        case Compare(_, op, other):
+            return _RELATIONS[op] + _value(formula_text(other))
+        case Member(subject, (value,), negated):
+            return _predicate(Compare(subject, "!=" if negated else "=", Literal(value)))
         case Member(_, values, negated):
             listed = Markup(", ").join(map(_value, values[:MAX_VALUES]))
             more = f" and {len(values) - MAX_VALUES:,} more values" if len(values) > MAX_VALUES else ""
@@ -70,7 +62,10 @@ def _predicate(test: Test) -> Markup:
             return Markup("not missing" if negated else "missing")
         case IsTerm(_, term, negated):
             return ("not " if negated else "") + Markup('<bdi class="term">{}</bdi>').format(term)
-    raise NotImplementedError(test)  # TRANSITION
+        case HasText(_, match, text, negated):
+            return f"{'no ' * negated}text that {match} " + _value(text)
+        case _:
+            assert_never(test)
 
 
 def _value(value: Value) -> Markup:

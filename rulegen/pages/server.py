@@ -23,10 +23,10 @@ except ImportError as error:
 from rulegen.exporters.sql.dialects import DIALECTS
 from rulegen.files import PathLike
 from rulegen.limits import MAX_RULES_BYTES
-from rulegen.pages.panels import Controls
 from rulegen.pages.rendering import asset, render
-from rulegen.pages.trials import Sample
-from rulegen.pages.workbench import ChangedOnDisk, Workbench
+from rulegen.pages.table_evaluation import EvaluationTable
+from rulegen.pages.workbench.actions import ChangedOnDisk, Workbench
+from rulegen.pages.workbench.panels import Controls
 from rulegen.tables import ReadOptions
 
 LOOPBACK = "127.0.0.1"
@@ -55,10 +55,10 @@ def serve(
     **reading: Any,
 ) -> None:
     """Run the workbench for a .rules file until interrupted. `announce` is given its address."""
-    sample = None if table is None else Sample(table, target, weights, ReadOptions(**reading))
+    source = None if table is None else EvaluationTable(table, target, weights, ReadOptions(**reading))
     # Other users can see a browser's command line, so it gets an address that works only once.
     ticket = secrets.token_urlsafe(16)
-    server, address = listen(Workbench(path, sample, decision), port, [ticket] if browser else [])
+    server, address = listen(Workbench(path, source, decision), port, [ticket] if browser else [])
     announce(address)
     if browser:
         # In a thread, because some browsers do not return until they are closed.
@@ -127,7 +127,7 @@ def _routes(workbench: Workbench) -> Blueprint:
     def page() -> str:
         file = workbench.load()
         return render(
-            "workbench", name=workbench.path.name, sample=workbench.sample, dialects=DIALECTS, file=file
+            "workbench", name=workbench.path.name, source=workbench.source, dialects=DIALECTS, file=file
         )
 
     @routes.get("/<any(workbench, editor):name>.js")

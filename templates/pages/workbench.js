@@ -134,7 +134,7 @@ function moveTo(held, wanted) {
   if (value === held.value) return;
   held.value = value;
   const { text, name, knob, step } = held;
-  if (knob) slide = { text, knob: { name, knob: +knob, value, step, linked: state.linked } };
+  if (knob) slide = { text, knob: { name, literal: +knob, value, step, linked: state.linked } };
   else state.case = { ...state.case, [name]: held.isDate ? new Date(value * DAY).toISOString().slice(0, 10) : String(value) };
   refresh();
 }

@@ -3,8 +3,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from rulegen.pages.trials import Sample
-from rulegen.pages.workbench import Workbench
+from rulegen.pages.table_evaluation import EvaluationTable
+from rulegen.pages.workbench.actions import Workbench
 from rulegen.tables import ReadOptions
 
 LOANS = """\
@@ -94,6 +94,8 @@ def files(write):
 @pytest.fixture(scope="session")
 def bench():
     def bench(rules, table=None, target=None, weights=None):
-        return Workbench(rules, None if table is None else Sample(table, target, weights, ReadOptions()))
+        return Workbench(
+            rules, None if table is None else EvaluationTable(table, target, weights, ReadOptions())
+        )
 
     return bench

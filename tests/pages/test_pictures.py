@@ -3,10 +3,10 @@ import pytest
 
 import rulegen
 from rulegen.pages.axis import Axis
-from rulegen.pages.chain import chain_of
-from rulegen.pages.flow import MAX_BANDS, TRUNK, flow_of
-from rulegen.pages.knobs import knobs_of
-from rulegen.pages.plots import Spread, plot_of
+from rulegen.pages.editable_literals import editable_literals
+from rulegen.pages.plots import Distribution, plot_of
+from rulegen.pages.report.chain import chain_of
+from rulegen.pages.report.flow import MAX_BANDS, TRUNK, flow_of
 
 
 @pytest.mark.parametrize(
@@ -43,7 +43,7 @@ def test_a_line_that_skips_a_layer_has_a_passage_through_it(policy):
 
 def test_an_extreme_value_stays_off_the_plot(policy):
     values = np.array([*range(20_000, 70_000, 100), 987_654_321, np.inf, np.nan])
-    plot = plot_of("income", knobs_of(policy.program)["income"], Spread(values))
+    plot = plot_of("income", editable_literals(policy.program)["income"], Distribution(values))
     assert (plot.axis.low, plot.axis.high, plot.beyond, plot.blank) == (20_000, 80_000, 2, 1)
     low = dict(plot.shapes[0].upper)
     assert (low[plot.axis.share(25_000)], low[plot.axis.share(40_000)]) == (1, 0)

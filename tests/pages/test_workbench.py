@@ -4,8 +4,8 @@ from generate import frame_of, generate_program, generate_rows
 import rulegen
 from rulegen.check.check import check
 from rulegen.language.writer import write as rules_text
-from rulegen.pages.panels import Controls
-from rulegen.pages.workbench import ChangedOnDisk
+from rulegen.pages.workbench.actions import ChangedOnDisk
+from rulegen.pages.workbench.panels import Controls
 
 TABS = ("rules", "moved", "simulator", "case")
 POLICY = '\nlet risk = chance(status, "bad") decide loan if risk > 0.4 then "no" else "yes"\n'
@@ -168,7 +168,7 @@ def test_a_check_gives_way_to_the_next_edit(loans, files, monkeypatch):
         loans.view(text + "# more", text, Controls())
         return check(program)
 
-    monkeypatch.setattr("rulegen.pages.workbench.check", interrupted)
+    monkeypatch.setattr("rulegen.pages.workbench.actions.check", interrupted)
     assert loans.check(text) == {}
 
 

@@ -1,4 +1,4 @@
-"""A text in the workbench, parsed, recounted and tried on the table."""
+"""A text in the workbench, parsed, recounted and evaluated on the table."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,42 +7,42 @@ from rulegen.check.findings import Finding
 from rulegen.errors import CountsError, TableError
 from rulegen.evaluation.classification import Performance
 from rulegen.model import Program
-from rulegen.pages.trials import Sample, Trial
+from rulegen.pages.table_evaluation import DecisionRun, EvaluationTable
 
 
 @dataclass(frozen=True)
-class Draft:
-    """Rules that do not fit the table can still be tried on a case and saved. `misfit` says what is amiss."""
+class RulesDraft:
+    """Rules that do not fit the table can still explain a case and be saved. `table_fault` says why not."""
 
     parsed: Program
     program: Program  # with the table's counts
     answer: str
-    trials: dict[str, Trial]
-    misfit: Finding | None = None
+    runs: dict[str, DecisionRun]
+    table_fault: Finding | None = None
 
     @classmethod
-    def of(cls, parsed: Program, decision: str | None, sample: Sample | None) -> "Draft":
+    def of(cls, parsed: Program, decision: str | None, source: EvaluationTable | None) -> "RulesDraft":
         answer = parsed.decision(decision).name if decision else parsed.answers[-1]
-        if sample is None:
+        if source is None:
             return cls(parsed, parsed, answer, {})
         try:
-            program, trials = sample.recounted(parsed, answer)
+            program, runs = source.recounted(parsed, answer)
         except (TableError, CountsError) as error:
             lines = (each.place.line for name, each in parsed.inputs.items() if repr(name) in str(error))
             return cls(parsed, parsed, answer, {}, Finding("warning", "table", next(lines, 0), str(error)))
-        return cls(parsed, program, answer, trials)
+        return cls(parsed, program, answer, runs)
 
     @property
     def needed(self) -> Program:
         return self.program.only(self.answer)
 
     @property
-    def trial(self) -> Trial | None:
-        return self.trials.get(self.answer)
+    def run(self) -> DecisionRun | None:
+        return self.runs.get(self.answer)
 
     @cached_property
     def performances(self) -> dict[str, Performance | None]:
-        return {name: trial.performance(self.program) for name, trial in self.trials.items()}
+        return {name: run.performance(self.program) for name, run in self.runs.items()}
 
     @property
     def scored(self) -> Performance | None:

@@ -7,22 +7,22 @@ from rulegen.evaluation.classification import Performance
 from rulegen.evaluation.metrics import Interval
 from rulegen.model import Decision, Program, Value
 from rulegen.model.seal import is_stale
-from rulegen.pages.trials import Trial
+from rulegen.pages.table_evaluation import DecisionRun
 
 
 @dataclass(frozen=True)
-class Measure:
+class RuleMeasure:
     rows: float
     rate: float | None = None
     interval: Interval | None = None
 
 
 @dataclass(frozen=True)
-class Column:
+class FigureColumn:
     """A measure for each branch that has one. A rate is of the rule's label, or else of `outcome`."""
 
     title: str
-    measures: Sequence[Measure | None]
+    measures: Sequence[RuleMeasure | None]
     has_rates: bool = True
     outcome: Value | None = None
     is_stale: bool = False
@@ -33,9 +33,9 @@ class Column:
 
 
 @dataclass(frozen=True)
-class Sheet:
+class RuleTable:
     decision: Decision
-    columns: Sequence[Column]
+    columns: Sequence[FigureColumn]
 
     @property
     def most_rows(self) -> list[float]:
@@ -43,19 +43,23 @@ class Sheet:
         return [max(column.rows) or 1.0 for column in self.columns]
 
 
-def filed_columns(program: Program, decision: Decision) -> list[Column]:
+def file_columns(program: Program, decision: Decision) -> list[FigureColumn]:
     """The file's own counts, if it has any."""
     counts = [rule.counts for rule in decision.branches]
     measures = [
-        Measure(each.total, each.hits / each.total if each.total else None) if each else None
+        RuleMeasure(each.total, each.hits / each.total if each.total else None) if each else None
         for each in counts
     ]
     stale = is_stale(program, decision.name)
-    return [Column(f"In the file{', stale' * stale}", measures, is_stale=stale)] if any(counts) else []
+    return [FigureColumn(f"In the file{', stale' * stale}", measures, is_stale=stale)] if any(counts) else []
 
 
-def tried_column(title: str, trial: Trial, performance: Performance | None) -> Column:
+def table_column(title: str, run: DecisionRun, performance: Performance | None) -> FigureColumn:
     if performance is None:
-        return Column(title, [Measure(rows) for rows in trial.tally.weights.sum(axis=1).tolist()], False)
-    measures = [Measure(rule.rows, rule.rate, rule.interval) for rule in performance.rules]
-    return Column(title, measures, outcome=performance.rules[0].outcome if performance.is_cross else None)
+        return FigureColumn(
+            title, [RuleMeasure(rows) for rows in run.tally.weights.sum(axis=1).tolist()], False
+        )
+    measures = [RuleMeasure(rule.rows, rule.rate, rule.interval) for rule in performance.rules]
+    return FigureColumn(
+        title, measures, outcome=performance.rules[0].outcome if performance.is_cross else None
+    )

@@ -12,14 +12,14 @@ from rulegen.errors import RulegenError
 from rulegen.explain.single_row import explain
 from rulegen.interpreter.arrays import as_number
 from rulegen.model import Decision
-from rulegen.pages.changes import Changes, changes_between
-from rulegen.pages.drafts import Draft
-from rulegen.pages.knobs import knobs_of
+from rulegen.pages.editable_literals import editable_literals
 from rulegen.pages.palette import Palette
 from rulegen.pages.plots import degrees_at, plot_of
 from rulegen.pages.rendering import render
-from rulegen.pages.sheets import Sheet, filed_columns, tried_column
-from rulegen.pages.trials import Sample, spread_of
+from rulegen.pages.rule_table import RuleTable, file_columns, table_column
+from rulegen.pages.table_evaluation import EvaluationTable, distribution_of
+from rulegen.pages.workbench.drafts import RulesDraft
+from rulegen.pages.workbench.moved_rows import MovedRows, moved_rows
 
 
 @dataclass(frozen=True)
@@ -28,15 +28,17 @@ class Controls:
 
     tab: str = "rules"
     number: str | None = None
-    linked: bool = True  # whether knobs of one value move together
+    linked: bool = True  # whether literals of one value move together
     axis: tuple[float, float] | None = None  # held still during a drag
     row: int | None = None
     case: Mapping[str, str] = field(default_factory=dict)
 
 
 class Panels:
-    def __init__(self, now: Draft, saved: Draft | None, sample: Sample | None, controls: Controls) -> None:
-        self.now, self.saved, self.sample, self.controls = now, saved, sample, controls
+    def __init__(
+        self, now: RulesDraft, saved: RulesDraft | None, source: EvaluationTable | None, controls: Controls
+    ) -> None:
+        self.now, self.saved, self.source, self.controls = now, saved, source, controls
         self.palette = Palette(now.program)
 
     def figures(self) -> str:
@@ -49,41 +51,45 @@ class Panels:
         return tabs[self.controls.tab]()
 
     def _render(self, template: str, **context: Any) -> str:
-        shared = {name: getattr(self, name) for name in ("now", "saved", "sample", "controls", "palette")}
+        shared = {name: getattr(self, name) for name in ("now", "saved", "source", "controls", "palette")}
         return render(template, **shared, **context)
 
     def _rules(self) -> str:
-        return self._render("tab_rules", sheets=list(map(self._sheet, self.now.program.decisions.values())))
+        return self._render(
+            "tab_rules", rule_tables=list(map(self._rule_table, self.now.program.decisions.values()))
+        )
 
-    def _sheet(self, decision: Decision) -> Sheet:
+    def _rule_table(self, decision: Decision) -> RuleTable:
         name = decision.name
-        if name not in self.now.trials:
-            return Sheet(decision, filed_columns(self.now.program, decision))
-        columns = [tried_column("Now", self.now.trials[name], self.now.performances[name])]
-        if self.saved and self.saved is not self.now and name in self.saved.trials:
-            old = tried_column("Saved", self.saved.trials[name], self.saved.performances[name])
+        if name not in self.now.runs:
+            return RuleTable(decision, file_columns(self.now.program, decision))
+        columns = [table_column("Now", self.now.runs[name], self.now.performances[name])]
+        if self.saved and self.saved is not self.now and name in self.saved.runs:
+            old = table_column("Saved", self.saved.runs[name], self.saved.performances[name])
             origins = origins_of(self.saved.program.decisions[name], decision)
             measures = [
                 old.measures[origins[at]] if at in origins else None for at in range(len(decision.branches))
             ]
             columns.insert(0, replace(old, measures=measures))
-        return Sheet(decision, columns)
+        return RuleTable(decision, columns)
 
     @cached_property
-    def _changes(self) -> Changes | None:
-        if self.saved is None or self.saved.trial is None or self.now.trial is None:
+    def _changes(self) -> MovedRows | None:
+        if self.saved is None or self.saved.run is None or self.now.run is None:
             return None
-        return changes_between(self.saved.trial, self.now.trial)
+        return moved_rows(self.saved.run, self.now.run)
 
     def _moved(self) -> str:
         return self._render("tab_moved", changes=self._changes)
 
     def _simulator(self) -> str:
-        knobs = knobs_of(self.now.needed)
-        name = self.controls.number if self.controls.number in knobs else next(iter(knobs), None)
+        literals = editable_literals(self.now.needed)
+        name = self.controls.number if self.controls.number in literals else next(iter(literals), None)
         if name is None:
             return self._render("tab_simulator", plot=None)
-        plot = plot_of(name, knobs[name], spread_of(name, self.now.trials.values()), self.controls.axis)
+        plot = plot_of(
+            name, literals[name], distribution_of(name, self.now.runs.values()), self.controls.axis
+        )
         tried = self._tried()
         values = {}
         if explanation := tried["explanation"]:
@@ -91,22 +97,22 @@ class Panels:
         value = values.get(name)
         probe = None if value is None else as_number(value)
         tried |= {"value": value, "probe": probe, "degrees": degrees_at(plot, probe)}
-        return self._render("tab_simulator", names=list(knobs), plot=plot, **tried)
+        return self._render("tab_simulator", names=list(literals), plot=plot, **tried)
 
     def _case(self) -> str:
         return self._render("tab_case", **self._tried())
 
     def _tried(self) -> dict[str, Any]:
         """The case's cells, and its explanation or else the reason why it has none."""
-        needed, trial, row, fault = self.now.needed, self.now.trial, self.controls.row, None
+        needed, run, row, fault = self.now.needed, self.now.run, self.controls.row, None
         cells: dict[str, Any] = dict.fromkeys(needed.inputs)
-        if trial:
-            row = int(trial.rows.numbers[0]) if row is None else row
-            found = np.flatnonzero(trial.rows.numbers == row)
+        if run:
+            row = int(run.numbers[0]) if row is None else row
+            found = np.flatnonzero(run.numbers == row)
             if len(found):
-                cells |= trial.rows.table.row(int(found[0]))
+                cells |= run.rows.table.row(int(found[0]))
             else:
-                fault = f"There is no case in row {row} of {trial.rows.table.name}."
+                fault = f"There is no case in row {row} of {run.rows.table.name}."
         elif self.now.program.examples:
             cells |= dict(self.now.program.examples[0].given)
         cells |= self.controls.case

@@ -1,4 +1,4 @@
-"""What the workbench does, apart from HTTP. It keeps no session: each request brings its own text."""
+"""The workbench's actions, apart from HTTP. There is no session: each request brings its own text."""
 
 import hashlib
 import re
@@ -19,11 +19,11 @@ from rulegen.language.parser import parse, read_text
 from rulegen.model import Program
 from rulegen.model.counts import RECOUNT
 from rulegen.model.seal import is_stale
-from rulegen.pages.drafts import Draft
-from rulegen.pages.knobs import knobs_of, moved
-from rulegen.pages.panels import Controls, Panels
+from rulegen.pages.editable_literals import editable_literals, with_value
 from rulegen.pages.rendering import render
-from rulegen.pages.trials import Sample
+from rulegen.pages.table_evaluation import EvaluationTable
+from rulegen.pages.workbench.drafts import RulesDraft
+from rulegen.pages.workbench.panels import Controls, Panels
 from rulegen.progress import listening
 
 _BOM = "\ufeff"
@@ -38,12 +38,14 @@ class _Outdated(Exception):
 
 
 class Workbench:
-    def __init__(self, path: PathLike, sample: Sample | None = None, decision: str | None = None) -> None:
-        self.path, self.sample, self.decision = Path(path), sample, decision
+    def __init__(
+        self, path: PathLike, source: EvaluationTable | None = None, decision: str | None = None
+    ) -> None:
+        self.path, self.source, self.decision = Path(path), source, decision
         self._latest = ""
         self._saving = threading.Lock()
         # A drag needs three texts at once: the saved one, the one that it began with, and the latest.
-        self._draft = lru_cache(maxsize=4)(lambda text: Draft.of(parse(text), decision, sample))
+        self._draft = lru_cache(maxsize=4)(lambda text: RulesDraft.of(parse(text), decision, source))
 
     def prepare(self) -> None:
         """Do the slow first reading, and refuse a wrong call. Faulty text is what the editor is for."""
@@ -70,14 +72,18 @@ class Workbench:
             before = self._draft(saved)
         except RulegenError:
             before = None
-        panels = Panels(draft, before, self.sample, controls)
+        panels = Panels(draft, before, self.source, controls)
         return {"text": text, "figures": panels.figures(), "panel": panels.opened()}
 
-    def slide(self, text: str, name: str, knob: int, value: float, step: float, linked: bool) -> str:
-        """Move one of a number's knobs and, if `linked`, those that share its value."""
-        knobs = knobs_of(self._draft(text).needed)[name]
-        together = [each for each in knobs if each.value == knobs[knob].value] if linked else [knobs[knob]]
-        return moved(text, together, value, step)
+    def slide(self, text: str, name: str, literal: int, value: float, step: float, linked: bool) -> str:
+        """Move one of a number's literals and, if `linked`, those that share its value."""
+        literals = editable_literals(self._draft(text).needed)[name]
+        together = (
+            [each for each in literals if each.value == literals[literal].value]
+            if linked
+            else [literals[literal]]
+        )
+        return with_value(text, together, value, step)
 
     def check(self, text: str) -> dict[str, str]:
         """Of the rules as they would be saved, so counts that a save renews are not called stale."""
@@ -92,8 +98,8 @@ class Workbench:
                 found = check(draft.program)
         except _Outdated:
             return {}
-        if draft.misfit:
-            found = replace(found, findings=(draft.misfit, *found.findings))
+        if draft.table_fault:
+            found = replace(found, findings=(draft.table_fault, *found.findings))
         return {"problems": render("problems", findings=found)}
 
     def save(self, text: str, version: str) -> dict[str, str]:
@@ -134,7 +140,7 @@ def _stale(program: Program) -> list[str]:
     return [name for name in program.decisions if is_stale(program, name)]
 
 
-def _after_saving(draft: Draft) -> str:
+def _after_saving(draft: RulesDraft) -> str:
     if not (stale := _stale(draft.program)):
         return ""
     return (

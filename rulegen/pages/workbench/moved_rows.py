@@ -7,7 +7,7 @@ import numpy as np
 
 from rulegen.evaluation.changed_rows import Move, moves_of
 from rulegen.model import Value
-from rulegen.pages.trials import Trial
+from rulegen.pages.table_evaluation import DecisionRun
 
 MAX_CASES = 30
 
@@ -21,9 +21,9 @@ class MovedRow:
 
 
 @dataclass(frozen=True)
-class Changes:
+class MovedRows:
     moves: tuple[Move, ...]
-    trial: Trial
+    run: DecisionRun
 
     @property
     def rows(self) -> int:
@@ -31,16 +31,16 @@ class Changes:
 
     @property
     def total(self) -> int:
-        return self.trial.rows.table.height
+        return self.run.rows.table.height
 
     @property
     def cases(self) -> list[MovedRow]:
         """The first rows of the largest moves."""
-        rows = self.trial.rows
+        rows = self.run.rows
         firsts = [(first - 1, move) for move in self.moves for first in move.first_rows]
         return [
             MovedRow(
-                int(rows.numbers[at]),
+                int(self.run.numbers[at]),
                 move,
                 rows.outcomes.labels[rows.outcomes.classes[at]] if rows.outcomes else None,
                 rows.table.row(at),
@@ -49,11 +49,9 @@ class Changes:
         ]
 
 
-def changes_between(old: Trial, new: Trial) -> Changes:
+def moved_rows(old: DecisionRun, new: DecisionRun) -> MovedRows:
     # An edit that renames the decision also changes its outcomes, and so which rows have one.
-    before = np.full(max(old.rows.numbers[-1], new.rows.numbers[-1]) + 1, -1)
-    before[old.rows.numbers] = old.labels
+    before = np.full(max(old.numbers[-1], new.numbers[-1]) + 1, -1)
+    before[old.numbers] = old.labels
     labels = old.evaluation.decision.labels, new.evaluation.decision.labels
-    return Changes(
-        moves_of(labels[0], before[new.rows.numbers], labels[1], new.labels, new.rows.outcomes), new
-    )
+    return MovedRows(moves_of(labels[0], before[new.numbers], labels[1], new.labels, new.rows.outcomes), new)

@@ -7,24 +7,24 @@ from dataclasses import dataclass
 import numpy as np
 
 from rulegen.interpreter.columns import Evaluation
-from rulegen.model import Program, tests_in
+from rulegen.model import Program, names_in
 
 MAX_INPUTS = 30
 _DRAWS = 20_000
 
 
 @dataclass(frozen=True)
-class Importance:
+class InputImportance:
     name: str
     rules: int
     changed: float | None  # the share of answers, if there is a table
 
 
-def importance_of(program: Program, evaluation: Evaluation | None) -> list[Importance]:
+def importance_of(program: Program, evaluation: Evaluation | None) -> list[InputImportance]:
     """The inputs that most rules rest on, the most important first."""
     used = _rules_by_input(program).most_common(MAX_INPUTS)
     changed = _changed(evaluation, [name for name, _ in used]) if evaluation else {}
-    found = [Importance(name, rules, changed.get(name)) for name, rules in used]
+    found = [InputImportance(name, rules, changed.get(name)) for name, rules in used]
     return sorted(found, key=lambda each: -(each.changed or 0))
 
 
@@ -33,7 +33,7 @@ def _rules_by_input(program: Program) -> Counter[str]:
     rules = Counter(dict.fromkeys(program.inputs, 0))
     for decision in program.decisions.values():
         for rule in decision.rules:
-            rules.update(set().union(*(program.sources[test.name] for test in tests_in(rule.normal))))
+            rules.update(set().union(*(program.sources[name] for name in names_in(rule.normal))))
     return +rules
 
 

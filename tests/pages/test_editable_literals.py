@@ -6,12 +6,12 @@ from generate import generate_program
 from rulegen.interpreter.arrays import as_number
 from rulegen.language.parser import parse
 from rulegen.language.writer import write
-from rulegen.pages.knobs import Threshold, knobs_of, moved
+from rulegen.pages.editable_literals import Threshold, editable_literals, with_value
 
 
-def slid(text, knobs, value):
-    found = knobs_of(parse(text))["x"]
-    return moved(text, [found[at] for at in knobs], value, step=0.1)
+def slid(text, literals, value):
+    found = editable_literals(parse(text))["x"]
+    return with_value(text, [found[at] for at in literals], value, step=0.1)
 
 
 def test_a_threshold_moves_and_no_other_character():
@@ -29,12 +29,12 @@ def test_a_date_moves_by_days_and_stays_a_date():
 
 
 def test_a_threshold_is_described_as_it_acts():
-    (knob,) = knobs_of(parse("input x: number decide y if not (x > 5) then 1 else 0"))["x"]
-    assert knob.test.op == "<="
+    (literal,) = editable_literals(parse("input x: number decide y if not (x > 5) then 1 else 0"))["x"]
+    assert literal.test.op == "<="
 
 
 @pytest.mark.parametrize(
-    ("before", "knobs", "value", "after"),
+    ("before", "literals", "value", "after"),
     [
         ("falls 1 to 5", [0], 2, "falls 2 to 5"),
         ("falls 1 to 5", [0], 9, "falls 4.9 to 5"),
@@ -46,16 +46,18 @@ def test_a_threshold_is_described_as_it_acts():
         ("rises 1..2 to 5", [2], 0, "rises 1..2 to 2.1"),
     ],
 )
-def test_a_corner_stops_short_of_its_neighbours(before, knobs, value, after):
+def test_a_corner_stops_short_of_its_neighbours(before, literals, value, after):
     text = "input x: number term x is t: {}  # why\ndecide y by vote if x is t then 1 else 0"
-    assert slid(text.format(before), knobs, value) == text.format(after)
+    assert slid(text.format(before), literals, value) == text.format(after)
 
 
 @pytest.mark.parametrize("seed", range(15))
 def test_any_move_leaves_valid_rules_and_touches_one_knob(seed):
     text = write(generate_program(seed))
-    for name, knobs in knobs_of(parse(text)).items():
-        for at, knob in list(enumerate(knobs))[seed % 3 :: 3]:
-            after = [each.value for each in knobs_of(parse(moved(text, [knob], 12.0, 0.01)))[name]]
-            assert after[at] == 12 or not isinstance(knob, Threshold)
-            assert after == [after[at] if each is knob else each.value for each in knobs]
+    for name, literals in editable_literals(parse(text)).items():
+        for at, literal in list(enumerate(literals))[seed % 3 :: 3]:
+            after = [
+                each.value for each in editable_literals(parse(with_value(text, [literal], 12.0, 0.01)))[name]
+            ]
+            assert after[at] == 12 or not isinstance(literal, Threshold)
+            assert after == [after[at] if each is literal else each.value for each in literals]

@@ -1,4 +1,4 @@
-"""The numbers of a text that the simulator moves: the corners of terms and the thresholds of rules."""
+"""The literals that the simulator can move: the corners of terms and the thresholds of rules."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -54,12 +54,12 @@ class Corner:
         return self.is_start != self.term.ramps[self.ramp].rises
 
 
-Knob = Threshold | Corner
+EditableLiteral = Threshold | Corner
 
 
-def knobs_of(program: Program) -> dict[str, list[Knob]]:
-    """For each number or date that has any, its knobs in file order."""
-    found: dict[str, list[Knob]] = {
+def editable_literals(program: Program) -> dict[str, list[EditableLiteral]]:
+    """For each number or date that has any, its literals in file order."""
+    found: dict[str, list[EditableLiteral]] = {
         name: [] for name, kind in program.types.items() if kind in (Type.NUMBER, Type.DATE)
     }
     for term in program.terms.values():
@@ -73,12 +73,12 @@ def knobs_of(program: Program) -> dict[str, list[Knob]]:
                         subject in found
                     ):
                         found[subject].append(Threshold(rule, rule_name, test, literal))
-    return {name: knobs for name, knobs in found.items() if knobs}
+    return {name: literals for name, literals in found.items() if literals}
 
 
-def moved(text: str, knobs: Sequence[Knob], value: float, step: float) -> str:
-    """`text` with these knobs, which share a value, as near to `value` as keeps every ramp a ramp."""
-    corners = [knob for knob in knobs if isinstance(knob, Corner)]
+def with_value(text: str, literals: Sequence[EditableLiteral], value: float, step: float) -> str:
+    """`text` with these literals, which share a value, as near to `value` as keeps every ramp a ramp."""
+    corners = [literal for literal in literals if isinstance(literal, Corner)]
     for corner in corners:
         low, high = _room(corner, step)
         value = min(max(value, low), high)
@@ -86,9 +86,9 @@ def moved(text: str, knobs: Sequence[Knob], value: float, step: float) -> str:
     for corner in corners:
         terms[corner.term.term] = _with_corner(terms[corner.term.term], corner, value)
     edits: list[Edit] = [(term.place.start, term.place.end, term_text(term)) for term in terms.values()]
-    for knob in knobs:
-        if isinstance(knob, Threshold):
-            edits.append((*knob.literal.span, value_text(as_date(value) if knob.is_date else value)))
+    for literal in literals:
+        if isinstance(literal, Threshold):
+            edits.append((*literal.literal.span, value_text(as_date(value) if literal.is_date else value)))
     return spliced(text, edits)
 
 

@@ -36,7 +36,7 @@ class Ribbon:
 
 
 @dataclass(frozen=True)
-class Answer:
+class FlowAnswer:
     label: Label
     rows: float
     top: float
@@ -50,7 +50,7 @@ class Flow:
     height: float
     bands: list[Band]
     ribbons: list[Ribbon]
-    answers: list[Answer]
+    answers: list[FlowAnswer]
 
 
 def flow_of(decision: Decision, rows: Sequence[float]) -> Flow | None:
@@ -88,7 +88,7 @@ def flow_of(decision: Decision, rows: Sequence[float]) -> Flow | None:
     answers, top = [], _CAPTION + gap / 2
     for label, slot in zip(order, slots, strict=True):
         width = max(totals[label] * scale, _THINNEST)
-        answers.append(Answer(label, totals[label], top + (slot - width) / 2, width))
+        answers.append(FlowAnswer(label, totals[label], top + (slot - width) / 2, width))
         top += slot + gap
 
     filled = {answer.label: answer.top for answer in answers}
