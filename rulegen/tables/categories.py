@@ -13,6 +13,8 @@ from rulegen.tables.spellings import group_spellings
 
 # A call to polars costs as much as hashing some thousand cells, so short columns are hashed together.
 _STACK_CELLS = 100_000
+# In a long column with this few values, comparing it with each is quicker than hashing it.
+_LONG, _FEW_VALUES = 5_000, 6
 
 
 class EncodedText(NamedTuple):
@@ -40,6 +42,13 @@ def encode_texts(texts: Mapping[str, pl.Series], height: int, merge: bool, trim:
 def dictionary_encode(columns: list[pl.Series]) -> tuple[Array, list[str]]:
     """The cells of all the columns, as indices into a list of texts that ends with the blank."""
     stacked = pl.concat([each if each.dtype == pl.String else each.cast(pl.String) for each in columns])
+    few = stacked.head(_LONG).unique().drop_nulls().to_list() if len(stacked) > _LONG else []
+    if 0 < len(few) <= _FEW_VALUES:
+        places = np.full(len(stacked), len(few), np.uint8)
+        for at, text in enumerate(few):
+            places -= stacked.eq_missing(text).to_numpy().view(np.uint8) * np.uint8(len(few) - at)
+        if np.count_nonzero(places == len(few)) == stacked.null_count():
+            return places, [*few, ""]
     categories = pl.Categories.random()
     hashed = stacked.cast(pl.Categorical(categories))
     found = categories.to_series().to_list()

@@ -11,7 +11,7 @@ import re
 from collections.abc import Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 from itertools import chain, pairwise
 from typing import IO
 
@@ -21,9 +21,10 @@ import polars as pl
 from rulegen.errors import TableError
 from rulegen.limits import MAX_CELL_CHARACTERS
 from rulegen.read_options import ReadOptions
+from rulegen.tables.blocks import BlockParser
 from rulegen.tables.dialect import collapse_spaces, read_head
 from rulegen.tables.layout import Rows, column_names, refuse_totals, without_footnotes
-from rulegen.tables.raw import Cells, Layout, LazyColumns, matching
+from rulegen.tables.raw import Cells, Layout
 from rulegen.text import counted
 
 BATCH_BYTES = 1 << 22
@@ -37,113 +38,53 @@ def read_delimited(
 ) -> Iterator[Cells]:
     """If only some columns are `needed`, a batch keeps its lines, and parses any other column on demand."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS))
-    chunks: Iterator[bytes] = iter(partial(stream.read, BATCH_BYTES), b"")
+    chunks: Iterator[bytes] = iter(partial(_read_chunk, stream), b"")
     if options.encoding != "utf-8":  # which polars decodes itself
         chunks = map(str.encode, codecs.iterdecode(chunks, options.encoding))
     blocks = _blocks(name, chunks)
-    layout, body = read_head(name, next(blocks, b""), options)
-    first_row, unfinished = layout.first_row, b""
-    parse = partial(
-        _parse_with_polars,
-        Cells(name, dict.fromkeys(column_names(name, layout), pl.Series()), range(0), layout),
-        needed,
-    )
+    start, is_last = next(blocks, (b"", True))
+    layout, body = read_head(name, start, options)
+    parser, first_row, unfinished = BlockParser(name, layout, needed), layout.first_row, b""
+    parser.find_numbers(body, options)
     with ThreadPoolExecutor(2) as pool:  # polars starts on a block while the one before it is in use
-        begun = ((each, pool.submit(parse, each)) for each in chain([body], blocks))
-        for (block, parsing), (_, following) in pairwise(chain(begun, [(b"", None)])):
+        begun = ((*each, pool.submit(parser.parse, *each)) for each in chain([(body, is_last)], blocks))
+        for (block, is_last, parsing), _ in pairwise(chain(begun, [(b"", True, None)])):
             if layout.quoted_columns and b'"NA"' in block:  # then NA is a value too, as for Namibia
                 layout = replace(layout, quoted_columns=())
-            cells, is_last = parsing.result() if parsing and not unfinished else None, not following
+            cells = parsing.result() if parsing and not unfinished else None
             rows = range(first_row, first_row + (cells.height if cells else 0))
-            if (
-                cells
-                and not any(row in rows for row in options.skip_row)
-                and not (is_last and _may_have_notes(cells))
-            ):
+            if cells and not any(row in rows for row in options.skip_row):
                 cells, first_row = replace(cells, rows=rows, layout=layout), rows.stop
             else:
                 records, unfinished = _parse_with_csv(name, unfinished + block, layout, first_row, is_last)
-                cells, first_row = (
-                    _to_cells(name, records, layout, options, is_last),
-                    first_row + len(records),
-                )
+                cells = _to_cells(name, records, layout, options, is_last)
+                first_row += len(records)
             if is_last:
                 refuse_totals(cells)
             yield cells
 
 
-def _may_have_notes(cells: Cells) -> bool:
-    return bool(cells.height) and sum(cells.series(name)[-1] is not None for name in cells.columns) < min(
-        3, len(cells.columns)
-    )
+def _read_chunk(stream: IO[bytes]) -> bytes:
+    """From a plain file, read to the end of a line, which saves `_blocks` a copy."""
+    if type(stream) is not io.BufferedReader or not stream.seekable():
+        return stream.read(BATCH_BYTES)
+    start = stream.tell()
+    stream.seek(start + BATCH_BYTES)
+    size = BATCH_BYTES + len(stream.readline(BATCH_BYTES // 4))
+    stream.seek(start)
+    return stream.read(size)
 
 
-def _blocks(name: str, chunks: Iterator[bytes]) -> Iterator[bytes]:
-    """The chunks, regrouped so that each ends at the end of a line. The last is long enough for footnotes."""
+def _blocks(name: str, chunks: Iterator[bytes]) -> Iterator[tuple[bytes, bool]]:
+    """The chunks, regrouped to end with a line, each with whether it is the last. That one is never short."""
     rest = b""
     for chunk, following in pairwise(chain(chunks, [b""])):
         end = (chunk.rfind(b"\n") + 1 or chunk.rfind(b"\r", 0, -1) + 1) if following else len(chunk)
         if not following or (end and len(following) >= BATCH_BYTES // 64):
-            yield rest + memoryview(chunk)[:end]
+            yield (chunk if end == len(chunk) and not rest else rest + memoryview(chunk)[:end]), not following
             rest = chunk[end:]
         elif len(rest := rest + chunk) > 4 * MAX_CELL_CHARACTERS + BATCH_BYTES:  # UTF-8 takes up to 4 bytes
             raise TableError(f"{name} {_TOO_LONG}")
-
-
-def _parse_with_polars(empty: Cells, needed: Collection[str] | None, block: bytes) -> Cells | None:
-    """`empty` has the table's names and layout. None if polars would misread the block."""
-    assert empty.layout
-    names, separator, has_quotes = list(empty.columns), empty.layout.separator, b'"' in block
-
-    @cache
-    def parsed(chosen: tuple[int, ...] | None) -> dict[str, pl.Series]:
-        schema = dict.fromkeys(map(str, range(len(names))), pl.String)
-        frame = pl.read_csv(block, has_header=False, columns=chosen, separator=separator, schema=schema)
-        return {names[int(column.name)]: column for column in frame}
-
-    chosen = None
-    if needed is not None and not has_quotes:
-        inputs = {found for each in needed for found in matching(each, empty.columns)}
-        chosen = tuple(at for at, name in enumerate(names) if name in inputs or at in (0, len(names) - 1))
-    try:
-        if _misleads_polars(block, empty.layout, has_quotes):
-            return None
-        last = parsed(chosen)[names[-1]]
-        chosen = None if last.has_nulls() else chosen  # or a short row and a long one could cancel out
-        columns, height = parsed(chosen), len(last)
-        lines = None if needed is None else pl.read_lines(block).to_series()
-    except pl.exceptions.PolarsError:
-        return None
-    if chosen or last.has_nulls():  # polars reports no short row, and no long one unless it reads all columns
-        inner = (each.str.count_matches(separator, literal=True).sum() for each in columns.values())
-        if _count(block, separator) - (sum(inner) if has_quotes else 0) != height * (len(names) - 1):
-            return None
-    return replace(
-        empty,
-        columns=LazyColumns(names, lambda name: (columns if name in columns else parsed(None))[name])
-        if chosen
-        else columns,
-        rows=range(height),
-        lines=lines if lines is not None and len(lines) == height else None,
-    )
-
-
-def _misleads_polars(block: bytes, layout: Layout, has_quotes: bool) -> bool:
-    # At the start it would skip an empty line or a byte-order mark, and take some bytes for compressed data.
-    if not block or block.startswith((b"\r", b"\n", b"x^", b"x\1", codecs.BOM_UTF8)):
-        return True
-    if len(block) > MAX_CELL_CHARACTERS or (layout.is_padded and (has_quotes or layout.separator == " ")):
-        return True
-    if has_quotes and _count(block, '"') % 2:
-        return True
-    # It ends no line at a lone CR, and would silently drop the inner quotes of "a "b" c".
-    inside = rf'[^"\r\n\x{{{ord(layout.separator):x}}}]'
-    traps = "|".join([r"\r[^\n]|\r$"] * (b"\r" in block) + [f'{inside}"{inside}'] * has_quotes)
-    return bool(traps) and pl.Series([block]).cast(pl.String).str.contains(traps).any()
-
-
-def _count(block: bytes, character: str) -> int:
-    return int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord(character)))
 
 
 def _parse_with_csv(

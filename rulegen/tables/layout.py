@@ -104,8 +104,8 @@ def refuse_totals(cells: Cells) -> None:
     """Refuse a last row that has numbers, and one word such as Total that no other row has."""
     if not cells.height or cells.rows[-1] <= 3 or len(cells.columns) == 1:
         return
-    last = {name: cells.series(name)[-1] for name in cells.columns}
-    if not any(last.values()) and (empty := cells.empty_rows())[-1]:
+    last = cells.last_row()
+    if all(cell in (None, "") for cell in last.values()) and (empty := cells.empty_rows())[-1]:
         refuse_totals(cells.without(empty))
     texts = ((name, cell) for name, cell in last.items() if isinstance(cell, str))
     words = [

@@ -84,6 +84,7 @@ class Cells:
     rows: range | Array
     layout: Layout | None = None
     lines: pl.Series | None = None  # each row as it stands in the file, where that is known
+    numbers: Mapping[str, pl.Series] = field(default_factory=dict)  # columns whose text is all plain numbers
 
     @property
     def height(self) -> int:
@@ -123,7 +124,16 @@ class Cells:
         kept = pl.Series(~dropped)
         columns = LazyColumns(list(self.columns), lambda name: self.series(name).filter(kept))
         lines = None if self.lines is None else self.lines.filter(kept)
-        return replace(self, columns=columns, rows=_as_array(self.rows)[~dropped], lines=lines)
+        numbers = {name: column.filter(kept) for name, column in self.numbers.items()}
+        return replace(
+            self, columns=columns, rows=_as_array(self.rows)[~dropped], lines=lines, numbers=numbers
+        )
+
+    def last_row(self) -> dict[str, Any]:
+        return {
+            name: (self.numbers[name] if name in self.numbers else self.series(name))[-1]
+            for name in self.columns
+        }
 
     def among(self, whole: "Cells") -> Array | None:
         """A mask of the rows of `whole` that these cells still have, or None if they have all."""
@@ -134,7 +144,7 @@ class Cells:
         if not is_text(column):
             return column.is_null().to_numpy() if column.has_nulls() else None
         column = column.cast(pl.String)
-        if not column.has_nulls() and str(column.min()) >= "!":
+        if not column.has_nulls() and not (column < "!").any():
             return None
         mask = ((column.str.strip_chars() if self.layout else column) == "").fill_null(True).to_numpy()
         return mask if mask.any() else None
@@ -142,7 +152,11 @@ class Cells:
     def empty_rows(self) -> Array:
         """A mask of the rows that have nothing in any cell."""
         empty = np.ones(self.height, np.bool_)
-        for name in self.columns:
+        for column in self.numbers.values():
+            empty &= column.is_null().to_numpy() if column.has_nulls() else False
+            if not empty.any():
+                return empty
+        for name in sorted(self.columns, key=self.numbers.__contains__):
             blanks = self.blanks(self.series(name))
             empty &= False if blanks is None else blanks
             if not empty.any():
@@ -194,9 +208,22 @@ def concat_batches(batches: Iterable[Cells]) -> Cells:
     *others, last = every = list(batches)
     if not others:
         return last
-    frame = pl.concat([pl.DataFrame(dict(each.columns)) for each in every], how="vertical_relaxed")
-    rows = np.concatenate([_as_array(each.rows) for each in every])
-    return replace(last, columns=frame.to_dict(), rows=rows, lines=None)  # the last layout has all the notes
+    rows: range | Array = (
+        range(int(every[0].rows[0]), int(last.rows[-1]) + 1) if every[0].height and last.height else range(0)
+    )
+    if len(rows) != sum(each.height for each in every):
+        rows = np.concatenate([_as_array(each.rows) for each in every])
+
+    def column(name: str) -> pl.Series:
+        frames = [each.series(name).to_frame() for each in every]
+        return pl.concat(frames, how="vertical_relaxed").to_series()
+
+    plain = (name for name in last.numbers if all(name in each.numbers for each in others))
+    numbers = {name: pl.concat(each.numbers[name] for each in every).alias("") for name in plain}
+    columns = LazyColumns(last.columns, column) if numbers else {name: column(name) for name in last.columns}
+    return replace(
+        last, columns=columns, rows=rows, lines=None, numbers=numbers
+    )  # its layout has all the notes
 
 
 def _as_array(rows: range | Array) -> Array:

@@ -23,6 +23,8 @@ def infer_column(parser: ColumnParser, cells: Cells, name: str, as_labels: bool 
 
     Stray words are errors, unless the cells are labels. Labels are numbers only if unformatted.
     """
+    if name in cells.numbers and not (cells.numbers[name] >= MAX_INTEGER).any():
+        return parser.declared(cells, name, Type.NUMBER)
     text = parser.stored(cells, name)
     if cells.is_typed or text.dtype != pl.String or _is_clearly_text(text):
         return text

@@ -3,6 +3,7 @@
 import gzip
 import io
 import json
+import re
 import sys
 from collections.abc import Iterable
 from contextlib import ExitStack
@@ -36,7 +37,9 @@ def is_delimited(path: PathLike) -> bool:
 
 def joined(batch: Batch) -> pl.DataFrame:
     cells, added = batch
-    return pl.DataFrame({name: cells.series(name) for name in cells.columns} | added.to_dict())
+    return pl.DataFrame(
+        {name: cells.series(name) for name in cells.columns} | added.cast({pl.Enum: pl.String}).to_dict()
+    )
 
 
 def write_table(path: PathLike, first: Batch, later: Iterable[Batch]) -> None:
@@ -98,10 +101,12 @@ def _write_delimited(
 def _quoted(column: pl.Series, separator: str) -> pl.Series:
     if not is_text(column):
         return column
-    values = column.unique().cast(pl.String)
-    special = values.filter(values.str.contains_any([separator, '"', "\r", "\n"]) | (values == ""))
-    quoted = '"' + special.str.replace_all('"', '""') + '"'
-    return column.cast(pl.String).replace(special, quoted) if len(special) else column
+    values = column.dtype.categories if isinstance(column.dtype, pl.Enum) else column.unique().cast(pl.String)
+    special = re.compile(f'[{re.escape(separator)}"\r\n]')
+    quoted = {
+        each: '"' + each.replace('"', '""') + '"' for each in values.drop_nulls() if special.search(each)
+    }
+    return column.cast(pl.String).replace(quoted) if quoted else column
 
 
 def _json_lines(batch: Batch) -> bytes:

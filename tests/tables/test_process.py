@@ -12,7 +12,7 @@ from functools import partial
 import pytest
 
 import rulegen
-from rulegen.tables import delimited, read_cells
+from rulegen.tables import blocks, delimited, read_cells
 
 RULES = "input x: number\ndecide y\n  if x > 1 then 1\n  else 0\n"
 COMMAND = [sys.executable, "-m", "rulegen"]
@@ -109,7 +109,8 @@ def test_a_password_in_a_query_string_is_hidden(cli, url):
 @pytest.mark.parametrize("cell", ["a" * 101, "a" * 100_000, '"' + "a\n" * 50_000], ids=len)
 def test_a_cell_past_the_limit_is_refused(write, monkeypatch, request, cell):
     request.addfinalizer(partial(csv.field_size_limit, csv.field_size_limit(100)))
-    monkeypatch.setattr(delimited, "MAX_CELL_CHARACTERS", 100)
+    for module in (blocks, delimited):
+        monkeypatch.setattr(module, "MAX_CELL_CHARACTERS", 100)
     monkeypatch.setattr(delimited, "BATCH_BYTES", 1000)
     path = write("t.csv.gz", gzip.compress(("x,k\n" + "1,a\n" * 300 + f"1,{cell}\n").encode()))
     with pytest.raises(rulegen.TableError, match="characters, which is the limit"):

@@ -1,0 +1,130 @@
+"""Parse a block of well-formed delimited rows with polars, and only as much of it as is needed."""
+
+import codecs
+import re
+from collections.abc import Collection
+from contextlib import suppress
+from functools import cache
+
+import numpy as np
+import polars as pl
+
+from rulegen.limits import MAX_CELL_CHARACTERS
+from rulegen.read_options import ReadOptions
+from rulegen.tables.layout import column_names
+from rulegen.tables.raw import Cells, Layout, LazyColumns, matching
+
+_SAMPLE_BYTES, _LONG_BYTES = 1 << 16, 1 << 20
+
+
+class BlockParser:
+    """With `needed`, a block keeps its lines, and only those columns are parsed at once.
+
+    Without it, a long file's columns of plain numbers are parsed as numbers. Text is parsed on demand.
+    """
+
+    def __init__(self, name: str, layout: Layout, needed: Collection[str] | None) -> None:
+        self.name, self.layout, self.names = name, layout, column_names(name, layout)
+        self.number_types: dict[str, pl.DataType] = {}
+        self.chosen: list[str] | None = None
+        if needed is not None:
+            found = {each for wanted in needed for each in matching(wanted, dict.fromkeys(self.names))}
+            self.chosen = [each for each in self.names if each in {*found, self.names[0], self.names[-1]}]
+
+    def find_numbers(self, start: bytes, options: ReadOptions) -> None:
+        """Choose the columns to parse as numbers, where no option or convention could change their values."""
+        layout, sample = self.layout, start[: start.rfind(b"\n", 0, _SAMPLE_BYTES) + 1]
+        is_plain = layout.separator != ";" and "comma" not in (layout.decimal, options.decimal)
+        if is_plain and len(start) > _LONG_BYTES and not (self.chosen or options.missing or layout.is_padded):
+            with suppress(pl.exceptions.PolarsError):
+                frame = pl.read_csv(
+                    sample,
+                    has_header=False,
+                    separator=layout.separator,
+                    null_values="NA",
+                    infer_schema_length=None,
+                )
+                types = zip(self.names, frame.dtypes, strict=False)
+                self.number_types = {name: dtype for name, dtype in types if dtype in (pl.Int64, pl.Float64)}
+
+    def parse(self, block: bytes, is_last: bool) -> Cells | None:
+        """None if polars would misread the block, or if it may end in footnotes."""
+        if is_last and self.names[1:] and block.endswith((b"\n\n", b"\n\r\n")):
+            block = block.rstrip(b"\r\n")
+        try:
+            cells = None if self._misleads_polars(block) else self._cells(block)
+        except pl.exceptions.PolarsError:
+            return None
+        if cells and is_last:
+            filled = [str(cell) for cell in cells.last_row().values() if cell is not None]
+            if len(filled) < min(3, len(self.names)) and (not filled or any(map(str.isalpha, filled[0]))):
+                return None
+        return cells
+
+    def _cells(self, block: bytes) -> Cells | None:
+        texts, has_quotes = cache(lambda: self._read(block, self.names)), b'"' in block
+        columns = self._read(block, self.chosen) if self.chosen and not has_quotes else self._typed(block)
+        last = (columns := columns or texts())[self.names[-1]]
+        if len(columns) < len(self.names) and last.has_nulls():  # a short row and a long one could cancel out
+            columns = texts()
+        numbers = {name: column for name, column in columns.items() if column.dtype != pl.String}
+        columns = {name: column for name, column in columns.items() if name not in numbers}
+        # polars reports no short row, and no long one unless it reads every column.
+        if last.has_nulls() or len(columns) + len(numbers) < len(self.names):
+            inner = (
+                each.str.count_matches(self.layout.separator, literal=True).sum() for each in columns.values()
+            )
+            separators = _count(block, self.layout.separator) - (sum(inner) if has_quotes else 0)
+            if separators != len(last) * (len(self.names) - 1):
+                return None
+        lines = pl.read_lines(block).to_series() if self.chosen else None
+        lazy = LazyColumns(self.names, lambda name: (columns if name in columns else texts())[name])
+        return Cells(
+            self.name, lazy if len(columns) < len(self.names) else columns, range(len(last)), self.layout,
+            lines if lines is not None and len(lines) == len(last) else None, numbers,
+        )  # fmt: skip
+
+    def _read(
+        self, block: bytes, names: list[str], types: dict[str, pl.DataType] | None = None
+    ) -> dict[str, pl.Series]:
+        places = {name: str(at) for at, name in enumerate(self.names)}  # polars takes some names for patterns
+        frame = pl.read_csv(
+            block,
+            has_header=False,
+            separator=self.layout.separator,
+            schema={place: (types or {}).get(name, pl.String) for name, place in places.items()},
+            columns=[int(places[name]) for name in names] if len(names) < len(places) else None,
+            null_values={places[name]: "NA" for name in types} if types else None,
+        )
+        return dict(zip(names, frame, strict=True))
+
+    def _typed(self, block: bytes) -> dict[str, pl.Series] | None:
+        edge = rf'[\x{{{ord(self.layout.separator):x}}}\r\n\t" ]'
+        if types := self.number_types:
+            with suppress(pl.exceptions.PolarsError):
+                if not re.match(rb"0[0-9]", block) and not _contains(block, rf"{edge}0[0-9]+(?:{edge}|$)"):
+                    return self._read(block, self.names, types)
+            self.number_types = {}  # a word or a leading zero needs the text, and more are likely to follow
+        return None
+
+    def _misleads_polars(self, block: bytes) -> bool:
+        layout, has_quotes = self.layout, b'"' in block
+        # At the start it skips an empty line or a byte-order mark, and takes some bytes for compressed data.
+        if not block or block.startswith((b"\r", b"\n", b"x^", b"x\1", codecs.BOM_UTF8)):
+            return True
+        if len(block) > MAX_CELL_CHARACTERS or (layout.is_padded and (has_quotes or layout.separator == " ")):
+            return True
+        if has_quotes and _count(block, '"') % 2:
+            return True
+        # It ends no line at a lone CR, and would silently drop the inner quotes of "a "b" c".
+        inside = rf'[^"\r\n\x{{{ord(layout.separator):x}}}]'
+        traps = [r"\r[^\n]|\r$"] * (b"\r" in block) + [f'{inside}"{inside}'] * has_quotes
+        return bool(traps) and _contains(block, "|".join(traps))
+
+
+def _contains(block: bytes, pattern: str) -> bool:
+    return pl.Series([block]).cast(pl.String).str.contains(pattern).any()
+
+
+def _count(block: bytes, character: str) -> int:
+    return int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord(character)))
