@@ -1,7 +1,6 @@
 """Parse a block of well-formed delimited rows with polars, and only as much of it as is needed."""
 
 import codecs
-import re
 from collections.abc import Collection
 from contextlib import suppress
 from functools import cache
@@ -15,6 +14,7 @@ from rulegen.tables.layout import column_names
 from rulegen.tables.raw import Cells, Layout, LazyColumns, matching
 
 _SAMPLE_BYTES, _LONG_BYTES = 1 << 16, 1 << 20
+_CACHED_BYTES = 1 << 17
 
 
 class BlockParser:
@@ -26,6 +26,7 @@ class BlockParser:
     def __init__(self, name: str, layout: Layout, needed: Collection[str] | None) -> None:
         self.name, self.layout, self.names = name, layout, column_names(name, layout)
         self.number_types: dict[str, pl.DataType] = {}
+        self.has_na = False
         self.chosen: list[str] | None = None
         if needed is not None:
             found = {each for wanted in needed for each in matching(wanted, dict.fromkeys(self.names))}
@@ -44,6 +45,7 @@ class BlockParser:
                     null_values="NA",
                     infer_schema_length=None,
                 )
+                self.has_na = b"NA" in start
                 types = zip(self.names, frame.dtypes, strict=False)
                 self.number_types = {name: dtype for name, dtype in types if dtype in (pl.Int64, pl.Float64)}
 
@@ -94,15 +96,14 @@ class BlockParser:
             separator=self.layout.separator,
             schema={place: (types or {}).get(name, pl.String) for name, place in places.items()},
             columns=[int(places[name]) for name in names] if len(names) < len(places) else None,
-            null_values={places[name]: "NA" for name in types} if types else None,
+            null_values={places[name]: "NA" for name in types} if types and self.has_na else None,
         )
         return dict(zip(names, frame, strict=True))
 
     def _typed(self, block: bytes) -> dict[str, pl.Series] | None:
-        edge = rf'[\x{{{ord(self.layout.separator):x}}}\r\n\t" ]'
         if types := self.number_types:
             with suppress(pl.exceptions.PolarsError):
-                if not re.match(rb"0[0-9]", block) and not _contains(block, rf"{edge}0[0-9]+(?:{edge}|$)"):
+                if pl.Int64 not in types.values() or not _has_leading_zero(block, self.layout.separator):
                     return self._read(block, self.names, types)
             self.number_types = {}  # a word or a leading zero needs the text, and more are likely to follow
         return None
@@ -119,11 +120,17 @@ class BlockParser:
         # It ends no line at a lone CR, and would silently drop the inner quotes of "a "b" c".
         inside = rf'[^"\r\n\x{{{ord(layout.separator):x}}}]'
         traps = [r"\r[^\n]|\r$"] * (b"\r" in block) + [f'{inside}"{inside}'] * has_quotes
-        return bool(traps) and _contains(block, "|".join(traps))
+        return bool(traps) and pl.Series([block]).cast(pl.String).str.contains("|".join(traps)).any()
 
 
-def _contains(block: bytes, pattern: str) -> bool:
-    return pl.Series([block]).cast(pl.String).str.contains(pattern).any()
+def _has_leading_zero(block: bytes, separator: str) -> bool:
+    """Whether a cell starts with a zero and another digit. NumPy takes half the time of a regex."""
+    for start in range(0, len(block), _CACHED_BYTES):
+        codes = np.frombuffer(block, np.uint8)[start : start + _CACHED_BYTES + 2]
+        after_edge = (codes[:-2] == ord(separator)) | (codes[:-2] == ord("\n")) | (codes[:-2] == ord('"'))
+        if (after_edge & (codes[1:-1] == ord("0")) & (codes[2:] - ord("0") < 10)).any():
+            return True
+    return block[:1] == b"0" and block[1:2].isdigit()
 
 
 def _count(block: bytes, character: str) -> int:

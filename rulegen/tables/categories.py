@@ -1,6 +1,7 @@
 """Dictionary-encode columns of text, hashing each cell once, and merge the spellings of a value."""
 
 from collections.abc import Mapping
+from functools import cache
 from itertools import chain
 from typing import NamedTuple
 
@@ -34,7 +35,9 @@ def encode_texts(texts: Mapping[str, pl.Series], height: int, merge: bool, trim:
 
     def stack(start: int) -> list[Merged]:
         indices, found = dictionary_encode(columns[start : start + step])
-        return [_encoded(own, found, merge, trim) for own in indices.reshape(-1, height)]
+        return [
+            _encoded(own, found, len(indices) == height, merge, trim) for own in indices.reshape(-1, height)
+        ]
 
     return dict(zip(texts, chain(*map_columns(stack, range(0, len(columns), step), height)), strict=True))
 
@@ -57,12 +60,12 @@ def dictionary_encode(columns: list[pl.Series]) -> tuple[Array, list[str]]:
     return indices.to_numpy(), [*found, ""]
 
 
-def _encoded(indices: Array, found: list[str], merge: bool, trim: bool) -> Merged:
-    indices = indices.astype(np.intp)
-    counts = np.bincount(indices, minlength=len(found))[:-1]
-    present = counts.nonzero()[0].tolist()
+def _encoded(indices: Array, found: list[str], is_alone: bool, merge: bool, trim: bool) -> Merged:
+    """Unless the column was hashed alone, some of the texts that were found are another's."""
+    counts = cache(lambda: np.bincount(indices, minlength=len(found))[:-1])
+    present = range(len(found) - 1) if is_alone else counts().nonzero()[0].tolist()
     texts = {found[at]: at for at in present if (found[at].strip() if trim else found[at])}
-    spellings = group_spellings(list(texts), counts[list(texts.values())], trim) if merge else {}
+    spellings = group_spellings(list(texts), (counts()[at] for at in texts.values()), trim) if merge else {}
     values = {spelling: value for value, listed in spellings.items() for spelling in listed}
     levels = sorted({values.get(text, text) for text in texts} if values else texts)
     codes = {level: code for code, level in enumerate(levels)}
