@@ -23,7 +23,7 @@ from rulegen.options import check_keywords, specs_of
 from rulegen.read_options import ReadOptions
 
 if TYPE_CHECKING:
-    from rulegen.check.diff import Difference
+    from rulegen.check.diff import RulesDiff
     from rulegen.check.findings import Findings
     from rulegen.evaluation.classification import Performance
     from rulegen.evaluation.regression import NumericPerformance
@@ -201,7 +201,7 @@ class RuleSet:
 
         return check(self._placed())
 
-    def diff(self, new: RuleSet | PathLike, table: Any = None, **options: Any) -> Difference:
+    def diff(self, new: RuleSet | PathLike, table: Any = None, **options: Any) -> RulesDiff:
         """Which rules differ in `new`, or in the file of that name, and which cases get another answer."""
         from rulegen.check.diff import diff
 

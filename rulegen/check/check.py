@@ -1,9 +1,9 @@
-"""Check a program: its values, names, counts and examples here, and the logic of its rules in `review`."""
+"""Check a program: its values, names, counts and examples here, and its logic in `rule_logic`."""
 
 from collections.abc import Iterable, Iterator
 
 from rulegen.check.findings import Finding, Findings
-from rulegen.check.rule_logic import Review
+from rulegen.check.rule_logic import DecisionAnalysis
 from rulegen.errors import CountsError, RulesError
 from rulegen.interpreter.row import Case
 from rulegen.language.parser import parse
@@ -19,6 +19,7 @@ from rulegen.model import (
     Program,
     Term,
     Value,
+    names_in,
     tests_in,
     values_in,
 )
@@ -38,7 +39,7 @@ def check(program: Program) -> Findings:
         needed = program.only(decision.name)
         findings += _unknown_values(program, decision)
         if broken.isdisjoint(needed.chanced):
-            findings += Review(needed, decision.name in program.chanced).findings()
+            findings += DecisionAnalysis(needed, decision.name in program.chanced).findings()
         else:
             message = f"unknown: {name_text(decision.name)} and its examples cannot be checked without counts"
             findings.append(Finding("note", "unknown", decision.place.line, message, decision=decision.name))
@@ -78,11 +79,11 @@ def _unknown_values(program: Program, decision: Decision) -> Iterator[Finding]:
     known |= {name: set(each.labels) for name, each in program.decisions.items()}
     for name, rule in zip(decision.branch_names, decision.rules, strict=False):
         for test in dict.fromkeys(tests_in(rule.normal)):
-            if test.name not in known or (isinstance(test, Compare) and test.op not in ("=", "!=")):
+            if names_in(test)[0] not in known or (isinstance(test, Compare) and test.op not in ("=", "!=")):
                 continue
             for value in values_in(test):
-                if value not in known[test.name]:
-                    said = _unknown_value(program, test.name, value)
+                if value not in known[names_in(test)[0]]:
+                    said = _unknown_value(program, names_in(test)[0], value)
                     yield Finding(
                         "error", "unknown-value", rule.place.line, *said, decision=decision.name, rule=name
                     )

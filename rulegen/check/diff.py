@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from rulegen.check.text_changes import Edit, edits_between
+from rulegen.check.edits import Edit, edits_between
 from rulegen.interpreter.inputs import Values
 from rulegen.interpreter.row import Case
 from rulegen.language.phrases import branch_text, settings_text
@@ -11,8 +11,8 @@ from rulegen.language.spelling import name_text, value_text
 from rulegen.model import Label, Program
 from rulegen.results import Result
 from rulegen.solver.encoding import COMMAND_STEPS
-from rulegen.solver.equivalence import Pair
-from rulegen.solver.search import Budget, Undecided
+from rulegen.solver.equivalence import ProgramPair
+from rulegen.solver.search import StepBudget, Undecided
 
 if TYPE_CHECKING:
     from rulegen.evaluation.changed_rows import Moves
@@ -35,7 +35,7 @@ class Disagreement:
 
 
 @dataclass(frozen=True)
-class Difference(Result):
+class RulesDiff(Result):
     """`agree` is None where it could be neither proved nor shown false."""
 
     decision: str
@@ -64,7 +64,7 @@ def diff(
     target: str | None = None,
     decision: str | None = None,
     **reading: Any,
-) -> Difference:
+) -> RulesDiff:
     """What differs, whether any row gets another label and, given a table, which of its rows do."""
     if decision is None and old.answers != new.answers:
         shared = (
@@ -81,11 +81,11 @@ def diff(
         moved = moves(before, after, table, target, **reading)
     edits = tuple(edits_between(old, new))
     try:
-        row = Pair(before, after, Budget(COMMAND_STEPS)).disagreement(completed=True)
+        row = ProgramPair(before, after, StepBudget(COMMAND_STEPS)).disagreement(completed=True)
     except Undecided:
-        return Difference(after.decision().name, edits, False if moved and moved.moves else None, None, moved)
+        return RulesDiff(after.decision().name, edits, False if moved and moved.moves else None, None, moved)
     found = None if row is None else Disagreement(row, *_answer(before, row), *_answer(after, row))
-    return Difference(after.decision().name, edits, row is None, found, moved)
+    return RulesDiff(after.decision().name, edits, row is None, found, moved)
 
 
 def _answer(program: Program, row: Values) -> tuple[Label, str]:

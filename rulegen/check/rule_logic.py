@@ -1,4 +1,4 @@
-"""Review the logic of one decision: dead and redundant rules, redundant tests, and where blanks end up.
+"""Analyse the logic of one decision: dead and redundant rules, redundant tests, and where blanks end up.
 
 Only proofs are reported as faults. What can be neither proved nor shown by a row is reported as unknown.
 """
@@ -13,33 +13,44 @@ from rulegen.interpreter.row import Case
 from rulegen.language.phrases import branch_text
 from rulegen.language.spelling import name_text, value_text
 from rulegen.language.writer import condition_text
-from rulegen.model import And, Normal, Or, Policy, Program, Reference, references, tests_in, values_in
+from rulegen.model import (
+    And,
+    Normal,
+    Or,
+    Policy,
+    Program,
+    Reference,
+    names_in,
+    references,
+    tests_in,
+    values_in,
+)
 from rulegen.model.rewriting import passing_blanks
 from rulegen.model.seal import is_stale
 from rulegen.progress import status
 from rulegen.solver.domains import BLANK, bits_of, union
-from rulegen.solver.encoding import Logic, is_list, is_ranked, ranking
-from rulegen.solver.rule_index import Rivals
-from rulegen.solver.search import Goal, Undecided, Within, either, opposite
-from rulegen.solver.witnesses import complete_row, find_row
+from rulegen.solver.encoding import Encoding, is_list, is_ranked, ranking
+from rulegen.solver.rule_index import RuleIndex
+from rulegen.solver.search import Constraint, Undecided, Within, either, opposite
+from rulegen.solver.witnesses import complete_witness, find_witness
 from rulegen.text import listed
 
 # A sample row fills in every input, unless there are more than this.
 _FULL_ROW = 12
 
 
-class Review:
+class DecisionAnalysis:
     """`program` holds just what its answer needs. `chanced` says that some let reads the answer's counts."""
 
     def __init__(self, program: Program, chanced: bool = False) -> None:
         self.program, self.decision, self.chanced = program, program.decision(), chanced
-        self.logic = Logic(program)
-        self.rivals = Rivals(self.logic, self.decision)
-        self.holding, self.failing = self.rivals.holding, self.rivals.failing
+        self.encoding = Encoding(program)
+        self.index = RuleIndex(self.encoding, self.decision)
+        self.holding, self.failing = self.index.holding, self.index.failing
         self.is_first, self.otherwise = self.decision.policy is Policy.FIRST, len(self.decision.rules)
         self.is_list, self.is_ranked = is_list(self.decision), is_ranked(program, self.decision)
         # Each finding assumes that the rules already found idle are gone, so all can be acted on together.
-        self.active = self.rivals.all
+        self.active = self.index.all
         self.found: list[Finding] = []
         self.undecided: dict[str, list[int]] = defaultdict(list)
         self.own = {
@@ -77,21 +88,21 @@ class Review:
         def decides(case: Case) -> bool:
             return case.verdicts[self.decision.name].branch == at
 
-        blocking = self.rivals.blocking(goals, above)
+        blocking = self.index.blocking(goals, above)
         if blocking is None:
             blocking = self._stronger_twin(at, above)
         if blocking is None:
-            if self.logic.is_exact:
+            if self.encoding.is_exact:
                 return
             shown = decides if self.is_ranked else holds
-            if find_row(self.logic, self.logic.reaching(self.decision, at), shown) is not None:
+            if find_witness(self.encoding, self.encoding.reaching(self.decision, at), shown) is not None:
                 return
             blocking = list(bits_of(above))
         self.active ^= 1 << at
         row = None
         try:
-            blocking = self.rivals.fewest(goals, blocking)
-            row = find_row(self.logic, goals, holds) if blocking else None
+            blocking = self.index.fewest(goals, blocking)
+            row = find_witness(self.encoding, goals, holds) if blocking else None
             blocking = [] if row is None else blocking
         except Undecided:
             pass  # the rule is proved dead, whether or not the report can be made shorter or given a row
@@ -116,8 +127,8 @@ class Review:
             return None
         rules = self.decision.rules
         tests = set(_conjuncts(rules[at].normal))
-        near = self.rivals.meeting(self.rivals.hull(at), above)
-        self.logic.budget.spend(near.bit_count())
+        near = self.index.meeting(self.index.hull(at), above)
+        self.encoding.budget.spend(near.bit_count())
         return next(
             ([other] for other in bits_of(near) if tests.issuperset(_conjuncts(rules[other].normal))), None
         )
@@ -126,14 +137,14 @@ class Review:
         """A rule is needed if, without it, some row of its own would reach a branch with another label."""
         rule, order = self.decision.rules[at], ranking(self.program, self.decision)
         goals, own = [self.holding[at]], self.own[rule.label] & self.active & ~(1 << at)
-        if rule.label != self.decision.default.label and self.rivals.blocking(goals, above | own) is None:
+        if rule.label != self.decision.default.label and self.index.blocking(goals, above | own) is None:
             return
-        later = self.rivals.meeting(self.rivals.hull(at), self.active & ~above & ~(1 << at))
+        later = self.index.meeting(self.index.hull(at), self.active & ~above & ~(1 << at))
         passed = above
         for other in bits_of(later) if self.is_first else (each for each in order if later >> each & 1):
             if own >> other & 1:
                 passed |= 1 << other
-            elif self.rivals.blocking([*goals, self.holding[other]], passed) is None:
+            elif self.index.blocking([*goals, self.holding[other]], passed) is None:
                 return
         self.active ^= 1 << at
         message = (
@@ -148,27 +159,27 @@ class Review:
     def _redundant_tests(self, at: int, above: int) -> None:
         self._pruned(at, self.decision.rules[at].normal, [], above if self.is_first else 0)
 
-    def _pruned(self, at: int, condition: Normal, context: list[Goal], above: int) -> Normal:
+    def _pruned(self, at: int, condition: Normal, context: list[Constraint], above: int) -> Normal:
         """Report and drop the parts that make no difference wherever `context` leaves the rule to them."""
         if not isinstance(condition, And | Or):
             return condition
 
-        def goal(part: Normal, is_open: bool) -> Goal:
+        def goal(part: Normal, is_open: bool) -> Constraint:
             """Where a part leaves the outcome to the others or, if not `is_open`, where it settles it."""
             passes = is_open == isinstance(condition, And)
-            return self.logic.may(part) if passes else opposite(self.logic.may(part, must=True))
+            return self.encoding.may(part) if passes else opposite(self.encoding.may(part, must=True))
 
         parts = {place: (part, goal(part, True)) for place, part in enumerate(condition.parts)}
         for place, (part, _) in reversed(list(parts.items())):
             others = [*context, *(each for other, (_, each) in parts.items() if other != place)]
             matters = [goal(part, False), *others]
-            blocking = self.rivals.blocking(matters, above) if len(parts) > 1 else None
+            blocking = self.index.blocking(matters, above) if len(parts) > 1 else None
             if blocking is None:
                 if (shorter := self._pruned(at, part, others, above)) is not part:
                     parts[place] = shorter, goal(shorter, True)
                 continue
             del parts[place]
-            blocking = self.rivals.fewest(matters, blocking)
+            blocking = self.index.fewest(matters, blocking)
             cause = f"after {self._names(blocking)}" if blocking else "beside its other tests"
             message = (
                 f"{self._names([at])} does not need {condition_text(part)}, which changes nothing {cause}"
@@ -178,12 +189,12 @@ class Review:
 
     def _else(self) -> None:
         """List the inputs in which a blank can take a row past a rule, to an `else` with another label."""
-        if self.is_first and self.rivals.blocking([], self.active) is not None:
+        if self.is_first and self.index.blocking([], self.active) is not None:
             self._report("note", "unreached-else", self.otherwise, "else is never reached")
             return
         default, testing = self.decision.default, defaultdict(list)
         for at in bits_of(self.active & ~self.own[default.label]):
-            for name in {test.name for test in tests_in(self.decision.rules[at].normal)}:
+            for name in {names_in(test)[0] for test in tests_in(self.decision.rules[at].normal)}:
                 testing[name].append(self.decision.rules[at].normal)
         missed = [opposite(self.holding[at]) for at in bits_of(self.active)]
         rows: dict[str, Values] = {}
@@ -195,13 +206,15 @@ class Review:
                 is_else = case.verdicts[self.decision.name].branch == self.otherwise
                 return is_else and any(case.degree(each, upper=True) for each in skipped)
 
-            goals = [Within(name, BLANK), either(*map(self.logic.may, skipped))]
+            goals = [Within(name, BLANK), either(*map(self.encoding.may, skipped))]
             with self._asking("is ever reached, or takes blanks", self.otherwise):
-                if rows and self.logic.is_exact:  # one sample is enough
-                    rows |= {} if self.rivals.blocking(goals, self.active) is not None else {name: {}}
-                elif (row := find_row(self.logic, goals + missed, falls)) is not None:
+                if rows and self.encoding.is_exact:  # one sample is enough
+                    rows |= {} if self.index.blocking(goals, self.active) is not None else {name: {}}
+                elif (row := find_witness(self.encoding, goals + missed, falls)) is not None:
                     is_sample = not rows and len(self.program.inputs) <= _FULL_ROW
-                    rows[name] = complete_row(self.logic, goals + missed, falls, row) if is_sample else row
+                    rows[name] = (
+                        complete_witness(self.encoding, goals + missed, falls, row) if is_sample else row
+                    )
         if rows:
             first, names = next(iter(rows)), listed(map(name_text, rows), "or", len(rows))
             message = (

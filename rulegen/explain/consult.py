@@ -1,4 +1,4 @@
-"""A consultation: work back from the answer, and ask only for inputs that can still change it."""
+"""A consultation by backward chaining, which asks only for inputs that can still change the answer."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -12,11 +12,24 @@ from rulegen.interpreter.row import Case
 from rulegen.language.phrases import branch_text, rule_text
 from rulegen.language.spelling import name_text
 from rulegen.language.writer import formula_text
-from rulegen.model import And, Decision, Let, Normal, Or, Policy, Program, Reference, Type, Value, references
+from rulegen.model import (
+    And,
+    Decision,
+    Let,
+    Normal,
+    Or,
+    Policy,
+    Program,
+    Reference,
+    Type,
+    Value,
+    names_in,
+    references,
+)
 from rulegen.results import Result
-from rulegen.solver.encoding import Logic, ranking
-from rulegen.solver.equivalence import Pair
-from rulegen.solver.search import Budget, Goal, Undecided, Within, opposite
+from rulegen.solver.encoding import Encoding, ranking
+from rulegen.solver.equivalence import ProgramPair
+from rulegen.solver.search import Constraint, StepBudget, Undecided, Within, opposite
 from rulegen.text import did_you_mean
 
 # A person is waiting. If this much work does not show a question to be needless, it is asked.
@@ -57,7 +70,7 @@ class Consultation:
     def question(self) -> Question | None:
         """The next question, or None once no further answer could change the label."""
         answer, tried = self.program.decision(), set(self.known)
-        for name, why in _Backwards(self.program, self.known).inputs(answer):
+        for name, why in _BackwardChaining(self.program, self.known).inputs(answer):
             if name not in tried and self._matters({name}, answer.name):
                 declared = self.program.inputs[name]
                 return Question(name, declared.type, declared.question or f"{name}?", declared.known, why)
@@ -67,13 +80,13 @@ class Consultation:
     def explanation(self) -> Explanation:
         if (question := self.question()) is not None:
             raise RulegenError(f"The answer still hangs on {question.name!r}.")
-        logic = Logic(self.program, self.known)
-        logic.assume(self.known)
-        case, unasked = logic.case(self.known), self.program.inputs.keys() - self.known.keys()
+        encoding = Encoding(self.program, self.known)
+        encoding.assume(self.known)
+        case, unasked = encoding.case(self.known), self.program.inputs.keys() - self.known.keys()
         left_open = [name for name in self.program.inputs if name in unasked]
         for each in self.program.statements[:-1]:
             if (isinstance(each, Decision) and self._matters(unasked, each.name)) or (
-                isinstance(each, Let) and _may_vary(logic, case, each, left_open)
+                isinstance(each, Let) and _may_vary(encoding, case, each, left_open)
             ):
                 left_open.append(each.name)
         return explain_case(case, left_open)
@@ -82,23 +95,26 @@ class Consultation:
         """Whether two rows that fit the answers so far, and differ only in these inputs, may disagree."""
         program = self.program.only(decision)
         try:
-            return Pair(program, program, Budget(_STEPS), names, self.known).disagreement() is not None
+            return (
+                ProgramPair(program, program, StepBudget(_STEPS), names, self.known).disagreement()
+                is not None
+            )
         except Undecided:
             return True
 
 
-class _Backwards:
+class _BackwardChaining:
     """Walks from a decision to the inputs, through the rules and tests that the known values leave open."""
 
     def __init__(self, program: Program, known: Values) -> None:
-        self.program, self.logic = program, Logic(program, known)
-        self.logic.assume(known)
+        self.program, self.encoding = program, Encoding(program, known)
+        self.encoding.assume(known)
         self.visited: set[str] = set(known)
 
     def inputs(self, decision: Decision, why: tuple[str, ...] = ()) -> Iterator[tuple[str, tuple[str, ...]]]:
         for at in ranking(self.program, decision)[:-1]:
             rule = decision.rules[at]
-            if _can(self.logic, self.logic.holding(decision)[at]):
+            if _can(self.encoding, self.encoding.holding(decision)[at]):
                 name = branch_text(decision.branch_names[at])
                 trying = f"To decide {name_text(decision.name)}, {name} is being tried: {rule_text(rule)}"
                 for each in self._open_names(rule.normal):
@@ -121,16 +137,16 @@ class _Backwards:
 
     def _open_names(self, condition: Normal) -> Iterator[str]:
         if not isinstance(condition, And | Or):
-            yield condition.name
+            yield names_in(condition)[0]
             return
         for part in condition.parts:
-            if _can(self.logic, self.logic.may(part)) and _can(
-                self.logic, opposite(self.logic.may(part, must=True))
+            if _can(self.encoding, self.encoding.may(part)) and _can(
+                self.encoding, opposite(self.encoding.may(part, must=True))
             ):
                 yield from self._open_names(part)
 
 
-def _may_vary(logic: Logic, case: Case, let: Let, left_open: list[str]) -> bool:
+def _may_vary(encoding: Encoding, case: Case, let: Let, left_open: list[str]) -> bool:
     """Whether a let might have another value, had more been asked."""
     varies = False
     for leaf in references(let.formula):
@@ -138,15 +154,15 @@ def _may_vary(logic: Logic, case: Case, let: Let, left_open: list[str]) -> bool:
             if leaf.name not in left_open and case.values[leaf.name] is None:
                 return False
             varies |= leaf.name in left_open
-        elif logic.program.decisions[leaf.name].policy is Policy.FIRST:
-            varies |= _can(logic, Within(leaf.name, ~(1 << case.verdicts[leaf.name].branch)))
+        elif encoding.program.decisions[leaf.name].policy is Policy.FIRST:
+            varies |= _can(encoding, Within(leaf.name, ~(1 << case.verdicts[leaf.name].branch)))
         else:
-            varies |= not logic.program.sources[leaf.name].isdisjoint(left_open)
+            varies |= not encoding.program.sources[leaf.name].isdisjoint(left_open)
     return varies
 
 
-def _can(logic: Logic, goal: Goal) -> bool:
+def _can(encoding: Encoding, goal: Constraint) -> bool:
     try:
-        return logic.possible([goal])
+        return encoding.possible([goal])
     except Undecided:
         return True

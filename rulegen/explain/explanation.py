@@ -15,7 +15,7 @@ Bounds = tuple[float, float]
 
 
 @dataclass(frozen=True)
-class Tried:
+class RuleTrace:
     """A rule as one row met it. `else` has no condition."""
 
     name: str
@@ -32,7 +32,7 @@ class Tried:
 
 
 @dataclass(frozen=True)
-class Membership:
+class TermMembership:
     name: str
     term: str
     value: float | None
@@ -40,7 +40,7 @@ class Membership:
 
 
 @dataclass(frozen=True)
-class Score:
+class LabelScore:
     label: Label
     score: float
     bounds: Bounds
@@ -48,21 +48,21 @@ class Score:
 
 
 @dataclass(frozen=True)
-class Step:
+class DecisionTrace:
     """One decision of the chain. Only the scoring policies have memberships and scores."""
 
     decision: str
     label: Label
     policy: Policy
-    rule: Tried
-    others: tuple[Tried, ...]  # the earlier rules or, under a scoring policy, all the other rules
-    memberships: tuple[Membership, ...] = ()
-    scores: tuple[Score, ...] = ()  # best first
+    rule: RuleTrace
+    others: tuple[RuleTrace, ...]  # the earlier rules or, under a scoring policy, all the other rules
+    memberships: tuple[TermMembership, ...] = ()
+    scores: tuple[LabelScore, ...] = ()  # best first
     ambiguous: bool = False
 
 
 @dataclass(frozen=True)
-class Derived:
+class LetTrace:
     """A let, with the values of the names in its formula."""
 
     name: str
@@ -79,8 +79,8 @@ class Explanation(Result):
     label: Label
     rule: str
     inputs: Values
-    steps: tuple[Step, ...]
-    lets: tuple[Derived, ...]
+    steps: tuple[DecisionTrace, ...]
+    lets: tuple[LetTrace, ...]
     notes: tuple[str, ...]
     unasked: tuple[str, ...] = ()  # names that a consultation left open, as the answer does not hang on them
 
@@ -90,7 +90,7 @@ class Explanation(Result):
         blocks = [*(list(self._step_lines(step)) for step in self.steps), lets, notes]
         return "\n\n".join("\n".join(block) for block in blocks if block)
 
-    def _step_lines(self, step: Step) -> Iterator[str]:
+    def _step_lines(self, step: DecisionTrace) -> Iterator[str]:
         rule = step.rule
         place = f" (line {rule.line})" if rule.line else ""
         yield f"{settings_text({step.decision: step.label})}, by {branch_text(rule.name)}{place}"
@@ -114,19 +114,19 @@ class Explanation(Result):
         joined = "the sum of its rules" if step.policy is Policy.VOTE else "its strongest rule"
         yield from _section(f"Scores (each label has {joined})", map(_score_row, step.scores))
 
-    def _failure_text(self, rule: Tried) -> str:
+    def _failure_text(self, rule: RuleTrace) -> str:
         return f"needs {' or '.join(rule.failed)}, but {self._values_text(rule.values)}"
 
-    def _membership_row(self, each: Membership) -> tuple[str, ...]:
+    def _membership_row(self, each: TermMembership) -> tuple[str, ...]:
         test = f"{name_text(each.name)} is {name_text(each.term)}"
         return test, _degree_text(each.degree), self._values_text({each.name: each.value})
 
-    def _degree_row(self, rule: Tried) -> tuple[str, ...]:
+    def _degree_row(self, rule: RuleTrace) -> tuple[str, ...]:
         weight = "" if rule.weight == 1 else f" x {number_text(rule.weight)}"
         why = self._failure_text(rule) if rule.failed else f"if {rule.condition}"
         return branch_text(rule.name), value_text(rule.label), _degree_text(rule.degree) + weight, why
 
-    def _let_line(self, let: Derived) -> str:
+    def _let_line(self, let: LetTrace) -> str:
         used = f", with {self._values_text(let.values)}" if let.values else ""
         return f"{self._values_text({let.name: let.value})}, from {let.formula}{used}"
 
@@ -152,7 +152,7 @@ def _degree_text(bounds: Bounds) -> str:
     return "..".join(dict.fromkeys(number_text(float(f"{bound:.4g}")) for bound in bounds))
 
 
-def _score_row(score: Score) -> tuple[str, ...]:
+def _score_row(score: LabelScore) -> tuple[str, ...]:
     lower, upper = score.bounds
     spread = "" if lower == upper else f" ({_degree_text(score.bounds)})"
     return value_text(score.label), _degree_text((score.score, score.score)) + spread, percent(score.share)

@@ -3,7 +3,15 @@
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any, cast
 
-from rulegen.explain.explanation import Bounds, Derived, Explanation, Membership, Score, Step, Tried
+from rulegen.explain.explanation import (
+    Bounds,
+    DecisionTrace,
+    Explanation,
+    LabelScore,
+    LetTrace,
+    RuleTrace,
+    TermMembership,
+)
 from rulegen.interpreter.inputs import Values, bind_row
 from rulegen.interpreter.row import Case
 from rulegen.language.phrases import branch_text, settings_text
@@ -23,6 +31,7 @@ from rulegen.model import (
     Test,
     Value,
     is_term,
+    names_in,
     references,
     tests_in,
 )
@@ -64,22 +73,22 @@ def _unseen_note(declared: Input, value: Value | None) -> str | None:
     return f"{note}." if match is None else f"{note}. Did you mean {value_text(match)}?"
 
 
-def _step(case: Case, decision: Decision) -> Step:
+def _step(case: Case, decision: Decision) -> DecisionTrace:
     verdict = case.verdicts[decision.name]
-    rule = _tried(case, decision, verdict.branch)
+    rule = _trace(case, decision, verdict.branch)
     last = verdict.branch if decision.policy is Policy.FIRST else len(decision.rules)
-    others = tuple(_tried(case, decision, at) for at in range(last) if at != verdict.branch)
+    others = tuple(_trace(case, decision, at) for at in range(last) if at != verdict.branch)
     if decision.policy is Policy.FIRST:
-        return Step(decision.name, verdict.label, decision.policy, rule, others)
-    tested = {(test.name, test.term) for test in decision.tests if isinstance(test, IsTerm)}
+        return DecisionTrace(decision.name, verdict.label, decision.policy, rule, others)
+    tested = {(test.subject.name, test.term) for test in decision.tests if isinstance(test, IsTerm)}
     memberships = tuple(
-        Membership(name, term, cast(float | None, case.values[name]), _bounds(case, is_term(name, term)))
+        TermMembership(name, term, cast(float | None, case.values[name]), _bounds(case, is_term(name, term)))
         for name, term in case.program.terms
         if (name, term) in tested
     )
     shares = case.probabilities(decision.name)
     scores = sorted(
-        map(Score, decision.labels, verdict.scores, verdict.bounds, shares), key=lambda s: -s.share
+        map(LabelScore, decision.labels, verdict.scores, verdict.bounds, shares), key=lambda s: -s.share
     )
     ambiguous = (
         case.program.is_interval(decision)
@@ -87,18 +96,18 @@ def _step(case: Case, decision: Decision) -> Step:
         and scores[1].score > 0
         and scores[1].bounds[1] >= scores[0].bounds[0]
     )
-    return Step(
+    return DecisionTrace(
         decision.name, verdict.label, decision.policy, rule, others, memberships, tuple(scores), ambiguous
     )
 
 
-def _tried(case: Case, decision: Decision, at: int) -> Tried:
+def _trace(case: Case, decision: Decision, at: int) -> RuleTrace:
     rule = decision.branches[at]
     degree = _bounds(case, rule.normal)
     failed = [] if degree[1] else list(_failures(case, rule.normal))
-    values = _values(case, (test.name for test in failed or tests_in(rule.normal)))
+    values = _values(case, (names_in(test)[0] for test in failed or tests_in(rule.normal)))
     only_blanks = bool(failed) and _forgiven(case, rule.normal)
-    return Tried(
+    return RuleTrace(
         name=decision.branch_names[at],
         line=rule.place.line,
         condition="" if rule is decision.default else condition_text(rule.condition),
@@ -133,7 +142,7 @@ def _blanks(case: Case, condition: Normal) -> Iterator[str]:
         for part in condition.parts:
             yield from _blanks(case, part)
     else:
-        yield condition.name
+        yield names_in(condition)[0]
 
 
 def _forgiven(case: Case, condition: Normal) -> bool:
@@ -148,12 +157,12 @@ def _values(case: Case, names: Iterable[str]) -> Values:
     return {name: case.values[name] for name in names}
 
 
-def _derived(case: Case, let: Let) -> Derived:
+def _derived(case: Case, let: Let) -> LetTrace:
     used = _values(case, (leaf.name for leaf in references(let.formula) if isinstance(leaf, Reference)))
-    return Derived(let.name, formula_text(let.formula), cast(float | None, case.values[let.name]), used)
+    return LetTrace(let.name, formula_text(let.formula), cast(float | None, case.values[let.name]), used)
 
 
-def _step_notes(program: Program, step: Step, unasked: Collection[str]) -> Iterator[str]:
+def _step_notes(program: Program, step: DecisionTrace, unasked: Collection[str]) -> Iterator[str]:
     name = name_text(step.decision)
     for rule in step.others:
         if rule.blanks and not any(blank in unasked for blank in rule.blanks):

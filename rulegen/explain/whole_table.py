@@ -25,6 +25,7 @@ from rulegen.model import (
     Type,
     is_missing,
     member,
+    names_in,
     tests_in,
 )
 from rulegen.model.rewriting import passing_blanks
@@ -39,7 +40,7 @@ def explain_rows(
     first_row: int = 1,
 ) -> list[str]:
     """For each row, its deciding rules with their values, then notes on blanks and unseen values."""
-    rows = _Rows(Evaluation(program, columns, height, decision, first_row), columns)
+    rows = _TableExplainer(Evaluation(program, columns, height, decision, first_row), columns)
     answer, *earlier = reversed(rows.program.decisions.values())
     lines = rows.deciding(answer)
     for each in earlier:
@@ -53,7 +54,7 @@ def explain_rows(
     return list(lines)
 
 
-class _Rows:
+class _TableExplainer:
     """Texts are arrays of objects, which NumPy joins with `+`."""
 
     def __init__(self, evaluation: Evaluation, columns: Mapping[str, Column]) -> None:
@@ -74,7 +75,7 @@ class _Rows:
             lead = "" if is_answer else f"; {settings_text({decision.name: rule.label})} by "
             text = "no rule holds" if rule is decision.default else condition_text(rule.condition)
             line: Any = f"{lead}{branch_text(decision.branch_names[at])}: {text}"
-            names = dict.fromkeys(test.name for test in tests_in(rule.normal))
+            names = dict.fromkeys(names_in(test)[0] for test in tests_in(rule.normal))
             for place, name in enumerate(names):
                 line = line + self.texts(name, rows, f"{', ' if place else ' ('}{name_text(name)} = ")
             reason = "" if rule.reason is None else f" because {value_text(rule.reason)}"
@@ -86,7 +87,7 @@ class _Rows:
         """Rows, with a note on the first rule that only a blank kept from them, or on a blank in a score."""
         if decision.policy is not Policy.FIRST:
             for name in dict.fromkeys(
-                test.name for test in decision.tests if not isinstance(test, IsMissing)
+                names_in(test)[0] for test in decision.tests if not isinstance(test, IsMissing)
             ):
                 yield (
                     self.where(is_missing(name)),

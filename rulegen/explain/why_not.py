@@ -12,22 +12,22 @@ from rulegen.language.phrases import branch_text, settings_text
 from rulegen.language.spelling import name_text, value_text
 from rulegen.model import Decision, Label, Program, Value
 from rulegen.results import Result
-from rulegen.solver.counterfactuals import Finder
+from rulegen.solver.counterfactuals import CounterfactualSearch
 from rulegen.text import did_you_mean, listed
 
 
 @dataclass(frozen=True)
-class Change:
+class InputChange:
     name: str
     old: Value | None
     new: Value | None
 
 
 @dataclass(frozen=True)
-class Way(Result):
+class Counterfactual(Result):
     """Changes that the interpreter has confirmed, and the rule that then decides."""
 
-    changes: tuple[Change, ...]
+    changes: tuple[InputChange, ...]
     rule: str
 
     def __str__(self) -> str:
@@ -44,7 +44,7 @@ class WhyNot(Result):
     rule: str
     wanted: Label
     fixed: tuple[str, ...]
-    ways: tuple[Way, ...]
+    ways: tuple[Counterfactual, ...]
     complete: bool
 
     def __str__(self) -> str:
@@ -81,15 +81,17 @@ def why_not(
     program = program.only(decision)
     answer = program.decision()
     values, wanted = bind_row(program, row), _label_of(program, answer, label)
-    finder = Finder(program, values, wanted, fixed, most)
-    now, names = finder.now.verdicts[answer.name], answer.branch_names
+    search = CounterfactualSearch(program, values, wanted, fixed, most)
+    now, names = search.now.verdicts[answer.name], answer.branch_names
     if now.label == wanted:
         return WhyNot(answer.name, now.label, names[now.branch], wanted, fixed, (), True)
     ways = tuple(
-        Way(tuple(Change(name, values[name], new) for name, new in changes.items()), names[branch])
-        for changes, branch in finder.nearest()
+        Counterfactual(
+            tuple(InputChange(name, values[name], new) for name, new in changes.items()), names[branch]
+        )
+        for changes, branch in search.nearest()
     )
-    return WhyNot(answer.name, now.label, names[now.branch], wanted, fixed, ways, finder.complete)
+    return WhyNot(answer.name, now.label, names[now.branch], wanted, fixed, ways, search.complete)
 
 
 def _label_of(program: Program, decision: Decision, label: object) -> Label:

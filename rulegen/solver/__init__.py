@@ -1,6 +1,6 @@
-"""One bounded solver for check, diff, why-not and consult.
+"""A bounded constraint solver for check, diff, why-not and consult.
 
-The rules' literals cut each name's values into cells, within which no test changes (`cells`). Conditions
-become constraints on cells (`logic`), a backtracking search meets them (`search`), and the row interpreter
-confirms each row that is made from the result (`rows`).
+The rules' literals cut each variable's domain into regions within which no test changes (`domains`).
+Conditions become goals on regions (`encoding`), a DPLL search satisfies them (`search`), and the row
+interpreter confirms each witness (`witnesses`).
 """

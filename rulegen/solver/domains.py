@@ -1,7 +1,7 @@
-"""The cells into which the rules' literals cut one name's values.
+"""The regions into which the rules' literals cut one name's values.
 
-A set of cells is an integer. Bit 0 is the blank; then come the gap below the first literal, that literal, the
-gap above it, and so on. Text has no order, so its first gap stands for all the text that is never named.
+A set of regions is an integer. Bit 0 is the blank; then come the gap below the first literal, the literal,
+the next gap, and so on. Text has no order, so its first gap stands for all the text that is never named.
 """
 
 import math
@@ -16,18 +16,7 @@ from operator import or_
 from random import Random
 from typing import Any
 
-from rulegen.model import (
-    Compare,
-    IsMissing,
-    Literal,
-    Member,
-    Term,
-    Test,
-    Type,
-    Value,
-    compare,
-    number_text,
-)
+from rulegen.model import Compare, IsMissing, Literal, Member, Term, Test, Type, Value, compare, number_text
 
 BLANK = 1
 _ORDERED = (Type.NUMBER, Type.INTEGER, Type.DATE)
@@ -45,7 +34,7 @@ def union(sets: Iterable[int]) -> int:
     return reduce(or_, sets, 0)
 
 
-class Scale:
+class Domain:
     def __init__(
         self,
         kind: Type,
@@ -61,13 +50,13 @@ class Scale:
 
     @cached_property
     def every(self) -> int:
-        """The cells that hold a value. There is none between neighbouring floats, or between two days."""
+        """The regions that hold a value. There is none between neighbouring floats, or between two days."""
         gaps = (1 << place for place in range(1, 2 * len(self.literals) + 2, 2) if self._is_filled(place))
         return BLANK | union(gaps) | self._among(self.literals)
 
     @cached_property
     def ordinary(self) -> int:
-        """The cells that a real case is likely to be in: no blank, and no value outside a known set."""
+        """The regions that a real case is likely to be in: no blank, and no value outside a known set."""
         return self._among(self.known) & ~BLANK or self.every & ~BLANK
 
     @cached_property
@@ -79,7 +68,7 @@ class Scale:
         widths = (ramp.end[0] - ramp.start[0] for term in self.terms for ramp in term.ramps)
         return max([0, *written, *(math.ceil(1 - math.log10(width)) for width in widths)])
 
-    def cell(self, value: Value | None) -> int:
+    def region(self, value: Value | None) -> int:
         if value is None or value == "":
             return BLANK
         if value in self._places:
@@ -95,41 +84,41 @@ class Scale:
             case Compare(_, op, Literal(value)) if op in ("=", "!="):
                 return self._among([value], op == "!=")
             case Compare(_, op, Literal(value)):
-                at = self.cell(value)
+                at = self.region(value)
                 return {"<": at - 2, "<=": 2 * at - 2, ">": -2 * at, ">=": -at}[op]
         raise NotImplementedError(test)  # TRANSITION
 
     def touching(self, term: Term, fully: bool) -> int:
-        """The cells in which a term's upper membership may be above 0 or, if `fully`, its lower one is 1."""
-        cells = ~BLANK
+        """Where a term's upper membership may be above 0 or, if `fully`, its lower one is 1."""
+        regions = ~BLANK
         for ramp in term.ramps:
             start, end = ramp.reading(upper=not fully)
             rising, falling = ((">=", end), ("<=", start)) if fully else ((">", start), ("<", end))
-            cells &= self.passing(compare(term.name, *(rising if ramp.rises else falling)))
-        return cells
+            regions &= self.passing(compare(term.name, *(rising if ramp.rises else falling)))
+        return regions
 
-    def value(self, cells: int, near: Value | None = None) -> Value | None:
-        """A plain value in these cells: the closest to `near`, or else a literal. A blank comes last."""
-        cells = cells & self.ordinary or cells & self.every & ~BLANK
-        if not cells:
+    def value(self, regions: int, near: Value | None = None) -> Value | None:
+        """A plain value in these regions: the closest to `near`, or else a literal. A blank comes last."""
+        regions = regions & self.ordinary or regions & self.every & ~BLANK
+        if not regions:
             return None
         if near is None or self.type not in _ORDERED:
-            places = list(bits_of(cells))
+            places = list(bits_of(regions))
             return self.values(1 << next((place for place in places if place % 2 == 0), places[0]))[0]
-        here = self.cell(near)
-        if cells & here:
+        here = self.region(near)
+        if regions & here:
             return near
-        below, above = cells & (here - 1), cells & -here
+        below, above = regions & (here - 1), regions & -here
         nearest = [self._inside(below.bit_length() - 1, from_top=True)] if below else []
         nearest += [self._inside(next(bits_of(above)))] if above else []
         return min(nearest, key=lambda value: abs(value - near))  # type: ignore[no-any-return]
 
-    def values(self, cells: int) -> list[Value]:
-        """A value from each of these cells, but for the blank."""
-        return [self._inside(place) for place in bits_of(cells & self.every & ~BLANK)]
+    def values(self, regions: int) -> list[Value]:
+        """A value from each of these regions, but for the blank."""
+        return [self._inside(place) for place in bits_of(regions & self.every & ~BLANK)]
 
-    def random_value(self, cells: int, random: Random) -> Value | None:
-        place = random.choice(list(bits_of(cells & self.ordinary or cells & self.every)))
+    def random_value(self, regions: int, random: Random) -> Value | None:
+        place = random.choice(list(bits_of(regions & self.ordinary or regions & self.every)))
         if place % 2 == 0 or self.type is not Type.NUMBER:
             return self._inside(place) if place else None
         low, high = self._ends(place)
@@ -140,8 +129,8 @@ class Scale:
         return value if low < value < high else self._inside(place)
 
     def _among(self, values: Iterable[Value], negated: bool = False) -> int:
-        cells = union(map(self.cell, values))
-        return (~cells if negated else cells) & ~BLANK
+        regions = union(map(self.region, values))
+        return (~regions if negated else regions) & ~BLANK
 
     def _ends(self, gap: int) -> tuple[float, float]:
         """The literals on either side of a gap, as numbers."""
@@ -159,7 +148,7 @@ class Scale:
         low, high = self._ends(gap)
         if self.type is Type.DATE:
             return low + 1 < high
-        # A cell may hold an infinity, which is past every literal.
+        # A region may hold an infinity, which is past every literal.
         return math.nextafter(low, high) < high or (low < high and sys.float_info.max in (low, -high))
 
     def _inside(self, place: int, from_top: bool = False) -> Any:

@@ -1,4 +1,4 @@
-"""Look for a row on which two programs give different labels."""
+"""Equivalence checking: prove that two programs agree, or find a witness on which they differ."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
@@ -25,9 +25,9 @@ from rulegen.model import (
     tests_in,
 )
 from rulegen.model.program import key_of
-from rulegen.solver.encoding import Logic, is_list, ranking
-from rulegen.solver.search import TRUE, Budget, Goal, Undecided, Within, both, either, opposite
-from rulegen.solver.witnesses import complete_row, find_row
+from rulegen.solver.encoding import Encoding, is_list, ranking
+from rulegen.solver.search import TRUE, Constraint, StepBudget, Undecided, Within, both, either, opposite
+from rulegen.solver.witnesses import complete_witness, find_witness
 
 # No name holds a line break, so one with it added is sure to be new.
 _COPY = "\n"
@@ -35,7 +35,7 @@ _CLASHES = 10
 Names = Mapping[object, str]
 
 
-class Pair:
+class ProgramPair:
     """Two programs as one, which shares all that they have in common. Each holds just what its answer needs.
 
     The inputs in `apart` are not shared, so that the programs may see different values in them. The inputs in
@@ -46,7 +46,7 @@ class Pair:
         self,
         old: Program,
         new: Program,
-        budget: Budget,
+        budget: StepBudget,
         apart: Collection[str] = (),
         known: Values | None = None,
     ) -> None:
@@ -85,24 +85,24 @@ class Pair:
         needed = {id(each) for name in (old.name, new.name) for each in whole.only(name).statements}
         program = Program(tuple(each for each in whole.statements if id(each) in needed))
         known = {name: value for name, value in self.known.items() if name in program.inputs}
-        logic = Logic(program, known, self.budget)
+        encoding = Encoding(program, known, self.budget)
         if known:
-            logic.assume(known)
+            encoding.assume(known)
 
         def differ(case: Case) -> bool:
             return value_text(case.values[old.name]) != value_text(case.values[new.name])
 
         is_sure = True
-        clashes = (_list_clashes if is_list(old) and is_list(new) else _score_clashes)(logic, old, new)
+        clashes = (_list_clashes if is_list(old) and is_list(new) else _score_clashes)(encoding, old, new)
         for goals in clashes:
             try:
-                row = find_row(logic, goals, differ)
+                row = find_witness(encoding, goals, differ)
             except Undecided:
                 row, is_sure = None, False
                 self.budget.spend(0)  # stop here if it was the whole budget that ran out
             if row is not None and completed:
-                return _ordinary_row(logic, chain([goals], clashes), differ) or complete_row(
-                    logic, goals, differ, row
+                return _ordinary_row(encoding, chain([goals], clashes), differ) or complete_witness(
+                    encoding, goals, differ, row
                 )
             if row is not None:
                 return row
@@ -112,56 +112,56 @@ class Pair:
 
 
 def _ordinary_row(
-    logic: Logic, clashes: Iterable[list[Goal]], differ: Callable[[Case], bool]
+    encoding: Encoding, clashes: Iterable[list[Constraint]], differ: Callable[[Case], bool]
 ) -> Values | None:
     """A row with no blank and no unseen value tells most, so a few more clashes are tried for one."""
-    wishes = [Within(name, scale.ordinary) for name, scale in logic.scales.items()]
+    wishes = [Within(name, domain.ordinary) for name, domain in encoding.domains.items()]
     with suppress(Undecided):
-        rows = (find_row(logic, [*wishes, *goals], differ) for goals in islice(clashes, _CLASHES))
+        rows = (find_witness(encoding, [*wishes, *goals], differ) for goals in islice(clashes, _CLASHES))
         return next(filter(None, rows), None)
     return None
 
 
-def _list_clashes(logic: Logic, old: Decision, new: Decision) -> Iterator[list[Goal]]:
-    """Goals for each two branches with different labels that might take the same row.
+def _list_clashes(encoding: Encoding, old: Decision, new: Decision) -> Iterator[list[Constraint]]:
+    """Constraints for each two branches with different labels that might take the same row.
 
     A rule that both lists have holds in both or in neither, which rules out most pairs at once.
     """
-    holding = logic.holding(new)
-    unpassed: dict[Goal, int] = {}
-    for at in ranking(logic.program, new):
+    holding = encoding.holding(new)
+    unpassed: dict[Constraint, int] = {}
+    for at in ranking(encoding.program, new):
         unpassed.setdefault(holding[at], at)
-    passed: set[Goal] = set()
-    for at in ranking(logic.program, old):
-        goal, label = logic.holding(old)[at], value_text(old.branches[at].label)
+    passed: set[Constraint] = set()
+    for at in ranking(encoding.program, old):
+        goal, label = encoding.holding(old)[at], value_text(old.branches[at].label)
         for rival, other in unpassed.items() if goal not in passed else ():
-            logic.budget.spend(1)
-            if value_text(new.branches[other].label) != label and logic.can_meet([goal, rival]):
-                yield [goal, rival, *logic.reaching(old, at), *logic.reaching(new, other)]
+            encoding.budget.spend(1)
+            if value_text(new.branches[other].label) != label and encoding.can_meet([goal, rival]):
+                yield [goal, rival, *encoding.reaching(old, at), *encoding.reaching(new, other)]
             if rival == goal:
                 break
         passed.add(goal)
         unpassed.pop(goal, None)
 
 
-def _score_clashes(logic: Logic, old: Decision, new: Decision) -> Iterator[list[Goal]]:
-    """Goals for each label of `old`, and each way in which the rules might score a row differently."""
-    definitions = [*logic.definition(old), *logic.definition(new)]
-    for difference in _differences(logic, old, new):
-        for label in map(value_text, old.labels) if logic.possible([difference]) else ():
+def _score_clashes(encoding: Encoding, old: Decision, new: Decision) -> Iterator[list[Constraint]]:
+    """Constraints for each label of `old`, and each way in which the rules might score a row differently."""
+    definitions = [*encoding.definition(old), *encoding.definition(new)]
+    for difference in _differences(encoding, old, new):
+        for label in map(value_text, old.labels) if encoding.possible([difference]) else ():
 
             def is_it(each: Label, label: str = label) -> bool:
                 return value_text(each) == label
 
             yield [
                 difference,
-                logic.gives(old.name, is_it),
-                opposite(logic.gives(new.name, is_it)),
+                encoding.gives(old.name, is_it),
+                opposite(encoding.gives(new.name, is_it)),
                 *definitions,
             ]
 
 
-def _differences(logic: Logic, old: Decision, new: Decision) -> Iterator[Goal]:
+def _differences(encoding: Encoding, old: Decision, new: Decision) -> Iterator[Constraint]:
     """Outside all of these, each label has the same strengths in the same order, and so the same score."""
     if (old.policy, _typed(old), old.default.label) != (new.policy, _typed(new), new.default.label):
         yield TRUE
@@ -171,10 +171,10 @@ def _differences(logic: Logic, old: Decision, new: Decision) -> Iterator[Goal]:
         if len(before) != len(after):
             before, after = _trimmed(before, after, old.policy)
         if len(before) != len(after):
-            yield from (logic.may(rule.normal) for rule in before + after)
+            yield from (encoding.may(rule.normal) for rule in before + after)
             continue
         for one, other in zip(before, after, strict=True):
-            first, second = logic.may(one.normal), logic.may(other.normal)
+            first, second = encoding.may(one.normal), encoding.may(other.normal)
             is_fuzzy = any(
                 isinstance(test, IsTerm) for rule in (one, other) for test in tests_in(rule.normal)
             )

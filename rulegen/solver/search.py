@@ -1,38 +1,38 @@
-"""Constraints on sets of cells, and the search for a box of cells that meets them all."""
+"""Constraints over finite domains, and a DPLL search for the boxes that satisfy them."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
 Box: TypeAlias = dict[str, int]
-"""For each name, the cells that it may be in, one bit each."""
+"""For each name, the regions that it may be in, one bit each."""
 
 
 class Within(NamedTuple):
-    """`name` is in one of `cells`. A negative number has all the high bits, so `~cells` is all the rest."""
+    """`name` is in one of `regions`. A negative number has all the high bits, so `~regions` is the rest."""
 
     name: str
-    cells: int
+    regions: int
 
 
-class Joint(NamedTuple):
+class Junction(NamedTuple):
     """All of the parts hold or, if `either`, at least one."""
 
     either: bool
-    parts: tuple["Goal", ...]
+    parts: tuple["Constraint", ...]
 
 
-Goal: TypeAlias = Within | Joint
-TRUE, FALSE = Joint(False, ()), Joint(True, ())
+Constraint: TypeAlias = Within | Junction
+TRUE, FALSE = Junction(False, ()), Junction(True, ())
 
 
 class Undecided(Exception):
-    """A question was given up: it took too many steps, or hangs on arithmetic that cells cannot capture."""
+    """A question was given up: it took too many steps, or hangs on arithmetic that regions cannot capture."""
 
 
 @dataclass
-class Budget:
-    """Work is counted in goals visited, not in seconds, so that every machine gives the same answers."""
+class StepBudget:
+    """Work is counted in steps, not in seconds, so that every machine gives the same answers."""
 
     steps: int
 
@@ -42,40 +42,40 @@ class Budget:
             raise Undecided
 
 
-def joined(goals: Iterable[Goal], either: bool = False) -> Goal:
-    """Join goals, with one part for each name that they test directly."""
-    cells: Box = {}
-    nested: list[Goal] = []
+def joined(goals: Iterable[Constraint], either: bool = False) -> Constraint:
+    """Join constraints, with one part for each name that they test directly."""
+    regions: Box = {}
+    nested: list[Constraint] = []
     for goal in goals:
-        for part in goal.parts if isinstance(goal, Joint) and goal.either == either else [goal]:
-            if isinstance(part, Joint):
+        for part in goal.parts if isinstance(goal, Junction) and goal.either == either else [goal]:
+            if isinstance(part, Junction):
                 nested.append(part)
             else:
-                so_far = cells.get(part.name, part.cells)
-                cells[part.name] = so_far | part.cells if either else so_far & part.cells
-    parts = (*map(Within._make, cells.items()), *nested)
-    return parts[0] if len(parts) == 1 else Joint(either, parts)
+                so_far = regions.get(part.name, part.regions)
+                regions[part.name] = so_far | part.regions if either else so_far & part.regions
+    parts = (*map(Within._make, regions.items()), *nested)
+    return parts[0] if len(parts) == 1 else Junction(either, parts)
 
 
-def either(*goals: Goal) -> Goal:
-    return Joint(True, goals)
+def either(*goals: Constraint) -> Constraint:
+    return Junction(True, goals)
 
 
-def both(*goals: Goal) -> Goal:
-    return Joint(False, goals)
+def both(*goals: Constraint) -> Constraint:
+    return Junction(False, goals)
 
 
-def opposite(goal: Goal) -> Goal:
+def opposite(goal: Constraint) -> Constraint:
     """The plain complement. Unlike the language's `not`, it holds on a blank."""
     if isinstance(goal, Within):
-        return Within(goal.name, ~goal.cells)
-    return Joint(not goal.either, tuple(map(opposite, goal.parts)))
+        return Within(goal.name, ~goal.regions)
+    return Junction(not goal.either, tuple(map(opposite, goal.parts)))
 
 
-def holds(goal: Goal, point: Box) -> bool:
-    """`point` has one cell for each name."""
+def holds(goal: Constraint, point: Box) -> bool:
+    """`point` has one region for each name."""
     if isinstance(goal, Within):
-        return point[goal.name] & goal.cells != 0
+        return point[goal.name] & goal.regions != 0
     for part in goal.parts:
         if holds(part, point) == goal.either:
             return goal.either
@@ -83,34 +83,38 @@ def holds(goal: Goal, point: Box) -> bool:
 
 
 @dataclass(frozen=True)
-class Steering:
+class SearchHints:
     """How a caller guides a search."""
 
-    home: Mapping[str, int] = field(default_factory=dict)  # the cells to try first
-    hopeless: Callable[[Box], bool] | None = None  # whether a box is not worth going into
-    obstacles: Callable[[Box], list[Goal]] | None = None  # further goals, each given once a point breaks it
+    home: Mapping[str, int] = field(default_factory=dict)  # the regions to try first
+    prune: Callable[[Box], bool] | None = None  # whether a box is not worth going into
+    lazy_constraints: Callable[[Box], list[Constraint]] | None = (
+        None  # further constraints, each given once a point breaks it
+    )
 
 
-UNSTEERED = Steering()
+NO_HINTS = SearchHints()
 
 
-def search(start: Box, goals: list[Goal], budget: Budget, steering: Steering = UNSTEERED) -> Iterator[Box]:
-    """Boxes in which every point meets the goals. Together they hold all such points but hopeless ones."""
+def search(
+    start: Box, goals: list[Constraint], budget: StepBudget, hints: SearchHints = NO_HINTS
+) -> Iterator[Box]:
+    """Boxes in which every point meets the constraints. Together they hold all such points but prune ones."""
     stack = [(start, goals)]
     while stack:
         box, goals = stack.pop()
         box = dict(box)
         choices = _narrow(box, goals, budget)
-        if choices is None or (steering.hopeless and steering.hopeless(box)):
+        if choices is None or (hints.prune and hints.prune(box)):
             continue
-        point = _corner(box, steering.home)
+        point = _corner(box, hints.home)
         broken = [choice for choice in choices if not holds(choice, point)]
         if broken:
             fewest = min(broken, key=lambda choice: len(choice.parts))
             first, *rest = fewest.parts
             others = [choice for choice in choices if choice is not fewest]
             stack += [(box, [opposite(first), either(*rest), *others]), (box, [first, *others])]
-        elif steering.obstacles and (further := steering.obstacles(point)):
+        elif hints.lazy_constraints and (further := hints.lazy_constraints(point)):
             stack.append((box, [*further, *choices]))
         else:
             found = joined(part for choice in choices for part in _support(choice, point))
@@ -120,21 +124,21 @@ def search(start: Box, goals: list[Goal], budget: Budget, steering: Steering = U
 
 
 def _corner(box: Box, home: Mapping[str, int]) -> Box:
-    """Each name's home cell if the box has it, or else its first: the blank, on which most rules fail."""
-    point = {name: cells & -cells for name, cells in box.items()}
-    return point | {name: cell for name, cell in home.items() if cell & box[name]} if home else point
+    """Each name's home region if the box has it, or else its first: the blank, on which most rules fail."""
+    point = {name: regions & -regions for name, regions in box.items()}
+    return point | {name: region for name, region in home.items() if region & box[name]} if home else point
 
 
-def _narrow(box: Box, goals: list[Goal], budget: Budget) -> list[Joint] | None:
-    """Narrow the box by all that the goals force. Return the choices left open, or None if none can do."""
+def _narrow(box: Box, goals: list[Constraint], budget: StepBudget) -> list[Junction] | None:
+    """Unit propagation, on the box in place. Return the choices left open, or None if none can do."""
     while True:
-        choices: list[Joint] = []
+        choices: list[Junction] = []
         pending, outdated = goals[::-1], False
         budget.spend(len(pending) + len(box) // 4 + 10)
         while pending:
             goal = _reduced(pending.pop(), box)
             if isinstance(goal, Within):
-                box[goal.name] &= goal.cells
+                box[goal.name] &= goal.regions
                 outdated = outdated or bool(choices)
             elif goal is FALSE:
                 return None
@@ -147,20 +151,20 @@ def _narrow(box: Box, goals: list[Goal], budget: Budget) -> list[Joint] | None:
         goals = [*choices]
 
 
-def _reduced(goal: Goal, box: Box) -> Goal:
-    """What is left of a goal within a box."""
+def _reduced(goal: Constraint, box: Box) -> Constraint:
+    """What is left of a constraint within a box."""
     if isinstance(goal, Within):
-        cells = box[goal.name]
-        common = cells & goal.cells
-        return FALSE if not common else TRUE if common == cells else goal
+        regions = box[goal.name]
+        common = regions & goal.regions
+        return FALSE if not common else TRUE if common == regions else goal
     decisive, neutral = (TRUE, FALSE) if goal.either else (FALSE, TRUE)
     is_either, parts = goal
-    left: list[Goal] = []
+    left: list[Constraint] = []
     for part in parts:
         if type(part) is Within:  # as above, but this loop is where the time goes
-            cells = box[part[0]]
-            common = cells & part[1]
-            if common and common != cells:
+            regions = box[part[0]]
+            common = regions & part[1]
+            if common and common != regions:
                 left.append(part)
             elif bool(common) == is_either:
                 return decisive
@@ -170,11 +174,11 @@ def _reduced(goal: Goal, box: Box) -> Goal:
             left.append(rest)
     if len(left) < 2:
         return left[0] if left else neutral
-    return goal if left == list(parts) else Joint(is_either, tuple(left))
+    return goal if left == list(parts) else Junction(is_either, tuple(left))
 
 
-def _support(goal: Goal, point: Box) -> Iterator[Within]:
-    """Enough of a goal that holds at a point to make it hold."""
+def _support(goal: Constraint, point: Box) -> Iterator[Within]:
+    """Enough of a constraint that holds at a point to make it hold."""
     if isinstance(goal, Within):
         yield goal
     elif goal.either:

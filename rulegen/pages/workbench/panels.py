@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from rulegen.check.text_changes import origins_of
+from rulegen.check.edits import origins_of
 from rulegen.errors import RulegenError
 from rulegen.explain.single_row import explain
 from rulegen.interpreter.arrays import as_number

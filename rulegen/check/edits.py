@@ -8,7 +8,7 @@ from typing import Literal
 from rulegen.language.phrases import branch_text, rule_text, settings_text, statement_name
 from rulegen.language.spelling import name_text, set_text
 from rulegen.language.writer import counts_text, write
-from rulegen.model import Decision, Example, Place, Program, Rule, Statement, tests_in
+from rulegen.model import Decision, Example, Place, Program, Rule, Statement, names_in, tests_in
 
 
 @dataclass(frozen=True)
@@ -105,10 +105,12 @@ def origins_of(old: Decision, new: Decision) -> dict[int, int]:
         lambda rule: rule.normal,
         lambda rule: rule.reason,
         lambda rule: (
-            None if rule.name else (rule.label, frozenset(test.name for test in tests_in(rule.normal)))
+            None
+            if rule.name
+            else (rule.label, frozenset(names_in(test)[0] for test in tests_in(rule.normal)))
         ),
         lambda rule: None if rule.name else (rule.label, next(tests_in(rule.normal))),
-        lambda rule: None if rule.name else (rule.label, next(tests_in(rule.normal)).name),
+        lambda rule: None if rule.name else (rule.label, names_in(rule.normal)[0]),
     ]
     origins = {len(new.rules): len(old.rules)}
     for sign in signs:
