@@ -14,14 +14,14 @@ import numpy as np
 import polars as pl
 
 import rulegen
-from rulegen.learners.methods import Method
+from rulegen.learners.pipeline import fitting
 
 RANDOM = np.random.default_rng(0)
 WORDS = pl.Series([f"value {at}" for at in range(8)])
 PIECE_ROWS = 200_000  # as a frame that was read from a file has them
 
 searches = []
-search = Method.learn
+search = fitting.run_method
 
 
 def timed_search(*arguments):
@@ -53,7 +53,7 @@ def peak_megabytes():
 
 
 def main(height=10_000_000):
-    Method.learn = timed_search
+    fitting.run_method = timed_search
     print("| rows | numbers | texts | whole call, ms | all but the search, ms |\n|--:|--:|--:|--:|--:|")
     for rows, numbers, texts in [(1000, 40, 0), (1000, 20, 20), (1000, 3, 37), (50_000, 6, 8)]:
         table = piece(rows, numbers, texts)

@@ -4,29 +4,29 @@ import gc
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import fields, replace
+from dataclasses import replace
 from functools import cached_property
+from numbers import Integral
 from typing import Any
 
 from rulegen.errors import OptionError
 from rulegen.evaluation.tally import read_tally, with_tally
 from rulegen.language.writer import write
-from rulegen.learners.estimation import Estimate, cross_validate
-from rulegen.learners.fitting import Fit, fit
-from rulegen.learners.header import with_checksum, with_header, without_header
-from rulegen.learners.methods import METHODS, check_method
-from rulegen.learners.options import command_line, options_from, whole_number
-from rulegen.learners.preparation import prepare
-from rulegen.learners.screening import leak_notes
-from rulegen.learners.summary import Summary, summarise
+from rulegen.learners.methods import METHODS
+from rulegen.learners.options import Options
+from rulegen.learners.pipeline.cross_validation import Estimate, cross_validate
+from rulegen.learners.pipeline.fitting import Fit, fit
+from rulegen.learners.pipeline.header import with_checksum, with_header, without_header
+from rulegen.learners.pipeline.leakage import leak_notes
+from rulegen.learners.pipeline.summary import Summary, summarise
+from rulegen.learners.pipeline.training_data import prepare
 from rulegen.model import Program
+from rulegen.options import check_keywords, specs_of
 from rulegen.progress import status
 from rulegen.remote.table import as_remote
 from rulegen.ruleset import RuleSet, load
 from rulegen.tables import ReadOptions, read_cells, with_spellings
 from rulegen.text import counted
-
-_READING = tuple(each.name for each in fields(ReadOptions))
 
 
 def learn(table: Any, target: str, **options: Any) -> "Learned":
@@ -35,7 +35,7 @@ def learn(table: Any, target: str, **options: Any) -> "Learned":
     The table is a path, a pandas, polars or Arrow table, a Spark DataFrame or a `Database`. Each option of
     the `learn` command is a keyword, such as `method="c45"`, `max_rules=5` or `ignore=["name"]`.
     """
-    return Lesson(table, target, **options).learn()
+    return Trainer(table, target, **options).learn()
 
 
 def estimate(table: Any, target: str, *, folds: int | None = None, **options: Any) -> Estimate:
@@ -43,11 +43,11 @@ def estimate(table: Any, target: str, *, folds: int | None = None, **options: An
 
     `folds` is 5 by default, and 1, a single split, on a large table.
     """
-    return Lesson(table, target, **options).estimate(folds)
+    return Trainer(table, target, **options).estimate(folds)
 
 
 class Learned(RuleSet):
-    """Rules as they come from a learner, with what it had to say."""
+    """Rules as they come from a learner, with its notes and summary."""
 
     def __init__(self, program: Program, fitted: Fit, notes: tuple[str, ...]) -> None:
         super().__init__(program, notes=notes)
@@ -71,12 +71,12 @@ class Learned(RuleSet):
     @property
     def workings(self) -> Mapping[str, str]:
         """The "trace" that `trace=True` asks for, and the "tree" and "dot" of `tree=True`."""
-        return self._fitted.draft.workings
+        return self._fitted.hypothesis.workings
 
 
 @contextmanager
-def _without_collecting() -> Iterator[None]:
-    """A large tree's objects set off searches of the whole heap, which can take longer than learning."""
+def _without_gc() -> Iterator[None]:
+    """A large tree's objects set off full garbage collections, which can take longer than learning."""
     was_on = gc.isenabled()
     gc.disable()
     try:
@@ -86,18 +86,20 @@ def _without_collecting() -> Iterator[None]:
             gc.enable()
 
 
-class Lesson:
+class Trainer:
     """A table that is read once, to learn from and to estimate on."""
 
-    def __init__(self, table: Any, target: str, *, keep: Any = None, **keywords: Any) -> None:
+    def __init__(self, table: Any, target: str, **keywords: Any) -> None:
         if not isinstance(target, str | int):  # pandas numbers the columns that have no names
             raise OptionError(f"target is the name of a column of the table, not a {type(target).__name__}.")
         if "folds" in keywords:
             raise OptionError("For figures on held-out rows, call rulegen.estimate.")
-        self.reading = ReadOptions(**{name: keywords.pop(name) for name in _READING if name in keywords})
-        options = options_from(keywords, others=(*_READING, "keep"))
-        check_method(options, keeps=keep is not None)
-        kept = None if keep is None else _program_to_keep(keep)
+        check_keywords(keywords, [*specs_of(Options), *specs_of(ReadOptions)])
+        self.reading = ReadOptions(
+            **{name: keywords.pop(name) for name in specs_of(ReadOptions) if name in keywords}
+        )
+        options = Options(**keywords)
+        kept = None if options.keep is None else _program_to_keep(options.keep)
         status("Reading the table")
         self.remote, self.sample = as_remote(table), None
         if self.remote is None:
@@ -109,26 +111,28 @@ class Lesson:
         else:
             raise OptionError("In a database or in Spark, weights must be the name of a column.")
         boost = self.sample.weights if self.sample else None
-        self.study = prepare(cells, str(target), options, self.reading, kept, boost)
+        self.data = prepare(cells, str(target), options, self.reading, kept, boost)
 
-    @_without_collecting()
+    @_without_gc()
     def learn(self) -> Learned:
-        study = self.study
-        status(f"Learning from {counted(study.problem.height, 'row')}")
-        fitted = fit(study)
-        program, tally = with_spellings(fitted.program, study.spellings), fitted.tally
+        data = self.data
+        status(f"Learning from {counted(data.problem.height, 'row')}")
+        fitted = fit(data)
+        program, tally = with_spellings(fitted.program, data.spellings), fitted.tally
         if self.sample:
-            target, weights = study.problem.target, study.options.weights
+            target, weights = data.problem.target, data.options.weights
             tally = read_tally(program.only(fitted.name), self.remote, target, weights, self.reading).tally
-        program = with_header(with_tally(program, fitted.name, tally, study.table), *self._header(fitted))
+        program = with_header(with_tally(program, fitted.name, tally, data.table), *self._header(fitted))
         return Learned(program, fitted, tuple(self._notes(fitted)))
 
     def estimate(self, folds: int | None = None) -> Estimate:
-        study = replace(self.study, options=replace(self.study.options, trace=False, tree=False))
-        return cross_validate(study, None if folds is None else whole_number("folds", folds, 1))
+        data = replace(self.data, options=replace(self.data.options, trace=False, tree=False))
+        if folds is not None and not (isinstance(folds, Integral) and folds > 0):
+            raise OptionError(f"folds is a whole number of 1 or more, not {folds!r}.")
+        return cross_validate(data, folds)
 
     def _header(self, fitted: Fit) -> tuple[str, str]:
-        problem, options = self.study.problem, self.study.options
+        problem, options = self.data.problem, self.data.options
         rows = counted(problem.height, "row")
         if self.sample:
             rows = f"a sample of {problem.height:,} of {self.sample.total:,} rows"
@@ -136,27 +140,27 @@ class Lesson:
         if fitted.goal == "balanced":
             options = replace(options, goal=fitted.goal)
         method = METHODS[options.method].description
-        if kept := self.study.kept:
+        if kept := self.data.kept:
             method += f", below {counted(len(kept.decision.rules), 'kept rule')}"
-        origin = f"{problem.target}, learned from {self.study.table} ({rows}) by {method}."
-        return origin, command_line(options)
+        origin = f"{problem.target}, learned from {self.data.table} ({rows}) by {method}."
+        return origin, options.command_line()
 
     def _notes(self, fitted: Fit) -> Iterator[str]:
-        problem, draft = self.study.problem, fitted.draft
+        problem, hypothesis = self.data.problem, fitted.hypothesis
         if self.sample:
             yield self.sample.note
-        yield from (*self.study.notes, *fitted.notes, *draft.notes)
-        if self.study.has_one_class:
-            yield f"{problem.target!r} is {draft.default!r} in every row, so there is no rule to learn."
+        yield from (*self.data.notes, *fitted.notes, *hypothesis.notes)
+        if self.data.has_one_class:
+            yield f"{problem.target!r} is {hypothesis.default!r} in every row, so there is no rule to learn."
         elif not problem.features:
-            yield f"No column is left to learn from, so the answer is always {draft.default!r}."
-        elif not draft.rules and self.study.kept:
+            yield f"No column is left to learn from, so the answer is always {hypothesis.default!r}."
+        elif not hypothesis.rules and self.data.kept:
             yield "No rule was added to the kept ones."
-        elif not draft.rules and (least := self.study.options.min_support) > 1:
-            yield f"No rule with --min-support {least} does better than always giving {draft.default!r}."
-        elif not draft.rules:
-            yield f"No rule does better than always giving {draft.default!r}."
-        yield from leak_notes(problem, draft.rules)
+        elif not hypothesis.rules and (least := self.data.options.min_support) > 1:
+            yield f"No rule with --min-support {least} does better than always giving {hypothesis.default!r}."
+        elif not hypothesis.rules:
+            yield f"No rule does better than always giving {hypothesis.default!r}."
+        yield from leak_notes(problem, hypothesis.rules)
 
 
 def _program_to_keep(keep: Any) -> Program:

@@ -1,6 +1,6 @@
 """Declare an option once, as a dataclass field that is both a Python keyword and a command-line option."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field, fields
 from numbers import Integral
 from typing import Any
@@ -18,16 +18,26 @@ class OptionSpec:
     metavar: str | None
     choices: tuple[str, ...]
     least: int | None  # set if the values are whole numbers
+    word: str | None = None  # on the command line, if it is not the name
+    convert: Callable[[Any], Any] | None = None  # checks and normalises a value, in place of the usual checks
 
     def flag(self, name: str) -> str:
-        return f"--{'no-' if self.default is True else ''}{name.replace('_', '-')}"
+        return f"--{'no-' if self.default is True else ''}{self.word or name.replace('_', '-')}"
 
 
 def option(
-    default: Any, help: str, metavar: str | None = None, choices: Iterable[str] = (), least: int | None = None
+    default: Any,
+    help: str,
+    metavar: str | None = None,
+    choices: Iterable[str] = (),
+    least: int | None = None,
+    *,
+    word: str | None = None,
+    convert: Callable[[Any], Any] | None = None,
+    **metadata: Any,
 ) -> Any:
-    spec = OptionSpec(default, help, metavar, tuple(choices), least)
-    return field(default=default, metadata={"spec": spec})
+    spec = OptionSpec(default, help, metavar, tuple(choices), least, word, convert)
+    return field(default=default, metadata={"spec": spec, **metadata})
 
 
 def specs_of(schema: Any) -> dict[str, OptionSpec]:
@@ -41,6 +51,8 @@ def check_options(options: Any) -> None:
         value = getattr(options, name)
         if value is None or value is spec.default:
             value = spec.default
+        elif spec.convert:
+            value = spec.convert(value)
         elif isinstance(spec.default, tuple):
             values = [value] if isinstance(value, str) or not isinstance(value, Iterable) else value
             value = tuple(str(each) if spec.least is None else _checked(name, spec, each) for each in values)

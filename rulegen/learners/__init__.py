@@ -1,1 +1,4 @@
-"""The learners. Each turns a Problem into a Draft, and they share one coding of columns."""
+"""The learners. `pipeline` prepares a Problem for a method, and the methods build on `common`.
+
+`methods` and `options` import nothing heavy, since the command's help is made from them.
+"""

@@ -1,129 +1,145 @@
-"""The options of learning. Each is a keyword of `rulegen.learn` and an option of the `learn` command."""
+"""The options of learning, in the groups that --help shows. Each field is an option's one declaration.
 
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field, fields
-from numbers import Integral
+From it come the flag of `rulegen learn`, the keyword of `rulegen.learn`, the estimator's parameter and the
+entry in a learned file's header. `methods` lists the methods that take it, unless all do.
+"""
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, fields
 from shlex import quote
 from typing import Any
 
 from rulegen.errors import OptionError
+from rulegen.learners.methods import METHODS
 from rulegen.model import Label, number_text
-from rulegen.text import did_you_mean
+from rulegen.options import check_options, option, specs_of
 
-CHOICES = {
-    "goal": ("auto", "accuracy", "balanced", "probability"),
-    "detail": ("low", "normal", "high"),
-    "criterion": ("difference", "precision", "gain"),
-    "partition": ("morphology", "cmeans"),
-    "trees": ("single", "per-class"),
-}
-_COUNTS = ("max_rules", "max_conditions", "min_support", "max_depth")
-_COLUMNS = ("ignore", "include", "categorical")
-_SEVERAL = (*_COLUMNS, "costs")
+PRUNED = ("c45", "c50", "fuzzy")
+_TREES = ("id3", *PRUNED)
+_METHODS_OF_GOAL = {"probability": ("cover",)}
+
+
+def _costs(given: Any) -> Mapping[Any, float] | tuple[()]:
+    """A mapping, or the command line's texts."""
+    try:
+        pairs = () if isinstance(given, Mapping) else (text.rsplit("=", 1) for text in given)
+        return {error: float(cost) for error, cost in pairs} or given or ()
+    except (AttributeError, TypeError, ValueError):
+        raise OptionError(f"costs map labels to numbers, as in --cost bad=5; {given!r} does not.") from None
 
 
 @dataclass(frozen=True, kw_only=True)
-class Options:
-    method: str = "cover"
-    goal: str = "auto"  # a learner sees accuracy, balanced or probability, never auto
-    positive: Label | None = None  # a learner sees one of the problem's labels
-    detail: str = "normal"
-    max_rules: int | None = None
-    max_conditions: int | None = None  # in one rule; each comparison is one, so a range is two
-    min_support: int = 1  # the fewest rows that a rule may decide
-    derived: bool = True
-    criterion: str = "gain"
-    max_depth: int | None = None
-    prune: bool = True
-    trace: bool = False
-    tree: bool = False  # whether to draw the tree into the draft's workings
-    partition: str | None = None  # None, here and for `trees`, is the fuzzy learner's own choice
-    trees: str | None = None  # "single" or "per-class"
-    type2: bool = False
-
-    # The pipeline deals with these, so a learner need not look at them.
-    ignore: Collection[str] = ()
-    include: Collection[str] = ()  # columns to learn from even though they look like IDs or free text
-    categorical: Collection[str] = ()
-    weights: Any = None  # a column's name, or a number for each row
-    costs: Mapping[Any, float] = field(default_factory=dict)  # by actual label, or by (actual, said)
+class GoalOptions:
+    goal: str = option(  # a method never sees `auto`
+        "auto", "What to optimise. The default, auto, is accuracy unless that ignores one of two classes.",
+        choices=("auto", "accuracy", "balanced", "probability"),
+    )  # fmt: skip
+    positive: Label | None = option(None, "The class to describe.", "LABEL", methods=("cover", "textbook"))
+    costs: Any = option((), "An error's cost, if not 1.", "ACTUAL[:PREDICTED]=N", word="cost", convert=_costs)
+    weights: Any = option(None, "The column with each row's weight.", "COL")  # in Python, also its values
 
 
-_DEFAULTS = {each.name: getattr(Options(), each.name) for each in fields(Options)}
+@dataclass(frozen=True, kw_only=True)
+class SizeOptions:
+    detail: str = option(
+        "normal",
+        "Fewer rules, or more accurate ones.",
+        None,
+        ("low", "normal", "high"),
+        methods=("cover", *PRUNED),
+    )
+    max_rules: int | None = option(None, "At most this many rules, not counting `else`.", "N", least=1)
+    max_conditions: int | None = option(None, "At most this many conditions in a rule.", "N", least=1)
+    min_support: int = option(1, "Each rule decides at least this many rows.", "N", least=1)
+    max_depth: int | None = option(
+        None, "Trees: at most this many tests on a path.", "N", least=1, methods=_TREES
+    )
+    prune: bool = option(True, "c45, c50, fuzzy: do not prune the tree.", methods=PRUNED)
 
 
-def flag(name: str) -> str:
-    """An option as the command line spells it."""
-    word = "cost" if name == "costs" else name.replace("_", "-")
-    return f"--no-{word}" if _DEFAULTS.get(name) is True else f"--{word}"
+@dataclass(frozen=True, kw_only=True)
+class ColumnOptions:
+    ignore: Collection[str] = option((), "Columns to leave out. Repeat the option, or write a,b,c.", "COL")
+    include: Collection[str] = option((), "Columns to use although they look like IDs or free text.", "COL")
+    categorical: Collection[str] = option((), "Columns whose numbers are codes, not amounts.", "COL")
+    derived: bool = option(True, "cover: use no ratios or differences of columns.", methods=("cover",))
 
 
-def options_from(keywords: Mapping[str, Any], others: Collection[str] = ()) -> Options:
-    """Check what a user gave. None stands for the default; `others` are further names to suggest."""
-    given = {}
-    for name, value in keywords.items():
-        if name not in _DEFAULTS:
-            raise OptionError(f"There is no option {name!r}.{did_you_mean(name, [*_DEFAULTS, *others])}")
-        if value is not None:
-            given[name] = _checked(name, value)
-    return Options(**given)
+@dataclass(frozen=True, kw_only=True)
+class MethodOptions:
+    method: str = option(
+        "cover", "The learning algorithm. The default is cover.", None, METHODS, in_header=False
+    )
+    keep: Any = option(
+        None, "Keep this file's rules at the top, and learn the rest.", "RULES",
+        methods=("cover", "textbook", "id3", "c45"), in_header=False,
+    )  # fmt: skip
+    criterion: str = option(
+        "gain",
+        "textbook: how a test is scored.",
+        None,
+        ("difference", "precision", "gain"),
+        methods=("textbook",),
+    )
+    partition: str | None = option(
+        None, "fuzzy: how to find each column's terms.", None, ("morphology", "cmeans"), methods=("fuzzy",)
+    )
+    trees: str | None = option(
+        None,
+        "fuzzy: one tree in all, or one for each class.",
+        None,
+        ("single", "per-class"),
+        methods=("fuzzy",),
+    )
+    type2: bool = option(False, "fuzzy: learn interval type-2 terms.", methods=("fuzzy",))
+    trace: bool = option(
+        False, "Not cover: show each step's candidates.", methods=("textbook", *_TREES), in_header=False
+    )
+    tree: bool | None = option(
+        None, "Trees: save the tree as text, or as Graphviz if FILE ends in .dot.", "FILE",
+        convert=lambda given: bool(given) or None, methods=_TREES, in_header=False,
+    )  # fmt: skip
 
 
-def changed(options: Options) -> dict[str, Any]:
-    """The options that are not at their defaults."""
-    values = ((name, getattr(options, name), default) for name, default in _DEFAULTS.items())
-    return {
-        name: value
-        for name, value, default in values
-        if value is not default and (default is None or value != default)
-    }
+HELP_GROUPS = {"Goal": GoalOptions, "Size": SizeOptions, "Columns": ColumnOptions, "Method": MethodOptions}
 
 
-def command_line(options: Options) -> str:
-    """The options that shaped the rules, as the command takes them. The method is told in words."""
-    words = []
-    for name, value in changed(options).items():
-        if name in ("method", "trace", "tree") or (name == "weights" and not isinstance(value, str)):
-            continue
-        if name == "costs":
-            errors = (":".join(map(str, key)) if isinstance(key, tuple) else key for key in value)
-            value = [
-                f"{error}={number_text(cost)}" for error, cost in zip(errors, value.values(), strict=True)
-            ]
-        if isinstance(_DEFAULTS[name], bool):
-            words.append(flag(name))
-        else:
-            words += [f"{flag(name)} {quote(str(each))}" for each in (value if name in _SEVERAL else [value])]
-    return " ".join(words)
+@dataclass(frozen=True, kw_only=True)
+class Options(MethodOptions, ColumnOptions, SizeOptions, GoalOptions):
+    def __post_init__(self) -> None:
+        check_options(self)
+        used = {_SPECS[name].flag(name): _METADATA[name].get("methods") for name in self._changed()}
+        for word, methods in (used | {f"--goal {self.goal}": _METHODS_OF_GOAL.get(self.goal)}).items():
+            if methods and self.method not in methods:
+                raise OptionError(
+                    f"The method {self.method} does not take {word}. "
+                    f"Drop it, or choose a --method that does: {', '.join(methods)}."
+                )
+
+    def command_line(self) -> str:
+        """The options for a learned file's header, as the command takes them."""
+        changed = (item for item in self._changed().items() if _METADATA[item[0]].get("in_header", True))
+        return " ".join(word for name, value in changed for word in _words(name, value))
+
+    def _changed(self) -> dict[str, Any]:
+        values = ((name, getattr(self, name), spec.default) for name, spec in _SPECS.items())
+        return {
+            name: each
+            for name, each, usual in values
+            if each is not usual and (usual is None or each != usual)
+        }
 
 
-def require_choice(name: str, value: object, choices: Collection[str]) -> None:
-    if not isinstance(value, str) or value not in choices:
-        raise OptionError(
-            f"{flag(name)} is one of {', '.join(choices)}, not {value!r}.{did_you_mean(str(value), choices)}"
-        )
+_SPECS = specs_of(Options)
+_METADATA = {each.name: each.metadata for each in fields(Options)}
 
 
-def whole_number(name: str, value: object, least: int) -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-        raise OptionError(f"{flag(name)} takes a whole number of {least} or more, not {value!r}.")
-    return int(value)
-
-
-def _checked(name: str, value: Any) -> Any:
-    if name in CHOICES:
-        require_choice(name, value, CHOICES[name])
-    elif name in _COUNTS:
-        return whole_number(name, value, 1)
-    elif name in _COLUMNS:
-        names = [value] if isinstance(value, str) else value
-        if not isinstance(names, Collection):
-            raise OptionError(f"{flag(name)} takes the names of columns, not {value!r}.")
-        return tuple(map(str, names))
-    elif name == "costs" and not isinstance(value, Mapping):
-        raise OptionError(f"costs map labels to numbers, as in {{'bad': 5}}; {value!r} does not.")
-    elif isinstance(_DEFAULTS[name], bool):
-        if value not in (True, False):
-            raise OptionError(f"{name} is True or False, not {value!r}.")
-        return bool(value)
-    return value
+def _words(name: str, value: Any) -> Iterable[str]:
+    flag, default = _SPECS[name].flag(name), _SPECS[name].default
+    if isinstance(default, bool):
+        return [flag]
+    if isinstance(value, Mapping):
+        keys = (":".join(map(str, key)) if isinstance(key, tuple) else key for key in value)
+        value = [f"{key}={number_text(each)}" for key, each in zip(keys, value.values(), strict=True)]
+    values = value if isinstance(default, tuple) else [value] * isinstance(value, str | int | float)
+    return [f"{flag} {quote(str(each))}" for each in values]

@@ -1,7 +1,7 @@
 """Every learning method as a scikit-learn classifier."""
 
-from collections.abc import Collection, Mapping
 from dataclasses import replace
+from inspect import Parameter, Signature
 from typing import Any, Self
 
 import numpy as np
@@ -10,13 +10,24 @@ from sklearn.utils import check_array, check_consistent_length, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from rulegen.learners.problem import Array
+from rulegen.learners.common.problem import Array
+from rulegen.learners.options import Options
 from rulegen.learning import learn
-from rulegen.model import Label
+from rulegen.options import specs_of
 from rulegen.sklearn.naming import column_names, label_of, target_name
-from rulegen.tables import Cells, read_cells
-from rulegen.tables.cells import LazyColumns
+from rulegen.tables import Cells, LazyColumns, read_cells
 from rulegen.tables.spellings import spelling_key
+
+_DEFAULTS = {
+    name: spec.default for name, spec in specs_of(Options).items() if name not in ("method", "weights")
+}
+_SIGNATURE = Signature(
+    [
+        Parameter("self", Parameter.POSITIONAL_ONLY),
+        Parameter("method", Parameter.POSITIONAL_OR_KEYWORD, default="cover"),
+        *(Parameter(name, Parameter.KEYWORD_ONLY, default=default) for name, default in _DEFAULTS.items()),
+    ]
+)
 
 
 class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -26,38 +37,16 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     `rules_` is the `RuleSet` that makes the predictions, to print, save, explain or export.
     """
 
-    def __init__(
-        self,
-        method: str = "cover",
-        *,
-        goal: str = "auto",
-        positive: Label | None = None,
-        costs: Mapping[Any, float] | None = None,
-        detail: str = "normal",
-        max_rules: int | None = None,
-        max_conditions: int | None = None,
-        min_support: int = 1,
-        max_depth: int | None = None,
-        prune: bool = True,
-        derived: bool = True,
-        criterion: str = "gain",
-        partition: str | None = None,
-        trees: str | None = None,
-        type2: bool = False,
-        ignore: Collection[str] = (),
-        include: Collection[str] = (),
-        categorical: Collection[str] = (),
-        keep: Any = None,
-        trace: bool = False,
-        tree: bool = False,
-    ) -> None:
-        self.method, self.goal, self.positive, self.costs = method, goal, positive, costs
-        self.detail, self.max_rules, self.max_conditions = detail, max_rules, max_conditions
-        self.min_support, self.max_depth, self.prune = min_support, max_depth, prune
-        self.derived, self.criterion = derived, criterion
-        self.partition, self.trees, self.type2 = partition, trees, type2
-        self.ignore, self.include, self.categorical = ignore, include, categorical
-        self.keep, self.trace, self.tree = keep, trace, tree
+    method: str
+    categorical: Any
+
+    def __init__(self, *method: str, **options: Any) -> None:
+        given = _SIGNATURE.bind(self, *method, **options)
+        given.apply_defaults()
+        for name, value in list(given.arguments.items())[1:]:
+            setattr(self, name, value)
+
+    __init__.__signature__ = _SIGNATURE  # type: ignore[attr-defined]  # scikit-learn reads the parameters here
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -93,8 +82,8 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def predict(self, X: Any) -> Array:
         table = self._to_predict(X)
-        said = self.rules_.predict_indices(table)
-        return self.classes_[self._classes].take(said)  # type: ignore[no-any-return]
+        predicted = self.rules_.predict_indices(table)
+        return self.classes_[self._classes].take(predicted)  # type: ignore[no-any-return]
 
     def predict_proba(self, X: Any) -> Array:
         """A column for each of `classes_`."""

@@ -8,9 +8,10 @@ from sklearn.tree import DecisionTreeClassifier
 
 from rulegen.errors import OptionError
 from rulegen.language.spelling import name_text
-from rulegen.learners.coding import Ranks
-from rulegen.learners.problem import Array, Feature
-from rulegen.learners.trees.branches import Branch, Columns
+from rulegen.learners.common.binning import BinnedColumn
+from rulegen.learners.common.conditions import ConditionWriter
+from rulegen.learners.common.predicates import Predicate
+from rulegen.learners.common.problem import Array, Feature
 from rulegen.learners.trees.flattening import counts_of, flatten
 from rulegen.learners.trees.nodes import EVERYTHING, Node, join_leaves
 from rulegen.model import ALWAYS, Decision, Input, Program, Rule, Type
@@ -44,8 +45,9 @@ def from_tree(
         features[name] = Feature(name, Type.BOOLEAN, np.empty(0), (False, True))
     root, columns = _read_tree(fitted.tree_, list(features.values()))
     *lines, default = flatten(join_leaves(root), columns)
+    writer = ConditionWriter(columns)
     rules = tuple(
-        Rule(columns.condition(line.path.values()), labels[line.label], f"r{at}")
+        Rule(writer.condition(line.path.values()), labels[line.label], f"r{at}")
         for at, line in enumerate(lines, 1)
     )
     decision = Decision(target, rules, Rule(ALWAYS, labels[default.label]), declared_labels=labels)
@@ -71,10 +73,10 @@ def _checked_names(fitted: Any, feature_names: Iterable[str] | None) -> list[str
     return names
 
 
-def _read_tree(tree: Any, features: list[Feature]) -> tuple[Node, Columns]:
+def _read_tree(tree: Any, features: list[Feature]) -> tuple[Node, list[BinnedColumn]]:
     limits = _last_to_the_left(tree.threshold)
     # A column's values are each limit and the number after it, so that the gap has room for the limit alone.
-    ranks = []
+    columns = []
     for column, feature in enumerate(features):
         own = limits[(tree.feature == column) & np.isfinite(limits)]
         distinct = np.union1d(own, np.nextafter(own, np.inf))
@@ -82,25 +84,22 @@ def _read_tree(tree: Any, features: list[Feature]) -> tuple[Node, Columns]:
             if np.any((own < 0) | (own >= 1)):
                 raise OptionError(f"booleans: the tree saw other values than 0 and 1 in {feature.name!r}.")
             distinct = np.array([0.0, 1.0])
-        ranks.append(Ranks(np.empty(0), len(distinct), distinct))
+        columns.append(BinnedColumn(feature, np.empty(0), len(distinct), lows=distinct, highs=distinct))
     shares = tree.value[:, 0]
     counts = shares * tree.weighted_n_node_samples[:, None]
     nodes = [Node(EVERYTHING, *each) for each in zip(counts, shares.argmax(axis=1).tolist(), strict=True)]
     for at in np.flatnonzero(tree.children_left >= 0):
-        column, left, right = (
-            int(tree.feature[at]),
-            nodes[tree.children_left[at]],
-            nodes[tree.children_right[at]],
-        )
-        size, cut = ranks[column].size, int(ranks[column].distinct.searchsorted(limits[at], "right"))
+        column = int(tree.feature[at])
+        left, right = nodes[tree.children_left[at]], nodes[tree.children_right[at]]
+        size, cut = columns[column].size, int(columns[column].lows.searchsorted(limits[at], "right"))
         # An infinite threshold sends every number to the left, and so blanks alone to the right.
-        left.branch = Branch(column, range(cut))
-        right.branch = Branch(column, range(cut, size + (cut == size)))
+        left.branch = Predicate(column, range(cut))
+        right.branch = Predicate.of_codes(column, range(cut, size + (cut == size)), size)
         if features[column].levels and cut < size:
-            left.branch, right.branch = Branch(column, frozenset([0])), Branch(column, frozenset([1]))
+            left.branch, right.branch = Predicate(column, frozenset([0])), Predicate(column, frozenset([1]))
         (left if tree.missing_go_to_left[at] else right).is_default = True
         nodes[at].children = [left, right]
-    return nodes[0], Columns(features, ranks)
+    return nodes[0], columns
 
 
 def _last_to_the_left(thresholds: Array) -> Array:

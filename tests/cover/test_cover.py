@@ -9,8 +9,7 @@ import pytest
 import rulegen
 from rulegen import model
 from rulegen.language.writer import condition_text, formula_text
-from rulegen.learners import cover
-from rulegen.learners.cover import held_out
+from rulegen.learners.cover import induction, penalty_path
 
 
 def learn(columns, y, **options):
@@ -175,7 +174,7 @@ def test_every_rule_describes_the_positive_class_even_if_it_is_the_commoner():
 
 @pytest.mark.parametrize("detail", ["normal", "high"])
 def test_no_rule_is_made_up_for_a_positive_class_that_is_the_best_answer_everywhere(monkeypatch, detail):
-    monkeypatch.setattr(held_out, "MIN_ROWS", 1_000)
+    monkeypatch.setattr(penalty_path, "VALIDATION_ROWS", 1_000)
     columns, flipped = numbers(0, columns=5)
     decision = learn(columns, ~flipped, positive=True, detail=detail).program.decision()
     assert not decision.rules and decision.default.label is True
@@ -197,14 +196,14 @@ def test_segments_rank_a_risk_that_never_reaches_a_half():
 
 
 def test_held_out_rows_stop_the_descent_before_the_noise(monkeypatch):
-    monkeypatch.setattr(held_out, "MIN_ROWS", 1_000)
+    monkeypatch.setattr(penalty_path, "VALIDATION_ROWS", 1_000)
     columns, flipped = numbers(1, 4_000, 6)
     y = (columns["c1"] > 6) & (columns["c2"] <= 4)
     assert sizes(learn(columns, y ^ flipped, detail="high")) == [2]
 
 
 def test_a_very_long_table_is_sampled_and_then_counted_whole(monkeypatch):
-    monkeypatch.setattr(cover, "MAX_ROWS", 2_000)
+    monkeypatch.setattr(induction, "MAX_ROWS", 2_000)
     columns, _ = numbers(0, 30_000, 3)
     y = columns["c1"] > 9.95
     rules = learn(columns, y)
@@ -257,5 +256,5 @@ def test_a_let_has_a_readable_name_of_its_own(top, bottom, other, name):
 
 def test_the_threads_that_code_a_long_table_change_nothing(monkeypatch):
     alone = str(learn(*mixed(0)))
-    monkeypatch.setattr("rulegen.learners.cover.grid._THREADED_ROWS", 0)
+    monkeypatch.setattr("rulegen.learners.common.binning._THREADED_ROWS", 0)
     assert str(learn(*mixed(0))) == alone

@@ -5,15 +5,16 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from rulegen.learners.cover.costs import cost_of_set
-from rulegen.learners.cover.goals import goal_of
-from rulegen.learners.cover.grid import code_columns, grid_of
-from rulegen.learners.cover.histograms import Judge, add_rows, best_test
-from rulegen.learners.cover.list_search import Search
-from rulegen.learners.cover.pairs import Sample
+from rulegen.learners.common.bin_matrix import bin_matrix
+from rulegen.learners.common.binning import supervised_bins
+from rulegen.learners.common.condition_costs import set_cost
+from rulegen.learners.common.pair_screening import PairScreen
+from rulegen.learners.common.problem import Feature, Problem
+from rulegen.learners.common.sampling import sampled
+from rulegen.learners.cover.list_search import ListSearch
+from rulegen.learners.cover.objectives import objective_of
+from rulegen.learners.cover.split_search import SplitCriterion, add_rows, best_test
 from rulegen.learners.options import Options
-from rulegen.learners.problem import Feature, Problem
-from rulegen.learners.sampling import sampled
 from rulegen.model import Type
 
 
@@ -34,19 +35,19 @@ def problem_for(seed, rows=300):
 
 
 def search_for(problem):
-    grid = grid_of(problem, code_columns(problem, problem.features), 0)
-    return Search(problem, grid, goal_of(problem, Options()), Options())
+    matrix = bin_matrix(problem, supervised_bins(problem, problem.features), 0)
+    return ListSearch(matrix, objective_of(problem, Options()), Options())
 
 
-def every_test(grid):
+def every_test(matrix):
     """Each test's column, the codes that pass it, and its cost."""
-    for column, cost in enumerate(grid.costs):
-        blank = int(grid.starts[column + 1] - grid.starts[column] - 1)
+    for column, cost in enumerate(matrix.costs):
+        blank = int(matrix.starts[column + 1] - matrix.starts[column] - 1)
         known = set(range(blank))
         yield from [(column, {blank}, cost), (column, known, cost)]
-        if grid.levels[column]:
+        if matrix.levels[column]:
             sets = (set(some) for size in range(1, blank) for some in combinations(known, size))
-            sides = [(some, cost_of_set(len(some), blank)) for some in sets]
+            sides = [(some, set_cost(len(some), blank)) for some in sets]
         else:
             sides = [(set(range(cut)), 0.0) for cut in range(1, blank)]
         for some, more in sides:
@@ -57,20 +58,21 @@ def every_test(grid):
 @pytest.mark.parametrize("seed", range(10))
 def test_the_best_test_is_the_best_of_all(seed):
     problem = problem_for(seed)
-    search, price = search_for(problem), 2.0
-    grid, bench = search.grid, search.bench
+    search, penalty = search_for(problem), 2.0
+    matrix, work = search.matrix, search._workspace
     gains = np.where(problem.classes == 1, 1, -1) * problem.weights
     for side, rows in enumerate([gains > 0, gains < 0]):
         rows = np.flatnonzero(rows).astype(np.uint32)
-        add_rows(grid, rows, len(rows), 1, np.abs(gains), bench.histogram[side])
-    test = bench.tests[0]
-    merit = best_test(grid, bench.histogram, Judge(False, price, 0.0, 2), -1e9, bench.order, test)
+        add_rows(matrix, rows, len(rows), 1, gains, work.histogram[side])
+    test = work.tests[0]
+    score = best_test(matrix, work.histogram, SplitCriterion(False, penalty, 0.0, 2), -1e9, work.order, test)
     naive = (
-        gains[np.isin(grid.by_column[c], list(codes))].sum() - price * k for c, codes, k in every_test(grid)
+        gains[np.isin(matrix.by_column[c], list(codes))].sum() - penalty * k
+        for c, codes, k in every_test(matrix)
     )
-    assert merit == pytest.approx(max(naive))
-    passed = test["passes"][grid.by_column[test["column"]]] > 0
-    assert merit == pytest.approx(gains[passed].sum() - price * test["cost"])
+    assert score == pytest.approx(max(naive))
+    passed = test["passes"][matrix.by_column[test["column"]]] > 0
+    assert score == pytest.approx(gains[passed].sum() - penalty * test["cost"])
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -78,19 +80,19 @@ def test_rows_go_to_the_first_and_second_rule_that_cover_them(seed):
     problem = problem_for(seed)
     search = search_for(problem)
     search.improve(search.current, 1.0)
-    found, codes = search.current, search.grid.by_column
+    found, codes = search.current, search.matrix.by_column
     covers = [[test["passes"][codes[test["column"]]] for test in rule.tests] for rule in found.rules]
     covers = np.array([np.all(tests, axis=0) for tests in covers])
     assert len(covers) >= 2
     for row in range(problem.height):
         branches = [*np.flatnonzero(covers[:, row]), len(covers), len(covers)]
         assert found.routes[:, row].tolist() == branches[:2]
-    assert found.earned == pytest.approx(found.tally.max(axis=1).sum())
+    assert found.utility == pytest.approx(found.statistics.max(axis=1).sum())
 
 
 def test_codes_keep_the_order_of_the_values_and_blanks_apart():
     problem = problem_for(0, 5_000)
-    column = code_columns(problem, problem.features)[0]
+    column = supervised_bins(problem, problem.features)[0]
     values, blanks = column.feature.values, column.feature.blanks
     assert (column.codes == column.size).tolist() == blanks.tolist()
     rising = column.codes[~blanks][values[~blanks].argsort()]
@@ -107,7 +109,7 @@ def test_a_threshold_is_scored_by_its_chi_square():
         return ((counts - expected) ** 2 / expected).sum()
 
     best = max(chi_square(values <= cut) for cut in np.sort(values)[4:-5])
-    assert Sample(values[None].copy(), classes).alone[0] == pytest.approx(best, abs=1e-3)
+    assert PairScreen(values[None].copy(), classes).alone[0] == pytest.approx(best, abs=1e-3)
 
 
 def test_a_sample_keeps_a_rare_class_whole_and_each_class_its_weight():

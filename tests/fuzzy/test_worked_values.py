@@ -6,14 +6,14 @@ import numpy as np
 import pytest
 
 import rulegen
+from rulegen.learners.common.binning import quantile_bins
+from rulegen.learners.common.measures import entropy
+from rulegen.learners.common.predicates import Predicate, Span
+from rulegen.learners.common.problem import Feature, Problem
 from rulegen.learners.fuzzy import cmeans, morphology
-from rulegen.learners.fuzzy.bins import Span, bin_column
-from rulegen.learners.fuzzy.bins import Test as Side
-from rulegen.learners.fuzzy.inference import Judge
+from rulegen.learners.fuzzy.inference import RuleScorer
 from rulegen.learners.fuzzy.partitions import Partition
-from rulegen.learners.fuzzy.splitting import best_cuts, star_entropy
-from rulegen.learners.measures import entropy
-from rulegen.learners.problem import Feature, Problem
+from rulegen.learners.fuzzy.split_search import best_cuts, star_entropy
 from rulegen.model import Type
 
 
@@ -26,8 +26,12 @@ def spelled(letters):
     return "".join("uAB"[letter + 1] for letter in letters)
 
 
+def ramp(column, span, rises=False):
+    return Predicate(column, span=span, rises=rises)
+
+
 def number(values):
-    return bin_column(Feature("x", Type.NUMBER, np.array(values, float)))
+    return quantile_bins(Feature("x", Type.NUMBER, np.array(values, float)))
 
 
 def test_the_worked_word_its_kernels_and_its_memberships():
@@ -36,7 +40,7 @@ def test_the_worked_word_its_kernels_and_its_memberships():
     [(last, first)] = morphology.kernel_gaps(word)
     assert (last + 1, first + 1) == (8, 11)
     column = number(range(1, 16))
-    low, high = (column.table(Side(0, Span(8, 11), high))[:-1] for high in (False, True))
+    low, high = (ramp(0, Span(8, 11), high).degrees(column)[:-1] for high in (False, True))
     assert low.tolist() == pytest.approx([1] * 8 + [2 / 3, 1 / 3] + [0] * 5)
     assert (low + high).tolist() == [1] * 15
 
@@ -100,7 +104,7 @@ def test_no_ramp_gains_more_than_the_best_cut():
     counts, column = np.vstack([random.integers(1, 9, (12, 3)), [0, 0, 0]]).astype(float), number(range(12))
 
     def gain(start, end):
-        after = star_entropy(counts, column.table(Side(0, Span(start, end))))
+        after = star_entropy(counts, ramp(0, Span(start, end)).degrees(column))
         return counts.sum() * (entropy(counts.sum(axis=0)) - after)
 
     [bound] = best_cuts(counts, np.array([0, 13]), np.array([True]), 1.0).gains
@@ -134,30 +138,33 @@ def test_max_min_inference_by_hand():
     assert rules.predict_one({"x": 4, "z": 3}) == "a"
 
 
-def test_a_trial_judges_each_shorter_rule_as_it_would_be_judged_itself():
+def test_each_shorter_rule_gets_the_score_that_it_would_get_alone():
     random = np.random.default_rng(0)
     features = tuple(Feature(name, Type.NUMBER, random.integers(0, 9, 200).astype(float)) for name in "abc")
     classes, weights = random.integers(0, 2, 200).astype(np.int32), random.uniform(0.5, 2, 200)
-    columns = [bin_column(feature) for feature in features]
-    judge = Judge(Problem("y", (0, 1), classes, weights, np.eye(2), features), columns, 1e-9)
-    rival, claims = judge.candidate(judge.alone((Side(0, Span(0, 5), True),), 0)), np.zeros(200, np.int32)
-    claims[rival.rows] = rival.claims
-    default = judge.best_default(claims)
-    judge.set_default(default, 1.0)
-    tests = (Side(0, Span(3, 6)), Side(1, Span(2, 5), True), Side(2, Span(5, 8)))
-    trial = judge.against(tests, 1, claims, claims)
+    columns = [quantile_bins(feature) for feature in features]
+    scorer = RuleScorer(Problem("y", (0, 1), classes, weights, np.eye(2), features), columns, 1e-9)
+    rival, strengths = (
+        scorer.candidate(scorer.alone((ramp(0, Span(0, 5), True),), 0)),
+        np.zeros(200, np.int32),
+    )
+    strengths[rival.rows] = rival.strengths
+    default = scorer.best_default(strengths)
+    scorer.set_default(default, 1.0)
+    tests = (ramp(0, Span(3, 6)), ramp(1, Span(2, 5), True), ramp(2, Span(5, 8)))
+    scores = scorer.against(tests, 1, strengths, strengths)
 
     against = Span(0, 5).rising(features[0].values) * rival.percent
     before = np.where(against > 0, 0, default)
     for at in range(4):
         kept = tests[:at] + tests[at + 1 :]
         degrees = np.min(
-            [columns[test.column].table(test)[columns[test.column].codes] for test in kept], axis=0
+            [test.degrees(columns[test.column])[columns[test.column].codes] for test in kept], axis=0
         )
         hits, rows = degrees * weights @ classes, degrees @ weights
         after = np.where(degrees * round(100 * hits / rows) > against, 1, before)
-        assert trial.tallies[at] == pytest.approx([hits, rows], rel=0.01)
-        assert trial.worths[at] == pytest.approx(weights @ (after == classes) - weights @ (before == classes))
+        assert scores.tallies[at] == pytest.approx([hits, rows], rel=0.01)
+        assert scores.gains[at] == pytest.approx(weights @ (after == classes) - weights @ (before == classes))
 
 
 @pytest.mark.parametrize(

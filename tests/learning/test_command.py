@@ -34,17 +34,7 @@ def test_json_holds_the_rules_and_the_figures(learn):
 
 
 def test_the_header_gives_the_options_that_make_the_same_file(learn):
-    options = [
-        "--positive",
-        "bad",
-        "--max-rules",
-        "1",
-        "--no-derived",
-        "--ignore",
-        "noise",
-        "--cost",
-        "bad:good=2.5",
-    ]
+    options = "--positive bad --cost bad:good=2.5 --max-rules 1 --ignore noise --no-derived".split()  # noqa: SIM905
     assert f"# Options: {' '.join(options)}\n" in learn(*options, "--folds", "0").stdout
 
 

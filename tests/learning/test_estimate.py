@@ -5,9 +5,9 @@ import polars as pl
 import pytest
 
 import rulegen
-from rulegen.learners import estimation
-from rulegen.learners.folds import deal
-from rulegen.learners.preparation import problem_of
+from rulegen.learners.pipeline import cross_validation
+from rulegen.learners.pipeline.folds import assign_folds
+from rulegen.learners.pipeline.training_data import problem_of
 
 
 @pytest.fixture(scope="module")
@@ -18,9 +18,9 @@ def noise():
 
 def test_the_estimate_is_what_learning_each_fold_by_hand_gives(examples):
     table = pl.read_csv(examples / "credit" / "credit.csv", null_values="NA")[:600]
-    dealt, _ = deal(problem_of(table, "Status"), 3)
+    assigned, _ = assign_folds(problem_of(table, "Status"), 3)
     results = [
-        rulegen.learn(table.filter(dealt != fold), "Status").evaluate(table.filter(dealt == fold))
+        rulegen.learn(table.filter(assigned != fold), "Status").evaluate(table.filter(assigned == fold))
         for fold in range(3)
     ]
     estimate = rulegen.estimate(table, "Status", folds=3)
@@ -44,7 +44,7 @@ def test_equal_rows_of_a_narrow_table_are_different_cases():
 
 def test_each_fold_has_its_share_of_each_class(rare):
     problem = problem_of(rare, "status")
-    sizes = np.bincount(deal(problem, 5)[0] * 2 + problem.classes).reshape(5, 2)
+    sizes = np.bincount(assign_folds(problem, 5)[0] * 2 + problem.classes).reshape(5, 2)
     assert np.ptp(sizes, axis=0).max() <= 1
 
 
@@ -66,7 +66,7 @@ def test_there_are_never_more_folds_than_rows():
 
 
 def test_a_large_table_gets_one_split(loans, monkeypatch):
-    monkeypatch.setattr(estimation, "LARGE_ROWS", 400)
+    monkeypatch.setattr(cross_validation, "LARGE_ROWS", 400)
     estimate = rulegen.estimate(loans, "status")
     assert (estimate.folds, estimate.rows) == (1, 80)
     assert str(estimate).startswith("Estimated on 80 held-out rows")

@@ -15,17 +15,16 @@ import pytest
 
 import rulegen
 from rulegen import OptionError, TableError
-from rulegen.learners import features
 from rulegen.learners.methods import METHODS
 from rulegen.learners.options import Options
-from rulegen.learners.preparation import problem_of
+from rulegen.learners.pipeline.training_data import problem_of
 
 
 def repeated(times=10, **columns):
     return pl.DataFrame({name: cells * times for name, cells in columns.items()})
 
 
-def said(rules):
+def rule_labels(rules):
     return [rule.label for rule in rules.program.decision().rules]
 
 
@@ -125,7 +124,7 @@ def test_a_column_of_any_type_is_learned_from(cells):
 
 def test_one_column_gives_one_rule_and_a_default():
     table = repeated(temp=[36, 37, 39, 40], y=["ok", "ok", "fever", "fever"])
-    assert len(said(rulegen.learn(table, "y"))) == 1
+    assert len(rule_labels(rulegen.learn(table, "y"))) == 1
 
 
 def test_categorical_numbers_are_codes():
@@ -165,7 +164,8 @@ def test_the_same_bytes_under_another_hash_seed_and_thread_count(loans, tmp_path
 def test_long_columns_give_the_same_rules_and_estimate(loans, monkeypatch):
     pieces = pl.concat([loans[:150], loans[150:]], rechunk=False)
     expected = str(rulegen.learn(loans, "status")), rulegen.estimate(loans, "status", folds=1)
-    monkeypatch.setattr(features, "_LONG_ROWS", 200)
+    for module in ("common.problem", "pipeline.features"):
+        monkeypatch.setattr(f"rulegen.learners.{module}.LONG_ROWS", 200)
     assert (str(rulegen.learn(pieces, "status")), rulegen.estimate(pieces, "status", folds=1)) == expected
 
 
@@ -174,11 +174,10 @@ def test_long_columns_give_the_same_rules_and_estimate(loans, monkeypatch):
     [
         ({"max_rule": 3}, "Did you mean 'max_rules'"),
         ({"method": "c4.5"}, "Did you mean 'c45'"),
-        ({"goal": "best"}, "one of auto, accuracy, balanced, probability"),
-        ({"max_rules": 0}, "--max-rules takes a whole number of 1 or more"),
+        ({"goal": "best"}, "'auto', 'accuracy', 'balanced' or 'probability'"),
+        ({"max_rules": 0}, "--max-rules takes a whole number from 1"),
         ({"min_support": 0.05}, "--min-support takes a whole number"),
         ({"derived": "no"}, "True or False"),
-        ({"ignore": 3}, "names of columns"),
         ({"criterion": "precision"}, "cover does not take --criterion.*textbook"),
         ({"method": "id3", "prune": False}, "id3 does not take --no-prune"),
         ({"method": "c45", "goal": "probability"}, "c45 does not take --goal probability"),
@@ -208,11 +207,11 @@ def test_an_ignored_column_is_not_used(loans):
 @pytest.mark.parametrize(("positive", "label"), [("1", 1), (0, 0)])
 def test_the_positive_class_may_be_given_as_text(positive, label):
     table = repeated(visits=[1, 2, 8, 9], churn=[1, 1, 0, 0])
-    assert said(rulegen.learn(table, "churn", method="textbook", positive=positive)) == [label]
+    assert rule_labels(rulegen.learn(table, "churn", method="textbook", positive=positive)) == [label]
 
 
 def test_auto_balances_two_classes_only_if_one_is_ignored(rare, loans):
-    assert said(rulegen.learn(rare, "status", goal="accuracy")) == []
+    assert rule_labels(rulegen.learn(rare, "status", goal="accuracy")) == []
     rules = rulegen.learn(rare, "status")
     assert rules.predict_one({"segment": "risky"}) == "bad"
     assert "[50 of 200]" in str(rules)
@@ -231,18 +230,18 @@ def test_costs_move_the_answer_where_they_outweigh_the_odds(rare, costs, label):
 def test_the_reward_holds_costs_and_balance_with_a_stake_of_one_a_row():
     table = {"x": [1, 2, 3, 4], "y": list("aabc")}
     costly = problem_of(table, "y", Options(costs={("a", "c"): 6, "a": 2}))
-    assert costly.reward * 3.5 == pytest.approx(np.array([[6, 4, 0], [0, 1, 0], [0, 0, 1]]))
+    assert costly.utility * 3.5 == pytest.approx(np.array([[6, 4, 0], [0, 1, 0], [0, 0, 1]]))
     balanced = problem_of(table, "y", Options(goal="balanced"))
-    assert balanced.stakes == pytest.approx([2 / 3, 2 / 3, 4 / 3, 4 / 3])
+    assert balanced.cost_weights == pytest.approx([2 / 3, 2 / 3, 4 / 3, 4 / 3])
 
 
 def test_pruning_does_not_take_a_rare_row_for_many():
     random = np.random.default_rng(0)
     noise = pl.DataFrame(random.normal(size=(1000, 3))).with_columns(y=random.random(1000) < 0.02)
-    stakes = problem_of(noise, "y", Options(method="c45", goal="balanced")).stakes
-    assert stakes.sum() == pytest.approx(stakes.sum() ** 2 / np.sum(stakes**2))
-    assert stakes[noise["y"].to_numpy()].sum() == pytest.approx(stakes.sum() / 2)
-    assert stakes.max() < 2
+    weights = problem_of(noise, "y", Options(method="c45", goal="balanced")).cost_weights
+    assert weights.sum() == pytest.approx(weights.sum() ** 2 / np.sum(weights**2))
+    assert weights[noise["y"].to_numpy()].sum() == pytest.approx(weights.sum() / 2)
+    assert weights.max() < 2
 
 
 def test_a_table_of_counts_gives_the_rules_of_the_rows_that_it_stands_for(rare):

@@ -6,7 +6,7 @@ import pytest
 
 import rulegen
 from rulegen.learners.options import Options
-from rulegen.learners.preparation import problem_of
+from rulegen.learners.pipeline.training_data import problem_of
 
 RANDOM = np.random.default_rng(0)
 ROWS = np.arange(400)

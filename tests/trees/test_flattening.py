@@ -8,12 +8,13 @@ import pytest
 
 from rulegen.interpreter.columns import Evaluation
 from rulegen.language.writer import condition_text
-from rulegen.learners.coding import rank
-from rulegen.learners.problem import Feature
-from rulegen.learners.trees.branches import Branch, Columns
+from rulegen.learners.common.binning import exact_bins
+from rulegen.learners.common.conditions import ConditionWriter
+from rulegen.learners.common.predicates import Predicate
+from rulegen.learners.common.problem import Feature
 from rulegen.learners.trees.flattening import flatten
 from rulegen.learners.trees.nodes import EVERYTHING, Node, join_leaves, walk
-from rulegen.learners.trees.trimming import largest_part
+from rulegen.learners.trees.size_limits import largest_part
 from rulegen.model import ALWAYS, Decision, Input, Program, Rule, Type
 
 SIZE = 5
@@ -23,20 +24,24 @@ FEATURES = [
     Feature("z", Type.NUMBER, NUMBERS),
     Feature("c", Type.TEXT, np.arange(SIZE), tuple("abcde")),
 ]
-COLUMNS = Columns(FEATURES, [rank(feature) for feature in FEATURES])
+COLUMNS = [exact_bins(feature) for feature in FEATURES]
 BLANK, UNSEEN = SIZE, SIZE + 1
 ROWS = list(itertools.product(range(SIZE + 1), range(SIZE + 1), range(SIZE + 2)))
 
 
-def node(column, codes, label=0, *children, default=False):
-    return Node(Branch(column, codes), np.ones(3), label, default, list(children))
+def node(column, codes, label=0, *children, default=False, size=SIZE):
+    return Node(Predicate.of_codes(column, codes, size), np.ones(3), label, default, list(children))
 
 
 def child_for(parent, row):
     code = row[parent.children[0].branch.column]
     for child in parent.children:
         codes = child.branch.codes
-        if code in codes or (code == UNSEEN and codes == range(SIZE)):
+        if (
+            code in codes
+            or (code == BLANK and child.branch.blank)
+            or (code == UNSEEN and codes == range(SIZE))
+        ):
             return child
     return next(child for child in parent.children if child.is_default)
 
@@ -59,7 +64,7 @@ def random_tree(rng, rows, depth):
         cut = rng.choice(codes[1:])
         parts, default = [range(cut), range(cut, SIZE)], rng.randrange(2)
     else:
-        named = rng.sample(codes, rng.randint(2, len(codes)))
+        named = rng.data(codes, rng.randint(2, len(codes)))
         parts, default = [frozenset([code]) for code in named], rng.randrange(len(named))
     tree.children = [node(column, part, default=at == default) for at, part in enumerate(parts)]
     for child in tree.children:
@@ -70,7 +75,9 @@ def random_tree(rng, rows, depth):
 
 def written(tree):
     *lines, default = flatten(join_leaves(tree), COLUMNS)
-    return [Rule(COLUMNS.condition(line.path.values()), line.label) for line in lines], default.label
+    return [
+        Rule(ConditionWriter(COLUMNS).condition(line.path.values()), line.label) for line in lines
+    ], default.label
 
 
 @pytest.mark.parametrize("seed", range(25))
@@ -124,9 +131,12 @@ def test_a_tree_of_any_depth_is_flattened():
     feature = Feature("x", Type.NUMBER, np.arange(float(size)))
     root = last = Node(EVERYTHING, np.ones(2), 0)
     for code in range(1, size):
-        last.children = [node(0, range(code), code % 2), node(0, range(code, size), 0, default=True)]
+        last.children = [
+            node(0, range(code), code % 2, size=size),
+            node(0, range(code, size), default=True, size=size),
+        ]
         last = last.children[1]
-    lines = flatten(join_leaves(root), Columns([feature], [rank(feature)]))
+    lines = flatten(join_leaves(root), [exact_bins(feature)])
     assert [line.label for line in lines] == [code % 2 for code in range(1, size + 1)]
 
 

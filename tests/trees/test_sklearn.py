@@ -34,7 +34,7 @@ def test_check_estimator(method):
 
 def test_every_option_is_a_parameter_with_the_same_default():
     parameters = RuleClassifier().get_params()
-    assert {*parameters} - {"keep"} == {each.name for each in fields(Options)} - {"weights"}
+    assert {*parameters} == {each.name for each in fields(Options)} - {"weights"}
     assert all(value in (None, getattr(Options(), name, None)) for name, value in parameters.items())
 
 
@@ -99,14 +99,14 @@ def near_thresholds(tree, X, random):
     return rows
 
 
-@pytest.mark.parametrize("kind", [DecisionTreeClassifier, ExtraTreeClassifier])
+@pytest.mark.parametrize("label", [DecisionTreeClassifier, ExtraTreeClassifier])
 @pytest.mark.parametrize("blanks", [0, 0.2])
-def test_from_tree_agrees_on_every_row(kind, blanks):
+def test_from_tree_agrees_on_every_row(label, blanks):
     random = np.random.default_rng(0)
     X = random.normal(size=(300, 4)).round(1) * [1, 1e-3, 1e9, 10]
     X[random.random(X.shape) < blanks] = np.nan
     y = np.array(["a", "b", "c"])[(X[:, 0] > 0) * 1 + (np.isnan(X[:, 1]) | (random.random(300) < 0.2))]
-    fitted = kind(random_state=0, min_samples_leaf=2).fit(X, y, sample_weight=random.integers(1, 3, 300))
+    fitted = label(random_state=0, min_samples_leaf=2).fit(X, y, sample_weight=random.integers(1, 3, 300))
     rules = rulegen.parse(str(from_tree(fitted)))
     rows = near_thresholds(fitted.tree_, X, random)
     assert np.array_equal(rules.predict(rows), fitted.predict(rows))

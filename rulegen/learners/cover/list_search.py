@@ -1,56 +1,63 @@
-"""Improve a whole decision list under one objective: what it earns, less a price for each condition."""
+"""Local search over a whole decision list, for the most utility less a penalty for each condition."""
 
 import numpy as np
 
-from rulegen.learners.cover.goals import Goal
-from rulegen.learners.cover.grid import Grid
-from rulegen.learners.cover.lists import Conjunction, RuleList
-from rulegen.learners.cover.routing import best_position, gather, mark_covered
-from rulegen.learners.cover.rule_search import MAX_TESTS, Bench, Terms, grow, polish
+from rulegen.learners.common.bin_matrix import BinMatrix
+from rulegen.learners.common.problem import Array
+from rulegen.learners.cover import rule_search
+from rulegen.learners.cover.objectives import NO_BRANCH, Objective
+from rulegen.learners.cover.rule_list import Conjunction, RuleList
+from rulegen.learners.cover.rule_search import MAX_TESTS, RuleLimits, Workspace
 from rulegen.learners.options import Options
-from rulegen.learners.problem import Array, Problem
 
-NONE = -1
-# A branch's index must fit in 16 bits, and nobody reads a longer list.
-_MAX_RULES = 10_000
+_MAX_RULES = 10_000  # a branch's index must fit in 16 bits, and nobody reads a longer list
+_RETRY_CHANGE = 0.2  # a branch that gave no rule is tried again once its loss has changed by this share
+_GROWTH_ROWS = 400  # a rule grows on about this many rows of each side, and a hundredth of the table
 
 
-class Search:
-    """Holds the `current` list, and changes it only for a better one at the current price."""
+class ListSearch:
+    """Holds the `current` list, and changes it only for a better one at the current `penalty`."""
 
-    def __init__(self, problem: Problem, grid: Grid, goal: Goal, options: Options) -> None:
-        self.problem, self.grid, self.goal, self.options = problem, grid, goal, options
-        self.bench, self.cheapest = Bench.beside(grid), float(grid.costs.min())
-        self.restart(self.list_of([]), goal.unit)
+    def __init__(self, matrix: BinMatrix, objective: Objective, options: Options) -> None:
+        self.matrix, self.objective, self.options, self.height = (
+            matrix,
+            objective,
+            options,
+            len(matrix.by_row),
+        )
+        self._workspace, self._least_cost = Workspace.of(matrix), float(matrix.costs.min())
+        self.restart(self.list_of([]), objective.unit)
 
-    def restart(self, start: RuleList, price: float) -> None:
-        self.current, self.price = start, price
-        support = (self.options.min_support - 1) * self.goal.least_stake * self.goal.foresees
+    def restart(self, start: RuleList, penalty: float) -> None:
+        self.current, self.penalty = start, penalty
+        support = (self.options.min_support - 1) * self.objective.min_gain * (1 + 1e-9)
         longest = min(self.options.max_conditions or 2 * MAX_TESTS, 2 * MAX_TESTS)
-        self.terms = Terms(price, support * (1 + 1e-9), longest, 400 + self.problem.height // 100)
-        # For a label and a rule, what was at stake when no new rule could be found there.
-        self.barren: dict[tuple[int, Conjunction | int], float] = {}
+        self._limits = RuleLimits(penalty, support, longest, _GROWTH_ROWS + self.height // 100)
+        # For a direction and a branch, its loss when no new rule was found there.
+        self._failed: dict[tuple[int, Conjunction | int], float] = {}
 
     def list_of(self, rules: list[Conjunction]) -> RuleList:
         """These rules, less any that break the user's limits."""
-        found = RuleList(self.problem, self.goal, rules)
-        while found.rules and found.support[:-1].min() < self.options.min_support:
-            found = RuleList(self.problem, self.goal, found.without(int(found.support[:-1].argmin())))
+        found = RuleList(self.objective, self.height, rules)
+        while found.rules and found.support.min() < self.options.min_support:
+            found = RuleList(self.objective, self.height, found.without(int(found.support.argmin())))
         if len(found.rules) > min(self.options.max_rules or _MAX_RULES, _MAX_RULES):
-            shorter = (RuleList(self.problem, self.goal, found.without(at)) for at in range(len(found.rules)))
-            return max(shorter, key=lambda each: each.value(self.price))
+            shorter = (
+                RuleList(self.objective, self.height, found.without(at)) for at in range(len(found.rules))
+            )
+            return max(shorter, key=lambda each: each.penalised(self.penalty))
         return found
 
-    def improve(self, start: RuleList, price: float) -> None:
-        """Sequential covering: for each label, the rarest first, add rules while any pays. Then one sweep."""
-        self.restart(start, price)
-        for label in self.goal.sought:
-            while self._add_rule(label):
+    def improve(self, start: RuleList, penalty: float) -> None:
+        """Sequential covering: in each direction, add rules while any improves the list. Then one sweep."""
+        self.restart(start, penalty)
+        for direction in self.objective.directions:
+            while self._add_rule(direction):
                 pass
         self.sweep()
 
     def sweep(self) -> bool:
-        """Polish each rule in its place, move it, or delete it. Returns whether anything changed."""
+        """Refine, move or delete each rule in turn. Returns whether anything changed."""
         before = self.current
         for rule in before.rules[::-1]:
             if rule in self.current.rules:
@@ -58,77 +65,74 @@ class Search:
         return self.current is not before
 
     def prune(self) -> None:
-        """Delete each rule without which the list earns no less, and change no other."""
+        """Delete each rule that adds no utility, and change no other."""
         for rule in self.current.rules[::-1]:
             shorter = self.list_of([other for other in self.current.rules if other is not rule])
-            if shorter.earned >= self.current.earned:
+            if shorter.utility >= self.current.utility:
                 self.current = shorter
 
-    def stake(self, earnings: Array, position: int, replaced: int) -> Array:
-        """Put on the bench the rows that a rule at `position` could help or harm. Returns its edge."""
-        edge: Array = earnings - self.current.earnings
-        problem = self.problem
-        gather(self.bench, self.current.routes, problem.classes, problem.weights, edge, position, replaced)
-        return edge
+    def gains(self, payoffs: Array, position: int, skipped: int) -> Array:
+        """What each row would gain from a rule with these payoffs, in a list without the branch `skipped`.
 
-    def _add_rule(self, label: int) -> bool:
-        """Look where most rows of this class are wronged: in one branch after another, then in all."""
-        current, least = self.current, 2 * self.price * self.cheapest
-        stakes = (current.tally[:, label] * (self.goal.most[label] - current.earnings[:, label])).tolist()
-        places = sorted(((stake, at) for at, stake in enumerate(stakes) if stake > least), reverse=True)
-        if sum(stakes) > least and (len(places) != 1 or places[0][0] < 0.8 * sum(stakes)):
-            places.append((sum(stakes), NONE))
-        for stake, at in places:
-            key = label, current.rules[at] if 0 <= at < len(current.rules) else min(at, 0)
-            if abs(self.barren.get(key, 0.0) - stake) > 0.2 * stake:
-                if self._insert(label, at):
+        The workspace also gets the rows that reach `position`, split by the sign of their gain.
+        """
+        work, routes = self._workspace, self.current.routes
+        self.objective.row_utilities(payoffs - self.current.payoffs, routes, skipped, work.gains)
+        rule_search.split_by_sign(work.gains, routes, position, work.rows, work.counts)
+        return work.gains
+
+    def _add_rule(self, direction: int) -> bool:
+        """Look in one branch after another, the largest loss first, and then in all of them together."""
+        current, least = self.current, 2 * self.penalty * self._least_cost
+        losses = self.objective.branch_losses(direction, current.statistics, current.payoffs).tolist()
+        places = sorted(((loss, at) for at, loss in enumerate(losses) if loss > least), reverse=True)
+        if sum(losses) > least and (len(places) != 1 or places[0][0] < 0.8 * sum(losses)):
+            places.append((sum(losses), NO_BRANCH))
+        for loss, at in places:
+            key = direction, current.rules[at] if 0 <= at < len(current.rules) else min(at, 0)
+            if abs(self._failed.get(key, 0.0) - loss) > _RETRY_CHANGE * loss:
+                if self._insert(direction, at):
                     return True
-                self.barren[key] = stake
+                self._failed[key] = loss
         return False
 
-    def _insert(self, label: int, focus: int) -> bool:
-        current, position = self.current, max(focus, 0)
-        edge = self.stake(self.goal.favouring(label, current.tally[position]), position, NONE)
-        length = grow(self.grid, self.bench, self.terms, current.routes[0], focus)
+    def _insert(self, direction: int, focus: int) -> bool:
+        current, position, is_exact = self.current, max(focus, 0), self.objective.has_exact_gains
+        gains = self.gains(
+            self.objective.new_payoffs(direction, current.statistics[position]), position, NO_BRANCH
+        )
+        length = rule_search.grow(self.matrix, self._workspace, self._limits, current.routes[0], focus)
         if not length:
             return False
-        length, net, _ = polish(self.grid, self.bench, self.terms, length)
-        if self.goal.foresees and net <= -self.price:  # too far short for a better position to make up
+        length, net, _ = rule_search.refine(self.matrix, self._workspace, self._limits, length)
+        if is_exact and net <= -self.penalty:  # too far short for a better position to make up
             return False
-        rule = self._from_bench(length)
-        position, gain = self._place(rule, edge, position, NONE)
-        if self.goal.foresees and gain <= self.price * rule.cost:
+        rule = self._found_rule(length)
+        position, gain = current.best_position(rule, gains, position, NO_BRANCH)
+        if is_exact and gain <= self.penalty * rule.cost:
             return False
-        return self._offer([*current.rules[:position], rule, *current.rules[position:]])
+        return self._accept_if_better([*current.rules[:position], rule, *current.rules[position:]])
 
     def _revise(self, at: int) -> None:
         rule, others = self.current.rules[at], self.current.without(at)
-        edge = self.stake(self.current.earnings[at], at, at)
-        self.bench.tests[: len(rule.tests)] = rule.tests
-        length, _, moves = polish(self.grid, self.bench, self.terms, len(rule.tests))
-        rule = self._from_bench(length) if moves else rule
-        position, gain = self._place(rule, edge, at, at)
+        gains = self.gains(self.current.payoffs[at], at, at)
+        self._workspace.tests[: len(rule.tests)] = rule.tests
+        length, _, moves = rule_search.refine(self.matrix, self._workspace, self._limits, len(rule.tests))
+        rule = self._found_rule(length) if moves else rule
+        position, gain = self.current.best_position(rule, gains, at, at)
         if moves or position != at:
             position -= position > at
-            self._offer([*others[:position], rule, *others[position:]])
-        if gain <= self.price * rule.cost or not self.goal.foresees:
-            self._offer(others)
+            self._accept_if_better([*others[:position], rule, *others[position:]])
+        if gain <= self.penalty * rule.cost or not self.objective.has_exact_gains:
+            self._accept_if_better(others)
 
-    def _offer(self, rules: list[Conjunction]) -> bool:
-        offered = self.list_of(rules)
-        better = offered.value(self.price) > self.current.value(self.price) + 1e-6 * self.price
-        if better:
-            self.current = offered
-        return better
+    def _accept_if_better(self, rules: list[Conjunction]) -> bool:
+        found = self.list_of(rules)
+        if found.penalised(self.penalty) > self.current.penalised(self.penalty) + 1e-6 * self.penalty:
+            self.current = found
+        return self.current is found
 
-    def _place(self, rule: Conjunction, edge: Array, position: int, replaced: int) -> tuple[int, float]:
-        routes, classes, weights = self.current.routes, self.problem.classes, self.problem.weights
-        return best_position(
-            rule.covered, routes, classes, weights, edge, position, replaced, np.zeros(len(edge))
-        )
-
-    def _from_bench(self, length: int) -> Conjunction:
-        covered = np.zeros((self.problem.height + 63) // 64, np.uint64)
-        mark_covered(self.grid, self.bench, length, covered)
-        tests = self.bench.tests[:length].copy()
+    def _found_rule(self, length: int) -> Conjunction:
+        covered, tests = np.zeros((self.height + 63) // 64, np.uint64), self._workspace.tests[:length].copy()
+        rule_search.mark_covered(self.matrix, tests, self._workspace.scope[0], covered)
         return Conjunction(tests, tests["column"].tolist(), sum(tests["cost"].tolist()), covered)

@@ -4,15 +4,16 @@ from itertools import pairwise
 
 import numpy as np
 
-from rulegen.learners.fuzzy.bins import Column, Span
+from rulegen.learners.common.binning import BinnedColumn
+from rulegen.learners.common.predicates import Span
+from rulegen.learners.common.problem import Array
 from rulegen.learners.fuzzy.partitions import MAX_SPANS
-from rulegen.learners.problem import Array
 
 _ROUNDS = 50
 _SETTLED = 1e-4
 
 
-def spans(column: Column, counts: Array) -> list[Span]:
+def spans(column: BinnedColumn, counts: Array) -> list[Span]:
     """The ramps from each centre to the next. The classes play no part."""
     rows = counts[:-1].sum(axis=1)
     peaks = centres(column.centres[rows > 0], rows[rows > 0], MAX_SPANS + 1)

@@ -7,34 +7,34 @@ from dataclasses import replace
 import numpy as np
 
 from rulegen.evaluation.tally import Tally, tally_rows
-from rulegen.interpreter.columns import Evaluation
-from rulegen.learners.assembly import assemble
-from rulegen.learners.features import bind_feature
+from rulegen.learners.common.binning import BinnedColumn, quantile_bins
+from rulegen.learners.common.predicates import Span
+from rulegen.learners.common.problem import Array, Hypothesis, Problem
+from rulegen.learners.common.programs import assemble, evaluation_of
+from rulegen.learners.common.sampling import sampled
 from rulegen.learners.fuzzy import cmeans, morphology
-from rulegen.learners.fuzzy.bins import Column, Ends, Span, bin_column, merged
-from rulegen.learners.fuzzy.growing import Grower, Growth, Tree, prune
-from rulegen.learners.fuzzy.inference import Judge
-from rulegen.learners.fuzzy.partitions import Partition
-from rulegen.learners.fuzzy.selection import RuleBase, generalised
-from rulegen.learners.fuzzy.splitting import CRUMB
-from rulegen.learners.fuzzy.terms import Wording
+from rulegen.learners.fuzzy.growing import FuzzyGrower, FuzzyGrowthSettings, FuzzyTree, prune
+from rulegen.learners.fuzzy.inference import RuleScorer
+from rulegen.learners.fuzzy.partitions import Footprint, Partition
+from rulegen.learners.fuzzy.paths import merged
+from rulegen.learners.fuzzy.rule_selection import RuleBase, generalised
+from rulegen.learners.fuzzy.split_search import EPSILON
+from rulegen.learners.fuzzy.terms import TermNames
+from rulegen.learners.fuzzy.tracing import FuzzyTrace
 from rulegen.learners.fuzzy.type2 import footprint
-from rulegen.learners.fuzzy.workings import Workings
 from rulegen.learners.options import Options
-from rulegen.learners.problem import Array, Draft, Problem
-from rulegen.learners.sampling import sampled
 from rulegen.model import Policy, Rule, Term, Type
 from rulegen.progress import status
 
 MAX_ROWS = 100_000
 MAX_DEPTH = 50
-_DOUBT = 2.0  # rows, as in Laplace's estimate; an unpruned leaf keeps its plain shares
-_THRIFT = {"low": 2.5, "normal": 1.0, "high": 0.4}  # by detail
+_PRIOR_ROWS = 2.0  # rows, as in Laplace's estimate; an unpruned leaf keeps its plain shares
+_PENALTY_SCALE = {"low": 2.5, "normal": 1.0, "high": 0.4}  # by detail
 
 
-def learn(problem: Problem, options: Options) -> Draft:
-    sample = _thinned(problem)
-    columns = [bin_column(feature) for feature in sample.features]
+def learn(problem: Problem, options: Options) -> Hypothesis:
+    sample = _subsampled(problem)
+    columns = [quantile_bins(feature) for feature in sample.features]
     numbers = ((at, column) for at, column in enumerate(columns) if column.feature.type is Type.NUMBER)
     partitions = {at: Partition(column) for at, column in numbers if column.size}
     if options.partition == "cmeans":
@@ -48,25 +48,25 @@ def learn(problem: Problem, options: Options) -> Draft:
     # An unpruned leaf's lesser rules never decide a row, but they give its probabilities.
     least = options.min_support if options.prune or options.min_support > 1 else 0
     while True:
-        draft = _draft(problem, base, footprints)
-        tally = _tally(problem, draft)
-        if not base.drop_scant(tally.rows[:-1].tolist(), least):
+        hypothesis = _hypothesis(problem, base, footprints)
+        tally = _tally(problem, hypothesis)
+        if not base.drop_small(tally.rows[:-1].tolist(), least):
             break
-    shown = Workings(trees, columns, problem.labels)
+    shown = FuzzyTrace(trees, columns, problem.labels)
     workings = shown.drawings() if options.tree else {}
     if options.trace:
         workings["trace"] = shown.trace()
-    notes = tuple(_notes(problem, sample, draft, partitions, options))
-    return replace(draft, notes=notes, workings=workings, counts=tally.weights)
+    notes = tuple(_notes(problem, sample, hypothesis, partitions, options))
+    return replace(hypothesis, notes=notes, workings=workings, counts=tally.weights)
 
 
-def _thinned(problem: Problem) -> Problem:
-    """About MAX_ROWS rows at most. Common classes are thinned first, and their rows weigh more for it."""
+def _subsampled(problem: Problem) -> Problem:
+    """A stratified sample of about MAX_ROWS rows, if there are more."""
     sample = sampled(problem, MAX_ROWS)
     if sample is problem:
         return problem
     # Pruning reads weights as rows, so they shrink by as much as the evidence does (by Kish's formula).
-    shrink = np.square(problem.stakes).sum() / np.square(sample.stakes).sum()
+    shrink = np.square(problem.cost_weights).sum() / np.square(sample.cost_weights).sum()
     return replace(sample, weights=sample.weights * shrink)
 
 
@@ -79,94 +79,102 @@ def _cluster(partition: Partition, weights: Array) -> None:
 
 
 def _grow(
-    problem: Problem, columns: Sequence[Column], partitions: Mapping[int, Partition], options: Options
-) -> list[Tree]:
-    stakes, labels = problem.stakes, len(problem.labels)
-    # Splits that gain less would seldom give a rule that earns its price, and they cost time.
-    least_gain = _THRIFT[options.detail] * (1.5 + 0.03 * math.sqrt(stakes.sum()))
-    growth = Growth(
+    problem: Problem, columns: Sequence[BinnedColumn], partitions: Mapping[int, Partition], options: Options
+) -> list[FuzzyTree]:
+    weights, labels = problem.cost_weights, len(problem.labels)
+    # Splits that gain less would seldom give a rule that is worth its penalty, and they cost time.
+    least_gain = _PENALTY_SCALE[options.detail] * (1.5 + 0.03 * math.sqrt(weights.sum()))
+    growth = FuzzyGrowthSettings(
         least_gain=least_gain if options.prune else 0.1,
-        charge_due=0.4 if options.prune else 0.0,
-        least_rows=max(2.0, (options.min_support - 1) * float(stakes.mean())),
+        mdl_share=0.4 if options.prune else 0.0,
+        least_rows=max(2.0, (options.min_support - 1) * float(weights.mean())),
         max_depth=min(options.max_depth or MAX_DEPTH, MAX_DEPTH),
         thorough=options.trace,
         extend=options.partition != "cmeans",
     )
-    grower = Grower(columns, partitions, growth)
+    grower = FuzzyGrower(columns, partitions, growth)
     # Two classes' trees would be mirror images.
     if options.trees != "per-class" or labels == 2:
-        return [Tree(grower.grow([problem.classes.astype(np.int16)], labels, stakes)[0], None)]
-    roots = grower.grow([(problem.classes == label).astype(np.int16) for label in range(labels)], 2, stakes)
-    return [Tree(root, label) for label, root in enumerate(roots)]
+        return [FuzzyTree(grower.grow([problem.classes.astype(np.int16)], labels, weights)[0], None)]
+    roots = grower.grow([(problem.classes == label).astype(np.int16) for label in range(labels)], 2, weights)
+    return [FuzzyTree(root, label) for label, root in enumerate(roots)]
 
 
-def _select(problem: Problem, columns: Sequence[Column], trees: Sequence[Tree], options: Options) -> RuleBase:
-    judge, price = Judge(problem, columns, _DOUBT if options.prune else CRUMB), None
+def _select(
+    problem: Problem, columns: Sequence[BinnedColumn], trees: Sequence[FuzzyTree], options: Options
+) -> RuleBase:
+    scorer, penalty = RuleScorer(problem, columns, _PRIOR_ROWS if options.prune else EPSILON), None
     if options.prune:
-        # An error shows in two classes' trees. The more errors, the more a condition can gain by luck.
+        # An error shows in two classes' trees. The more errors, the more a condition can gain from noise.
         errors = sum(prune(tree.root) for tree in trees) / min(2, len(trees))
-        price = _THRIFT[options.detail] * (0.4 + 0.11 * math.sqrt(errors))
+        penalty = _PENALTY_SCALE[options.detail] * (0.4 + 0.11 * math.sqrt(errors))
     leaves = (
         (merged(node.path), label)
         for tree in trees
         for node in tree.root.walk()
         if node.path and not node.children
-        for label in _labels(tree, node.totals / node.rows, judge.reward, options.prune)
+        for label in _labels(tree, node.totals / node.rows, scorer.utility, options.prune)
     )
-    base = RuleBase(judge, generalised(judge, leaves, options.max_conditions or math.inf, price), price)
+    base = RuleBase(scorer, generalised(scorer, leaves, options.max_conditions or math.inf, penalty), penalty)
     if options.max_rules:
         base.keep_best(options.max_rules)
     return base
 
 
-def _labels(tree: Tree, shares: Array, reward: Array, pruned: bool) -> list[int]:
+def _labels(tree: FuzzyTree, shares: Array, utility: Array, pruned: bool) -> list[int]:
     """The labels that a leaf gives rules for: its best or, in an unpruned tree, all that would weigh 0.01."""
     if tree.label is not None:
         return [tree.label] if shares[1] >= (1 / 3 if pruned else 0.005) else []
-    return [int(np.argmax(shares @ reward))] if pruned else list(map(int, np.flatnonzero(shares >= 0.005)))
+    return [int(np.argmax(shares @ utility))] if pruned else list(map(int, np.flatnonzero(shares >= 0.005)))
 
 
 def _footprints(
     base: RuleBase, partitions: Mapping[int, Partition], options: Options
-) -> dict[tuple[int, Span], Ends]:
+) -> dict[tuple[int, Span], Footprint]:
     status("Resampling the terms")
     make = cmeans.spans if options.partition == "cmeans" else morphology.spans
     used = {(test.column, test.span) for rule in base.rules for test in rule.tests if test.span}
     return {(at, span): footprint(partitions[at], span, make) for at, span in used}
 
 
-def _draft(problem: Problem, base: RuleBase, footprints: Mapping[tuple[int, Span], Ends]) -> Draft:
+def _hypothesis(
+    problem: Problem, base: RuleBase, footprints: Mapping[tuple[int, Span], Footprint]
+) -> Hypothesis:
     base.rules.sort(key=lambda rule: (rule.label, -rule.percent))
-    wording = Wording(base.judge.columns, (rule.tests for rule in base.rules))
+    names = TermNames(base.scorer.columns, (rule.tests for rule in base.rules))
     rules = tuple(
-        Rule(wording.condition(rule.tests), problem.labels[rule.label], weight=rule.percent / 100)
+        Rule(names.condition(rule.tests), problem.labels[rule.label], weight=rule.percent / 100)
         for rule in base.rules
     )
-    return Draft(rules, problem.labels[base.default], Policy.STRONGEST, wording.terms(footprints))
+    return Hypothesis(rules, problem.labels[base.default], Policy.STRONGEST, names.terms(footprints))
 
 
-def _tally(problem: Problem, draft: Draft) -> Tally:
+def _tally(problem: Problem, hypothesis: Hypothesis) -> Tally:
     """The rows that each rule decides, by the interpreter, since bins and bytes could differ by a row."""
-    program, features = assemble(problem, draft, None), {each.name: each for each in problem.features}
-    evaluation = Evaluation(program, features, problem.height, bind=bind_feature)
+    program, features = assemble(problem, hypothesis), {each.name: each for each in problem.features}
+    evaluation = evaluation_of(program, features, problem.height)
     return tally_rows(evaluation, problem.labels, problem.classes, problem.weights, ranked=False)
 
 
 def _notes(
-    problem: Problem, sample: Problem, draft: Draft, partitions: Mapping[int, Partition], options: Options
+    problem: Problem,
+    sample: Problem,
+    hypothesis: Hypothesis,
+    partitions: Mapping[int, Partition],
+    options: Options,
 ) -> Iterator[str]:
     if sample is not problem:
         yield f"Learned from {sample.height:,} of the {problem.height:,} rows. The counts are of them all."
-    said = {draft.default, *(rule.label for rule in draft.rules)}
-    unsaid = [at for at, label in enumerate(problem.labels) if label not in said]
+    predicted = {hypothesis.default, *(rule.label for rule in hypothesis.rules)}
+    absent = [at for at, label in enumerate(problem.labels) if label not in predicted]
     is_crowded = not options.max_rules and any(not each.has_room for each in partitions.values())
-    if is_crowded and np.isin(sample.classes, unsaid).mean() > 0.2:
+    if is_crowded and np.isin(sample.classes, absent).mean() > 0.2:
         yield (
-            f"No rule gives {len(unsaid)} of the {len(problem.labels)} classes. Five terms to a column may "
+            f"No rule gives {len(absent)} of the {len(problem.labels)} classes. Five terms to a column may "
             "be too few to tell them apart; the methods cover and c45 have no such limit."
         )
-    terms = [each for each in draft.definitions if isinstance(each, Term)]
-    if draft.rules and not terms:
+    terms = [each for each in hypothesis.definitions if isinstance(each, Term)]
+    if hypothesis.rules and not terms:
         yield "No rule tests the size of a number, so the rules have no fuzzy terms."
     elif options.type2 and terms and not any(term.is_interval for term in terms):
         yield "Resampling moved no ramp, so the terms are of type 1."

@@ -1,8 +1,8 @@
 """Max-min inference on the training rows, for a rule and for each way to shorten it by one test.
 
-Degrees are bytes, with FULL for 1, and weights are whole percents. A rule's claim on a row is one integer:
-degree × weight in the high bits, and below them a tag for its label. The greatest claim wins the row, a tie
-goes to the earlier label, and a claim of 0 is the `else`.
+Degrees are bytes, with FULL for 1, and weights are whole percents. A rule's strength on a row is one integer:
+degree × weight in the high bits, and below them a tag for its label. The greatest strength wins the row, a
+tie goes to the earlier label, and a strength of 0 is the `else`.
 """
 
 from collections.abc import Sequence
@@ -11,9 +11,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rulegen.learners.compiling import lean_kernel
-from rulegen.learners.fuzzy.bins import Column, Path, Test
-from rulegen.learners.problem import Array, Problem
+from rulegen.learners.common.binning import BinnedColumn
+from rulegen.learners.common.kernels import lean_kernel
+from rulegen.learners.common.predicates import Predicate
+from rulegen.learners.common.problem import Array, Problem
+from rulegen.learners.fuzzy.paths import FuzzyPath
 
 FULL = 255
 TAG_BITS = 10  # room for MAX_CLASSES
@@ -22,95 +24,95 @@ HITS, ROWS = range(2)
 
 
 @dataclass(eq=False)
-class Candidate:
-    tests: Path
+class FuzzyRule:
+    tests: FuzzyPath
     label: int
     percent: int  # its weight
-    rows: Array  # those on which it has a claim
-    claims: Array
-    worth: float = 0.0  # what the other rules would lose without it, when last judged
+    rows: Array  # those that it covers to some degree
+    strengths: Array
+    gain: float = 0.0  # what the other rules would lose without it, when it was last scored
 
 
-class Trial(NamedTuple):
+class RuleScores(NamedTuple):
     """Entry i of each list is for the rule without test i, and the last is for the whole rule."""
 
-    tests: Path
+    tests: FuzzyPath
     label: int
     tallies: list[list[float]]  # hits and rows
     percents: list[int]
-    worths: list[float]
+    gains: list[float]
 
 
-class Judge:
-    """A rule's weight is its label's share of the rule's rows, and of `doubt` more rows like the table's."""
+class RuleScorer:
+    """A rule's weight is its m-estimate of confidence, with m = `prior_rows`."""
 
-    def __init__(self, problem: Problem, columns: Sequence[Column], doubt: float) -> None:
-        self.columns, self.doubt, self.height = columns, doubt, problem.height
-        self.classes, self.stakes = problem.classes.astype(np.int16), problem.stakes
+    def __init__(self, problem: Problem, columns: Sequence[BinnedColumn], prior_rows: float) -> None:
+        self.columns, self.prior_rows, self.height = columns, prior_rows, problem.height
+        self.classes, self.weights = problem.classes.astype(np.int16), problem.cost_weights
         labels = len(problem.labels)
-        self.priors = np.bincount(self.classes, self.stakes, labels) / self.stakes.sum()
-        at_stake = np.ptp(problem.reward, axis=1, keepdims=True)
-        self.reward = (problem.reward - problem.reward.min(axis=1)[:, None]) / np.where(at_stake, at_stake, 1)
-        self._payoff = np.zeros((labels, TAG_MASK + 1))  # by class and tag
-        self._payoff[:, TAG_MASK - np.arange(labels)] = self.reward
+        self.priors = np.bincount(self.classes, self.weights, labels) / self.weights.sum()
+        ranges = np.ptp(problem.utility, axis=1, keepdims=True)
+        self.utility = (problem.utility - problem.utility.min(axis=1)[:, None]) / np.where(ranges, ranges, 1)
+        self._utility_by_tag = np.zeros((labels, TAG_MASK + 1))  # by class and tag
+        self._utility_by_tag[:, TAG_MASK - np.arange(labels)] = self.utility
         self._degrees = np.empty((64, self.height), np.uint8)
-        self._lines: dict[Test, int] = {}  # of `_degrees`
+        self._lines: dict[Predicate, int] = {}  # of `_degrees`
         # The `_found` rows that fail at most one test of the last rule tried, with each one's lowest degree,
         # its second lowest, and the test that gives the lowest.
         lowest, second, weakest = np.empty((3, self.height), np.uint8)
-        self._reach = (np.empty(self.height, np.int64), lowest, second, weakest)
+        self._near = (np.empty(self.height, np.int64), lowest, second, weakest)
         self._found = 0
 
     def best_default(self, top: Array) -> int:
-        """The label that earns most on the rows without a claim."""
+        """The best label for the rows that no rule covers."""
         left = top == 0
-        totals = np.bincount(self.classes[left], self.stakes[left], len(self.priors)) + self.priors
-        return int(np.argmax(totals @ self.reward))
+        totals = np.bincount(self.classes[left], self.weights[left], len(self.priors)) + self.priors
+        return int(np.argmax(totals @ self.utility))
 
     def set_default(self, label: int, credit: float) -> None:
-        """From now on, a row without a claim earns `credit` times this label's reward."""
-        self._payoff[:, 0] = credit * self.reward[:, label]
+        """From now on, a row that no rule covers gets `credit` times this label's utility."""
+        self._utility_by_tag[:, 0] = credit * self.utility[:, label]
 
-    def alone(self, tests: Path, label: int) -> Trial:
+    def alone(self, tests: FuzzyPath, label: int) -> RuleScores:
         lines, tallies = np.array([self._line(test) for test in tests]), np.zeros((len(tests) + 1, 2))
-        self._found = _find_reach(
-            self._degrees, lines, *self._reach, self.classes, self.stakes, label, tallies
+        self._found = _find_near_misses(
+            self._degrees, lines, *self._near, self.classes, self.weights, label, tallies
         )
-        listed, head_start = tallies.tolist(), self.doubt * float(self.priors[label])
-        percents = [round(100 * (hits + head_start) / (rows + self.doubt)) or 1 for hits, rows in listed]
-        return Trial(tests, label, listed, percents, [])
+        listed, prior_hits = tallies.tolist(), self.prior_rows * float(self.priors[label])
+        percents = [round(100 * (hits + prior_hits) / (rows + self.prior_rows)) or 1 for hits, rows in listed]
+        return RuleScores(tests, label, listed, percents, [])
 
-    def against(self, tests: Path, label: int, earlier: Array, later: Array) -> Trial:
-        """With what the rule earns by the rows that it wins from two arrays of claims."""
-        trial, worths = self.alone(tests, label), np.zeros(len(tests) + 1)
-        _add_worths(
-            self._found, *self._reach, self.classes, self.stakes, TAG_MASK - label, np.array(trial.percents),
-            earlier, later, self._payoff, worths,
+    def against(self, tests: FuzzyPath, label: int, earlier: Array, later: Array) -> RuleScores:
+        """With the utility that the rule gains on the rows where it beats two arrays of strengths."""
+        scores, gains = self.alone(tests, label), np.zeros(len(tests) + 1)
+        _add_gains(
+            self._found, *self._near, self.classes, self.weights, TAG_MASK - label, np.array(scores.percents),
+            earlier, later, self._utility_by_tag, gains,
         )  # fmt: skip
-        trial.worths.extend(worths.tolist())
-        return trial
+        scores.gains.extend(gains.tolist())
+        return scores
 
-    def candidate(self, trial: Trial) -> Candidate:
-        """The rule of the latest trial."""
-        rows, lowest, *_ = self._reach
-        inside, percent = (lowest[: self._found] > 0).nonzero()[0], trial.percents[-1]
-        claims = lowest[inside] * np.int32(percent << TAG_BITS) + np.int32(TAG_MASK - trial.label)
-        return Candidate(trial.tests, trial.label, percent, rows[inside], claims)
+    def candidate(self, scores: RuleScores) -> FuzzyRule:
+        """The rule that was scored last."""
+        rows, lowest, *_ = self._near
+        inside, percent = (lowest[: self._found] > 0).nonzero()[0], scores.percents[-1]
+        strengths = lowest[inside] * np.int32(percent << TAG_BITS) + np.int32(TAG_MASK - scores.label)
+        return FuzzyRule(scores.tests, scores.label, percent, rows[inside], strengths)
 
-    def _line(self, test: Test) -> int:
+    def _line(self, test: Predicate) -> int:
         if (line := self._lines.get(test)) is None:
             line = self._lines[test] = len(self._lines)
             if line == len(self._degrees):
                 self._degrees = np.concatenate([self._degrees, np.empty_like(self._degrees)])
             column = self.columns[test.column]
-            self._degrees[line] = np.ceil(FULL * column.table(test)).astype(np.uint8).take(column.codes)
+            self._degrees[line] = np.ceil(FULL * test.degrees(column)).astype(np.uint8).take(column.codes)
         return line
 
 
 @lean_kernel
-def _find_reach(
+def _find_near_misses(
     degrees: Array, tests: Array, rows: Array, lowest: Array, second: Array, weakest: Array,
-    classes: Array, stakes: Array, label: int, tallies: Array,
+    classes: Array, weights: Array, label: int, tallies: Array,
 ) -> int:  # fmt: skip
     for row in range(len(rows)):
         lowest[row], second[row], weakest[row] = FULL, FULL, 0
@@ -126,10 +128,10 @@ def _find_reach(
         if second[row]:
             rows[found], lowest[found] = row, lowest[row]
             second[found], weakest[found] = second[row], weakest[row]
-            stake, is_hit = stakes[row] / FULL, classes[row] == label
-            covered += lowest[row] * stake
-            hits += lowest[row] * stake * is_hit
-            more = (second[row] - lowest[row]) * stake
+            weight, is_hit = weights[row] / FULL, classes[row] == label
+            covered += lowest[row] * weight
+            hits += lowest[row] * weight * is_hit
+            more = (second[row] - lowest[row]) * weight
             tallies[weakest[row], ROWS] += more
             tallies[weakest[row], HITS] += more * is_hit
             found += 1
@@ -140,17 +142,17 @@ def _find_reach(
 
 
 @lean_kernel
-def _add_worths(
-    found: int, rows: Array, lowest: Array, second: Array, weakest: Array, classes: Array, stakes: Array,
-    tag: int, weights: Array, earlier: Array, later: Array, payoff: Array, worths: Array,
+def _add_gains(
+    found: int, rows: Array, lowest: Array, second: Array, weakest: Array, classes: Array, weights: Array,
+    tag: int, percents: Array, earlier: Array, later: Array, utility: Array, gains: Array,
 ) -> None:  # fmt: skip
     for index in range(found):
         row = rows[index]
-        rival = max(earlier[row], later[row])
-        gain = stakes[row] * (payoff[classes[row], tag] - payoff[classes[row], rival & TAG_MASK])
+        other = max(earlier[row], later[row])
+        gain = weights[row] * (utility[classes[row], tag] - utility[classes[row], other & TAG_MASK])
         if gain:
-            spared = np.int64(weakest[index])
-            for at in range(0 if lowest[index] else spared, len(weights) if lowest[index] else spared + 1):
-                degree = np.int64(second[index] if at == spared else lowest[index])
-                if (degree * weights[at] << TAG_BITS | tag) > rival:
-                    worths[at] += gain
+            dropped = np.int64(weakest[index])
+            for at in range(0 if lowest[index] else dropped, len(percents) if lowest[index] else dropped + 1):
+                degree = np.int64(second[index] if at == dropped else lowest[index])
+                if (degree * percents[at] << TAG_BITS | tag) > other:
+                    gains[at] += gain

@@ -7,10 +7,11 @@ import math
 
 import numpy as np
 
-from rulegen.learners.compiling import lean_kernel
-from rulegen.learners.fuzzy.bins import Column, Span
-from rulegen.learners.fuzzy.splitting import CRUMB, EMPTY, HIGH, LOW, best_cuts, star_entropy
-from rulegen.learners.problem import Array
+from rulegen.learners.common.binning import BinnedColumn
+from rulegen.learners.common.kernels import lean_kernel
+from rulegen.learners.common.predicates import Span
+from rulegen.learners.common.problem import Array
+from rulegen.learners.fuzzy.split_search import EMPTY, EPSILON, HIGH, LOW, best_cuts, star_entropy
 
 UNCERTAIN = -1
 _NEARLY = 0.8
@@ -20,7 +21,7 @@ _HALVINGS = 5
 _SMOOTHING = 0.02  # keeps the evidence finite for a class that one side lacks
 
 
-def spans(column: Column, counts: Array, sides: Array | None = None) -> list[Span]:
+def spans(column: BinnedColumn, counts: Array, sides: Array | None = None) -> list[Span]:
     """The ramp, if any, from the low kernel to the high one that is nearest the column's best crisp cut.
 
     `sides` are those of that cut, if they are already known.
@@ -34,7 +35,7 @@ def spans(column: Column, counts: Array, sides: Array | None = None) -> list[Spa
     lengths, low, high = counts.sum(axis=1), counts[:cut].sum(axis=0), counts[cut:].sum(axis=0)
     ends = lengths.cumsum()
     below, above = ends[cut - 1], ends[-1] - ends[cut - 1]
-    word = _spell(counts / lengths[:, None], low / below, high / above)
+    word = _word_of(counts / lengths[:, None], low / below, high / above)
 
     # Chance alone makes runs that grow with the rows, but too strong a filter leaves no two kernels.
     scale = int(math.sqrt(min(below, above)) / 2)
@@ -45,8 +46,8 @@ def spans(column: Column, counts: Array, sides: Array | None = None) -> list[Spa
     start, end = column.highs[filled[last]], column.lows[filled[first]]
 
     # Closing hides the rows that lie on the wrong side, so both kernels are eroded in step with their number.
-    strays = np.minimum(low / below, high / above).sum() * min(below, above)
-    erosion = 2 * math.sqrt(max(strays, 0))
+    misplaced = np.minimum(low / below, high / above).sum() * min(below, above)
+    erosion = 2 * math.sqrt(max(misplaced, 0))
     eroded = ends.searchsorted([ends[last] - erosion, ends[first - 1] + erosion])
     left, right = filled.take(eroded, mode="clip")
     margin = max(0, min(start - column.highs[left], column.lows[right] - end))
@@ -65,15 +66,15 @@ def _narrowed(span: Span, steep: Span, values: Array, counts: Array) -> Span:
     return span
 
 
-def _spell(shares: Array, low: Array, high: Array) -> Array:
+def _word_of(shares: Array, low: Array, high: Array) -> Array:
     """A letter for each bin, from its classes' `shares` and those on each side of the cut.
 
-    A bin is LOW or HIGH if its classes speak for that side nearly as strongly as the side's own do. For
+    A bin is LOW or HIGH if its classes favour that side nearly as strongly as the side's own do. For
     single rows of two classes that is their class. It also serves mixed bins, many classes and rare ones.
     """
-    evidence = np.log((high + _SMOOTHING * low + CRUMB) / (low + _SMOOTHING * high + CRUMB))
-    leans = shares @ evidence
-    is_low, is_high = leans <= _NEARLY * (low @ evidence), leans > _NEARLY * (high @ evidence)
+    evidence = np.log((high + _SMOOTHING * low + EPSILON) / (low + _SMOOTHING * high + EPSILON))
+    scores = shares @ evidence
+    is_low, is_high = scores <= _NEARLY * (low @ evidence), scores > _NEARLY * (high @ evidence)
     return np.where(is_low == is_high, UNCERTAIN, is_high)
 
 
@@ -106,7 +107,7 @@ def _open_and_close(holds: Array, lengths: Array, scale: int) -> None:
             length += lengths[at]
             is_last = at + 1 == len(holds)
             if is_last or holds[at + 1] != holds[at]:
-                if holds[at] == opening and length <= size * ((start > 0) + (not is_last)) + CRUMB:
+                if holds[at] == opening and length <= size * ((start > 0) + (not is_last)) + EPSILON:
                     for inside in range(start, at + 1):
                         holds[inside] = not opening
                 start, length = at + 1, 0.0

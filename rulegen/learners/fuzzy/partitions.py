@@ -1,20 +1,24 @@
-"""The few round spans that a number is given, which all nodes and all trees share."""
+"""A number's fuzzy partition: a few spans with round ends, which all nodes and all trees share."""
 
 import bisect
 from decimal import Decimal
 
 import numpy as np
 
-from rulegen.learners.fuzzy.bins import Column, Span
-from rulegen.learners.problem import Array
+from rulegen.learners.common.binning import BinnedColumn
+from rulegen.learners.common.predicates import Span
+from rulegen.learners.common.problem import Array
 
 MAX_SPANS = 4  # they make five terms
+
+Footprint = tuple[tuple[float, float], tuple[float, float]]
+"""The ranges of a type-2 ramp's start and of its end."""
 
 
 class Partition:
     """`spans` are in rising order and never overlap. `sources` has the counts that each was made from."""
 
-    def __init__(self, column: Column) -> None:
+    def __init__(self, column: BinnedColumn) -> None:
         self.column = column
         self.spans: list[Span] = []
         self.sources: dict[Span, Array] = {}

@@ -3,8 +3,11 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
-from rulegen.learners import phrasing
-from rulegen.learners.fuzzy.bins import Column, Ends, Path, Span, Test
+from rulegen.learners.common.binning import BinnedColumn
+from rulegen.learners.common.conditions import condition_of
+from rulegen.learners.common.predicates import Predicate, Span
+from rulegen.learners.fuzzy.partitions import Footprint
+from rulegen.learners.fuzzy.paths import FuzzyPath
 from rulegen.model import Condition, Or, Ramp, Term, all_of, is_missing, is_term
 
 # For each number of spans: a term's name, the span on which it rises, and the span on which it falls.
@@ -31,10 +34,10 @@ def adjectives(name: str) -> tuple[str, str]:
     return next((_ADJECTIVES[word] for word in words if word in _ADJECTIVES), _PLAIN)
 
 
-class Wording:
+class TermNames:
     """The terms for the spans that some paths test."""
 
-    def __init__(self, columns: Sequence[Column], paths: Iterable[Path]) -> None:
+    def __init__(self, columns: Sequence[BinnedColumn], paths: Iterable[FuzzyPath]) -> None:
         self.columns = columns
         used: dict[int, list[Span]] = {}
         for at, span in sorted({(test.column, test.span) for path in paths for test in path if test.span}):
@@ -46,11 +49,11 @@ class Wording:
                 rising, falling = (None if place is None else spans[place] for place in places)
                 self.names[at, rising, falling] = name.format(*words)
 
-    def terms(self, footprints: Mapping[tuple[int, Span], Ends]) -> tuple[Term, ...]:
+    def terms(self, footprints: Mapping[tuple[int, Span], Footprint]) -> tuple[Term, ...]:
         """A span that has a footprint gives type-2 ramps."""
 
         def ramp(at: int, span: Span, rises: bool) -> Ramp:
-            return Ramp(rises, *footprints.get((at, span), span.ends))
+            return Ramp(rises, *footprints.get((at, span), ((span.start,) * 2, (span.end,) * 2)))
 
         return tuple(
             Term(
@@ -61,18 +64,18 @@ class Wording:
             for (at, rising, falling), name in self.names.items()
         )
 
-    def condition(self, tests: Path) -> Condition:
-        by_column: dict[int, list[Test]] = {}
+    def condition(self, tests: FuzzyPath) -> Condition:
+        by_column: dict[int, list[Predicate]] = {}
         for test in tests:
             by_column.setdefault(test.column, []).append(test)
         return all_of(part for at, own in by_column.items() for part in self._parts(at, own))
 
-    def _parts(self, at: int, tests: list[Test]) -> list[Condition]:
+    def _parts(self, at: int, tests: list[Predicate]) -> list[Condition]:
         column = self.columns[at]
         name, blank = column.feature.name, all(test.blank for test in tests)
-        crisp = [crisp_condition(column, test) for test in tests if not test.span]
-        rising = next((test.span for test in tests if test.span and test.high), None)
-        falling = next((test.span for test in tests if test.span and not test.high), None)
+        crisp = [condition_of(column, test) for test in tests if not test.span]
+        rising = next((test.span for test in tests if test.span and test.rises), None)
+        falling = next((test.span for test in tests if test.span and not test.rises), None)
         sides = [(rising, falling)]
         if (at, rising, falling) not in self.names:
             sides = [side for side in ((rising, None), (None, falling)) if any(side)]
@@ -83,16 +86,3 @@ class Wording:
             for up, down in sides
         ]
         return [*crisp, *([Or((all_of(fuzzy), is_missing(name)))] if fuzzy and blank else fuzzy)]
-
-
-def crisp_condition(column: Column, test: Test) -> Condition:
-    feature = column.feature
-    if not test.bins:
-        return is_missing(feature.name)
-    if not feature.is_ordered:
-        codes = [code for code, home in enumerate(column.homes.tolist()) if home in test.bins]
-        return phrasing.among(feature, codes, test.blank)
-    first, last = min(test.bins), max(test.bins)
-    above = (column.highs[first - 1], column.lows[first]) if first else None
-    below = (column.highs[last], column.lows[last + 1]) if last + 1 < column.size else None
-    return phrasing.within(feature, above, below, test.blank)

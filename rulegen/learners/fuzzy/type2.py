@@ -1,17 +1,20 @@
-"""Type-2 terms: how far the ends of a ramp move when the rows that it was made from are drawn again."""
+"""Interval type-2 terms: how far the ends of a ramp move under bootstrap resampling."""
 
 from collections.abc import Callable
 
 import numpy as np
 
-from rulegen.learners.fuzzy.bins import Column, Ends, Span
-from rulegen.learners.fuzzy.partitions import Partition, round_to
-from rulegen.learners.problem import Array
+from rulegen.learners.common.binning import BinnedColumn
+from rulegen.learners.common.predicates import Span
+from rulegen.learners.common.problem import Array
+from rulegen.learners.fuzzy.partitions import Footprint, Partition, round_to
 
 RESAMPLES = 40
 
 
-def footprint(partition: Partition, span: Span, make: Callable[[Column, Array], list[Span]]) -> Ends:
+def footprint(
+    partition: Partition, span: Span, make: Callable[[BinnedColumn, Array], list[Span]]
+) -> Footprint:
     """Each end, give or take its mean move. `make` partitions a column from its counts by bin and class."""
     random, found = np.random.default_rng(0), [span]
     for _ in range(RESAMPLES):
@@ -27,7 +30,7 @@ def footprint(partition: Partition, span: Span, make: Callable[[Column, Array], 
         start = round_to(end[0], step, -1), start[1]
     if start[1] >= end[1]:
         end = end[0], round_to(start[1], step, 1)
-    return (start, end) if start[0] < end[0] and start[1] < end[1] else span.ends
+    return (start, end) if start[0] < end[0] and start[1] < end[1] else ((span.start,) * 2, (span.end,) * 2)
 
 
 def _around(value: float, move: float, partition: Partition) -> tuple[float, float]:

@@ -4,17 +4,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rulegen.learners.compiling import kernel, lean_kernel
-from rulegen.learners.problem import Array
-from rulegen.learners.trees.branches import Branch
-from rulegen.learners.trees.sample import Sample
+from rulegen.learners.common.kernels import kernel, lean_kernel
+from rulegen.learners.common.predicates import Predicate
+from rulegen.learners.common.problem import Array
+from rulegen.learners.common.ranked import RankedData
 
 # A tally has the weight and the number of positive and negative rows. A test is a tally, then a column,
 # then the codes that it keeps: from START up to but not including STOP.
 P, N, _P_ROWS, _N_ROWS, _COLUMN, _START, _STOP = range(7)
 
 
-class Group(NamedTuple):
+class RowGroup(NamedTuple):
     """Some rows, and how they spread over the values. A key is a code plus its column's offset."""
 
     rows: Array
@@ -23,32 +23,33 @@ class Group(NamedTuple):
     tallies: Array  # for each key, its weight and its number of rows
 
 
-class Candidates:
-    def __init__(self, sample: Sample, min_support: int) -> None:
-        self._sample, self._min_support = sample, min_support
-        self._is_ordered = np.array([feature.is_ordered for feature in sample.columns.features])
-        self._offsets = np.cumsum([0, *(size + 1 for size in sample.columns.sizes)])
+class CandidateTests:
+    def __init__(self, data: RankedData, min_support: int) -> None:
+        self._data, self._min_support = data, min_support
+        self._is_ordered = np.array([column.feature.is_ordered for column in data.columns])
+        self._offsets = np.cumsum([0, *(column.size + 1 for column in data.columns)])
         keys = self._offsets[-1]
         self._by_key, self._met = np.zeros((keys, 2)), np.empty(keys, np.int64)
         self._tests = np.empty((2 * keys, 7))
 
-    def group(self, rows: Array) -> Group:
-        codes, weights = self._sample.codes, self._sample.weights
+    def group(self, rows: Array) -> RowGroup:
+        codes, weights = self._data.codes, self._data.weights
         keys = np.sort(self._met[: _tally(codes, self._offsets, weights, rows, self._by_key, self._met)])
         tallies = np.empty((len(keys), 2))
         _move(self._by_key, keys, tallies)
-        return Group(rows, weights[rows].sum(), keys, tallies)
+        return RowGroup(rows, weights[rows].sum(), keys, tallies)
 
-    def tests(self, positives: Group, negatives: Group) -> Array:
+    def tests(self, positives: RowGroup, negatives: RowGroup) -> Array:
         """The tests that drop a negative and keep enough positives."""
         sides = (positives.keys, positives.tallies, negatives.keys, negatives.tallies)
         tests = self._tests[: _list_tests(*sides, self._offsets, self._is_ordered, self._tests)]
         is_useful = (tests[:, _P_ROWS] >= self._min_support) & (tests[:, _N_ROWS] < len(negatives.rows))
         return tests.compress(is_useful, axis=0)
 
-    def branch(self, test: Array) -> Branch:
+    def branch(self, test: Array) -> Predicate:
         column, start, stop = map(int, test[_COLUMN:])
-        return Branch(column, range(start, stop) if self._is_ordered[column] else frozenset([start]))
+        codes = range(start, stop) if self._is_ordered[column] else frozenset([start])
+        return Predicate.of_codes(column, codes, self._data.columns[column].size)
 
 
 @lean_kernel

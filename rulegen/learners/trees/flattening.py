@@ -11,13 +11,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rulegen.learners.problem import Array
-from rulegen.learners.trees.branches import Columns, Path
+from rulegen.learners.common.binning import BinnedColumn
+from rulegen.learners.common.predicates import Path, extend
+from rulegen.learners.common.problem import Array
 from rulegen.learners.trees.nodes import Node
 from rulegen.learners.trees.regions import Regions
 
 
-class Line(NamedTuple):
+class FlatRule(NamedTuple):
     """A rule, and the leaves whose rows it decides. The last of a list has an empty path: it is `else`."""
 
     path: Path
@@ -25,27 +26,27 @@ class Line(NamedTuple):
     leaves: list[Node]
 
 
-class _Plan(NamedTuple):
+class _Ordering(NamedTuple):
     """A way to write a subtree such that the rows that its rules leave undecided all have one label."""
 
-    price: float
+    cost: float
     rules: int
     conditions: int  # below the subtree's root
     last: Node | None  # the child that goes last and untested; None if each is tested
 
 
 _LOOKAHEAD = 100  # lines, in the search for one that makes a rule redundant
-_MOST_SIFTED = 10_000  # lines, since that search takes memory by their square
-_NOTHING = _Plan(0.0, 0, 0, None)
-_Plans = dict[Node, dict[int, _Plan]]  # for each node its plans by that label, the cheapest first
+_MOST_SEARCHED = 10_000  # lines, since that search takes memory by their square
+_NOTHING = _Ordering(0.0, 0, 0, None)
+_Plans = dict[Node, dict[int, _Ordering]]  # for each node its plans by that label, the cheapest first
 
 
-def flatten(root: Node, columns: Columns) -> list[Line]:
-    lines = _lines(root, columns)
-    return _without_redundant(lines, Regions(root, columns)) if len(lines) <= _MOST_SIFTED else lines
+def flatten(root: Node, columns: Sequence[BinnedColumn]) -> list[FlatRule]:
+    lines = _lines(root)
+    return _without_redundant(lines, Regions(root, columns)) if len(lines) <= _MOST_SEARCHED else lines
 
 
-def counts_of(lines: Sequence[Line]) -> Array:
+def counts_of(lines: Sequence[FlatRule]) -> Array:
     """The weight of each class that each line decides."""
     leaves = np.array([leaf.counts for line in lines for leaf in line.leaves])
     counts = np.zeros((len(lines), leaves.shape[1]))
@@ -53,27 +54,27 @@ def counts_of(lines: Sequence[Line]) -> Array:
     return counts
 
 
-def untested_child(node: Node, known: Container[int], columns: Columns) -> Node | None:
+def untested_child(node: Node, known: Container[int]) -> Node | None:
     """The default child, if it takes rows that its test would not. No blanks of `known` columns come here."""
-    column, codes, _ = node.children[0].branch
-    if isinstance(codes, range) and (column in known or columns.takes_blanks(node.children[1].branch)):
+    column, codes, *_ = node.children[0].branch
+    if isinstance(codes, range) and (column in known or node.children[1].branch.blank):
         return None
     return next((child for child in node.children if child.is_default), None)
 
 
-def _lines(root: Node, columns: Columns) -> list[Line]:
-    plans = _plan_all(root, columns)
-    lines: list[Line] = []
+def _lines(root: Node) -> list[FlatRule]:
+    plans = _plan_all(root)
+    lines: list[FlatRule] = []
     # A task is a finished line, or a node with its path and the line that its undecided rows fall to.
-    tasks: list[Line | tuple[Node, Path, Line | None]] = [(root, {}, None)]
+    tasks: list[FlatRule | tuple[Node, Path, FlatRule | None]] = [(root, {}, None)]
     while tasks:
         task = tasks.pop()
-        if isinstance(task, Line):
+        if isinstance(task, FlatRule):
             lines.append(task)
             continue
         node, path, below = task
         if below is None or below.label not in plans[node]:
-            below = Line(path, next(iter(plans[node])), [])
+            below = FlatRule(path, next(iter(plans[node])), [])
             tasks.append(below)
         last = plans[node][below.label].last
         if not node.children:
@@ -82,32 +83,32 @@ def _lines(root: Node, columns: Columns) -> list[Line]:
             tasks.append((last, path, below))
         for child in reversed(node.children):
             if child is not last:
-                tasks.append((child, columns.extend(path, child.branch), None if last else below))
+                tasks.append((child, extend(path, child.branch), None if last else below))
     return lines
 
 
-def _without_redundant(lines: list[Line], regions: Regions) -> list[Line]:
+def _without_redundant(lines: list[FlatRule], regions: Regions) -> list[FlatRule]:
     """Drop a rule if each of its leaves would fall whole to a later rule with its label.
 
     The plans miss this where the leaf lies in a tested branch and that rule in the untested one beside it.
     """
     later = [(lines[-1], regions.everything)]  # the last line first
     for line in reversed(lines[:-1]):
-        heirs = []
+        takers = []
         for leaf in line.leaves:
             region = regions.of_node[leaf]
-            heir = regions.first_to_take(region, islice(reversed(later), _LOOKAHEAD))
-            if heir is None or heir.label != line.label:
+            taker = regions.first_to_take(region, islice(reversed(later), _LOOKAHEAD))
+            if taker is None or taker.label != line.label:
                 later.append((line, regions.of_path(line.path)))
                 break
-            heirs.append(heir)
+            takers.append(taker)
         else:
-            for heir, leaf in zip(heirs, line.leaves, strict=True):
-                heir.leaves.append(leaf)
+            for taker, leaf in zip(takers, line.leaves, strict=True):
+                taker.leaves.append(leaf)
     return [line for line, _ in reversed(later)]
 
 
-def _plan_all(root: Node, columns: Columns) -> _Plans:
+def _plan_all(root: Node) -> _Plans:
     # Each inner node, with a guess at the conditions above it and the child that no test can name exactly.
     inner: list[tuple[Node, int, Node | None]] = []
     plans: _Plans = {}
@@ -117,19 +118,19 @@ def _plan_all(root: Node, columns: Columns) -> _Plans:
         if not node.children:
             plans[node] = {node.label: _NOTHING}
             continue
-        column, rest = node.children[0].branch.column, untested_child(node, known, columns)
+        column, rest = node.children[0].branch.column, untested_child(node, known)
         inner.append((node, above, rest))
         for child in node.children:
-            is_known = child is not rest and column not in known and not columns.takes_blanks(child.branch)
+            is_known = child is not rest and column not in known and not child.branch.blank
             waiting.append((child, above + (not child.is_default), known | {column} if is_known else known))
     for node, above, rest in reversed(inner):
         plans[node] = _plan(node, above + 0.5, rest, plans)
     return plans
 
 
-def _plan(node: Node, rule_price: float, rest: Node | None, plans: _Plans) -> dict[int, _Plan]:
+def _plan(node: Node, rule_cost: float, rest: Node | None, plans: _Plans) -> dict[int, _Ordering]:
     """The node's plans, but for those that are no cheaper than its best one with a closing rule."""
-    found: dict[int, _Plan] = {}
+    found: dict[int, _Ordering] = {}
     closed = {}  # the rules and conditions of a tested child that leaves no row undecided
     for child in node.children:
         best = next(iter(plans[child].values()))
@@ -137,9 +138,9 @@ def _plan(node: Node, rule_price: float, rest: Node | None, plans: _Plans) -> di
     all_rules, all_conditions = map(sum, zip(*closed.values(), strict=True))
 
     def offer(label: int, rules: int, conditions: int, last: Node | None) -> None:
-        price = conditions + rule_price * rules
-        if label not in found or price < found[label].price:
-            found[label] = _Plan(price, rules, conditions, last)
+        cost = conditions + rule_cost * rules
+        if label not in found or cost < found[label].cost:
+            found[label] = _Ordering(cost, rules, conditions, last)
 
     if rest is None or not rest.children:
         for label in [rest.label] if rest else [label for child in node.children for label in plans[child]]:
@@ -155,5 +156,5 @@ def _plan(node: Node, rule_price: float, rest: Node | None, plans: _Plans) -> di
             offer(label, rules + plan.rules, conditions + plan.conditions, last)
     if len(found) == 1:
         return found
-    ranked = sorted(found.items(), key=lambda item: (item[1].price, item[0] != node.label))
-    return {label: plan for label, plan in ranked if plan.price <= ranked[0][1].price + rule_price}
+    ranked = sorted(found.items(), key=lambda item: (item[1].cost, item[0] != node.label))
+    return {label: plan for label, plan in ranked if plan.cost <= ranked[0][1].cost + rule_cost}

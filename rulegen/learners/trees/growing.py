@@ -9,7 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rulegen.learners.problem import Array
+from rulegen.learners.common.problem import Array
+from rulegen.learners.common.ranked import RankedData
 from rulegen.learners.trees.routing import (
     COLUMN,
     DEFAULT,
@@ -18,12 +19,11 @@ from rulegen.learners.trees.routing import (
     START,
     STOP,
     WIDTH,
-    Grown,
+    TreeArrays,
     descend,
     regroup,
 )
-from rulegen.learners.trees.sample import Sample
-from rulegen.learners.trees.scanning import (
+from rulegen.learners.trees.split_search import (
     GAIN,
     HEAVIEST,
     SPLIT_INFO,
@@ -34,20 +34,20 @@ from rulegen.learners.trees.scanning import (
 )
 from rulegen.progress import status
 
-_SHARED_CELLS = 30_000  # from this much work in a level, a second thread pays
+_SHARED_CELLS = 30_000  # from this much work in a level, a second thread helps
 
 
 @dataclass(frozen=True, kw_only=True)
-class Growth:
+class GrowthSettings:
     by_ratio: bool  # C4.5's gain ratio and its treatment of blanks; for ID3 a blank is one more value
-    in_sets: bool = False  # part a category's values in two, in place of a branch for each
+    in_sets: bool = False  # split a category's values in two, in place of a branch for each
     min_weight: float = 0.0  # that two branches of a test must have
     min_rows: int = 1  # that every branch must have
     max_depth: int | None = None
 
 
 @dataclass(frozen=True, eq=False)
-class Level:
+class TreeLevel:
     """The nodes of one depth, and their candidate tests. Only a node that may be split has rows here."""
 
     counts: Array  # [node, class]
@@ -59,32 +59,34 @@ class Level:
     choice: Array  # [node], a candidate or LEAF
 
 
-class Grower:
-    """It grows one tree."""
+class TreeGrower:
+    """Grows one tree."""
 
-    def __init__(self, sample: Sample, growth: Growth) -> None:
-        self.sample, self.growth = sample, growth
-        features, sizes = sample.columns.features, sample.columns.sizes
+    def __init__(self, data: RankedData, settings: GrowthSettings) -> None:
+        self.data, self.settings = data, settings
+        features, sizes = [each.feature for each in data.columns], [each.size for each in data.columns]
         # The candidates are a test of each column, then `is missing` for each column that has blanks.
-        gappy = [at for at, size in enumerate(sizes) if growth.by_ratio and sample.codes[at].max() == size]
-        self.columns = [*range(len(sizes)), *gappy]
+        with_blanks = [
+            at for at, size in enumerate(sizes) if settings.by_ratio and data.codes[at].max() == size
+        ]
+        self.columns = [*range(len(sizes)), *with_blanks]
         self._candidates = [[column] for column in range(len(sizes))]
-        for at, column in enumerate(gappy, len(sizes)):
+        for at, column in enumerate(with_blanks, len(sizes)):
             self._candidates[column].append(at)
-        self._are_blank = {at: (sample.codes[at] == sizes[at]).astype(np.int32) for at in gappy}
-        plain = [False] * len(gappy)
-        self._is_charged = np.array([each.is_ordered or growth.in_sets for each in features] + plain)
-        many = [len(each.levels) >= 0.3 * sample.weights.sum() for each in features]
+        self._are_blank = {at: (data.codes[at] == sizes[at]).astype(np.int32) for at in with_blanks}
+        plain = [False] * len(with_blanks)
+        self._has_mdl_cost = np.array([each.is_ordered or settings.in_sets for each in features] + plain)
+        many = [len(each.levels) >= 0.3 * data.weights.sum() for each in features]
         self._in_average = ~np.array(many + plain) | all(many)
-        self._logs = log_table(sample.height)
-        self._orders = [_sorted_rows(codes) for codes in sample.codes]  # of the level last scanned
+        self._logs = log_table(data.height)
+        self._orders = [_sorted_rows(codes) for codes in data.codes]  # of the level last scanned
 
-    def grow(self, watch: Callable[[Level], None] | None = None) -> Grown:
-        sample = self.sample
-        table = (sample.codes, sample.classes, sample.weights)
-        places = np.zeros(sample.height, np.int32)  # each row's node, counted within its level
-        counts, sizes = sample.tally()[None], np.array([sample.height])
-        levels: list[Grown] = []
+    def grow(self, watch: Callable[[TreeLevel], None] | None = None) -> TreeArrays:
+        data = self.data
+        table = (data.codes, data.classes, data.weights)
+        places = np.zeros(data.height, np.int32)  # each row's node, counted within its level
+        counts, sizes = data.tally()[None], np.array([data.height])
+        levels: list[TreeArrays] = []
         nodes_above = ranges_above = 0
         with ThreadPoolExecutor(1) as helper:
             while len(counts):
@@ -100,15 +102,15 @@ class Grower:
                 nodes[:, FIRST] += nodes_above
                 nodes[:, START : STOP + 1] += ranges_above
                 ranges_above += len(ranges)
-                levels.append(Grown(nodes, ranges, level.counts))
-        return Grown(*map(np.concatenate, zip(*levels, strict=True)))
+                levels.append(TreeArrays(nodes, ranges, level.counts))
+        return TreeArrays(*map(np.concatenate, zip(*levels, strict=True)))
 
     def _may_split(self, counts: Array, depth: int) -> Array:
         is_mixed = np.count_nonzero(counts, axis=1) > 1
-        is_ample = counts.sum(axis=1) >= 2 * self.growth.min_weight - TINY
-        return is_mixed & is_ample & (depth != self.growth.max_depth)  # type: ignore[no-any-return]
+        is_large = counts.sum(axis=1) >= 2 * self.settings.min_weight - TINY
+        return is_mixed & is_large & (depth != self.settings.max_depth)  # type: ignore[no-any-return]
 
-    def _scan(self, places: Array, counts: Array, sizes: Array, helper: Executor) -> Level:
+    def _scan(self, places: Array, counts: Array, sizes: Array, helper: Executor) -> TreeLevel:
         """Pass the rows down to a level's nodes, of which `sizes` are to be split, and score their tests."""
         bounds = np.concatenate(([0], sizes.cumsum()))
         cursors = np.append(np.where(sizes, bounds[:-1], -1), -1)  # the last is for LEAF
@@ -128,12 +130,12 @@ class Grower:
         scan_columns()
         if other:
             other.result()
-        return Level(counts, bounds, self._orders[0], found, ranges, *self._choose(found))
+        return TreeLevel(counts, bounds, self._orders[0], found, ranges, *self._choose(found))
 
     def _score(self, candidate: int, bounds: Array, counts: Array, found: Array, ranges: Array) -> int:
-        sample, growth, column = self.sample, self.growth, self.columns[candidate]
-        ranks, limits = sample.columns.ranks[column], (growth.min_weight, growth.min_rows)
-        shared = (self._orders[column], bounds, sample.classes, sample.weights, counts, self._logs, *limits)
+        data, settings, column = self.data, self.settings, self.columns[candidate]
+        ranks, limits = data.columns[column], (settings.min_weight, settings.min_rows)
+        shared = (self._orders[column], bounds, data.classes, data.weights, counts, self._logs, *limits)
         if candidate != column:
             lines = scan_values(self._are_blank[column], *shared, 2, False, found, ranges)
             # Code 0 stood for all the column's values and code 1 for its blank.
@@ -141,25 +143,25 @@ class Grower:
             ranges[:lines, 2] += ranks.size - 1
             found[:, HEAVIEST] = 0  # a value that training never saw is not missing
             return lines
-        if sample.columns.features[column].is_ordered:
-            return scan_numbers(ranks.codes, *shared, ranks.distinct, found, ranges)
-        size = ranks.size + (not growth.by_ratio)
-        return scan_values(ranks.codes, *shared, size, growth.in_sets, found, ranges)
+        if data.columns[column].feature.is_ordered:
+            return scan_numbers(ranks.codes, *shared, ranks.lows, found, ranges)
+        size = ranks.size + (not settings.by_ratio)
+        return scan_values(ranks.codes, *shared, size, settings.in_sets, found, ranges)
 
     def _choose(self, found: Array) -> tuple[Array, Array]:
         """ID3 takes the highest gain. C4.5 takes the highest ratio of those with at least average gain."""
         gain, split_info = found[..., GAIN], found[..., SPLIT_INFO]
-        usable, merit, average = split_info > TINY, gain, np.zeros(gain.shape[1])
-        if self.growth.by_ratio:
-            usable &= (gain > TINY) | ~self._is_charged[:, None]
+        usable, score, average = split_info > TINY, gain, np.zeros(gain.shape[1])
+        if self.settings.by_ratio:
+            usable &= (gain > TINY) | ~self._has_mdl_cost[:, None]
             counted = usable & self._in_average[:, None]
             average = (gain * counted).sum(axis=0) / np.maximum(counted.sum(axis=0), 1)
             usable &= (gain >= average - 0.001) & (gain > TINY) & counted.any(axis=0)
-            merit = gain / np.maximum(split_info, TINY)
-        best = np.where(usable, merit.round(9), -np.inf).argmax(axis=0)
+            score = gain / np.maximum(split_info, TINY)
+        best = np.where(usable, score.round(9), -np.inf).argmax(axis=0)
         return average, np.where(usable.any(axis=0), best, LEAF)
 
-    def _chosen_tests(self, level: Level) -> tuple[Array, Array]:
+    def _chosen_tests(self, level: TreeLevel) -> tuple[Array, Array]:
         """The level's `nodes` and `ranges`, with children and lines counted from 0."""
         choice, everyone = level.choice, np.arange(len(level.choice))
         lines = np.concatenate([each[choice[each[:, 0]] == at] for at, each in level.ranges.items()])

@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from rulegen.learners.problem import Array
-from rulegen.learners.trees.branches import Branch, Columns, Path
+from rulegen.learners.common.predicates import Path, Predicate, extend
+from rulegen.learners.common.problem import Array
 
-EVERYTHING = Branch(-1, range(0))  # what leads to a root
+EVERYTHING = Predicate(-1, range(0))  # what leads to a root
 
 
 @dataclass(eq=False, slots=True)
 class Node:
-    branch: Branch  # from its parent
+    branch: Predicate  # from its parent
     counts: Array  # the weight of each class
     label: int  # the class that it gives as a leaf
     is_default: bool = False  # it also takes what no branch of its parent names: blanks and other values
@@ -29,23 +29,23 @@ def walk(root: Node) -> list[Node]:
     return found
 
 
-def paths(root: Node, columns: Columns) -> Iterator[tuple[Node, Path]]:
+def paths(root: Node) -> Iterator[tuple[Node, Path]]:
     """Every node with the path to it, in the order of `walk`. The caller may cut a node's children off."""
     waiting: list[tuple[Node, Path]] = [(root, {})]
     while waiting:
         node, path = waiting.pop()
         yield node, path
-        waiting.extend((child, columns.extend(path, child.branch)) for child in reversed(node.children))
+        waiting.extend((child, extend(path, child.branch)) for child in reversed(node.children))
 
 
-def branches_of(column: int, ranges: Sequence[Sequence[int]], is_ordered: bool) -> list[Branch]:
+def branches_of(column: int, ranges: Sequence[Sequence[int]], size: int, is_ordered: bool) -> list[Predicate]:
     """A test's branches, from its lines of (lowest code, highest code, branch)."""
     if is_ordered or ranges[0][0] < ranges[0][1]:  # a category has a wide range only in `is not missing`
-        return [Branch(column, range(low, high + 1)) for low, high, _ in ranges]
+        return [Predicate.of_codes(column, range(low, high + 1), size) for low, high, _ in ranges]
     sets: dict[int, list[int]] = {}
     for code, _, side in ranges:
         sets.setdefault(side, []).append(code)
-    return [Branch(column, frozenset(sets[side])) for side in range(len(sets))]
+    return [Predicate.of_codes(column, frozenset(sets[side]), size) for side in range(len(sets))]
 
 
 def join_leaves(root: Node) -> Node:
@@ -69,6 +69,5 @@ def _joined(group: list[Node]) -> Node:
         return first
     codes = frozenset(code for leaf in group for code in leaf.branch.codes)
     counts = sum((leaf.counts for leaf in others), first.counts)
-    return Node(
-        Branch(first.branch.column, codes), counts, first.label, any(each.is_default for each in group)
-    )
+    is_default = any(each.is_default for each in group)
+    return Node(Predicate(first.branch.column, codes), counts, first.label, is_default)

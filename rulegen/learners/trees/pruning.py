@@ -1,13 +1,12 @@
-"""C4.5's pruning: from the bottom up, a subtree gives way to a leaf or to its own heaviest branch, unless
-it is expected to make fewer errors than they would."""
+"""C4.5's error-based pruning, from the bottom up, with subtree raising."""
 
 import numpy as np
 
-from rulegen.learners.compiling import kernel, lean_kernel
-from rulegen.learners.measures import deviate, pessimistic_errors
-from rulegen.learners.problem import Array
-from rulegen.learners.trees.routing import COLUMN, FIRST, LEAF, WIDTH, Grown, child_of, descend, regroup
-from rulegen.learners.trees.sample import Sample
+from rulegen.learners.common.kernels import kernel, lean_kernel
+from rulegen.learners.common.measures import deviate, pessimistic_errors
+from rulegen.learners.common.problem import Array
+from rulegen.learners.common.ranked import RankedData
+from rulegen.learners.trees.routing import COLUMN, FIRST, LEAF, WIDTH, TreeArrays, child_of, descend, regroup
 
 AS_LEAF, AS_TREE, AS_BRANCH, VERDICT = range(4)
 KEPT, CUT, RAISED = 1, 2, 3
@@ -16,13 +15,11 @@ _MARGIN = 0.1  # the errors by which a larger tree must win
 _pessimistic_errors = lean_kernel(pessimistic_errors)
 
 
-def prune(tree: Grown, sample: Sample, confidence: float) -> Array:
+def prune(tree: TreeArrays, data: RankedData, confidence: float) -> Array:
     """Prune in place. For each node that had a test, return the three estimates and the verdict."""
     verdicts = np.zeros((len(tree.nodes), 4))
-    rows = np.arange(sample.height, dtype=np.uint32)
-    _prune(
-        *tree, sample.codes, sample.classes, sample.weights, rows, confidence, deviate(confidence), verdicts
-    )
+    rows = np.arange(data.height, dtype=np.uint32)
+    _prune(*tree, data.codes, data.classes, data.weights, rows, confidence, deviate(confidence), verdicts)
     return verdicts
 
 
@@ -34,8 +31,8 @@ def _prune(
     total, places, spare = len(nodes), np.empty(len(rows), np.int32), np.empty(len(rows), np.uint32)
     # A node's rows are the `sizes[node]` entries of `rows` that end at `ends[node]`.
     ends, sizes = np.empty(total, np.int64), np.empty(total, np.int64)
-    expected, guests = np.empty(total), np.empty((total, counts.shape[1]))
-    hosts, is_host = np.empty(total, np.int64), np.zeros(total, np.int64)
+    expected, raised = np.empty(total), np.empty((total, counts.shape[1]))
+    changed, is_changed = np.empty(total, np.int64), np.zeros(total, np.int64)
     stack = np.empty(total, np.int64)  # a node on its way down, or ~node on its way up
     ends[0], sizes[0], stack[0], top = len(rows), len(rows), 0, 1
     while top:
@@ -60,25 +57,25 @@ def _prune(
             for child in range(first, last):
                 as_tree += expected[child]
                 weight = 0.0
-                for kind in range(counts.shape[1]):
-                    weight += counts[child, kind]
+                for label in range(counts.shape[1]):
+                    weight += counts[child, label]
                 if weight > most:
                     heaviest, most = child, weight
-            # Send the other children's rows through the heaviest one, as guests of its leaves.
+            # Send the other children's rows through the heaviest one, and add them to its leaves.
             as_branch, found = expected[heaviest], 0
             for each in range(sizes[node] - sizes[heaviest]):
                 is_past = start + each >= ends[heaviest] - sizes[heaviest]
                 row, leaf = rows[start + each + is_past * sizes[heaviest]], heaviest
                 while nodes[leaf, COLUMN] != LEAF:
                     leaf = child_of(nodes, ranges, leaf, codes[nodes[leaf, COLUMN], row])
-                if not is_host[leaf]:
-                    is_host[leaf], hosts[found], found = 1, leaf, found + 1
-                    for kind in range(counts.shape[1]):
-                        guests[leaf, kind] = counts[leaf, kind]
-                guests[leaf, classes[row]] += weights[row]
-            for leaf in hosts[:found]:
-                as_branch += _leaf_errors(guests[leaf], confidence, z) - expected[leaf]
-                is_host[leaf] = 0
+                if not is_changed[leaf]:
+                    is_changed[leaf], changed[found], found = 1, leaf, found + 1
+                    for label in range(counts.shape[1]):
+                        raised[leaf, label] = counts[leaf, label]
+                raised[leaf, classes[row]] += weights[row]
+            for leaf in changed[:found]:
+                as_branch += _leaf_errors(raised[leaf], confidence, z) - expected[leaf]
+                is_changed[leaf] = 0
             verdict, expected[node] = KEPT, as_tree
             if as_leaf <= min(as_tree, as_branch) + _MARGIN:
                 verdict, expected[node], nodes[node, COLUMN] = CUT, as_leaf, LEAF

@@ -4,14 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rulegen.learners.compiling import lean_kernel
-from rulegen.learners.problem import Array
+from rulegen.learners.common.kernels import lean_kernel
+from rulegen.learners.common.problem import Array
 
 LEAF = -1
 COLUMN, FIRST, WIDTH, DEFAULT, START, STOP = range(6)
 
 
-class Grown(NamedTuple):
+class TreeArrays(NamedTuple):
     """Node 0 is the root. A line of `nodes` has the COLUMN that is tested (or LEAF), WIDTH children from
     FIRST on, and `ranges[START:STOP]`, which are rising lines of (lowest code, highest code, branch). Any
     other code takes the branch DEFAULT. A line of `counts` has the weight of each class.

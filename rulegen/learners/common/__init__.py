@@ -1,0 +1,1 @@
+"""What the methods share: the problem, binning, predicates and their conditions, and derived features."""

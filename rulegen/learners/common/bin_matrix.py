@@ -1,0 +1,35 @@
+"""One-byte codes of all the columns, laid out for the kernels that build histograms and filter rows."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from rulegen.learners.common.binning import BINNING_ROWS, BinnedColumn
+from rulegen.learners.common.condition_costs import column_costs
+from rulegen.learners.common.problem import Array, Problem
+from rulegen.learners.common.sampling import sample_rows
+
+
+class BinMatrix(NamedTuple):
+    by_row: Array  # rows by columns, for histograms
+    by_column: Array  # columns by rows, for filters
+    starts: Array  # where each column's codes begin in a histogram, and where the last one's end
+    levels: Array  # the number of levels of each category; 0 for an ordered column
+    members: Array  # for each place in a histogram, the number of levels that share its code
+    costs: Array  # of a plain test on each column, in conditions
+
+
+def bin_matrix(problem: Problem, columns: Sequence[BinnedColumn], derived: int) -> BinMatrix:
+    """The last `derived` columns are differences and ratios."""
+    by_column = np.array([column.codes for column in columns])
+    sizes = np.array([column.size for column in columns])
+    levels = np.array([len(column.feature.levels) for column in columns])
+    starts = np.concatenate([[0], np.cumsum(sizes + 1)]).astype(np.uint32)
+    members = np.ones(starts[-1], np.int64)
+    for start, column in zip(starts, columns, strict=False):
+        if column.level_codes is not None:
+            members[start : start + column.size] = np.bincount(column.level_codes)
+    sample = sample_rows(problem, BINNING_ROWS)
+    costs = column_costs(by_column[:, sample].copy(), problem.classes[sample], sizes, levels, derived)
+    return BinMatrix(by_column.T.copy(), by_column, starts, levels, members, costs)

@@ -1,0 +1,172 @@
+"""Turn a feature into small integer codes: exact ranks, quantile bins, or bins placed by the classes."""
+
+import math
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from rulegen.learners.common.kernels import lean_kernel
+from rulegen.learners.common.problem import NO_LEVEL, Array, Feature, Problem
+from rulegen.learners.common.sampling import sample_rows
+
+MAX_BINS = 255  # with one more code for blanks, a byte holds them
+BINNING_ROWS = 10_000  # supervised bins are placed on a sample of about this size
+_THREADED_ROWS = 30_000
+_BINS_PER_ROOT_ROW = 0.6  # coarse bins keep a small table from overfitting
+_CLASS_WEIGHT_POWER = 0.5
+_LONG_RUN = 3  # where runs of one class are this long on average, their ends are not noise
+_HUGE = 1e300  # stands for infinity, since a ramp needs a finite width
+
+Gap = tuple[float, float]
+"""Two neighbouring values of a column, with a threshold to go between them."""
+
+
+@dataclass(frozen=True, eq=False)
+class BinnedColumn:
+    """Each row's code is in range(size), or is `size` for a blank. Ordered values have rising codes."""
+
+    feature: Feature
+    codes: Array
+    size: int
+    level_codes: Array | None = None  # the code of each level of a category, if some share one
+    # The least and the greatest value in each bin. Supervised binning saves the time of finding them.
+    lows: Array = field(default_factory=lambda: np.empty(0))
+    highs: Array = field(default_factory=lambda: np.empty(0))
+
+    @cached_property
+    def centres(self) -> Array:
+        return (self.lows + self.highs) / 2  # type: ignore[no-any-return]
+
+    def gap_below(self, code: int) -> Gap | None:
+        """The gap between a bin and the one before it, if there are both."""
+        if not 0 < code < self.size:
+            return None
+        if len(self.lows):
+            return self.highs[code - 1], self.lows[code]
+        values, codes = self.feature.values, self.codes
+        return float(values[codes < code].max()), float(values[(codes >= code) & (codes < self.size)].min())
+
+
+def exact_bins(feature: Feature) -> BinnedColumn:
+    """A code (int32) for each distinct value."""
+    if not feature.is_ordered:
+        size = len(feature.levels)
+        return BinnedColumn(feature, np.where(feature.blanks, size, feature.values).astype(np.int32), size)
+    # NaN sorts last and counts as one value, which gives it the code after the last number.
+    distinct, codes = np.unique(feature.values.astype(np.float64, copy=False), return_inverse=True)
+    distinct = distinct[~np.isnan(distinct)]
+    return BinnedColumn(feature, codes.astype(np.int32), len(distinct), lows=distinct, highs=distinct)
+
+
+def quantile_bins(feature: Feature) -> BinnedColumn:
+    """One-byte codes for bins of about equal size. A category's rarest levels share the last."""
+    exact = exact_bins(feature)
+    values = exact.lows.clip(-_HUGE, _HUGE)
+    if exact.size <= MAX_BINS:
+        return replace(exact, codes=exact.codes.astype(np.uint8), lows=values, highs=values)
+    rows = np.bincount(exact.codes)[: exact.size]
+    if not feature.is_ordered:
+        return _binned_levels(feature, np.minimum(np.argsort(-rows, kind="stable").argsort(), MAX_BINS - 1))
+    shares = np.minimum(rows, rows.sum() // MAX_BINS)  # so that one common value does not use up the bins
+    quantiles = (shares.cumsum() - shares) * MAX_BINS // shares.sum()
+    opens = np.append(True, quantiles[1:] > quantiles[:-1])
+    codes = (np.append(opens, True).cumsum() - 1).astype(np.uint8)[exact.codes]
+    return BinnedColumn(feature, codes, int(opens.sum()), None, values[opens], values[np.roll(opens, -1)])
+
+
+def supervised_bins(problem: Problem, features: Sequence[Feature]) -> list[BinnedColumn]:
+    """One-byte codes. A number is cut only at boundary points, where the class changes."""
+    sample = sample_rows(problem, BINNING_ROWS)
+    classes = problem.classes[sample]
+    weights = 1 / (np.bincount(classes, minlength=len(problem.labels)) + 1.0) ** _CLASS_WEIGHT_POWER
+    bins = min(MAX_BINS, max(16, round(_BINS_PER_ROOT_ROW * math.sqrt(problem.height))))
+
+    def binned(feature: Feature) -> BinnedColumn:
+        if not feature.is_ordered:
+            return _binned_levels(feature, _grouped_levels(feature, problem))
+        values = feature.values.astype(np.float64)
+        some, edges, codes = values[sample], np.full(MAX_BINS + 1, np.inf), np.empty(len(values), np.uint8)
+        count = _place_edges(some, some.argsort(), classes, weights, bins, edges, np.empty((2, len(some))))
+        _encode(values, edges, count, codes)
+        return BinnedColumn(feature, codes, count + 1)
+
+    if problem.height < _THREADED_ROWS:
+        return [binned(feature) for feature in features]
+    with ThreadPoolExecutor(2) as pool:
+        return list(pool.map(binned, features))
+
+
+def _binned_levels(feature: Feature, level_codes: Array | None) -> BinnedColumn:
+    size = min(len(feature.levels), MAX_BINS)
+    lookup = np.arange(size + 1) if level_codes is None else np.append(level_codes, size)
+    return BinnedColumn(feature, lookup.astype(np.uint8).take(feature.values), size, level_codes)
+
+
+def _grouped_levels(feature: Feature, problem: Problem) -> Array | None:
+    """Of too many levels, the most predictive keep a code each, and the rest share by their class rates."""
+    levels, labels, alone = len(feature.levels), len(problem.labels), 128
+    if levels <= MAX_BINS:
+        return None
+    cells = (feature.values.astype(np.int64) - NO_LEVEL) * labels + problem.classes
+    counts = np.bincount(cells, problem.weights, (levels + 1) * labels).reshape(-1, labels)[1:]
+    rows = counts.sum(axis=1) + 1e-300
+    excess = counts - np.outer(rows, counts.sum(axis=0) / rows.sum())
+    best, rest = np.split(np.argsort(-excess.max(axis=1), kind="stable"), [alone])
+    rest = rest[np.lexsort(((excess.max(axis=1) / rows)[rest], excess[rest].argmax(axis=1)))]
+    codes = np.empty(levels, np.int64)
+    codes[best], codes[rest] = range(alone), alone + np.arange(len(rest)) * (MAX_BINS - alone) // len(rest)
+    return codes
+
+
+@lean_kernel
+def _place_edges(
+    values: Array, order: Array, classes: Array, weights: Array, bins: int, edges: Array, gaps: Array
+) -> int:
+    """Cut at boundary points, most finely where the class changes most. Returns the number of edges."""
+    found, at, mass, previous, mixed = 0, 0, 0.0, -1, 0
+    while at < len(order) and values[order[at]] == values[order[at]]:
+        start, label, weight = at, classes[order[at]], 0.0
+        while at < len(order) and values[order[at]] == values[order[start]]:
+            weight += weights[classes[order[at]]]
+            label = label if classes[order[at]] == label else -1
+            at += 1
+        if start and (label < 0 or label != previous):
+            gaps[0, found], gaps[1, found] = values[order[start - 1]], mass
+            found += 1
+        if label < 0 or label != previous:
+            mass += weight
+            mixed += at - start if label < 0 else 1
+        previous = label
+    if _LONG_RUN * mixed <= at:
+        bins = MAX_BINS
+    count, done = 0, 0.0
+    for gap in range(found):
+        room = bins - 1 - count
+        if room and (found - gap <= room or gaps[1, gap] - done >= (mass - done) / (room + 1)):
+            edges[count], done = gaps[0, gap], gaps[1, gap]
+            count += 1
+    return count
+
+
+@lean_kernel
+def _encode(values: Array, edges: Array, count: int, codes: Array) -> None:
+    """A binary search with no branches, a step at a time for a block of rows. `edges` ends in infinities."""
+    top = 1
+    while 2 * top <= count:
+        top += top
+    for start in range(0, len(values), 2048):
+        some, found = values[start : start + 2048], codes[start : start + 2048]
+        for row in range(len(some)):
+            found[row] = 0
+        step = top
+        while step:
+            # Each step appends a bit. Adding `step` or 0 would compile to a branch, which is often missed.
+            middles = edges[step - 1 :: 2 * step]
+            for row in range(len(some)):
+                found[row] = 2 * found[row] + (middles[found[row]] < some[row])
+            step >>= 1
+        for row in range(len(some)):
+            found[row] = found[row] if some[row] == some[row] else count + 1

@@ -1,0 +1,41 @@
+"""How the Numba kernels are compiled: on first use, cached on disk, and free of the interpreter's lock."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+
+from rulegen.progress import status
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def kernel(function: Function) -> Function:
+    """Call a kernel with one set of types only: a read-only or wider array would compile it again."""
+    return _compiled(function)
+
+
+def lean_kernel(function: Function) -> Function:
+    """A kernel that allocates no array. It counts no references, so it compiles and calls much faster."""
+    return _compiled(function, _nrt=False)
+
+
+def _compiled(function: Function, **options: bool) -> Function:
+    jit = partial(numba.njit, function, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)
+    try:
+        return cast(Function, jit(cache=True))
+    except RuntimeError:  # neither the package's folder nor the user's cache can be written
+        return cast(Function, jit())
+
+
+class _CompileListener(event.Listener):  # type: ignore[misc]
+    def on_start(self, _: Any) -> None:
+        status("Compiling the learner for this machine. This happens once, and takes a few seconds")
+
+    def on_end(self, _: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _CompileListener())

@@ -1,0 +1,61 @@
+"""Make a program of a method's rules, and run it on features."""
+
+from collections.abc import Mapping, Sequence
+from itertools import count
+from typing import cast
+
+import numpy as np
+
+from rulegen.interpreter.arrays import BLANK, UNNAMED, Codes, as_number
+from rulegen.interpreter.columns import Evaluation
+from rulegen.learners.common.problem import Array, Feature, Hypothesis, LongFeature, Problem
+from rulegen.model import ALWAYS, Decision, Input, IsMissing, Let, Program, Rule, Type, names_in
+
+# A longer list of known values would bury the rules. It is optional, and never rejects a row.
+_MOST_KNOWN = 200
+
+
+def assemble(problem: Problem, hypothesis: Hypothesis, taken: Sequence[str] = ()) -> Program:
+    """Name the rules, and declare the inputs that they use. `taken` are the names of earlier branches."""
+    rules = _named(hypothesis.rules, taken)
+    decision = Decision(
+        problem.target, rules, Rule(ALWAYS, hypothesis.default), hypothesis.policy, problem.labels
+    )
+    used = set(decision.reads).union(
+        *(each.reads for each in hypothesis.definitions if isinstance(each, Let))
+    )
+    valued = {name for test in decision.tests if not isinstance(test, IsMissing) for name in names_in(test)}
+    inputs = [
+        _declared(feature, feature.name in valued) for feature in problem.features if feature.name in used
+    ]
+    return Program((*inputs, *hypothesis.definitions, decision)).only(decision.name)
+
+
+def _named(rules: Sequence[Rule], taken: Sequence[str]) -> tuple[Rule, ...]:
+    names = (name for at in count(max(1, len(taken))) if (name := f"r{at}") not in taken)
+    return tuple(Rule(rule.condition, rule.label, next(names), rule.weight) for rule in rules)
+
+
+def _declared(feature: Feature, is_valued: bool) -> Input:
+    """`is_valued` says that a test names one of its values, without which the text cannot show their type."""
+    if not feature.type.is_category:
+        return Input(feature.name, feature.type)
+    if len(feature.levels) <= _MOST_KNOWN:
+        return Input(feature.name, feature.type, feature.levels)
+    return Input(feature.name, feature.type if is_valued else Type.CATEGORY)
+
+
+def evaluation_of(
+    program: Program, features: Mapping[str, Feature], height: int, name: str | None = None
+) -> Evaluation:
+    return Evaluation(program, features, height, name, bind=_bind)
+
+
+def _bind(declared: Input, feature: Feature, codes: Codes | None, first_row: int = 1) -> Array:
+    """A feature as the column interpreter tests it, with no second look at its text."""
+    if feature.is_ordered:  # the interpreter only ever slices what it is given
+        return cast(Array, feature) if isinstance(feature, LongFeature) else feature.values
+    if codes is None:
+        return np.array([*map(as_number, feature.levels), np.nan])[feature.values]
+    lookup = [*(codes.get(level, UNNAMED) for level in feature.levels), BLANK]
+    return np.array(lookup, np.min_scalar_type(len(codes) + UNNAMED))[feature.values]

@@ -1,0 +1,54 @@
+"""`cover` from end to end: derive and bin the columns, follow the penalty path, and refine the thresholds."""
+
+from rulegen.learners.common.bin_matrix import bin_matrix
+from rulegen.learners.common.binning import BinnedColumn, supervised_bins
+from rulegen.learners.common.derived_features import propose_derived
+from rulegen.learners.common.integer_codes import integer_categories
+from rulegen.learners.common.problem import Hypothesis, Problem
+from rulegen.learners.common.sampling import sampled
+from rulegen.learners.common.tail_bins import split_tails
+from rulegen.learners.cover import penalty_path
+from rulegen.learners.cover.list_search import ListSearch
+from rulegen.learners.cover.objectives import objective_of
+from rulegen.learners.cover.penalty_path import PenaltyPath, ValidatedPath
+from rulegen.learners.cover.refine_thresholds import refined_conditions
+from rulegen.learners.options import Options
+from rulegen.model import Rule
+
+MAX_ROWS = 500_000  # more change no list that a person would read
+
+
+def learn(whole: Problem, options: Options) -> Hypothesis:
+    problem = whole
+    notes: tuple[str, ...] = ()
+    # A sample meets a small min_support for the whole table, but would be far too strict about a large one.
+    if problem.height > MAX_ROWS and options.min_support <= MAX_ROWS // 1000:
+        problem = sampled(problem, MAX_ROWS)
+        notes = (f"The rules were found on a sample of {problem.height:,} rows, and counted on all.",)
+    features = [*problem.features, *integer_categories(problem)]
+    derived = dict(enumerate(propose_derived(problem) if options.derived else [], len(features)))
+    columns = supervised_bins(problem, [*features, *(each.feature for each in derived.values())])
+    objective = objective_of(problem, options)
+    is_large = objective.rows >= penalty_path.VALIDATION_ROWS
+    kind = (
+        ValidatedPath if options.detail == "high" and is_large and objective.has_exact_gains else PenaltyPath
+    )
+
+    def path_on(columns: list[BinnedColumn]) -> PenaltyPath:
+        search = ListSearch(bin_matrix(problem, columns, len(derived)), objective, options)
+        path = kind(search, {column: each.cost for column, each in derived.items()})
+        path.run()
+        return path
+
+    path = path_on(columns)
+    losses = objective.row_losses(path.best.payoffs, path.best.routes)
+    if (finer := split_tails(problem, columns, losses, path.marginal_penalty)) != columns:
+        columns, path = finer, path_on(finer)
+    if not path.best.rules:
+        return Hypothesis((), objective.unconstrained().outputs(path.best.statistics)[0], notes=notes)
+    conditions = refined_conditions(path.search, columns, path.best)
+    statistics = path.search.current.statistics
+    *labels, default = objective.outputs(statistics)
+    lets = tuple(derived[column].let for column in path.lets_in(path.best))
+    rules, counts = tuple(map(Rule, conditions, labels)), statistics if problem is whole else None
+    return Hypothesis(rules, default, definitions=lets, notes=notes, counts=counts)

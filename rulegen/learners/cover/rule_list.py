@@ -1,0 +1,88 @@
+"""A decision list under search: which rule decides each row, and where a new rule would gain most."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
+
+from rulegen.learners.common.kernels import lean_kernel
+from rulegen.learners.common.problem import Array
+from rulegen.learners.cover.objectives import Objective
+
+_ONE = np.uint64(1)
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Conjunction:
+    """The tests of a rule. Its label follows from the rows that it decides."""
+
+    tests: Array
+    columns: list[int]
+    cost: float
+    covered: Array  # one bit for each row
+
+
+class RuleList:
+    """Rules in order. `routes` has each row's first and second matching branch, where `else` is the last."""
+
+    __slots__ = ("cost", "payoffs", "routes", "rules", "statistics", "support", "utility")
+
+    def __init__(self, objective: Objective, height: int, rules: list[Conjunction]) -> None:
+        self.rules, self.cost = rules, sum([rule.cost for rule in rules])
+        covers = np.array([rule.covered for rule in rules]) if rules else np.empty((0, 0), np.uint64)
+        self.routes, self.support = np.empty((2, height), np.uint16), np.zeros(len(rules), np.int64)
+        _route(covers, self.routes, self.support)
+        self.statistics = objective.statistics(self.routes[0], len(rules) + 1)
+        self.payoffs = objective.payoffs(self.statistics)
+        self.utility = float(np.add.reduce((self.statistics * self.payoffs).ravel()))
+
+    def penalised(self, penalty: float) -> float:
+        return self.utility - penalty * self.cost
+
+    def without(self, at: int) -> list[Conjunction]:
+        return self.rules[:at] + self.rules[at + 1 :]
+
+    def best_position(
+        self, rule: Conjunction, gains: Array, position: int, skipped: int
+    ) -> tuple[int, float]:
+        """Before which branch the rule gains most (`position` on a tie), and how much."""
+        return _best_position(
+            rule.covered, self.routes, gains, position, skipped, np.zeros(len(self.payoffs))
+        )
+
+
+@lean_kernel
+def _route(covers: Array, routes: Array, support: Array) -> None:
+    otherwise = len(covers)
+    for row in range(routes.shape[1]):
+        routes[0, row] = routes[1, row] = otherwise
+    for word in range(covers.shape[1]):
+        once = twice = np.uint64(0)
+        for branch in range(otherwise):
+            bits, decided = covers[branch, word] & ~twice, np.int64(0)
+            twice |= bits & once
+            once |= bits
+            while bits:
+                bit = np.uint64(trailing_zeros(bits))
+                routes[(twice >> bit) & _ONE, np.uint64(64 * word) + bit] = branch
+                decided += np.int64(~(twice >> bit) & _ONE)
+                bits &= bits - _ONE
+            support[branch] += decided
+
+
+@lean_kernel
+def _best_position(
+    bits: Array, routes: Array, gains: Array, position: int, skipped: int, totals: Array
+) -> tuple[int, float]:
+    for word in range(len(bits)):
+        left = bits[word]
+        while left:
+            row = np.uint64(64 * word) + np.uint64(trailing_zeros(left))
+            totals[routes[np.uint64(routes[0, row] == skipped), row]] += gains[row]
+            left &= left - _ONE
+    for branch in range(len(totals) - 2, -1, -1):
+        totals[branch] += totals[branch + 1]
+    for branch in range(len(totals)):
+        if totals[branch] > totals[position] + 1e-9 * abs(totals[position]):
+            position = branch
+    return position, totals[position]
