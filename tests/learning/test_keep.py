@@ -90,7 +90,12 @@ def test_estimates_hold_the_kept_rules_in_every_fold(loans):
             "needs a decision `by first`",
         ),
         (POLICY.replace("Income", "wage"), {}, TableError, "no column 'wage'"),
-        ('input status: category decide d if status = "bad" then "bad" else "good"', {}, OptionError, "the target"),
+        (
+            'input status: category decide d if status = "bad" then "bad" else "good"',
+            {},
+            OptionError,
+            "the target",
+        ),
     ],
 )
 def test_rules_that_cannot_be_kept_are_refused(loans, text, options, error, message):

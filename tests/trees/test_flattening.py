@@ -64,7 +64,7 @@ def random_tree(rng, rows, depth):
         cut = rng.choice(codes[1:])
         parts, default = [range(cut), range(cut, SIZE)], rng.randrange(2)
     else:
-        named = rng.data(codes, rng.randint(2, len(codes)))
+        named = rng.sample(codes, rng.randint(2, len(codes)))
         parts, default = [frozenset([code]) for code in named], rng.randrange(len(named))
     tree.children = [node(column, part, default=at == default) for at, part in enumerate(parts)]
     for child in tree.children:

@@ -1,6 +1,5 @@
 """Turn a feature into small integer codes: exact ranks, quantile bins, or bins placed by the classes."""
 
-import math
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
@@ -15,9 +14,6 @@ from rulegen.learners.common.sampling import sample_rows
 MAX_BINS = 255  # with one more code for blanks, a byte holds them
 BINNING_ROWS = 10_000  # supervised bins are placed on a sample of about this size
 _THREADED_ROWS = 30_000
-_BINS_PER_ROOT_ROW = 0.6  # coarse bins keep a small table from overfitting
-_CLASS_WEIGHT_POWER = 0.5
-_LONG_RUN = 3  # where runs of one class are this long on average, their ends are not noise
 _HUGE = 1e300  # stands for infinity, since a ramp needs a finite width
 
 Gap = tuple[float, float]
@@ -81,15 +77,13 @@ def supervised_bins(problem: Problem, features: Sequence[Feature]) -> list[Binne
     """One-byte codes. A number is cut only at boundary points, where the class changes."""
     sample = sample_rows(problem, BINNING_ROWS)
     classes = problem.classes[sample]
-    weights = 1 / (np.bincount(classes, minlength=len(problem.labels)) + 1.0) ** _CLASS_WEIGHT_POWER
-    bins = min(MAX_BINS, max(16, round(_BINS_PER_ROOT_ROW * math.sqrt(problem.height))))
 
     def binned(feature: Feature) -> BinnedColumn:
         if not feature.is_ordered:
             return _binned_levels(feature, _grouped_levels(feature, problem))
         values = feature.values.astype(np.float64)
         some, edges, codes = values[sample], np.full(MAX_BINS + 1, np.inf), np.empty(len(values), np.uint8)
-        count = _place_edges(some, some.argsort(), classes, weights, bins, edges, np.empty((2, len(some))))
+        count = _place_edges(some, some.argsort(), classes, edges, np.empty(len(some) + 1, np.int64))
         _encode(values, edges, count, codes)
         return BinnedColumn(feature, codes, count + 1)
 
@@ -122,31 +116,22 @@ def _grouped_levels(feature: Feature, problem: Problem) -> Array | None:
 
 
 @lean_kernel
-def _place_edges(
-    values: Array, order: Array, classes: Array, weights: Array, bins: int, edges: Array, gaps: Array
-) -> int:
-    """Cut at boundary points, most finely where the class changes most. Returns the number of edges."""
-    found, at, mass, previous, mixed = 0, 0, 0.0, -1, 0
+def _place_edges(values: Array, order: Array, classes: Array, edges: Array, gaps: Array) -> int:
+    """Cut at the boundary points on each side of evenly spaced quantiles. Returns the number of edges."""
+    found, at, previous = 0, 0, -1
     while at < len(order) and values[order[at]] == values[order[at]]:
-        start, label, weight = at, classes[order[at]], 0.0
+        start, label = at, classes[order[at]]
         while at < len(order) and values[order[at]] == values[order[start]]:
-            weight += weights[classes[order[at]]]
             label = label if classes[order[at]] == label else -1
             at += 1
         if start and (label < 0 or label != previous):
-            gaps[0, found], gaps[1, found] = values[order[start - 1]], mass
-            found += 1
-        if label < 0 or label != previous:
-            mass += weight
-            mixed += at - start if label < 0 else 1
+            gaps[found], found = start, found + 1
         previous = label
-    if _LONG_RUN * mixed <= at:
-        bins = MAX_BINS
-    count, done = 0, 0.0
+    count, done, gaps[found] = 0, 0, at
     for gap in range(found):
-        room = bins - 1 - count
-        if room and (found - gap <= room or gaps[1, gap] - done >= (mass - done) / (room + 1)):
-            edges[count], done = gaps[0, gap], gaps[1, gap]
+        room = MAX_BINS - 1 - count
+        if room and (found - gap <= room or gaps[gap + 1] - done > (at - done) / (room + 1)):
+            edges[count], done = values[order[gaps[gap] - 1]], gaps[gap]
             count += 1
     return count
 

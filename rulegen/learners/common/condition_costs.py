@@ -29,7 +29,7 @@ def column_costs(by_column: Array, classes: Array, sizes: Array, levels: Array, 
     prior = 1 - _INFORMED_PRIOR + _INFORMED_PRIOR * scores / scores.mean()
     surprise = -np.log2(prior)
     column_bits = np.log2(len(sizes) - derived) + surprise - (surprise * prior).mean()
-    threshold_bits = _THRESHOLD_DISCOUNT * np.log2(np.minimum(sizes, 64))
+    threshold_bits = _THRESHOLD_DISCOUNT * np.log2(sizes)
     bits = _BASE_BITS + column_bits + np.where(ordered, threshold_bits, np.log2(levels + ordered))
     bits[len(sizes) - derived :] += _DERIVED_BITS
     return np.maximum(bits, _BASE_BITS) / BITS_PER_CONDITION  # type: ignore[no-any-return]

@@ -2,7 +2,6 @@
 
 import math
 import string
-from collections import Counter
 from dataclasses import dataclass
 from itertools import count
 
@@ -16,7 +15,6 @@ from rulegen.model import OPERATIONS, Arithmetic, Let, Reference, Type
 
 _SAMPLE_ROWS = 1_500
 _MAX_PROPOSALS = 6
-_MAX_USES = 2  # of one column, so that a single strong one does not fill the list
 _WORDS = {"-": "minus", "/": "per"}
 _SPACED = str.maketrans(dict.fromkeys(string.punctuation, " "))
 
@@ -55,22 +53,16 @@ def propose_derived(problem: Problem) -> list[DerivedFeature]:
 
 def _best_relations(screen: PairScreen, chance: float) -> list[Relation]:
     """Of the likely pairs, those whose best threshold beats both columns' own by more than chance."""
-    pairs = screen.likely_pairs(chance)
+    if not (pairs := screen.likely_pairs(chance)):
+        return []
     relations = [(op, *screen.as_written(op, pair)) for op in _WORDS for pair in pairs]
     sides = np.array([pair for _, *pair in relations]).reshape(2, -1, 2)
     values = [_computed(op, *screen.numbers[each.T]) for op, each in zip(_WORDS, sides, strict=True)]
     gains = screen.best_cuts(np.concatenate(values)) - screen.alone[sides.reshape(-1, 2)].max(axis=1)
-    chosen: list[Relation] = []
-    uses: Counter[int] = Counter()
+    chosen: dict[frozenset[int], Relation] = {}  # the better relation of each pair
     for at in np.argsort(-gains, kind="stable")[: np.count_nonzero(gains > chance)]:
-        pair = relations[at][1:]
-        # A sample may mistake a difference for a ratio, so the best pair goes forward as both.
-        is_best = bool(chosen) and {*pair} == {*chosen[0][1:]}
-        is_new = all({*pair} != {*other} for _, *other in chosen)
-        if is_best or (is_new and max(uses[column] for column in pair) < _MAX_USES):
-            chosen.append(relations[at])
-            uses.update(pair if is_new else ())
-    return chosen[:_MAX_PROPOSALS]
+        chosen.setdefault(frozenset(relations[at][1:]), relations[at])
+    return [*chosen.values()][:_MAX_PROPOSALS]
 
 
 def _computed(op: str, left: Array, right: Array) -> Array:

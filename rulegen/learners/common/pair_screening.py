@@ -4,8 +4,6 @@ How closely a - b follows the classes can be read off the columns' covariances, 
 logarithms. So a few matrix products rank all the pairs, and only a short list is ever looked at.
 """
 
-from itertools import combinations
-
 import numpy as np
 
 from rulegen.learners.common.kernels import lean_kernel
@@ -14,7 +12,6 @@ from rulegen.learners.common.problem import Array
 _MIN_CUTS = 4  # a column with fewer thresholds is a code or a flag, not a quantity
 _MAX_COLUMNS = 250  # of a wider table, those that predict best alone
 _LIKELY_PAIRS = 8  # by each of the two screens
-_STRONG_COLUMNS = 3  # are paired with each other too, since a relation need not be linear
 _MIN_SIDE = 5
 
 Pair = tuple[int, int]
@@ -55,9 +52,8 @@ class PairScreen:
         present = np.flatnonzero(self.shares)
         shares = self.shares[present]
         contrasts = ((self.classes[:, None] == present) - shares) / np.sqrt(shares)
-        strong = combinations(range(min(_STRONG_COLUMNS, len(clipped))), 2)
         linear, ratios = (_screen(each, contrasts, chance / 2) for each in (clipped, logarithms))
-        return sorted({*strong, *linear, *ratios})
+        return sorted({*linear, *ratios})
 
     def as_written(self, op: str, pair: Pair) -> Pair:
         """In the order that people write: price - deposit, but debt / income, and any zeros on top."""

@@ -11,7 +11,6 @@ from rulegen.learners.cover.rule_search import MAX_TESTS, RuleLimits, Workspace
 from rulegen.learners.options import Options
 
 _MAX_RULES = 10_000  # a branch's index must fit in 16 bits, and nobody reads a longer list
-_RETRY_CHANGE = 0.2  # a branch that gave no rule is tried again once its loss has changed by this share
 _GROWTH_ROWS = 400  # a rule grows on about this many rows of each side, and a hundredth of the table
 
 
@@ -26,9 +25,9 @@ class ListSearch:
             len(matrix.by_row),
         )
         self._workspace, self._least_cost = Workspace.of(matrix), float(matrix.costs.min())
-        self.restart(self.list_of([]), objective.unit)
+        self._restart(self.list_of([]), objective.unit)
 
-    def restart(self, start: RuleList, penalty: float) -> None:
+    def _restart(self, start: RuleList, penalty: float) -> None:
         self.current, self.penalty = start, penalty
         support = (self.options.min_support - 1) * self.objective.min_gain * (1 + 1e-9)
         longest = min(self.options.max_conditions or 2 * MAX_TESTS, 2 * MAX_TESTS)
@@ -49,20 +48,14 @@ class ListSearch:
         return found
 
     def improve(self, start: RuleList, penalty: float) -> None:
-        """Sequential covering: in each direction, add rules while any improves the list. Then one sweep."""
-        self.restart(start, penalty)
+        """Sequential covering: in each direction, add rules while any is an improvement. Then revise each."""
+        self._restart(start, penalty)
         for direction in self.objective.directions:
             while self._add_rule(direction):
                 pass
-        self.sweep()
-
-    def sweep(self) -> bool:
-        """Refine, move or delete each rule in turn. Returns whether anything changed."""
-        before = self.current
-        for rule in before.rules[::-1]:
+        for rule in self.current.rules[::-1]:
             if rule in self.current.rules:
                 self._revise(self.current.rules.index(rule))
-        return self.current is not before
 
     def prune(self) -> None:
         """Delete each rule that adds no utility, and change no other."""
@@ -86,11 +79,11 @@ class ListSearch:
         current, least = self.current, 2 * self.penalty * self._least_cost
         losses = self.objective.branch_losses(direction, current.statistics, current.payoffs).tolist()
         places = sorted(((loss, at) for at, loss in enumerate(losses) if loss > least), reverse=True)
-        if sum(losses) > least and (len(places) != 1 or places[0][0] < 0.8 * sum(losses)):
+        if sum(losses) > max([least, *losses]):
             places.append((sum(losses), NO_BRANCH))
         for loss, at in places:
             key = direction, current.rules[at] if 0 <= at < len(current.rules) else min(at, 0)
-            if abs(self._failed.get(key, 0.0) - loss) > _RETRY_CHANGE * loss:
+            if self._failed.get(key) != loss:
                 if self._insert(direction, at):
                     return True
                 self._failed[key] = loss
@@ -114,6 +107,7 @@ class ListSearch:
         return self._accept_if_better([*current.rules[:position], rule, *current.rules[position:]])
 
     def _revise(self, at: int) -> None:
+        """Refine, move or delete one rule."""
         rule, others = self.current.rules[at], self.current.without(at)
         gains = self.gains(self.current.payoffs[at], at, at)
         self._workspace.tests[: len(rule.tests)] = rule.tests

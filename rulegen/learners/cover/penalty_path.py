@@ -14,8 +14,6 @@ _VALIDATION_SHARE = 0.2
 _STEP = 0.66  # from one penalty to the next
 _SIZE_OFFSET = 2.0  # without it, the first condition would cost far more than the third
 _PATH_END = 0.45  # the path ends well below the penalty that selection asks, since a rule may start small
-_MAX_SWEEPS = 10
-_BARRED = 1e12
 
 
 class PenaltyPath:
@@ -24,11 +22,6 @@ class PenaltyPath:
     def __init__(self, search: ListSearch, let_costs: Mapping[int, float]) -> None:
         self.search, self.objective, self.let_costs = search, search.objective, let_costs
         self.best = RuleList(self.objective.unconstrained(), search.height, [])
-
-    def run(self) -> None:
-        self._descend()
-        self._drop_weak_lets()
-        self._final_sweeps()
 
     @property
     def marginal_penalty(self) -> float:
@@ -40,7 +33,7 @@ class PenaltyPath:
         used = {column for rule in found.rules for column in rule.columns} if self.let_costs else set()
         return [column for column in self.let_costs if column in used]
 
-    def _descend(self) -> None:
+    def run(self) -> None:
         for _ in self._steps(self.search):
             self._keep_if_better()
 
@@ -64,35 +57,13 @@ class PenaltyPath:
         whole_class = objective.rows / found.statistics.shape[1] / 4
         return objective.unit * min(max(noise, objective.penalty.floor), whole_class)
 
-    def _drop_weak_lets(self) -> None:
-        """Search again without each derived column, and keep the column only if the list is then worse."""
-        search, costs, used = self.search, self.search.matrix.costs, self.lets_in(self.best)
-        costs[[column for column in self.let_costs if column not in used]] = _BARRED
-        for column in reversed(used):
-            cost, costs[column] = costs[column], _BARRED
-            others = [rule for rule in self.best.rules if column not in rule.columns]
-            search.improve(search.list_of(others), self.marginal_penalty)
-            if not self._keep_if_better():
-                costs[column] = cost
-
-    def _final_sweeps(self) -> None:
-        """Sweep at the marginal penalty or, if that loses too much, at one that removes only idle tests."""
-        for penalty in (self.marginal_penalty, 0.01 * self.objective.unit):
-            self.search.restart(self.best, penalty)
-            for _ in range(_MAX_SWEEPS):
-                if not self.search.sweep():
-                    break
-            if self._keep_if_better() or self.search.current is self.best:
-                return
-
-    def _keep_if_better(self) -> bool:
+    def _keep_if_better(self) -> None:
         """Both are penalised at the larger loss, or a list that had fitted the noise would pay little."""
         found, best = self.search.current, self.best
         loss = self.objective.loss(min(found.utility, best.utility))
         more = self._complexity(self._size(found), loss) - self._complexity(self._size(best), loss)
-        is_better = (found.utility - best.utility) / self.objective.unit > more
-        self.best = found if is_better else best
-        return is_better
+        if (found.utility - best.utility) / self.objective.unit > more:
+            self.best = found
 
     def _size(self, found: RuleList) -> float:
         return found.cost + sum(self.let_costs[column] for column in self.lets_in(found))
@@ -109,7 +80,7 @@ class ValidatedPath(PenaltyPath):
 
     _penalty = 0.0  # at which the selected list was found
 
-    def _descend(self) -> None:
+    def run(self) -> None:
         search, objective = self.search, self.objective
         held = np.flatnonzero(np.random.default_rng(0).random(search.height) < _VALIDATION_SHARE)
         trial = ListSearch(search.matrix, objective.without(held), search.options)
