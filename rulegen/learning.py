@@ -1,9 +1,7 @@
 """Learn rules from a table, and estimate how they will do on new rows."""
 
-import gc
 import os
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
 from numbers import Integral
@@ -11,6 +9,7 @@ from typing import Any
 
 from rulegen.errors import OptionError
 from rulegen.evaluation.tally import read_tally, with_tally
+from rulegen.garbage import collection_paused
 from rulegen.language.writer import write
 from rulegen.learners.methods import METHODS
 from rulegen.learners.options import Options
@@ -25,7 +24,7 @@ from rulegen.options import check_keywords, specs_of
 from rulegen.progress import status
 from rulegen.remote.table import as_remote
 from rulegen.ruleset import RuleSet, load
-from rulegen.tables import ReadOptions, read_cells, with_spellings
+from rulegen.tables import ReadOptions, read_cells, with_facts
 from rulegen.text import counted
 
 
@@ -74,18 +73,6 @@ class Learned(RuleSet):
         return self._fitted.hypothesis.workings
 
 
-@contextmanager
-def _without_gc() -> Iterator[None]:
-    """A large tree's objects set off full garbage collections, which can take longer than learning."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
-
-
 class Trainer:
     """A table that is read once, to learn from and to estimate on."""
 
@@ -113,12 +100,15 @@ class Trainer:
         boost = self.sample.weights if self.sample else None
         self.data = prepare(cells, str(target), options, self.reading, kept, boost)
 
-    @_without_gc()
+    @collection_paused()
     def learn(self) -> Learned:
         data = self.data
         status(f"Learning from {counted(data.problem.height, 'row')}")
         fitted = fit(data)
-        program, tally = with_spellings(fitted.program, data.spellings), fitted.tally
+        program, tally = fitted.program, fitted.tally
+        for name in program.inputs.keys() & data.facts.keys():
+            if (declared := with_facts(program.inputs[name], data.facts[name])) != program.inputs[name]:
+                program = program.replacing(declared)
         if self.sample:
             target, weights = data.problem.target, data.options.weights
             tally = read_tally(program.only(fitted.name), self.remote, target, weights, self.reading).tally

@@ -17,7 +17,7 @@ from rulegen.cli.common import (
     tell,
 )
 from rulegen.cli.reading import reading_options, source_argument
-from rulegen.files import refuse_to_overwrite, write_text
+from rulegen.files import refuse_other_kind, refuse_to_overwrite, write_text
 from rulegen.learners.options import HELP_GROUPS
 from rulegen.learners.pipeline.header import refuse_to_lose_edits
 
@@ -66,6 +66,7 @@ def command(
     output = None if output == "-" else output
     for path in filter(None, (output, tree)):
         refuse_to_overwrite(path, source, options.get("keep"))
+    refuse_other_kind(tree, [".dot", ".gv"])
     if output and tree and Path(output).resolve() == Path(tree).resolve():
         raise click.UsageError("--output and --tree name the same file.")
     if output and not force:

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from rulegen.evaluation.tally import Ranking, Tally
-from rulegen.evaluation.tally import confusion_of as confusion_of  # TRANSITION
 from rulegen.model import Label, ProbabilitySource, Program, Value
 from rulegen.model.counts import branch_probabilities
 

@@ -10,13 +10,13 @@ from sklearn.utils import check_array, check_consistent_length, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from rulegen.interpreter.cells import spelling_key
 from rulegen.learners.common.problem import Array
 from rulegen.learners.options import Options
 from rulegen.learning import learn
 from rulegen.options import specs_of
 from rulegen.sklearn.naming import column_names, label_of, target_name
 from rulegen.tables import Cells, LazyColumns, read_cells
-from rulegen.tables.spellings import spelling_key
 
 _DEFAULTS = {
     name: spec.default for name, spec in specs_of(Options).items() if name not in ("method", "weights")

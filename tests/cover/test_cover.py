@@ -162,7 +162,10 @@ def test_limits_hold_and_the_rules_pass_check(seed, options):
 
 
 def test_more_detail_gives_more_conditions():
-    low, normal, high = (sum(sizes(learn(*mixed(1, 5_000), detail=d))) for d in ("low", "normal", "high"))
+    low, normal, high = (
+        sum(sum(sizes(learn(*mixed(seed, 3_000), detail=detail))) for seed in range(3))
+        for detail in ("low", "normal", "high")
+    )
     assert low < normal < high
 
 

@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 
 import rulegen
+from rulegen.learners.options import HELP_GROUPS
+from rulegen.options import specs_of
 
 
 @pytest.fixture
@@ -83,3 +85,16 @@ def test_an_input_is_never_replaced(learn):
     assert "also an input" in learn("-o", "loans.csv", "--force", exit_code=1).stderr
     learn("-o", "mine.rules", "--folds", "0")
     assert "also an input" in learn("--keep", "mine.rules", "-o", "mine.rules", "--force", exit_code=1).stderr
+
+
+def test_a_tree_never_replaces_a_file_of_another_kind(learn, write):
+    path = write("other.csv", "a,b\n1,2\n")
+    assert "another kind" in learn("--method", "c45", "--tree", path, exit_code=1).stderr
+    assert path.read_text() == "a,b\n1,2\n"
+
+
+def test_help_lists_every_option_in_its_group(cli):
+    text = cli("learn", "--help").stdout
+    for title, schema in HELP_GROUPS.items():
+        section = text.split(f"\n{title}:\n")[1].split("\n\n")[0]
+        assert all(spec.flag(name) in section for name, spec in specs_of(schema).items())

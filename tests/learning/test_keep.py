@@ -101,3 +101,9 @@ def test_estimates_hold_the_kept_rules_in_every_fold(loans):
 def test_rules_that_cannot_be_kept_are_refused(loans, text, options, error, message):
     with pytest.raises(error, match=message):
         rulegen.learn(loans, "status", keep=rulegen.parse(text), **options)
+
+
+def test_kept_rules_may_test_text_and_formulas(loans):
+    text = """input job: text input income: number
+        decide status if job starts with "no" or 2 * income < 20 then "bad" else "good" """
+    assert learned(loans, text).predict(loans).tolist() == loans["status"].to_list()

@@ -6,7 +6,7 @@ import pickle
 import sqlite3
 import subprocess
 import sys
-from datetime import date, timedelta
+from datetime import date, datetime, time, timedelta
 
 import numpy as np
 import pandas as pd
@@ -113,6 +113,8 @@ def test_one_class_gives_a_default_and_says_why(label):
         [None, None, date(2024, 1, 1), date(2024, 1, 1)],
         ["2024-01-01", "2024-01-09 10:30", "2024-03-01", None],
         [None, None, True, True],
+        [datetime(2024, 1, 1, hour, 20) for hour in (1, 2, 9, 10)],
+        [time(1), time(6, 0, 1), time(6, 0, 2), None],
     ],
 )
 def test_a_column_of_any_type_is_learned_from(cells):
@@ -140,11 +142,29 @@ def test_a_category_of_many_values_is_declared_without_them():
     assert rulegen.parse(str(rules)) == rules
 
 
-def test_every_spelling_is_listed():
+def test_spellings_are_one_value_unless_the_text_is_exact():
     table = repeated(plan=["Pro", "pro", "Pro", "basic", "trial", "free"], y=list("aaabbb"))
     rules = rulegen.learn(table, "y")
-    assert 'in {"Pro", "pro"}' in str(rules)
+    assert '= "Pro" then' in str(rules)
     assert str(rules.recount(table)) == str(rules)
+    cased = repeated(gene=["AA", "Aa", "aa"], y=list("abb"))
+    rules = rulegen.parse(str(rulegen.learn(cased, "y", exact_text=True)))
+    assert rules.program.inputs["gene"].exact and rules.predict(cased[:3]).tolist() == list("abb")
+
+
+def test_the_file_remembers_missing_marks_and_percentages(write):
+    path = write("t.csv", "score,ltv,y\n" + "-999,50%,a\n700,50%,b\n400,50%,c\n700,95%,a\n" * 10)
+    rules = rulegen.parse(str(rulegen.learn(path, "y", missing=["-999"])))
+    assert "input score: number missing {-999}\ninput ltv: number percent" in str(rules)
+    assert rules.evaluate(path).accuracy == 1
+
+
+def test_intervals_are_categories_in_their_order():
+    age = np.arange(200) % 100
+    table = pd.DataFrame({"band": pd.cut(age, [-1, 9, 30, 100]), "y": pd.cut(age, [-1, 9, 100])})
+    rules = rulegen.learn(table, "y")
+    assert '{"(-1, 9]" < "(9, 30]" < "(30, 100]"}' in str(rules)
+    assert rules.labels == ("(-1, 9]", "(9, 100]") and rules.evaluate(table).accuracy == 1
 
 
 def test_pandas_and_polars_give_the_same_text(loans):

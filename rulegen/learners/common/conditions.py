@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from functools import cache
 
-from rulegen.interpreter.arrays import as_date
+from rulegen.interpreter.arrays import from_number
 from rulegen.language.writer import condition_text
 from rulegen.learners.common.binning import BinnedColumn, Gap
 from rulegen.learners.common.predicates import Predicate
@@ -39,8 +39,11 @@ class ConditionWriter:
 
 def threshold(feature: Feature, gap: Gap) -> Value:
     """The value t for which `<= t` holds on the gap's lower side and fails on its upper side."""
-    if feature.type is Type.DATE:
-        return as_date(int(gap[0] + gap[1] - 1) // 2)
+    if feature.type.is_temporal:
+        units = [1] if feature.type is Type.DATE else [86_400, 3_600, 900, 60, 1]  # the roundest time first
+        middle = int(gap[0] + gap[1] - 1) // 2
+        rounded = (middle // unit * unit + more for unit in units for more in (0, unit))
+        return from_number(feature.type, next(each for each in rounded if gap[0] <= each < gap[1]))
     return shortest_between(float(gap[0]), float(gap[1]))
 
 

@@ -20,7 +20,7 @@ LONG_ROWS = 1_000_000
 class Feature:
     """One column to learn from.
 
-    A number or a date (in days since 1970) has `values` of any real dtype, with NaN for a blank; they may be
+    A number, a date (in days) or a time (in seconds) has real `values`, with NaN for a blank; they may be
     the table's own memory, so read-only. Any other type has `values` that index `levels`, or are NO_LEVEL.
     """
 
@@ -31,7 +31,7 @@ class Feature:
 
     @property
     def is_ordered(self) -> bool:
-        return self.type in (Type.NUMBER, Type.DATE)
+        return self.type is Type.NUMBER or self.type.is_temporal
 
     @property
     def blanks(self) -> Array:

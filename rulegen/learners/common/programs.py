@@ -2,12 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import count
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
+import polars as pl
 
-from rulegen.interpreter.arrays import BLANK, UNNAMED, Codes, as_number
+from rulegen.interpreter.arrays import BLANK, UNNAMED, Codes, Column, as_number
+from rulegen.interpreter.binding import bind_column, bind_text
 from rulegen.interpreter.columns import Evaluation
+from rulegen.interpreter.inputs import CellReader
 from rulegen.learners.common.problem import Array, Feature, Hypothesis, LongFeature, Problem
 from rulegen.model import ALWAYS, Decision, Input, IsMissing, Let, Program, Rule, Type, names_in
 
@@ -46,16 +49,25 @@ def _declared(feature: Feature, is_valued: bool) -> Input:
 
 
 def evaluation_of(
-    program: Program, features: Mapping[str, Feature], height: int, name: str | None = None
+    program: Program, columns: Mapping[str, Any], height: int, name: str | None = None
 ) -> Evaluation:
-    return Evaluation(program, features, height, name, bind=_bind)
+    """Each column is a Feature, or a table's own column."""
+    return Evaluation(program, columns, height, name, bind=_bind, bind_text=_bind_text)
 
 
-def _bind(declared: Input, feature: Feature, codes: Codes | None, first_row: int = 1) -> Array:
-    """A feature as the column interpreter tests it, with no second look at its text."""
+def _bind(declared: Input, feature: Feature | Column, codes: Codes | None, first_row: int) -> Array:
+    """A feature is already coded, so its text is not read again."""
+    if not isinstance(feature, Feature):
+        return bind_column(declared, feature, codes)
     if feature.is_ordered:  # the interpreter only ever slices what it is given
         return cast(Array, feature) if isinstance(feature, LongFeature) else feature.values
     if codes is None:
         return np.array([*map(as_number, feature.levels), np.nan])[feature.values]
     lookup = [*(codes.get(level, UNNAMED) for level in feature.levels), BLANK]
     return np.array(lookup, np.min_scalar_type(len(codes) + UNNAMED))[feature.values]
+
+
+def _bind_text(read: CellReader, feature: Feature | Column, first_row: int) -> pl.Series:
+    if not isinstance(feature, Feature):
+        return bind_text(read, feature)
+    return pl.Series([*map(str, feature.levels), None], dtype=pl.String).gather(feature.values)

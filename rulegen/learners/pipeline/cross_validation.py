@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rulegen.errors import TableError
-from rulegen.evaluation.metrics import Scores, auc, confusion_of, log_loss, ranking_of
+from rulegen.evaluation.metrics import Scores, auc, log_loss, ranking_of
 from rulegen.evaluation.metrics_text import score_lines
 from rulegen.evaluation.tally import with_tally
 from rulegen.learners.common.problem import Array
@@ -67,7 +67,7 @@ def cross_validate(data: TrainingData, folds: int | None) -> Estimate:
         fitted = fit(seen, is_part=True)
         program = with_tally(fitted.program, fitted.name, fitted.tally, data.table).only(fitted.name)
         tally = tally_of(program, fitted.name, held, ranked=True)
-        confusions.append(confusion_of(program.decision(), tally.weights))
+        confusions.append(tally.confusion(program.decision()))
         rows += cases
         # Each fold's rules have probabilities of their own, so ranking all folds' rows as one would mislead.
         if ranking := ranking_of(program, tally):

@@ -8,11 +8,18 @@ import numpy as np
 import polars as pl
 
 from rulegen.errors import TableError
-from rulegen.interpreter.arrays import UNNAMED, Column, as_number, bind_column
+from rulegen.interpreter.arrays import Column, as_number
+from rulegen.interpreter.binding import bind_column, bind_text
 from rulegen.interpreter.cells import read_date
+from rulegen.interpreter.inputs import CellReader
 from rulegen.learners.common.problem import LONG_ROWS, NO_LEVEL, Array, Feature, LongFeature, whole_category
-from rulegen.model import Input, Type
+from rulegen.model import Type
 from rulegen.tables import Table
+
+# For each temporal dtype: its type, and its ticks in a day or a second.
+_TEMPORAL: dict[type, tuple[Type, int]] = {
+    pl.Date: (Type.DATE, 1), pl.Datetime: (Type.DATETIME, 10**3), pl.Time: (Type.TIME, 10**9)
+}  # fmt: skip
 
 
 def feature_of(table: Table, name: str, categorical: bool = False) -> Feature:
@@ -25,8 +32,8 @@ def feature_of(table: Table, name: str, categorical: bool = False) -> Feature:
         )
     column = cast(pl.Series, table.columns[name])
     kind = type(column.dtype)
-    if kind is pl.Date:
-        return _ordered(name, Type.DATE, column.to_physical())
+    if kind in _TEMPORAL:
+        return _ordered(name, _TEMPORAL[kind][0], column.to_physical() // _TEMPORAL[kind][1])
     if kind is pl.Boolean:
         return Feature(name, Type.BOOLEAN, column.cast(pl.Int8).fill_null(NO_LEVEL).to_numpy(), (False, True))
     category = whole_category(name, column.to_numpy()) if categorical else None
@@ -50,14 +57,13 @@ def _ordered(name: str, kind: Type, cells: pl.Series) -> Feature:
     )
 
 
-def declared_feature(declared: Input, column: Column) -> Feature:
+def declared_feature(read: CellReader, column: Column) -> Feature:
     """A column as the rules that declare it would read it."""
-    name = declared.name
+    declared, name = read.declared, read.declared.name
     if declared.type in (Type.TEXT, Type.CATEGORY):
-        levels = pl.Series("cells", column).cast(pl.String).drop_nulls().unique().sort()
-        named = {level: code for code, level in enumerate(filter(None, levels), UNNAMED + 1)}
-        codes = bind_column(declared, column, named).astype(np.int32) - (UNNAMED + 1)
-        return Feature(name, Type.TEXT, np.maximum(codes, NO_LEVEL), tuple(named))
+        texts = bind_text(read, column)
+        codes = (texts.rank("dense").cast(pl.Int32) - 1).fill_null(NO_LEVEL).to_numpy()
+        return Feature(name, Type.TEXT, codes, tuple(texts.drop_nulls().unique().sort()))
     numbers = bind_column(declared, column, None)
     if declared.type is Type.BOOLEAN:
         return Feature(

@@ -5,7 +5,6 @@ from pkgutil import resolve_name
 
 import numpy as np
 
-from rulegen.evaluation.metrics import confusion_of
 from rulegen.evaluation.tally import Tally, tally_rows
 from rulegen.learners.common.problem import Array, Hypothesis, Problem
 from rulegen.learners.common.programs import assemble, evaluation_of
@@ -35,7 +34,7 @@ class Fit:
 
     @property
     def recalls(self) -> Array:
-        confusion = confusion_of(self.program.decisions[self.name], self.tally.weights)
+        confusion = self.tally.confusion(self.program.decisions[self.name])
         return confusion.diagonal() / confusion.sum(axis=1)  # type: ignore[no-any-return]
 
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rulegen.errors import OptionError
-from rulegen.learners.common.problem import Array, Feature
+from rulegen.interpreter.arrays import Column
+from rulegen.learners.common.problem import Array
 from rulegen.learners.common.programs import evaluation_of
 from rulegen.model import Decision, Input, Label, Policy, Program, Type
 from rulegen.text import did_you_mean
@@ -14,14 +15,14 @@ from rulegen.text import did_you_mean
 
 @dataclass(frozen=True, eq=False)
 class FixedRules:
-    """The user's whole file, the decision to extend, and its inputs' columns as it types them."""
+    """The user's whole file, the decision to extend, and the columns of its inputs."""
 
     program: Program
     decision: Decision
-    columns: Mapping[str, Feature]
+    columns: Mapping[str, Column]
 
     def take(self, rows: Array) -> "FixedRules":
-        return replace(self, columns={name: each.take(rows) for name, each in self.columns.items()})
+        return replace(self, columns={name: each[rows] for name, each in self.columns.items()})
 
     def undecided(self, height: int) -> Array:
         """The rows that no kept rule decides."""
@@ -36,6 +37,8 @@ def decision_to_keep(
     if target not in program.decisions and len(program.answers) > 1:
         raise OptionError(f"--keep: the file has several answers. Name the one to extend {target!r}.")
     decision = program.decision(target if target in program.decisions else None)
+    if decision.policy.gives_number:
+        raise OptionError(f"--keep needs a decision with labels, and {decision.name!r} gives a number.")
     if decision.policy is not Policy.FIRST:
         raise OptionError(
             f"--keep needs a decision `by first`, and {decision.name!r} is `by {decision.policy}`."
@@ -70,7 +73,8 @@ def with_fixed_rules(kept: FixedRules, learned: Program) -> Program:
     for name, declared in learned.inputs.items():
         own = inputs.setdefault(name, declared)
         kind = declared.type if own.type is Type.CATEGORY else own.type
-        inputs[name] = replace(own, type=kind, known=tuple(dict.fromkeys(own.known + declared.known)))
+        added = () if own.ordered or own.free_text else declared.known
+        inputs[name] = replace(own, type=kind, known=tuple(dict.fromkeys(own.known + added)))
     others = [each for each in kept.program.statements if not isinstance(each, Input)]
     at = others.index(old)
     lets = [let for let in learned.lets.values() if let not in others[:at]]

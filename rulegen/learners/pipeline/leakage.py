@@ -8,6 +8,7 @@ import numpy as np
 from rulegen.learners.common.binning import exact_bins
 from rulegen.learners.common.problem import Array, Feature, Problem
 from rulegen.model import Rule, names_in, tests_in
+from rulegen.text import shell_quoted
 
 _LEAK_RULES, _LEAK_ROWS, _LEAK_CELLS = 100, 20_000, 4_000_000  # the most that the search for leaks looks at
 
@@ -28,7 +29,7 @@ def leak_notes(problem: Problem, rules: Sequence[Rule]) -> list[str]:
         return []
     return [
         f"{name!r} alone gives {problem.target!r} away, so it is a likely leak. "
-        f"If it is not known until the outcome is, pass --ignore {name}."
+        f"If it is not known until the outcome is, pass --ignore {shell_quoted(name)}."
         for name, feature in features.items()
         if _gives_away(feature, problem, rows)
     ][:5]

@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from rulegen.evaluation.metrics import confusion_of
 from rulegen.language.spelling import name_text
 from rulegen.learners.common.measures import importance
 from rulegen.learners.pipeline.cross_validation import Estimate
@@ -43,9 +42,9 @@ class Summary:
 def summarise(program: Program, fitted: Fit) -> Summary:
     needed = program.only(fitted.name)
     decision = needed.decision()
-    confusion = confusion_of(decision, fitted.tally.weights)
+    confusion = fitted.tally.confusion(decision)
     return Summary(
-        rows=int(fitted.tally.rows.sum()),
+        rows=fitted.tally.height,
         rules=len(decision.rules),
         conditions=len(needed.lets) + sum(1 for rule in decision.rules for _ in tests_in(rule.normal)),
         goal=fitted.goal,

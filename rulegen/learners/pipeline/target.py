@@ -13,7 +13,7 @@ from rulegen.learners.pipeline.features import renumbered
 from rulegen.learners.pipeline.folds import count_distinct, match_by_chance, row_digests
 from rulegen.limits import MAX_CLASSES, MAX_WEIGHT
 from rulegen.model import Label, Type
-from rulegen.text import did_you_mean
+from rulegen.text import did_you_mean, shell_quoted
 
 # This many distinct values, or fewer, are classes whatever they look like.
 _FEW_CLASSES = 20
@@ -35,12 +35,12 @@ def _check(target: Feature, insisted: bool) -> None:
     if target.type is Type.NUMBER:
         raise TableError(
             f"The target {name!r} looks continuous: it holds fractions or huge numbers. {bands} "
-            f"If each number is a class, pass --categorical {name}."
+            f"If each number is a class, pass --categorical {shell_quoted(name)}."
         )
     if size > _FEW_CLASSES and not insisted:
         rare = np.count_nonzero(np.bincount(target.values) < 3)
         found = f"it has {size:,} different values in {len(target.values):,} rows"
-        advice = f"If each is a class, pass --categorical {name}."
+        advice = f"If each is a class, pass --categorical {shell_quoted(name)}."
         if target.type is Type.INTEGER and (rare > size / 4 or size > MAX_CLASSES):
             raise TableError(f"The target {name!r} looks continuous: {found}. {bands} {advice}")
         if size > len(target.values) / 2:

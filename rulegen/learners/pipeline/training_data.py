@@ -1,6 +1,6 @@
 """Read a table once into the training data that the fit and every fold share."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, cast
 
@@ -8,8 +8,9 @@ import numpy as np
 
 from rulegen.errors import OptionError
 from rulegen.evaluation.tally import checked_weights
+from rulegen.interpreter.inputs import cell_readers
 from rulegen.language.spelling import name_text
-from rulegen.learners.common.problem import Array, Feature, Problem
+from rulegen.learners.common.problem import Array, Problem
 from rulegen.learners.options import PRUNED, Options
 from rulegen.learners.pipeline.column_filters import screen
 from rulegen.learners.pipeline.features import declared_feature, feature_of, without_absent_levels
@@ -23,8 +24,16 @@ from rulegen.learners.pipeline.target import (
     with_utility,
 )
 from rulegen.model import Program
-from rulegen.tables import Cells, ReadOptions, Table, matching, read_cells, read_outcomes, read_table
-from rulegen.tables.spellings import Spellings
+from rulegen.tables import (
+    Cells,
+    ColumnFacts,
+    ReadOptions,
+    Table,
+    matching,
+    read_cells,
+    read_outcomes,
+    read_table,
+)
 from rulegen.text import counted
 
 
@@ -36,7 +45,7 @@ class TrainingData:
     problem: Problem
     options: Options
     costs: Array
-    spellings: Spellings
+    facts: Mapping[str, ColumnFacts]
     notes: tuple[str, ...]
     weight_unit: float | None = None  # None if the rows have no weights
     kept: FixedRules | None = None
@@ -72,8 +81,8 @@ def prepare(
 ) -> TrainingData:
     """`boost` multiplies the rows' weights, to undo the way in which they were sampled."""
     weighed = [cells.find(options.weights)] if isinstance(options.weights, str) else []
-    categorical, include = _columns(cells, options.categorical), _columns(cells, options.include)
-    ignore = _columns(cells, options.ignore).difference(weighed)
+    categorical, include = cells.find_all(options.categorical), cells.find_all(options.include)
+    ignore = cells.find_all(options.ignore).difference(weighed)
     if both := ignore & include:
         raise OptionError(f"{min(both)!r} is in both --ignore and --include.")
     if cells.find(target) in weighed:
@@ -89,14 +98,11 @@ def prepare(
     given = table.cells.series(weighed[0]).to_numpy() if weighed else _in_kept_rows(options.weights, table)
     if given is not None or boost is not None:
         data = _weighed(data, given, _in_kept_rows(boost, table))
-    useful, notes = screen(data.problem.features, include | categorical)
+    useful, notes = screen(
+        data.problem.features,
+        include | categorical | {name for name, each in table.facts.items() if each.numeric},
+    )
     return replace(data, problem=replace(data.problem, features=tuple(useful)), notes=(*data.notes, *notes))
-
-
-def _columns(cells: Cells, names: Collection[str]) -> set[str]:
-    """The columns as the table spells them. Commas part several names, unless a column is so called."""
-    lists = ([name] if matching(name, cells.columns) else name.split(",") for name in names)
-    return {cells.find(name) for each in lists for name in each}
 
 
 def _data(
@@ -110,25 +116,25 @@ def _data(
     if options.positive is not None:
         options = replace(options, positive=find_label(options.positive, labels, "--positive"))
     return TrainingData(
-        table.name, problem, options, cost_matrix(options.costs or {}, labels), table.spellings, table.notes
+        table.name, problem, options, cost_matrix(options.costs or {}, labels), table.facts, table.notes
     )
 
 
 def _keeping(data: TrainingData, program: Program, cells: Cells, reading: ReadOptions | None) -> TrainingData:
-    """A column that the person's file declares takes its name, type and spellings from there."""
+    """A column that the user's file declares takes its name, type and spellings from there."""
     problem = data.problem
     decision = decision_to_keep(program, problem.target, problem.labels, data.options.max_rules)
     present = [each for name, each in program.inputs.items() if matching(name, cells.columns)]
     table, _ = read_outcomes(cells, program.only(decision.name), problem.target, reading, extra=present)
-    columns = {each.name: declared_feature(each, table.columns[each.name]) for each in present}
-    declared: Mapping[str, Feature] = {cells.find(name): each for name, each in columns.items()}
+    columns, readers = {each.name: table.columns[each.name] for each in present}, cell_readers(program)
+    declared = {cells.find(name): declared_feature(readers[name], each) for name, each in columns.items()}
     taken = {each.name for each in problem.features if each.name in program.types} - {*declared}
     notes = [f"Left out {name!r}: the kept file gives that name to something else." for name in sorted(taken)]
     features = tuple(declared.get(each.name, each) for each in problem.features if each.name not in taken)
     return replace(
         data,
         problem=replace(problem, features=features),
-        spellings={name: each for name, each in data.spellings.items() if name not in declared},
+        facts={name: each for name, each in data.facts.items() if name not in declared},
         notes=(*data.notes, *notes),
         kept=FixedRules(program, decision, columns),
     )

@@ -1,0 +1,36 @@
+"""A floor on accuracy, size and work. Switching off a constant in benchmarks/ablation.py falls through it.
+
+The margins are narrow on purpose. After a deliberate change, judge it on the benchmarks and set them anew.
+"""
+
+from unittest import mock
+
+import numpy as np
+import polars as pl
+
+import rulegen
+from rulegen.learners.cover import rule_search
+
+TARGETS = {
+    "credit": ["Status", "Home", "Job", "Marital", "Records"],
+    "penguins": ["species", "island", "sex"],
+}
+
+
+def held_out_figures(examples):
+    for name, targets in TARGETS.items():
+        table = pl.read_csv(examples / name / f"{name}.csv", null_values="NA")
+        for target in targets:
+            for fold in range(3):
+                held = np.arange(len(table)) % 3 == fold
+                rules = rulegen.learn(table.filter(~held), target, goal="accuracy")
+                scores = rules.evaluate(table.filter(held))
+                yield 100 * scores.accuracy, 100 * scores.balanced_accuracy, rules.summary.conditions
+
+
+def test_accuracy_size_and_work_on_the_example_tables(examples):
+    with mock.patch.object(rule_search, "grow", wraps=rule_search.grow) as grow:
+        accuracy, balanced, conditions = np.mean(list(held_out_figures(examples)), axis=0)
+    assert accuracy >= 81.1 and balanced >= 61.0
+    assert conditions <= 4.45
+    assert grow.call_count <= 850
