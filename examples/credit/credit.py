@@ -21,56 +21,63 @@ T = TypeVar("T")
 
 COLUMNS: list[str] = [
     "Seniority",
+    "Home",
     "Time",
     "Records",
     "Job",
     "Expenses",
     "Income",
     "Assets",
+    "Amount",
 ]
 LABELS = ["bad", "good"]
 
 
 def decide_status(
-    seniority: float,
+    home: str | None,
     time: float,
     records: str | None,
     job: str | None,
-    income: float,
     assets: float,
     expenses_per_income: float,
+    seniority_per_amount: float,
 ) -> tuple[str, str]:
     """The label and the name of the first rule that holds."""
-    if time <= 50.0 and income > 92.0 and seniority > 1.0:
+    if home == "owner" and expenses_per_income <= 0.34:
         return "good", "r1"
-    if seniority <= 9.0 and records == "yes":
+    if seniority_per_amount <= 0.0074 and records == "yes":
         return "bad", "r2"
-    if assets > 3500.0:
+    if time <= 27.0 and home not in {"rent", None}:
         return "good", "r3"
+    if assets > 7000.0:
+        return "good", "r4"
     if job == "partime":
-        return "bad", "r4"
-    if expenses_per_income > 1.119 or isnan(expenses_per_income):
         return "bad", "r5"
+    if assets <= 3800.0 and (expenses_per_income > 1.119 or isnan(expenses_per_income)):
+        return "bad", "r6"
     return "good", "else"
 
 
 def _decide(row: Row) -> tuple[str, str]:
     seniority = _number(row, "Seniority")
+    home = _text(row, "Home")
     time = _number(row, "Time")
     records = _text(row, "Records")
     job = _text(row, "Job")
     expenses = _number(row, "Expenses")
     income = _number(row, "Income")
     assets = _number(row, "Assets")
+    amount = _number(row, "Amount")
     expenses_per_income = _divide(expenses, income)
+    seniority_per_amount = _divide(seniority, amount)
     return decide_status(
-        seniority,
+        home,
         time,
         records,
         job,
-        income,
         assets,
         expenses_per_income,
+        seniority_per_amount,
     )
 
 
@@ -108,14 +115,18 @@ def _describe(decision: str, label: object, rule: str) -> dict[str, Any]:
 # Each rule as it is written, and its reason.
 RULES: dict[str, dict[str, tuple[str, str | None]]] = {
     "Status": {
-        "r1": ('if Time <= 50 and Income > 92 and Seniority > 1 then "good"', None),
-        "r2": ('if Seniority <= 9 and Records = "yes" then "bad"', None),
-        "r3": ('if Assets > 3500 then "good"', None),
-        "r4": ('if Job = "partime" then "bad"', None),
-        "r5": (
+        "r1": ('if Home = "owner" and expenses_per_income <= 0.34 then "good"', None),
+        "r2": (
+            'if seniority_per_amount <= 0.0074 and Records = "yes" then "bad"',
+            None,
+        ),
+        "r3": ('if Time <= 27 and Home != "rent" then "good"', None),
+        "r4": ('if Assets > 7000 then "good"', None),
+        "r5": ('if Job = "partime" then "bad"', None),
+        "r6": (
             (
-                "if expenses_per_income > 1.119 or expenses_per_income is missing "
-                'then "bad"'
+                "if Assets <= 3800 and (expenses_per_income > 1.119 or "
+                'expenses_per_income is missing) then "bad"'
             ),
             None,
         ),
@@ -126,12 +137,13 @@ RULES: dict[str, dict[str, tuple[str, str | None]]] = {
 # From each rule's counts, as (n + 1) / (N + labels).
 PROBABILITIES: dict[str, dict[str, dict[Any, float]]] = {
     "Status": {
-        "r1": {"bad": 0.12662090007627766, "good": 0.8733790999237223},
-        "r2": {"bad": 0.745, "good": 0.255},
-        "r3": {"bad": 0.1892123287671233, "good": 0.8107876712328768},
-        "r4": {"bad": 0.6513409961685823, "good": 0.3486590038314176},
-        "r5": {"bad": 0.6948356807511737, "good": 0.3051643192488263},
-        "else": {"bad": 0.23090745732255166, "good": 0.7690925426774483},
+        "r1": {"bad": 0.1076923076923077, "good": 0.8923076923076924},
+        "r2": {"bad": 0.7536945812807881, "good": 0.24630541871921183},
+        "r3": {"bad": 0.11345646437994723, "good": 0.8865435356200527},
+        "r4": {"bad": 0.1813953488372093, "good": 0.8186046511627907},
+        "r5": {"bad": 0.6688524590163935, "good": 0.33114754098360655},
+        "r6": {"bad": 0.7348066298342542, "good": 0.26519337016574585},
+        "else": {"bad": 0.2046783625730994, "good": 0.7953216374269005},
     },
 }
 
