@@ -12,7 +12,7 @@ _CLOCK = (
     r"\s*(?:(?<half>[AaPp])\.?[Mm]\.?)?"
 )
 _BEFORE_TIME = r"[Tt:]|,?\s+"
-TIME_AFTER_DATE = rf"(?:{_BEFORE_TIME}){_CLOCK}{_ZONE}"
+_TIME_AFTER_DATE = rf"(?:{_BEFORE_TIME}){_CLOCK}{_ZONE}"
 TIME_ALONE = rf"^\s*(?:{_CLOCK}{_ZONE}|[0-9]{{1,2}}\s*[AaPp]\.?[Mm]\.?\s*$)"
 # In a shape, n is one or two digits, Y is four, y is two, and M is a word; any mark may separate them.
 _PARTS = {"n": "[0-9]{1,2}", "Y": "[12][0-9]{3}", "y": "[0-9]{2}", "M": "[A-Za-z]{3,9}"}
@@ -36,12 +36,13 @@ _DATE = (
     rf"|(?:[0-9]+\. ?){{2}}[0-9]{{4}}|(?i:.*\b(?:{MONTHS}).*[0-9]))$"
 )
 
-# A month stands for its first day. Sep-15 is a month, as a spreadsheet shows it.
+# A month or a quarter stands for its first day. Sep-15 is a month, as a spreadsheet shows it.
 _ABBREVIATED = {
     r"^((?:19|20)[0-9]{2})[-/M](0[1-9]|1[0-2])$": "$1-$2-01",
     r"^(0[1-9]|1[0-2])[-/]((?:19|20)[0-9]{2})$": "$2-$1-01",
     r"^([12][0-9]{3})[- ]([A-Za-z]{3,9})$": "$1 $2 1",
     r"^([A-Za-z]{3,9})(?:[-/ .,]*([12][0-9]{3})|-([0-9]{2}))$": "1 $1 $2$3",
+    **{rf"^([12][0-9]{{3}})[- ]?Q{quarter}$": f"$1-{3 * quarter - 2}-1" for quarter in (1, 2, 3, 4)},
     r"^([0-9]{1,2})([A-Za-z]{3})([0-9]{2,4})$": "$1 $2 $3",  # SAS and Stata
 }
 
@@ -62,7 +63,7 @@ def parse_iso_dates(text: pl.Series, with_time: bool = False) -> pl.Series | Non
 
 def parse_dates(texts: pl.Series, order: str | None) -> dict[str, pl.Series]:
     """The texts as dates in the given order, or else in each usual order. What does not fit is null."""
-    days = texts.str.replace(TIME_AFTER_DATE, "")
+    days = texts.str.replace(_TIME_AFTER_DATE, "")
     for pattern, full_date in _ABBREVIATED.items():
         days = days.str.replace(pattern, full_date)
     fitting = days.set(~days.str.contains(_DATE), None)
@@ -90,7 +91,7 @@ def parse_dates(texts: pl.Series, order: str | None) -> dict[str, pl.Series]:
 
 def parse_datetimes(texts: pl.Series, order: str | None) -> dict[str, pl.Series]:
     """As `parse_dates`. A date alone is midnight."""
-    seconds = _seconds(texts).scatter((~texts.str.contains(TIME_AFTER_DATE)).arg_true(), 0)
+    seconds = _seconds(texts).scatter((~texts.str.contains(_TIME_AFTER_DATE)).arg_true(), 0)
     return {convention: _at(dates, seconds) for convention, dates in parse_dates(texts, order).items()}
 
 

@@ -7,6 +7,7 @@ import re
 from collections import Counter
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 
 from rulegen.errors import TableError
 from rulegen.read_options import ReadOptions
@@ -29,11 +30,15 @@ def read_head(name: str, start: bytes, options: ReadOptions) -> tuple[Layout, by
     lines, filled = [], 0
     for line in io.TextIOWrapper(io.BytesIO(body), "utf-8", newline=""):
         lines.append(line)
-        if (filled := filled + bool(line.strip(" \t\r\n,;|"))) >= SAMPLE_ROWS + first:
+        filled += bool(line.strip(" \t\r\n,;|")) and (filled > 0 or line[0] != "#")
+        if filled >= SAMPLE_ROWS + first:
             break
     declared = re.fullmatch(r'(?i)"?sep=([\t -~])"?\1*\r?\n?', lines[0] if lines else "")
-    separator = options.separator or (declared[1] if declared else _detect_separator(lines[first - 1 :]))
-    shown = ["", *lines[1:]] if declared else lines
+    # Of several comment lines on top, the last may be the header.
+    comments = 0 if options.header_row else next((at for at, line in enumerate(lines) if line[0] != "#"), 0)
+    hidden = 1 if declared else max(comments - 1, 0)
+    shown = [""] * hidden + lines[hidden:]
+    separator = options.separator or (declared[1] if declared else _detect_separator(shown[first - 1 :]))
     if is_aligned := separator == "space":
         shown, separator = list(map(collapse_spaces, shown)), " "
     reader = csv.reader(shown, delimiter=separator, skipinitialspace=separator != " ")
@@ -81,14 +86,17 @@ def collapse_spaces(line: str) -> str:
 
 
 def _detect_separator(lines: list[str]) -> str:
-    best = max(",;\t|", key=partial(_separator_score, lines))
-    if _separator_score(lines, best)[0]:
+    best, filled = (
+        max(",;\t|", key=partial(_separator_score, lines)),
+        [line for line in lines if line.strip()],
+    )
+    if len(filled) < 2 or (best in filled[0] and _separator_score(lines, best)[0]):
         return best
+    header, *rows = csv.reader(map(collapse_spaces, filled), delimiter=" ")
+    is_even = len(header) > 1 and {len(row) - len(header) for row in rows} in ({0}, {1})
     # A single column of names has spaces too, so it takes numbers or quotes to show that they separate cells.
-    collapsed = [collapse_spaces(line) for line in lines if line.strip()]
-    is_even = len(collapsed) > 1 and _separator_score(collapsed, " ")[0] >= len(collapsed) - 1
-    cells = collapsed[-1].split() if is_even and " " in collapsed[0] else []
-    return "space" if any(looks_numeric(cell) or cell[0] == '"' for cell in cells) else best
+    is_shown = '"' in "".join(filled) or any(map(looks_numeric, chain(*rows)))
+    return "space" if is_even and is_shown and best not in re.sub('"[^"]*"', "", filled[1]) else best
 
 
 def _separator_score(lines: list[str], separator: str) -> tuple[int, int]:

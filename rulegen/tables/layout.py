@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence, Set
 from itertools import chain, islice, pairwise
-from operator import gt, lt
 
 from rulegen.errors import TableError
 from rulegen.interpreter.cells import BLANK_MARKS
@@ -188,10 +187,17 @@ def _is_data(header: Row, body: list[Row], marks: Set[str]) -> bool:
 
 
 def _is_series(names: list[str]) -> bool:
-    """Whether numbers are such as name columns: years, positions, or a long sorted run."""
+    """Whether numbers are such as name columns: years, positions, even steps, or a run of days or hours."""
     if all(re.fullmatch(r"(19|20)\d\d", name) for name in names):
         return True
     if names in ([str(at) for at in range(first, first + max(len(names), 2))] for first in (0, 1)):
         return True
+    if all(re.fullmatch(r"\d+\.?\d*", name) for name in names) and any("." in name for name in names):
+        steps = [float(second) - float(first) for first, second in pairwise(names)]
+        return len(steps) >= 3 and all(abs(step - steps[0]) < abs(steps[0]) / 10 for step in steps)
     keys = [[int(part) for part in re.findall(r"\d{1,18}", name)] for name in names]
-    return len(keys) >= 4 and any(all(order(*pair) for pair in pairwise(keys)) for order in (lt, gt))
+    return (
+        len(keys) >= 4
+        and "." not in "".join(names)
+        and all(first < second for first, second in pairwise(keys))
+    )

@@ -5,7 +5,7 @@ import polars as pl
 from rulegen.interpreter.cells import BOOLEAN_WORDS
 from rulegen.limits import MAX_INTEGER
 from rulegen.model import Type
-from rulegen.tables.dates import MONTHS, TIME_AFTER_DATE, TIME_ALONE, WEEKDAYS, parse_iso_dates, parse_times
+from rulegen.tables.dates import MONTHS, TIME_ALONE, WEEKDAYS, parse_iso_dates, parse_times
 from rulegen.tables.numbers import DAY_OR_TIME, UNIT
 from rulegen.tables.parsing import ColumnParser, distinct_cells, parsable, to_floats
 from rulegen.tables.raw import Cells
@@ -55,7 +55,7 @@ def infer_column(parser: ColumnParser, cells: Cells, name: str, as_labels: bool 
 
 def _temporal_type(texts: pl.Series) -> Type:
     """The type to try. With a cell such as 24:00 or 45:10, the times are no times of day."""
-    timed = texts.filter(texts.str.contains(TIME_AFTER_DATE) | texts.str.contains(TIME_ALONE))
+    timed = texts.filter(texts.str.contains(f"[0-9]:[0-9]|{TIME_ALONE}"))
     if not len(timed) or parse_times(timed.str.strip_chars()).has_nulls():
         return Type.DATE
     return Type.TIME if timed.str.contains(TIME_ALONE).all() else Type.DATETIME

@@ -15,7 +15,7 @@ from rulegen.read_options import ReadOptions
 from rulegen.tables.dates import dates_if_midnight
 from rulegen.tables.layout import SAMPLE_ROWS, column_names, find_layout, refuse_totals, without_footnotes
 from rulegen.tables.raw import Cells, narrowed
-from rulegen.tables.xlsx_markup import SheetMarkup, read_markup
+from rulegen.tables.workbook_markup import SheetMarkup, read_markup, refuse_stray_ods_cell
 from rulegen.text import did_you_mean, quoted
 
 # fastexcel would warn of every empty column on standard error.
@@ -32,9 +32,12 @@ def read_workbook(name: str, content: bytes, options: ReadOptions) -> Cells:
 
 
 def _read(name: str, content: bytes, options: ReadOptions) -> Cells:
+    refuse_stray_ods_cell(name, content)
     book = fastexcel.read_excel(content)
     sheet, found = _choose_sheet(name, content, book, options.sheet)
     markup, left, grid = found or SheetMarkup(), sheet.selected_columns[0].absolute_index, sheet.to_polars()
+    has_text = grid.select(pl.all().str.contains(r"\S").any()).row(0)
+    grid = grid[:, : max((at for at, each in enumerate(has_text, 1) if each), default=1)]
     shown = pl.DataFrame(
         [_unmerged(text, 1, markup.merged.get(at, [])) for at, text in enumerate(grid, left)]
     )

@@ -194,6 +194,15 @@ def test_a_stray_cell_far_away_is_refused_at_once(write, place, workbook):
         read_cells(path)
 
 
+def test_a_stray_cell_in_an_open_document_sheet(write):
+    cell = '<table:table-cell office:value-type="string"/>'
+    gap = '<table:table-row table:number-rows-repeated="999999"/>'
+    sheet = f'<table:table table:name="a">{gap}<table:table-row>{cell * 9}</table:table-row></table:table>'
+    content = f"<office:document-content>{sheet}</office:document-content>"
+    with pytest.raises(TableError, match="row 1000000 and column 9"):
+        read_cells(write("t.ods", zipped({"content.xml": content})))
+
+
 def test_a_sheet_may_start_far_down_and_end_in_notes(write, workbook):
     rows = [["Loans"], *[[]] * 119, ["x", "k"], [1, "a"], [2, "b"], [], ["Source: our ledger"], [], [" "]]
     result = RULES.run(write("t.xlsx", workbook(rows)))

@@ -100,6 +100,7 @@ FORMS = {
     "orange.tab": saved("\t").replace("\n", "\nd\tt\tc\tc\tTrue False\td\tdiscrete\n\t\t\t\t\t\tclass\n", 1),
     "notes.csv": f"Exported on Monday, by Ann\n{CLEAN}Total amount: 1,236,788.75\n",
     "footnotes.csv": f"{CLEAN},,,,,,\nOur ledger,,,,,,\nAll rights reserved,,,,,,\n",
+    "comments.csv": "# A note, of many\n" * 120 + CLEAN,
     "far-down.csv": "\n" * 120 + CLEAN,
     "one.csv.xz": lzma.compress(CLEAN.encode()),
     "upper-case-names.csv": LINES[0].upper() + "".join(LINES[1:]),

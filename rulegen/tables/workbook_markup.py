@@ -94,16 +94,36 @@ def _column_index(letters: str) -> int:
 
 
 def _refuse_stray_cell(name: str, text: str) -> None:
-    """fastexcel allocates the whole rectangle around the cells, and aborts the process if it cannot."""
     cells = _cells(text, r"[^>]*[^/]>")
     if not cells.height:
         return
     right = max(cells["letters"].unique(), key=_column_index)
     bottom, last = cells.select("row", "letters").sort("row").row(-1)
-    width = _column_index(right) + 1
-    if width * bottom > max(MAX_EMPTY_SHEET_CELLS, 200 * cells.height):
-        rightmost = f"{right}{cells.filter(letters=right)['row'][-1]}"
-        places = " and ".join(dict.fromkeys([f"{last}{bottom}", rightmost]))
+    rightmost = f"{right}{cells.filter(letters=right)['row'][-1]}"
+    places = " and ".join(dict.fromkeys([f"{last}{bottom}", rightmost]))
+    _refuse_sparse(name, (_column_index(right) + 1) * bottom, cells.height, places)
+
+
+def refuse_stray_ods_cell(name: str, content: bytes) -> None:
+    """This comes before the workbook is opened, since fastexcel then loads all the sheets of an .ods file."""
+    try:
+        text = zipfile.ZipFile(io.BytesIO(content)).read("content.xml")
+    except (zipfile.BadZipFile, KeyError):
+        return
+    for sheet in text.split(b"<table:table ")[1:]:
+        row = column = bottom = right = filled = 0
+        for kind, attributes in re.findall(rb"<table:(?:covered-)?table-(row|cell)\b(?!-)([^>]*)>", sheet):
+            repeated = re.search(rb'-repeated="(\d{1,9})"', attributes)
+            times = int(repeated[1]) if repeated else 1
+            row, column = (row + times, 0) if kind == b"row" else (row, column + times)
+            if b"value-type" in attributes:
+                bottom, right, filled = row, max(right, column), filled + 1
+        _refuse_sparse(name, bottom * right, filled, f"row {bottom} and column {right}")
+
+
+def _refuse_sparse(name: str, area: int, filled: int, places: str) -> None:
+    """fastexcel allocates the whole rectangle around the cells, and aborts the process if it cannot."""
+    if area > max(MAX_EMPTY_SHEET_CELLS, 200 * filled):
         raise TableError(
             f"{name}: the sheet is almost empty, but has cells as far out as {places}. "
             "Delete the stray cells outside the table."
