@@ -50,13 +50,11 @@ class ReadOptions:
     header: bool = option(True, "The file has no column names. They become x0, x1 and so on.")
     header_row: int | None = option(None, "The row with the column names.", "N", least=0)
     skip_row: tuple[int, ...] = option((), "A row to leave out. May be repeated.", "N", least=1)
-    missing: tuple[str, ...] | ByColumn = option(  # noqa: RUF009
+    missing: tuple[str, ...] | ByColumn = option(
         (), "Text that marks a missing value. May be repeated.", "[COL=]TEXT"
     )
     numeric: tuple[str, ...] = option((), "A column of amounts that look like codes, such as 0013.", "COL")
-    ordered: tuple[()] | ByColumn = option(  # noqa: RUF009
-        (), "A column's categories, from lowest to highest.", "COL=A,B,C"
-    )
+    ordered: tuple[()] | ByColumn = option((), "A column's categories, from lowest to highest.", "COL=A,B,C")
     decimal: str | None = option(None, "The decimal mark, if ambiguous.", choices=("point", "comma"))
     dates: str | None = option(None, "The order within dates, if ambiguous.", choices=("dmy", "mdy", "ymd"))
     exact_text: bool = option(False, "Keep values apart that differ only in letter case or outer spaces.")

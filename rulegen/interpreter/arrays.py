@@ -1,13 +1,16 @@
-"""The arrays of the column interpreter: booleans, dates (in days) and times (in seconds) are numbers too."""
+"""The arrays of the column interpreter, and the codes that stand for text in them."""
 
 from collections.abc import Mapping
-from datetime import date, datetime, time, timedelta
 from typing import Any
 
 import polars as pl
 from numpy.typing import NDArray
 
-from rulegen.interpreter.operations import SECONDS_A_DAY
+from rulegen.interpreter.numbering import FIRST_DAY as FIRST_DAY  # TRANSITION
+from rulegen.interpreter.numbering import LAST_DAY as LAST_DAY  # TRANSITION
+from rulegen.interpreter.numbering import as_date as as_date  # TRANSITION
+from rulegen.interpreter.numbering import as_number as as_number  # TRANSITION
+from rulegen.interpreter.numbering import from_number as from_number  # TRANSITION
 from rulegen.model import Program, Reference, Type, Value, values_in
 
 Array = NDArray[Any]
@@ -15,33 +18,6 @@ Column = pl.Series | Array
 Codes = Mapping[Value, int]
 
 BLANK, UNNAMED = 0, 1  # the codes of missing text, and of all text that the rules do not name
-_EPOCH = datetime(1970, 1, 1)
-FIRST_DAY, LAST_DAY = ((day - _EPOCH.date()).days for day in (date.min, date.max))
-
-
-def as_number(value: Value) -> float:
-    if isinstance(value, time):
-        return value.hour * 3600 + value.minute * 60 + value.second
-    if isinstance(value, datetime):
-        return (value - _EPOCH).total_seconds()
-    return (value - _EPOCH.date()).days if isinstance(value, date) else float(value)
-
-
-def as_date(days: float) -> date:
-    """The day that `as_number` numbers so, or the nearest that there is."""
-    return _EPOCH.date() + timedelta(min(max(round(days), FIRST_DAY), LAST_DAY))
-
-
-def from_number(kind: Type, number: float) -> Value:
-    """The value of a type other than text that `as_number` numbers so, or the nearest that there is."""
-    if kind is Type.DATE:
-        return as_date(number)
-    if kind in (Type.DATETIME, Type.TIME):
-        first, last = (0, 0) if kind is Type.TIME else (FIRST_DAY, LAST_DAY)
-        seconds = min(max(round(number), first * SECONDS_A_DAY), (last + 1) * SECONDS_A_DAY - 1)
-        moment = _EPOCH + timedelta(seconds=seconds)
-        return moment.time() if kind is Type.TIME else moment
-    return bool(number) if kind is Type.BOOLEAN else float(number)
 
 
 def text_codes(program: Program) -> dict[str, dict[Value, int]]:
@@ -64,9 +40,3 @@ def _text_codes(program: Program) -> dict[str, dict[Value, int]]:
         name: {value: code for code, value in enumerate(values, UNNAMED + 1)}
         for name, values in (named | labelled).items()
     }
-
-
-def __getattr__(name: str) -> Any:  # TRANSITION
-    if name != "bind_column":
-        raise AttributeError(name)
-    return __import__("rulegen.interpreter.binding", fromlist=[name]).bind_column

@@ -76,7 +76,7 @@ class Evaluation:
         if self.decision.policy is Policy.FIRST:  # a list gets from a rule to its label in one look-up
             labels, choose = labels.take(self.plan.label_places[self.decision.name]), Block.branches
         with np.errstate(all="ignore"):
-            for block in self._blocks(self.decision):
+            for block in self.blocks():
                 labels.take(choose(block, self.decision), out=result[block.rows], mode="clip")
         return result
 
@@ -159,14 +159,16 @@ class Evaluation:
     ) -> Array:
         result: Array = np.empty((self.height, *width), dtype)
         with np.errstate(all="ignore"):
-            for block in self._blocks(of or self.decision):
+            for block in self.blocks(of):
                 result[block.rows] = read(block)
         return result
 
-    def _blocks(self, decision: Decision) -> Iterator[Block]:
+    def blocks(self, decision: Decision | None = None) -> Iterator[Block]:
         """Blocks that hold all that comes before a decision. File order keeps a long chain from recursing."""
         size = BLOCK_ROWS // 2 if self.program.terms else BLOCK_ROWS  # memberships need the cache too
-        earlier = list(takewhile(lambda each: each is not decision, self.program.statements))
+        earlier = list(
+            takewhile(lambda each: each is not (decision or self.decision), self.program.statements)
+        )
         for start in range(0, max(self.height, 1), size):
             rows = slice(start, min(start + size, self.height))
             block = Block(self.plan, self.arrays, rows, rows.stop - start)

@@ -6,10 +6,9 @@ from datetime import date, datetime, timedelta
 from typing import Any
 
 from rulegen.interpreter.cells import fold
+from rulegen.interpreter.numbering import SECONDS_A_DAY as SECONDS_A_DAY  # TRANSITION
 from rulegen.model import OPERATIONS, Function, TextMatch
 from rulegen.model.functions import JUST_UNDER_HALF
-
-SECONDS_A_DAY = 86_400
 
 
 def arithmetic(op: str, left: Any, right: Any) -> Any:

@@ -3,6 +3,7 @@
 import sys
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
@@ -36,11 +37,14 @@ class _Callbacks:
 
 @cache
 def _parser() -> Lark:
+    # Building the tables takes longer than most commands. They are a pickle, so they stay with the code.
+    folder = Path(__file__).with_name("__pycache__")
+    with suppress(OSError):
+        folder.mkdir(exist_ok=True)
     return Lark(
         files("rulegen.grammar").joinpath("rules.lark").read_text("utf-8"),
         parser="lalr",
-        # Building the tables takes longer than most commands. They are a pickle, so they stay with the code.
-        cache=str(Path(__file__).with_name("__pycache__") / "parser.lark"),
+        cache=str(folder / "parser.lark"),
         transformer=_Callbacks(),
         lexer_callbacks={"COMMENT": lambda token: _current.builder.source.comments.append(token)},
     )
