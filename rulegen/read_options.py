@@ -2,7 +2,6 @@
 
 import csv
 import io
-import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -11,13 +10,19 @@ from rulegen.errors import OptionError
 from rulegen.options import check_options, option
 
 ByColumn = Mapping[str, tuple[str, ...]]
-_SEPARATORS = {"tab": "\t", r"\t": "\t", "comma": ",", "semicolon": ";"}
 
 
 def _texts(values: Any) -> tuple[str, ...]:
     return tuple(
         map(str, values if isinstance(values, Iterable) and not isinstance(values, str) else [values])
     )
+
+
+def _separator(given: Any) -> str:
+    separator = "\t" if given in ("tab", r"\t") else str(given)
+    if separator != "space" and (len(separator.encode()) != 1 or separator in '"\r\n'):
+        raise OptionError(f"A separator is one ASCII character, such as ';', or tab or space, not {given!r}.")
+    return separator
 
 
 def _missing(given: Any) -> tuple[str, ...] | ByColumn:
@@ -46,32 +51,28 @@ class ReadOptions:
 
     sheet: str | None = option(None, "The workbook's sheet that holds the table.", "NAME")
     encoding: str = option("utf-8", "The text encoding, such as cp1252, if it is not UTF-8.", "NAME")
-    separator: str | None = option(None, "The field separator, such as ';', tab or space.", "CHAR")
+    separator: str | None = option(
+        None, "The field separator, such as ';', tab or space.", "CHAR", convert=_separator
+    )
     header: bool = option(True, "The file has no column names. They become x0, x1 and so on.")
     header_row: int | None = option(None, "The row with the column names.", "N", least=0)
     skip_row: tuple[int, ...] = option((), "A row to leave out. May be repeated.", "N", least=1)
     missing: tuple[str, ...] | ByColumn = option(
-        (), "Text that marks a missing value. May be repeated.", "[COL=]TEXT"
+        (), "Text that marks a missing value. May be repeated.", "[COL=]TEXT", convert=_missing
     )
     numeric: tuple[str, ...] = option((), "A column of amounts that look like codes, such as 0013.", "COL")
-    ordered: tuple[()] | ByColumn = option((), "A column's categories, from lowest to highest.", "COL=A,B,C")
+    ordered: tuple[()] | ByColumn = option(
+        (), "A column's categories, from lowest to highest.", "COL=A,B,C", convert=_orders
+    )
     decimal: str | None = option(None, "The decimal mark, if ambiguous.", choices=("point", "comma"))
     dates: str | None = option(None, "The order within dates, if ambiguous.", choices=("dmy", "mdy", "ymd"))
     exact_text: bool = option(False, "Keep values apart that differ only in letter case or outer spaces.")
 
     def __post_init__(self) -> None:
-        missing, ordered = () if self.missing is None else self.missing, self.ordered or ()
         check_options(self)
-        object.__setattr__(self, "missing", _missing(missing))
-        object.__setattr__(self, "ordered", _orders(ordered))
         if self.header_row and not self.header:
             raise OptionError("Give --header-row or --no-header, not both.")
         object.__setattr__(self, "header", self.header and self.header_row != 0)
-        object.__setattr__(
-            self, "separator", separator := _SEPARATORS.get(str(self.separator), self.separator)
-        )
-        if separator not in (None, "space") and not re.fullmatch(r'[^"\r\n\x80-\U0010ffff]', str(separator)):
-            raise OptionError(f"A separator is one ASCII character, such as ';', not {self.separator!r}.")
         try:
             io.TextIOWrapper(io.BytesIO(), self.encoding)
         except LookupError:

@@ -8,7 +8,6 @@ from rulegen.tables.facts import ColumnFacts, with_facts
 from rulegen.tables.inputs import Outcomes, read_inputs, read_outcomes
 from rulegen.tables.raw import Cells, LazyColumns, matching
 from rulegen.tables.sources import read_cells
-from rulegen.tables.spellings import with_spellings
 from rulegen.tables.table import Table
 from rulegen.tables.training import read_table
 
@@ -25,5 +24,4 @@ __all__ = [
     "read_outcomes",
     "read_table",
     "with_facts",
-    "with_spellings",
 ]

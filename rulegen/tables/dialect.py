@@ -5,9 +5,10 @@ import csv
 import io
 import re
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
-from itertools import chain
+from itertools import chain, takewhile
 
 from rulegen.errors import TableError
 from rulegen.read_options import ReadOptions
@@ -15,28 +16,18 @@ from rulegen.tables.layout import SAMPLE_ROWS, Row, column_names, find_layout
 from rulegen.tables.numbers import looks_numeric
 from rulegen.tables.raw import Layout
 
+_COMMENT = re.compile(r"#[#\s]")
+
 
 def read_head(name: str, start: bytes, options: ReadOptions) -> tuple[Layout, bytes]:
     """Detect the layout from the file's first bytes. Also return the bytes after the header."""
     body, first = start.removeprefix(codecs.BOM_UTF8), options.header_row or 1
-    if (
-        b"\0" in (head := body[:4096])
-        and re.search(b"[\1-\10]", head)
-        and not re.match(b"\xff\xfe|\xfe\xff", head)
-    ):
-        raise TableError(
-            f"{name} is a binary file, in no format that rulegen reads. Save it as CSV or Parquet."
-        )
-    lines, filled = [], 0
-    for line in io.TextIOWrapper(io.BytesIO(body), "utf-8", newline=""):
-        lines.append(line)
-        filled += bool(line.strip(" \t\r\n,;|")) and (filled > 0 or line[0] != "#")
-        if filled >= SAMPLE_ROWS + first:
-            break
+    if _is_binary(body[:4096]):
+        raise TableError(f"{name} is a binary file in a format that is not read. Save it as CSV or Parquet.")
+    lines = _first_lines(body, SAMPLE_ROWS + first)
     declared = re.fullmatch(r'(?i)"?sep=([\t -~])"?\1*\r?\n?', lines[0] if lines else "")
-    # Of several comment lines on top, the last may be the header.
-    comments = 0 if options.header_row else next((at for at, line in enumerate(lines) if line[0] != "#"), 0)
-    hidden = 1 if declared else max(comments - 1, 0)
+    comments = 0 if options.header_row else len(list(takewhile(_COMMENT.match, lines)))
+    hidden = 1 if declared else max(comments - 1, 0)  # the last comment may be the header
     shown = [""] * hidden + lines[hidden:]
     separator = options.separator or (declared[1] if declared else _detect_separator(shown[first - 1 :]))
     if is_aligned := separator == "space":
@@ -47,35 +38,51 @@ def read_head(name: str, start: bytes, options: ReadOptions) -> tuple[Layout, by
         sample[number] = row
         ends.append(reader.line_num)
     layout = find_layout(name, sample, options, separator)
-
-    def as_typed(number: int) -> Row:
-        return next(csv.reader(shown[ends[number - 1] : ends[number]], delimiter=separator), [])
-
+    header_start, data_start = ends[max(layout.header_row - 1, 0)], ends[layout.first_row - 1]
     rows = [row for number, row in sample.items() if number >= layout.first_row and row]
-    header = as_typed(layout.header_row) if layout.header_row else layout.header
+
+    header = (
+        next(csv.reader(shown[header_start:], delimiter=separator)) if layout.header_row else layout.header
+    )
     if any(re.match(' +"', cell) for cell in header):
         header = [f" {cell}" if at else cell for at, cell in enumerate(layout.header)]
     if is_aligned and {len(row) for row in rows} == {len(header) + 1}:  # R gives its row names no heading
         header = ["", *header]
-    cells = [
-        cell for number in range(layout.first_row, len(ends))[:10] for cell in as_typed(number)[1:] if cell
-    ]
-    is_padded = any(each != each.strip() for each in header) or (
-        bool(cells) and all(c[0] == " " for c in cells)
-    )
-    layout = replace(
-        layout, header=tuple(header), has_bom=len(body) < len(start), is_padded=is_padded or is_aligned
-    )
-    if quoted := set(re.findall(r'"([^"]+)"', "".join(lines[ends[layout.first_row - 1] :]))):
-        names = column_names(name, layout)
-        unquoted = {
-            each
-            for row in rows
-            for each, cell in zip(names, row, strict=False)
-            if cell not in quoted and cell != "NA"
-        }
-        layout = replace(layout, quoted_columns=frozenset(names) - unquoted)
-    return layout, body[len("".join(lines[: ends[layout.first_row - 1]]).encode()) :]
+    is_padded = is_aligned or _is_padded(header, csv.reader(shown[data_start:][:10], delimiter=separator))
+    layout = replace(layout, header=tuple(header), has_bom=len(body) < len(start), is_padded=is_padded)
+    quoted = _quoted_columns(column_names(name, layout), rows, "".join(lines[data_start:]))
+    return replace(layout, quoted_columns=quoted), body[len("".join(lines[:data_start]).encode()) :]
+
+
+def _is_binary(start: bytes) -> bool:
+    """UTF-16 has zero bytes too, and is left to the message about encodings."""
+    is_utf16 = start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    return b"\0" in start and re.search(b"[\x01-\x08]", start) is not None and not is_utf16
+
+
+def _first_lines(body: bytes, count: int) -> list[str]:
+    """Enough lines to have this many that are neither empty nor comments on top."""
+    lines, filled = [], 0
+    for line in io.TextIOWrapper(io.BytesIO(body), "utf-8", newline=""):
+        lines.append(line)
+        filled += bool(line.strip(" \t\r\n,;|")) and (filled > 0 or not _COMMENT.match(line))
+        if filled >= count:
+            break
+    return lines
+
+
+def _is_padded(header: Row, rows: Iterable[Row]) -> bool:
+    """Whether a name has outer spaces, or a space follows every separator."""
+    starts = {cell[0] for row in rows for cell in row[1:] if cell}
+    return starts == {" "} or any(name != name.strip() for name in header)
+
+
+def _quoted_columns(names: list[str], rows: list[list[str]], text: str) -> set[str]:
+    """The columns in which every cell but NA is in quotes."""
+    if not (quoted := set(re.findall(r'"([^"]+)"', text))):
+        return set()
+    cells = (pair for row in rows for pair in zip(names, row, strict=False))
+    return {*names} - {name for name, cell in cells if cell not in quoted and cell != "NA"}
 
 
 def collapse_spaces(line: str) -> str:
@@ -86,10 +93,8 @@ def collapse_spaces(line: str) -> str:
 
 
 def _detect_separator(lines: list[str]) -> str:
-    best, filled = (
-        max(",;\t|", key=partial(_separator_score, lines)),
-        [line for line in lines if line.strip()],
-    )
+    best = max(",;\t|", key=partial(_separator_score, lines))
+    filled = [line for line in lines if line.strip()]
     if len(filled) < 2 or (best in filled[0] and _separator_score(lines, best)[0]):
         return best
     header, *rows = csv.reader(map(collapse_spaces, filled), delimiter=" ")

@@ -25,8 +25,9 @@ def with_facts(declared: Input, facts: ColumnFacts) -> Input:
         mark = text if is_text else _as_mark(text, declared.type)
         if text and (is_text or text.lower() not in BLANK_MARKS):
             marks.setdefault(spelling_key(mark) if isinstance(mark, str) and not facts.exact else mark, mark)
-    if facts.order and is_text:
-        declared = replace(declared, type=Type.TEXT, known=facts.order, ordered=True)
+    if is_text and len(set(facts.order) - set(facts.missing)) > 1:
+        known = tuple(each for each in facts.order if each not in facts.missing)
+        declared = replace(declared, type=Type.TEXT, known=known, ordered=True)
     percent = facts.percent and declared.type is Type.NUMBER
     return replace(declared, missing=tuple(marks.values()), percent=percent, exact=facts.exact and is_text)
 

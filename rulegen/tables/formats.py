@@ -40,7 +40,7 @@ def read_arrow(name: str, content: bytes) -> Iterator[Cells]:
 
 
 def read_arff(name: str, stream: IO[bytes], options: ReadOptions) -> Iterator[Cells]:
-    import arff  # type: ignore
+    import arff
 
     # liac-arff refuses dates, and would cut the fractions that Weka allows in an integer attribute.
     text = re.sub(

@@ -10,7 +10,6 @@ from rulegen.interpreter.cells import BLANK_MARKS
 from rulegen.read_options import ReadOptions
 from rulegen.tables.numbers import detect_decimal_mark, looks_numeric
 from rulegen.tables.raw import Cells, Layout, missing_hint
-from rulegen.text import counted
 
 # The layout is judged from this many rows.
 SAMPLE_ROWS = 100
@@ -35,8 +34,8 @@ def find_layout(name: str, sample: Rows, options: ReadOptions, separator: str = 
         raise TableError(f"{name}, row {header_row} is empty, so it cannot be the --header-row.")
     header = rows[header_row] if header_row else [f"x{at}" for at in range(len(rows[min(rows)]))]
     first_row, notes = header_row + 1 if header_row else min(rows), []
-    if not options.header_row and (titles := sum(number < header_row for number in rows)):
-        notes.append(f"Took row {header_row} as the header, and left out {counted(titles, 'row')} above it.")
+    if not options.header_row and min(rows) < header_row:
+        notes.append(f"Took row {header_row} as the header, and left out the rows above it.")
     if header_row and _is_orange_header(name, rows.get(first_row, ()), rows.get(first_row + 1, ())):
         notes.append(f"Left out rows {first_row} and {first_row + 1}, which hold Orange's types and roles.")
         first_row += 2

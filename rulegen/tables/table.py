@@ -8,12 +8,11 @@ from rulegen.interpreter.arrays import Array, Column
 from rulegen.tables.categories import EncodedText
 from rulegen.tables.facts import ColumnFacts
 from rulegen.tables.raw import Cells
-from rulegen.tables.spellings import Spellings
 
 
 @dataclass(frozen=True)
 class Table:
-    """Only `read_table` gives `target`, `spellings`, `coded` and `facts`. Its columns are polars series."""
+    """Only `read_table` gives `target`, `coded` and `facts`. Its columns are polars series."""
 
     name: str
     columns: Mapping[str, Column]
@@ -21,7 +20,6 @@ class Table:
     notes: tuple[str, ...] = ()
     kept_rows: Array | None = None  # a mask of the source's rows, if some were left out
     target: str | None = None
-    spellings: Spellings = field(default_factory=dict)
     coded: Mapping[str, EncodedText] = field(default_factory=dict)  # every column of text
     facts: Mapping[str, ColumnFacts] = field(default_factory=dict)  # every column
 

@@ -17,7 +17,7 @@ from rulegen.tables.parallel import map_columns
 from rulegen.tables.parsing import ColumnParser
 from rulegen.tables.raw import Cells, describe_values, is_text, missing_hint
 from rulegen.tables.sources import read_cells
-from rulegen.tables.spellings import Spellings, known_as
+from rulegen.tables.spellings import known_as
 from rulegen.tables.table import Table
 from rulegen.tables.type_inference import infer_column
 from rulegen.text import counted, quoted, shell_quoted
@@ -69,7 +69,7 @@ def read_table(
         if name == target:
             return labels
         if name in orders:
-            return _without_bare_na(cells, name, parser.text(cells, name), parser)
+            return _as_text(cells, name, parser)
         if name in categories:
             return _category(cells, name, parser)
         if name in numbers:
@@ -84,17 +84,17 @@ def read_table(
     found = zip(names, map_columns(read, names, 0 if cells.is_typed else cells.height), strict=True)
     columns = {name: column for name, column in found if column is not None}
     orders = {name: order for name, column in columns.items() if (order := _order_of(column))} | orders
-    coded, spellings = _merge_spellings(columns, cells, parser)
+    coded = _merge_spellings(columns, cells, parser)
     for name in orders.keys() & coded.keys():
         coded[name], parser.facts[name].order = _in_order(cells, name, coded[name], orders[name])
-    if target in coded and cells.layout and "NA" in coded[target].levels:
-        hint = f"--missing {shell_quoted(f'{target}=NA')}"
-        parser.note(f"Took 'NA' in {target!r} for a label. If it marks a row with no outcome, give {hint}.")
     facts = {name: parser.facts[name] for name in columns}
     for name in (name for name in columns if facts[name].percent):
         parser.note(f"Read column {name!r} in per cent: 12% is 12.")
+    if target in coded and cells.layout and "NA" in coded[target].levels:
+        hint = f"--missing {shell_quoted(f'{target}=NA')}"
+        parser.note(f"Took 'NA' in {target!r} for a label. If it marks a row with no outcome, give {hint}.")
     notes, kept_rows = parser.notes(cells), cells.among(whole)
-    return Table(cells.name, columns, cells.height, notes, kept_rows, target, spellings, coded, facts)
+    return Table(cells.name, columns, cells.height, notes, kept_rows, target, coded, facts)
 
 
 def read_target(
@@ -146,6 +146,12 @@ def _category(cells: Cells, name: str, parser: ColumnParser) -> pl.Series:
     return parser.text(cells, name)
 
 
+def _as_text(cells: Cells, name: str, parser: ColumnParser) -> pl.Series:
+    column = parser.stored(cells, name)
+    text = _as_integers(column).cast(pl.String) if column.dtype.is_float() else parser.text(cells, name)
+    return _without_bare_na(cells, name, text, parser)
+
+
 def _inferred(cells: Cells, name: str, parser: ColumnParser, as_labels: bool = False) -> pl.Series:
     return _without_bare_na(cells, name, _normalised(infer_column(parser, cells, name, as_labels)), parser)
 
@@ -171,14 +177,10 @@ def _in_order(
             f"{missing_hint(unlisted)}"
         )
     by_place = np.argsort([places[listed[level]] for level in text.levels])
-    levels, ranks = (
-        [text.levels[at] for at in by_place],
-        np.append(by_place.argsort(), -1).astype(text.codes.dtype),
-    )
+    ranks = np.append(by_place.argsort(), -1).astype(text.codes.dtype)
     spelled = {value: level for level, value in listed.items()}
-    return EncodedText(ranks[text.codes], tuple(levels)), tuple(
-        spelled.get(each, each) for each in order if each
-    )
+    order = tuple(spelled.get(each, each) for each in order if each)
+    return EncodedText(ranks[text.codes], tuple(text.levels[at] for at in by_place)), order
 
 
 def _normalised(column: pl.Series) -> pl.Series:
@@ -207,7 +209,7 @@ def _as_integers(column: pl.Series) -> pl.Series:
 
 def _merge_spellings(
     columns: dict[str, pl.Series], cells: Cells, parser: ColumnParser
-) -> tuple[dict[str, EncodedText], Spellings]:
+) -> dict[str, EncodedText]:
     """Encode the columns of text, and replace those in which spellings were merged."""
     texts = {name: column for name, column in columns.items() if is_text(column)}
     merge = not parser.options.exact_text
@@ -221,5 +223,4 @@ def _merge_spellings(
             parser.note(f"In column {name!r}, took {quoted(first)} for one value{more}.")
         if cells.layout and (typos := {each[:-1] for each in levels if each[-1] == "."}.intersection(levels)):
             parser.note(f"In column {name!r}, {min(typos)!r} also occurs with a full stop. Is that a typo?")
-    spellings = {name: merged for name, (_, merged, _) in found.items() if merged}
-    return {name: coded for name, (coded, _, _) in found.items()}, spellings
+    return {name: coded for name, (coded, _, _) in found.items()}

@@ -139,3 +139,18 @@ def test_the_marks_of_an_input_are_blanks_in_a_file(column):
 def test_what_reading_was_told_goes_into_the_input(column, cells, kind, options, line):
     declared = with_facts(Input("x", kind), read_table(column(*cells), ReadOptions(**options)).facts["x"])
     assert declared == rules(line, "x is missing").program.inputs["x"]
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "options"),
+    [
+        (["1"], ["9", "-999"], {"missing": {"x": "-999"}}),
+        (["AA"], ["Aa"], {"exact_text": True}),
+        (["5%"], ["95%"], {}),
+    ],
+)
+def test_a_learned_file_needs_no_option_to_give_its_answers(write, low, high, options):
+    rows = [*((cell, "low") for cell in low * 2), *((cell, "high") for cell in high)] * 20
+    path = write("t.csv", "x,y\n" + "".join(f"{cell},{label}\n" for cell, label in rows))
+    learned = rulegen.parse(str(rulegen.learn(path, "y", method="c45", **options)))
+    assert learned.predict(path).tolist() == [label for _, label in rows]

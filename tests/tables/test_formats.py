@@ -44,7 +44,6 @@ ARFF = """% Made up
 
 
 def test_arff_keeps_its_types_and_the_order_of_ranges(write):
-    pytest.importorskip("arff")
     path = write("t.arff", ARFF)
     assert columns(path) == {
         "x": [1.5, None],

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pytest
 
 import rulegen
-from rulegen.tables import read_inputs, read_table, training
+from rulegen.tables import ReadOptions, read_inputs, read_table, training
 
 LATE = datetime(2024, 1, 31, 23, 30, tzinfo=timezone(timedelta(hours=-8)))
 COLUMNS = {"n": [1.5, None], "t": ["12", None], "b": [True, None], "d": [date(2024, 1, 31), None]}
@@ -70,6 +70,11 @@ def test_an_order_comes_with_the_column(table, order):
     read = read_table(table)
     assert (read.facts["c"].order, read.coded["c"].codes.tolist()) == (tuple(order), [1, -1, 0])
     assert read_table(table, target="c").coded["c"].levels[-1] == order[-1]
+
+
+def test_numbers_may_be_given_an_order():
+    read = read_table({"c": np.array([1, np.nan, 3])}, ReadOptions(ordered={"c": [3, 2, 1]}))
+    assert (read.facts["c"].order, read.coded["c"].codes.tolist()) == (("3", "2", "1"), [1, -1, 0])
 
 
 def test_other_categories_have_no_order():

@@ -6,8 +6,7 @@ import pytest
 
 import rulegen
 from rulegen import OptionError, TableError
-from rulegen.exporters.python import compile_python
-from rulegen.tables import ReadOptions, read_outcomes, read_table, with_spellings
+from rulegen.tables import ReadOptions, read_outcomes, read_table
 
 MANY = [str(number) for number in range(100, 130)]
 
@@ -214,29 +213,21 @@ def test_a_categorical_target_of_fractions_is_text(read):
     assert table.coded["y"].levels == ("0.50", "1")
 
 
-def test_learned_rules_list_each_spelling_and_the_export_agrees(write):
-    rows = [("Fixed", "good"), ("fixed ", "Good"), ("fixed", "good"), ("other", "bad"), ("OTHER", "bad")] * 10
-    path = write("t.csv", "job,y\n" + "".join(f"{job},{label}\n" for job, label in rows))
-    export = compile_python(rulegen.learn(path, "y", method="id3").program)
-    assert [export.predict({"job": job}) for job, _ in rows] == [label.lower() for _, label in rows]
+def test_learned_rules_name_one_spelling(write):
+    path = write("t.csv", "n,job,y\n" + "1, chef, yes\n1, Chef, yes\n1, chef, Yes\n1, other, no\n" * 10)
+    rules = rulegen.learn(path, "y", method="id3")
+    assert rules.program.inputs["job"].known == ("chef", "other")
+    assert rules.predict(path).tolist() == ["yes", "yes", "yes", "no"] * 10
 
 
 def test_spellings_are_one_value_but_single_letters_are_not(read):
     text = "job,grade / Fixed,a / fixed,A / fixed ,a / fixed,A / other,a"
     table = read(text)
-    assert table.spellings == {"job": {"fixed": ("fixed", "Fixed", "fixed ")}}
+    assert "'fixed', 'Fixed' and 'fixed ' for one value" in table.notes[0]
     assert table.columns["job"].to_list() == ["fixed"] * 4 + ["other"]
     assert table.coded["job"].codes.tolist() == [0, 0, 0, 0, 1]
     assert table.coded["grade"].levels == ("A", "a")
     assert len(read(text, exact_text=True).coded["job"].levels) == 4
-
-
-def test_rules_list_each_spelling():
-    template = """input job: category {{{0}, "b"}}
-        decide y if job {1} or not (job {2}) then 1 if job in {{{0}, "b"}} then 2 else 0"""
-    plain = rulegen.parse(template.format('"aa"', '= "aa"', '!= "aa"'))
-    listed = rulegen.parse(template.format('"aa", "AA"', 'in {"aa", "AA"}', 'not in {"aa", "AA"}'))
-    assert with_spellings(plain.program, {"job": {"aa": ("aa", "AA")}}) == listed.program
 
 
 @pytest.mark.parametrize(
@@ -264,5 +255,5 @@ def test_outcomes_are_matched_to_the_labels(write, labels, cells, found, classes
 def test_a_long_table_is_typed_as_a_short_one(write):
     rows = "ab,true,NA,007,Jan 5 2024\n" + "AB,false,NA,1,NA\n" * 8 + "c,true,$5,2,NA\n"
     short, long = (read_table(write("t.csv", "a,b,c,d,e\n" + rows * times)) for times in (1, 10_000))
-    assert (long.notes, long.spellings) == (short.notes, short.spellings)
+    assert long.notes == short.notes
     assert all(long.columns[name].head(10).equals(column) for name, column in short.columns.items())
