@@ -73,6 +73,21 @@ def made_table(rows, numbers, values=8, classes=2):
     )
 
 
+def made_trips(rows=1_000_000):
+    """Short rows of small whole numbers and codes, like a table of flights. The class depends on both."""
+    chance = np.random.default_rng(0)
+    sizes = {"month": 12, "day": 31, "leaves": 2400, "arrives": 2400, "miles": 5000, "delay": 60}
+    levels = {"carrier": 16, "origin": 3, "destination": 100}
+    numbers = {name: chance.integers(size, size=rows) for name, size in sizes.items()}
+    codes = {name: chance.integers(size, size=rows) for name, size in levels.items()}
+    is_late = (numbers["delay"] > 45) | (numbers["delay"] > 20) & (codes["carrier"] < 3) & (
+        codes["origin"] == 0
+    )
+    texts = {name: name[:2].upper() + pl.Series(each).cast(pl.String) for name, each in codes.items()}
+    y = np.where(is_late ^ (chance.random(rows) < 0.05), "late", "on time")
+    return pl.DataFrame(numbers | texts | {"y": y})
+
+
 def iris():
     data = load_iris()
     return pl.DataFrame(data.data, [f"x{at}" for at in range(4)]).with_columns(
@@ -86,6 +101,7 @@ TABLES = {
     "classes": partial(made_table, 20_000, 10, classes=100),
     "category": partial(made_table, 200_000, 10, values=10_000),
     "million": partial(made_table, 1_000_000, 10),
+    "text": made_trips,
 }
 
 
@@ -211,7 +227,7 @@ def on_table(frame):
         "learn --folds 0", "CLI", command("learn", "table.csv", "--target=y", "--folds=0"), *HEAVY
     )
     peer = "polars.read_csv", partial(pl.read_csv, "table.csv")
-    yield Benchmark("read to learn", "API", partial(read_table, "table.csv", target="y"), *peer, 3 * is_large)
+    yield Benchmark("read to learn", "API", partial(read_table, "table.csv", target="y"), *peer, 2 * is_large)
 
     estimator = RuleClassifier().fit(matrix, y)
     for interface, ours, table, rules, theirs in [
@@ -247,7 +263,7 @@ def files_on(learned, row, is_large):
     copy = "import polars as pl; pl.read_csv('table.csv').write_csv('copy.csv')"
     peer = "polars reading and writing the file", process("-c", copy)
     yield Benchmark(
-        "run", "CLI", command("run", "table.rules", "table.csv", "-o", "out.csv"), *peer, 1.5 * is_large
+        "run", "CLI", command("run", "table.rules", "table.csv", "-o", "out.csv"), *peer, 1.3 * is_large
     )
     yield Benchmark("evaluate", "CLI", command("evaluate", "table.rules", "table.csv"), *peer)
     yield Benchmark("diff", "CLI", command("diff", "table.rules", "table.rules", "table.csv"), *peer)

@@ -1,20 +1,21 @@
 """Parse a block of well-formed delimited rows with polars, and only as much of it as is needed."""
 
 import codecs
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from functools import cache
 
 import numpy as np
 import polars as pl
 
+from rulegen.interpreter.arrays import Array
 from rulegen.limits import MAX_CELL_CHARACTERS
 from rulegen.read_options import ReadOptions
 from rulegen.tables.layout import column_names
 from rulegen.tables.raw import Cells, Layout, LazyColumns, matching
 
 _SAMPLE_BYTES, _LONG_BYTES = 1 << 16, 1 << 20
-_CACHED_BYTES = 1 << 17
+_WINDOW_BYTES = 1 << 17
 
 
 class BlockParser:
@@ -115,23 +116,29 @@ class BlockParser:
             return True
         if len(block) > MAX_CELL_CHARACTERS or (layout.is_padded and (has_quotes or layout.separator == " ")):
             return True
-        if has_quotes and _count(block, '"') % 2:
-            return True
         # It ends no line at a lone CR, and would silently drop the inner quotes of "a "b" c".
-        inside = rf'[^"\r\n\x{{{ord(layout.separator):x}}}]'
-        traps = [r"\r[^\n]|\r$"] * (b"\r" in block) + [f'{inside}"{inside}'] * has_quotes
-        return bool(traps) and pl.Series([block]).cast(pl.String).str.contains("|".join(traps)).any()
+        for codes in _windows(block) if has_quotes or b"\r" in block else ():
+            quote, cr, lf = (codes == ord(each) for each in '"\r\n')
+            inside = ~(quote | cr | lf | (codes == ord(layout.separator)))
+            if (cr[:-1] & ~lf[1:]).any() or (inside[:-2] & quote[1:-1] & inside[2:]).any():
+                return True
+        return block.endswith(b"\r") or (has_quotes and _count(block, '"') % 2 == 1)
 
 
 def _has_leading_zero(block: bytes, separator: str) -> bool:
-    """Whether a cell starts with a zero and another digit. NumPy takes half the time of a regex."""
-    for start in range(0, len(block), _CACHED_BYTES):
-        codes = np.frombuffer(block, np.uint8)[start : start + _CACHED_BYTES + 2]
+    """Whether a cell starts with a zero and another digit."""
+    for codes in _windows(block):
         after_edge = (codes[:-2] == ord(separator)) | (codes[:-2] == ord("\n")) | (codes[:-2] == ord('"'))
         if (after_edge & (codes[1:-1] == ord("0")) & (codes[2:] - ord("0") < 10)).any():
             return True
     return block[:1] == b"0" and block[1:2].isdigit()
 
 
+def _windows(block: bytes, overlap: int = 2) -> Iterator[Array]:
+    """The bytes in pieces that fit the processor's cache. NumPy scans these much faster than a regex."""
+    codes = np.frombuffer(block, np.uint8)
+    return (codes[start : start + _WINDOW_BYTES + overlap] for start in range(0, len(block), _WINDOW_BYTES))
+
+
 def _count(block: bytes, character: str) -> int:
-    return int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord(character)))
+    return sum(int(np.count_nonzero(codes == ord(character))) for codes in _windows(block, 0))

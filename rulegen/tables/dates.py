@@ -48,17 +48,16 @@ _ABBREVIATED = {
 
 
 def parse_iso_dates(text: pl.Series, with_time: bool = False) -> pl.Series | None:
-    """The fast path, for a column of nothing but nulls and ISO dates or timestamps."""
+    """The fast path, for a column of nothing but nulls and ISO dates, or ISO timestamps of one form."""
     if not all(part.str.contains(_ISO).all() for part in (text.head(10), text)):
         return None
-    dates = text.str.head(10).str.to_date("%Y-%m-%d", strict=False)
-    if dates.null_count() > text.null_count():
-        return None
-    if not with_time or not (text.str.len_bytes() > 10).any():
-        return dates
-    hour, minute, second = (text.str.slice(at, 2).cast(pl.Int64, strict=False) for at in (11, 14, 17))
-    seconds = hour * 3600 + minute * 60 + (second * (text.str.slice(16, 1) == ":")).fill_null(0)
-    return _at(dates, seconds.fill_null(0))
+    if with_time and (text.str.len_bytes() > 10).any():
+        first = str(text.drop_nulls()[0])
+        form = f"%Y-%m-%d{first[10:11]}%H:%M{':%S' if first[16:17] == ':' else ''}"
+        moments = text.str.head(19).str.to_datetime(form, time_unit="ms", strict=False, cache=False)
+    else:
+        moments = text.str.head(10).str.to_date("%Y-%m-%d", strict=False)
+    return moments if moments.null_count() == text.null_count() else None
 
 
 def parse_dates(texts: pl.Series, order: str | None) -> dict[str, pl.Series]:

@@ -49,7 +49,9 @@ def read_delimited(
     with ThreadPoolExecutor(2) as pool:  # polars starts on a block while the one before it is in use
         begun = ((*each, pool.submit(parser.parse, *each)) for each in chain([(body, is_last)], blocks))
         for (block, is_last, parsing), _ in pairwise(chain(begun, [(b"", True, None)])):
-            if layout.quoted_columns and b'"NA"' in block:  # then NA is a value too, as for Namibia
+            if layout.quoted_columns and re.search(
+                b'NA"(?<="NA")', block
+            ):  # then NA is a value too, as for Namibia
                 layout = replace(layout, quoted_columns=())
             cells = parsing.result() if parsing and not unfinished else None
             rows = range(first_row, first_row + (cells.height if cells else 0))
