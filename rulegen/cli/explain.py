@@ -53,6 +53,8 @@ def command(
     if fixed and wanted is None:
         raise click.UsageError("--fixed goes with --why-not LABEL.")
     whole = load(rules_path).program
+    if reading.get("exact_text"):
+        whole = whole.with_exact_text()
     program, case = whole.only(decision), read_assignments(whole, assignments)
     if table is not None and row is not None:
         case = _table_row(program, set(case), table, row, reading) | case

@@ -171,6 +171,11 @@ def test_a_further_spelling_is_read_as_the_known_value_and_said(cli, write):
     assert "read 'OSLO ' as 'Oslo'" in result.stderr
     assert "do not know: 'Paris'" in result.stderr
     assert "40,OSLO ,high,2" in cli("run", "r.rules", "t.csv", "--exact-text").stdout
+    explain = ["explain", "r.rules", "--table", "t.csv", "--row", "1"]
+    assert ['"high"' in cli(*explain, *more).stdout.splitlines()[0] for more in ([], ["--exact-text"])] == [
+        False,
+        True,
+    ]
 
 
 def test_types_come_from_the_rules_and_not_from_the_batch(write):
