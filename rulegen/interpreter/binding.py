@@ -165,7 +165,7 @@ def _coded(texts: pl.Series, codes: Codes, read: CellReader) -> Array:
         cells = texts.to_list()
         found = {text: code_of(text) for text in set(cells)}
         return np.array([found[text] for text in cells], dtype)
-    if isinstance(texts.dtype, pl.Enum) and len(levels := texts.dtype.categories) < len(texts):
+    if (levels := _own_levels(texts.dtype)) is not None and len(levels) < len(texts):
         return _looked_up(texts, _coded(levels, codes, read), BLANK)
     result = _spelled_exactly(texts, {str(value): code_of(str(value)) for value in codes if value}, dtype)
     if len(rest := np.flatnonzero(result == UNNAMED)):
@@ -174,6 +174,13 @@ def _coded(texts: pl.Series, codes: Codes, read: CellReader) -> Array:
         if respelled := {text: code for text in doubtful if (code := code_of(text)) != UNNAMED}:
             result[rest] = others.replace_strict(respelled, default=UNNAMED).to_numpy()
     return result
+
+
+def _own_levels(dtype: pl.DataType) -> pl.Series | None:
+    """The texts behind a column's codes, unless they are shared with every other column."""
+    if isinstance(dtype, pl.Categorical) and not dtype.categories.is_global():
+        return dtype.categories.to_series()
+    return dtype.categories if isinstance(dtype, pl.Enum) else None
 
 
 def other_spellings(texts: pl.Series, read: CellReader) -> list[str]:

@@ -34,6 +34,7 @@ from rulegen.model import (
     Term,
 )
 from rulegen.model.counts import COUNT_TOLERANCE
+from rulegen.model.seal import is_stale
 
 Range = tuple[tuple[float, float], Token]
 Outcome = Operand | list[Token]
@@ -49,7 +50,10 @@ class Builder(ExpressionBuilder):
         if not self.checker.scope.labels:
             hint = 'add one, such as: decide risk if income < 100 then "high" else "low"'
             raise self.faults.fatal(len(text.rstrip()), "there is no decision", hint)
-        return Program(tuple(map(self.checker.typed, statements)), self.source.comments_before(len(text)))
+        program = Program(tuple(map(self.checker.typed, statements)), self.source.comments_before(len(text)))
+        for name, faults in () if self.faults.found else self.faults.of_counts.items():
+            self.faults.found += [] if is_stale(program, name) else faults
+        return program
 
     def input(
         self, word: Token, name: Token, kind: Token, members: Sequence[Token] | None, *options: list[Any]
@@ -155,7 +159,7 @@ class Builder(ExpressionBuilder):
     def counts(self, opening: Token, hits: Token, total: Token, *rest: Token) -> Counts:
         numbers = self._parts_of(total, (hits, *rest[1::2]))
         labels = self._literals(rest[::2])
-        self.open.mentioned += labels
+        self.open.counted_labels += labels
         if self.open.policy.gives_number:
             hint = "a number's counts read: [120 rows, mean 3.5, sd 1.2]"
             self.faults.report(start_of(opening), "these are the counts of a label", hint)
@@ -223,9 +227,9 @@ class Builder(ExpressionBuilder):
         )
         others = [label for label, _ in rule.counts.others] if rule.counts and self.open.labels else []
         if others and len({rule.label, *others}) <= len(others):
-            self.faults.report(
-                start_of(last), "these counts name a label twice", "the first number is the rule's own"
-            )
+            with self.faults.unless_stale(self.open.name):
+                hint = "the first number is the rule's own"
+                self.faults.report(start_of(last), "these counts name a label twice", hint)
         return rule
 
     def _given(self, outcome: Outcome) -> tuple[Formula | list[Award], Token]:

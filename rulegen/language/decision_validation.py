@@ -49,7 +49,8 @@ class DecisionChecker:
         self.name, self.policy, self.place = scope.fresh(name), policy, place
         self.declared: tuple[Label, ...] = ()
         self.labels: dict[Label, None] = {}
-        self.mentioned: list[Literal] = []  # labels that only counts and settings name
+        self.directed_label: Literal | None = None
+        self.counted_labels: list[Literal] = []
         self.rule_names: set[str] = set()
         self.scored: Label | None = None
         if labels and policy.gives_number:
@@ -134,7 +135,7 @@ class DecisionChecker:
         if label is None and not self.policy.gives_number:
             hint = 'name the label that goes up or down, as in: monotone debt up for "bad"'
             raise self.faults.fatal(place.start, "these directions have no label", hint)
-        self.mentioned += [label] if label else []
+        self.directed_label = label
         return Monotone(tuple(directions.items()), scope.label(label) if label else None, place=place)
 
     def decision(
@@ -148,8 +149,13 @@ class DecisionChecker:
         if self.policy is Policy.POINTS and decision.scale is None:
             hint = "state it below the heading, as in: odds double every 20 points"
             self.faults.report(self.place.start, "a decision `by points` needs a scale", hint)
-        for literal in self.mentioned:
-            self.scope.label_of(self.name, tuple(self.labels), literal)
+        labels = tuple(self.labels)
+        if self.directed_label:
+            self.scope.label_of(self.name, labels, self.directed_label)
+        for literal in self.counted_labels:
+            if literal.value not in self.labels or type(self.scope.label(literal)) is not type(labels[0]):
+                with self.faults.unless_stale(self.name):
+                    self.scope.label_of(self.name, labels, literal)
         self.scope.types[self.name], self.scope.labels[self.name] = decision.type, tuple(self.labels)
         return decision
 

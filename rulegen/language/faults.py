@@ -1,5 +1,8 @@
 """The faults found in a .rules text, each with its place."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from rulegen.errors import RulesError
 from rulegen.model.expressions import Located
 
@@ -12,6 +15,7 @@ class Faults:
     def __init__(self, text: str, path: str) -> None:
         self.text, self.path = text, path
         self.found: list[RulesError] = []
+        self.of_counts: dict[str, list[RulesError]] = {}  # by decision
 
     def fatal(self, at: Located | int, message: str, hint: str) -> RulesError:
         """A fault to raise."""
@@ -25,6 +29,17 @@ class Faults:
         if len(self.found) == MAX_FAULTS:
             raise self.fatal(at, message, hint)
         self.found.append(self.fatal(at, message, hint))
+
+    @contextmanager
+    def unless_stale(self, decision: str) -> Iterator[None]:
+        """Set faults aside in `of_counts`. After a label is edited, old counts must not block a recount."""
+        found, self.found = self.found, []
+        try:
+            yield
+        finally:
+            if self.found:
+                self.of_counts.setdefault(decision, self.found)
+            self.found = found
 
     def line_around(self, offset: int) -> tuple[str, str]:
         """The line up to `offset`, and enough of its rest to show."""

@@ -176,6 +176,13 @@ def test_bad_statements(text, message, hint):
     assert_fault(INPUTS + text + ("" if "else" in message else DECISION), message, hint)
 
 
+@pytest.mark.parametrize(("old", "new"), [('then "a"', 'then "c"'), ('else "b"', 'else "renamed"')])
+def test_an_edited_label_makes_counts_stale_and_not_wrong(old, new):
+    rows = {"x": [1, 1, 1, 2, 0], "y": ["a", "b", "c", "c", "b"]}
+    text = str(parse('input x: number decide y if x = 1 then "a" if x = 2 then "c" else "b"').recount(rows))
+    assert [each.kind for each in parse(text.replace(old, new)).check().findings].count("stale-counts") == 1
+
+
 def test_a_text_with_no_decision_and_a_table_given_by_mistake():
     assert_fault("▶", "there is no decision", "decide")
     assert_fault("▶age,income\n1,2\n", "unexpected 'age'", "looks like a table")
