@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from rulegen.model.conditions import normal_form, tests_in
-from rulegen.model.expressions import Condition, Formula, Normal, Test, names_in
+from rulegen.model.expressions import Condition, Formula, IsTerm, Normal, Test, names_in
 from rulegen.model.policies import Policy
 from rulegen.model.statements import Placed
 from rulegen.model.values import Label, Type, Value, type_of
@@ -185,3 +185,8 @@ class Decision(Placed):
     def reads(self) -> tuple[str, ...]:
         """The names in its expressions, each once."""
         return names_in(*self.expressions)
+
+    @cached_property
+    def terms(self) -> tuple[tuple[str, str], ...]:
+        """The number and the word of each term that it tests."""
+        return tuple(dict.fromkeys((test.name, test.term) for test in self.tests if isinstance(test, IsTerm)))

@@ -8,7 +8,7 @@ from typing import TypeAlias, TypeVar, cast
 from rulegen.errors import OptionError
 from rulegen.model.conditions import values_in
 from rulegen.model.decisions import Decision
-from rulegen.model.expressions import Chance, Expression, Formula, IsTerm, names_in, references
+from rulegen.model.expressions import Chance, Expression, Formula, names_in, references
 from rulegen.model.formulas import formula_type
 from rulegen.model.statements import Example, Input, Let, Term
 from rulegen.model.values import Type
@@ -151,9 +151,7 @@ class Program:
 
     def is_interval(self, decision: Decision) -> bool:
         """Whether the decision tests a type-2 term, so that its lower and upper degrees may differ."""
-        fuzzy = (test for test in decision.tests if isinstance(test, IsTerm))
-        intervals = (self.terms[test.name, test.term].is_interval for test in fuzzy)
-        return self.remember(("interval", decision.name), lambda: any(intervals))
+        return any(self.terms[key].is_interval for key in decision.terms)
 
     def remember(self, key: Hashable, derive: Callable[[], Derived]) -> Derived:
         """Derive something from this program once. It is frozen, so the result stays true."""
@@ -174,14 +172,20 @@ class Program:
         return found
 
     def _keeping(self, keys: set[object]) -> "Program":
-        kept = tuple(each for each in self.statements if key_of(each) in keys)
+        kept = tuple(self.statements[at] for at in sorted(map(self._positions.__getitem__, keys)))
         return Program(kept, (), self.named_values if len(self.decisions) > 1 else self.named_in_file)
 
     def _needs(self, wanted: set[object]) -> set[object]:
-        for statement in reversed(self.statements):
-            if key_of(statement) in wanted:
-                wanted |= _uses(statement)
+        pending = list(wanted)
+        while pending:
+            further = _uses(self.statements[self._positions[pending.pop()]]) - wanted
+            wanted |= further
+            pending += further
         return wanted
+
+    @cached_property
+    def _positions(self) -> dict[object, int]:
+        return {key_of(each): at for at, each in enumerate(self.statements)}
 
 
 def key_of(statement: Statement) -> object:
@@ -195,6 +199,5 @@ def _uses(statement: Statement) -> set[object]:
     if isinstance(statement, Let):
         return set(statement.reads)
     if isinstance(statement, Decision):
-        terms = ((test.name, test.term) for test in statement.tests if isinstance(test, IsTerm))
-        return {*statement.reads, *terms}
+        return {*statement.reads, *statement.terms}
     return {statement.name} if isinstance(statement, Term) else set()
