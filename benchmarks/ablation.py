@@ -3,7 +3,7 @@
     python benchmarks/ablation.py FOLDER... [--only WORD]
 
 Each FOLDER holds .csv or .csv.gz tables whose last column is the class. Each table is cross-validated twice,
-on five random folds. Accuracies are means over the tables; sizes and CPU times are geometric means.
+on five random folds. Accuracies and lets are means over the tables; the rest are geometric means.
 """
 
 import argparse
@@ -19,7 +19,7 @@ import polars as pl
 
 import rulegen
 
-PENALTIES = "cover.objectives.AccuracyObjective._PENALTIES"
+PENALTIES = "cover.class_objectives.AccuracyObjective._PENALTIES"
 # For each row of the output: what to replace under rulegen.learners, and with what.
 ABLATIONS = {
     "nothing": None,
@@ -29,7 +29,8 @@ ABLATIONS = {
     "size offset": ("cover.penalty_path._SIZE_OFFSET", 1.0),
     "early end of the path": ("cover.penalty_path._PATH_END", 0),
     "small steps on the path": ("cover.penalty_path._STEP", 0.4),
-    "rare class boost": ("cover.objectives._RARE_CLASS_POWER", 0),
+    "second search without each let": ("cover.penalty_path.PenaltyPath._drop_weak_lets", mock.Mock()),
+    "rare class boost": ("cover.class_objectives._RARE_CLASS_POWER", 0),
     "growth slack": ("cover.rule_search._GROWTH_SLACK", 0),
     "growth on a sample": ("cover.list_search._GROWTH_ROWS", 10**9),
     "base bits": ("common.condition_costs._BASE_BITS", 1),
@@ -49,7 +50,15 @@ def figures(path):
             train, start = table.filter(folds != fold), time.process_time()
             rules = rulegen.learn(train, target, goal="accuracy")
             seconds, scores = time.process_time() - start, rules.evaluate(table.filter(folds == fold))
-            rows.append([scores.accuracy, scores.balanced_accuracy, rules.summary.conditions, seconds])
+            rows.append(
+                [
+                    scores.accuracy,
+                    scores.balanced_accuracy,
+                    rules.summary.conditions,
+                    seconds,
+                    len(rules.program.lets),
+                ]
+            )
     return np.mean(rows, axis=0)
 
 
@@ -62,8 +71,9 @@ def measure(name, paths):
         figures(paths[0])  # loads the kernels
         rows = np.array([figures(path) for path in paths])
     accuracy, balanced = 100 * rows[:, :2].mean(axis=0)
-    conditions, seconds = np.exp(np.log(np.maximum(rows[:, 2:], [1, 0])).mean(axis=0))
-    return f"| {name} | {accuracy:.2f} | {balanced:.2f} | {conditions:.1f} | {1000 * seconds:.1f} |"
+    conditions, seconds = np.exp(np.log(np.maximum(rows[:, 2:4], [1, 0])).mean(axis=0))
+    sizes = f"{conditions:.1f} | {rows[:, 4].mean():.2f}"
+    return f"| {name} | {accuracy:.2f} | {balanced:.2f} | {sizes} | {1000 * seconds:.1f} |"
 
 
 def main():
@@ -72,7 +82,7 @@ def main():
     parser.add_argument("--only", default="")
     given = parser.parse_args()
     paths = [path for folder in given.folders for path in sorted(folder.glob("*.csv*"))]
-    print("| switched off | accuracy | balanced | conditions | ms |\n|---|--:|--:|--:|--:|")
+    print("| switched off | accuracy | balanced | conditions | lets | ms |\n|---|--:|--:|--:|--:|--:|")
     with get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
         for name in (name for name in ABLATIONS if given.only in name):
             print(pool.apply(measure, (name, paths)), flush=True)

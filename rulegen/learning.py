@@ -1,24 +1,30 @@
 """Learn rules from a table, and estimate how they will do on new rows."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
 from numbers import Integral
 from typing import Any
 
-from rulegen.errors import OptionError
+from rulegen.errors import OptionError, RulegenError
+from rulegen.evaluation.importance import importance, importance_rows
 from rulegen.evaluation.tally import read_tally, with_tally
+from rulegen.evaluation.weights import weight_column
 from rulegen.garbage import collection_paused
 from rulegen.language.writer import write
+from rulegen.learners.common.problem import Feature
+from rulegen.learners.common.programs import evaluation_of
 from rulegen.learners.methods import METHODS
 from rulegen.learners.options import Options
 from rulegen.learners.pipeline.cross_validation import Estimate, cross_validate
-from rulegen.learners.pipeline.fitting import Fit, fit
+from rulegen.learners.pipeline.fitting import Fit, fit, rare_label
 from rulegen.learners.pipeline.header import with_checksum, with_header, without_header
-from rulegen.learners.pipeline.leakage import leak_notes
+from rulegen.learners.pipeline.notes import fit_notes
+from rulegen.learners.pipeline.preparation import prepare
 from rulegen.learners.pipeline.summary import Summary, summarise
-from rulegen.learners.pipeline.training_data import prepare
+from rulegen.learners.pipeline.training_data import TrainingData
+from rulegen.limits import MAX_RULES_BYTES
 from rulegen.model import Program
 from rulegen.options import check_keywords, specs_of
 from rulegen.progress import status
@@ -26,6 +32,8 @@ from rulegen.remote.table import as_remote
 from rulegen.ruleset import RuleSet, load
 from rulegen.tables import ReadOptions, read_cells, with_facts
 from rulegen.text import counted
+
+_MANY_RULES = 2_000
 
 
 def learn(table: Any, target: str, **options: Any) -> "Learned":
@@ -48,24 +56,41 @@ def estimate(table: Any, target: str, *, folds: int | None = None, **options: An
 class Learned(RuleSet):
     """Rules as they come from a learner, with its notes and summary."""
 
-    def __init__(self, program: Program, fitted: Fit, notes: tuple[str, ...]) -> None:
+    def __init__(self, program: Program, fitted: Fit, data: TrainingData, notes: tuple[str, ...]) -> None:
         super().__init__(program, notes=notes)
-        self._fitted = fitted
+        self._fitted, self._needed = fitted, program.only(fitted.name)
+        self._positive = (
+            rare_label(data.problem) if fitted.options.positive is None else fitted.options.positive
+        )
+        # Importance is worked out on demand, from a copy of just the rows that it looks at.
+        rows = importance_rows(self._needed, data.problem.height, data.weights)
+        columns = data.columns_of(self._needed).items()
+        self._rows = (
+            {name: each.take(rows) if isinstance(each, Feature) else each[rows] for name, each in columns},
+            len(rows),
+        )
 
     def __str__(self) -> str:
         if self._text is None:
-            self._text = with_checksum(write(self.program))
+            text = with_checksum(write(self.program))
+            if (size := len(text.encode())) > MAX_RULES_BYTES:
+                raise RulegenError(
+                    f"These rules would take {size / 1e6:.0f} MB, and "
+                    f"a .rules file holds {MAX_RULES_BYTES / 1e6:.0f} MB. "
+                    "Shorten them with --max-rules or --min-support, or use --method cover."
+                )
+            self._text = text
         return self._text
 
     @cached_property
     def summary(self) -> Summary:
-        """The rules' size, and their accuracy on the training rows."""
-        return summarise(self.program, self._fitted)
+        """The rules' size, and their figures on the training rows."""
+        return summarise(self._needed, self._fitted, self._positive, self.importance)
 
-    @property
+    @cached_property
     def importance(self) -> Mapping[str, float]:
-        """Each column's share in the rules, largest first."""
-        return self.summary.importance
+        """Each input's share of the permutation importance, largest first."""
+        return importance(evaluation_of(self._needed, *self._rows))
 
     @property
     def workings(self) -> Mapping[str, str]:
@@ -91,7 +116,7 @@ class Trainer:
         self.remote, self.sample = as_remote(table), None
         if self.remote is None:
             cells = read_cells(table, self.reading)
-        elif isinstance(options.weights, str | None):
+        elif all(isinstance(each, str | None) for each in (options.weights, options.frequency)):
             drawn = self.remote.sample(str(target))
             cells = replace(read_cells(drawn.frame), name=self.remote.name)
             self.sample = None if drawn.is_whole else drawn
@@ -104,22 +129,32 @@ class Trainer:
     def learn(self) -> Learned:
         data = self.data
         status(f"Learning from {counted(data.problem.height, 'row')}")
-        fitted = fit(data)
+        fitted = self._fitted
         program, tally = fitted.program, fitted.tally
         for name in program.inputs.keys() & data.facts.keys():
             if (declared := with_facts(program.inputs[name], data.facts[name])) != program.inputs[name]:
                 program = program.replacing(declared)
         if self.sample:
-            target, weights = data.problem.target, data.options.weights
+            target, weights = data.problem.target, weight_column(data.options.weights, data.options.frequency)
             tally = read_tally(program.only(fitted.name), self.remote, target, weights, self.reading).tally
         program = with_header(with_tally(program, fitted.name, tally, data.table), *self._header(fitted))
-        return Learned(program, fitted, tuple(self._notes(fitted)))
+        learned = Learned(
+            program, fitted, data, (*([self.sample.note] if self.sample else []), *fit_notes(data, fitted))
+        )
+        if len(fitted.hypothesis.rules) > _MANY_RULES:
+            str(learned)  # refuses rules that no file could hold
+        return learned
+
+    @cached_property
+    @collection_paused()
+    def _fitted(self) -> Fit:
+        return fit(self.data)
 
     def estimate(self, folds: int | None = None) -> Estimate:
         data = replace(self.data, options=replace(self.data.options, trace=False, tree=False))
         if folds is not None and not (isinstance(folds, Integral) and folds > 0):
             raise OptionError(f"folds is a whole number of 1 or more, not {folds!r}.")
-        return cross_validate(data, folds)
+        return cross_validate(data, self._fitted, folds)
 
     def _header(self, fitted: Fit) -> tuple[str, str]:
         problem, options = self.data.problem, self.data.options
@@ -127,30 +162,13 @@ class Trainer:
         if self.sample:
             rows = f"a sample of {problem.height:,} of {self.sample.total:,} rows"
         # Balance that `auto` chose is told: it explains a rule whose label only few of its rows have.
-        if fitted.goal == "balanced":
-            options = replace(options, goal=fitted.goal)
+        if fitted.most_accurate:
+            options = replace(options, goal="balanced")
         method = METHODS[options.method].description
         if kept := self.data.kept:
             method += f", below {counted(len(kept.decision.rules), 'kept rule')}"
         origin = f"{problem.target}, learned from {self.data.table} ({rows}) by {method}."
         return origin, options.command_line()
-
-    def _notes(self, fitted: Fit) -> Iterator[str]:
-        problem, hypothesis = self.data.problem, fitted.hypothesis
-        if self.sample:
-            yield self.sample.note
-        yield from (*self.data.notes, *fitted.notes, *hypothesis.notes)
-        if self.data.has_one_class:
-            yield f"{problem.target!r} is {hypothesis.default!r} in every row, so there is no rule to learn."
-        elif not problem.features:
-            yield f"No column is left to learn from, so the answer is always {hypothesis.default!r}."
-        elif not hypothesis.rules and self.data.kept:
-            yield "No rule was added to the kept ones."
-        elif not hypothesis.rules and (least := self.data.options.min_support) > 1:
-            yield f"No rule with --min-support {least} does better than always giving {hypothesis.default!r}."
-        elif not hypothesis.rules:
-            yield f"No rule does better than always giving {hypothesis.default!r}."
-        yield from leak_notes(problem, hypothesis.rules)
 
 
 def _program_to_keep(keep: Any) -> Program:

@@ -38,14 +38,15 @@ def decide_status(
     time: float,
     records: str | None,
     job: str | None,
+    expenses: float,
+    income: float,
     assets: float,
-    expenses_per_income: float,
     seniority_per_amount: float,
 ) -> tuple[str, str]:
     """The label and the name of the first rule that holds."""
-    if home == "owner" and expenses_per_income <= 0.34:
+    if assets > 3700.0 and seniority_per_amount > 0.00236:
         return "good", "r1"
-    if seniority_per_amount <= 0.0074 and records == "yes":
+    if seniority_per_amount <= 0.00874 and records == "yes":
         return "bad", "r2"
     if time <= 27.0 and home not in {"rent", None}:
         return "good", "r3"
@@ -53,8 +54,10 @@ def decide_status(
         return "good", "r4"
     if job == "partime":
         return "bad", "r5"
-    if assets <= 3800.0 and (expenses_per_income > 1.119 or isnan(expenses_per_income)):
+    if income <= 49.0 or isnan(income):
         return "bad", "r6"
+    if income <= 101.0 and expenses > 68.0:
+        return "bad", "r7"
     return "good", "else"
 
 
@@ -68,15 +71,15 @@ def _decide(row: Row) -> tuple[str, str]:
     income = _number(row, "Income")
     assets = _number(row, "Assets")
     amount = _number(row, "Amount")
-    expenses_per_income = _divide(expenses, income)
     seniority_per_amount = _divide(seniority, amount)
     return decide_status(
         home,
         time,
         records,
         job,
+        expenses,
+        income,
         assets,
-        expenses_per_income,
         seniority_per_amount,
     )
 
@@ -115,21 +118,16 @@ def _describe(decision: str, label: object, rule: str) -> dict[str, Any]:
 # Each rule as it is written, and its reason.
 RULES: dict[str, dict[str, tuple[str, str | None]]] = {
     "Status": {
-        "r1": ('if Home = "owner" and expenses_per_income <= 0.34 then "good"', None),
+        "r1": ('if Assets > 3700 and seniority_per_amount > 0.00236 then "good"', None),
         "r2": (
-            'if seniority_per_amount <= 0.0074 and Records = "yes" then "bad"',
+            'if seniority_per_amount <= 0.00874 and Records = "yes" then "bad"',
             None,
         ),
         "r3": ('if Time <= 27 and Home != "rent" then "good"', None),
         "r4": ('if Assets > 7000 then "good"', None),
         "r5": ('if Job = "partime" then "bad"', None),
-        "r6": (
-            (
-                "if Assets <= 3800 and (expenses_per_income > 1.119 or "
-                'expenses_per_income is missing) then "bad"'
-            ),
-            None,
-        ),
+        "r6": ('if Income <= 49 or Income is missing then "bad"', None),
+        "r7": ('if Income <= 101 and Expenses > 68 then "bad"', None),
         "else": ('else "good"', None),
     },
 }
@@ -137,13 +135,14 @@ RULES: dict[str, dict[str, tuple[str, str | None]]] = {
 # From each rule's counts, as (n + 1) / (N + labels).
 PROBABILITIES: dict[str, dict[str, dict[Any, float]]] = {
     "Status": {
-        "r1": {"bad": 0.1076923076923077, "good": 0.8923076923076924},
-        "r2": {"bad": 0.7536945812807881, "good": 0.24630541871921183},
-        "r3": {"bad": 0.11345646437994723, "good": 0.8865435356200527},
-        "r4": {"bad": 0.1813953488372093, "good": 0.8186046511627907},
-        "r5": {"bad": 0.6688524590163935, "good": 0.33114754098360655},
-        "r6": {"bad": 0.7348066298342542, "good": 0.26519337016574585},
-        "else": {"bad": 0.2046783625730994, "good": 0.7953216374269005},
+        "r1": {"bad": 0.11788617886178862, "good": 0.8821138211382114},
+        "r2": {"bad": 0.7457212713936431, "good": 0.254278728606357},
+        "r3": {"bad": 0.1557377049180328, "good": 0.8442622950819673},
+        "r4": {"bad": 0.2582781456953642, "good": 0.7417218543046358},
+        "r5": {"bad": 0.6666666666666666, "good": 0.3333333333333333},
+        "r6": {"bad": 0.6683937823834197, "good": 0.3316062176165803},
+        "r7": {"bad": 0.6442307692307693, "good": 0.3557692307692308},
+        "else": {"bad": 0.19371069182389938, "good": 0.8062893081761007},
     },
 }
 

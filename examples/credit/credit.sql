@@ -17,11 +17,6 @@ SELECT
     ), rg_step2 AS (
       SELECT
         *,
-        -- let expenses_per_income = Expenses / Income
-        CASE
-          WHEN ABS(rg_expenses / NULLIF(rg_income, 0)) < 9e999
-            THEN rg_expenses / NULLIF(rg_income, 0)
-        END AS rg_expenses_per_income,
         -- let seniority_per_amount = Seniority / Amount
         CASE
           WHEN ABS(rg_seniority / NULLIF(rg_amount, 0)) < 9e999
@@ -31,14 +26,13 @@ SELECT
     )
     SELECT
       CASE
-        WHEN rg_home = 'owner' AND rg_expenses_per_income <= 0.34 THEN 'good'  -- rule r1
-        WHEN rg_seniority_per_amount <= 0.0074 AND rg_records = 'yes' THEN 'bad'  -- rule r2
+        WHEN rg_assets > 3700 AND rg_seniority_per_amount > 0.00236 THEN 'good'  -- rule r1
+        WHEN rg_seniority_per_amount <= 0.00874 AND rg_records = 'yes' THEN 'bad'  -- rule r2
         WHEN rg_time <= 27 AND rg_home <> 'rent' THEN 'good'  -- rule r3
         WHEN rg_assets > 7000 THEN 'good'  -- rule r4
         WHEN rg_job = 'partime' THEN 'bad'  -- rule r5
-        WHEN rg_assets <= 3800
-          AND (rg_expenses_per_income > 1.119 OR rg_expenses_per_income IS NULL)
-          THEN 'bad'  -- rule r6
+        WHEN rg_income <= 49 OR rg_income IS NULL THEN 'bad'  -- rule r6
+        WHEN rg_income <= 101 AND rg_expenses > 68 THEN 'bad'  -- rule r7
         ELSE 'good'
       END
     FROM rg_step2
@@ -58,11 +52,6 @@ SELECT
     ), rg_step2 AS (
       SELECT
         *,
-        -- let expenses_per_income = Expenses / Income
-        CASE
-          WHEN ABS(rg_expenses / NULLIF(rg_income, 0)) < 9e999
-            THEN rg_expenses / NULLIF(rg_income, 0)
-        END AS rg_expenses_per_income,
         -- let seniority_per_amount = Seniority / Amount
         CASE
           WHEN ABS(rg_seniority / NULLIF(rg_amount, 0)) < 9e999
@@ -72,14 +61,13 @@ SELECT
     )
     SELECT
       CASE
-        WHEN rg_home = 'owner' AND rg_expenses_per_income <= 0.34 THEN 'r1'
-        WHEN rg_seniority_per_amount <= 0.0074 AND rg_records = 'yes' THEN 'r2'
+        WHEN rg_assets > 3700 AND rg_seniority_per_amount > 0.00236 THEN 'r1'
+        WHEN rg_seniority_per_amount <= 0.00874 AND rg_records = 'yes' THEN 'r2'
         WHEN rg_time <= 27 AND rg_home <> 'rent' THEN 'r3'
         WHEN rg_assets > 7000 THEN 'r4'
         WHEN rg_job = 'partime' THEN 'r5'
-        WHEN rg_assets <= 3800
-          AND (rg_expenses_per_income > 1.119 OR rg_expenses_per_income IS NULL)
-          THEN 'r6'
+        WHEN rg_income <= 49 OR rg_income IS NULL THEN 'r6'
+        WHEN rg_income <= 101 AND rg_expenses > 68 THEN 'r7'
         ELSE 'else'
       END
     FROM rg_step2

@@ -31,14 +31,14 @@ def decide_species(
     flipper_length_mm: float,
 ) -> tuple[str, str, dict[str, float]]:
     """Each label scores the strength of its strongest rule."""
-    flipper_length_mm_is_short_lower = _falls(flipper_length_mm, 201.0, 207.5)
-    flipper_length_mm_is_short_upper = _falls(flipper_length_mm, 205.0, 208.5)
-    bill_length_mm_is_short_lower = _falls(bill_length_mm, 42.1, 42.4)
-    bill_length_mm_is_short_upper = _falls(bill_length_mm, 42.3, 42.6)
-    bill_length_mm_is_long_lower = _rises(bill_length_mm, 42.3, 42.6)
-    bill_length_mm_is_long_upper = _rises(bill_length_mm, 42.1, 42.4)
-    flipper_length_mm_is_long_lower = _rises(flipper_length_mm, 205.0, 208.5)
-    flipper_length_mm_is_long_upper = _rises(flipper_length_mm, 201.0, 207.5)
+    flipper_length_mm_is_short_lower = _falls(flipper_length_mm, 201.5, 207.4)
+    flipper_length_mm_is_short_upper = _falls(flipper_length_mm, 204.5, 208.6)
+    bill_length_mm_is_short_lower = _falls(bill_length_mm, 42.0, 42.3)
+    bill_length_mm_is_short_upper = _falls(bill_length_mm, 42.4, 42.7)
+    bill_length_mm_is_long_lower = _rises(bill_length_mm, 42.4, 42.7)
+    bill_length_mm_is_long_upper = _rises(bill_length_mm, 42.0, 42.3)
+    flipper_length_mm_is_long_lower = _rises(flipper_length_mm, 204.5, 208.6)
+    flipper_length_mm_is_long_upper = _rises(flipper_length_mm, 201.5, 207.4)
     return _best_interval(
         {
             "Adelie": {

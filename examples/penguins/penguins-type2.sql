@@ -16,52 +16,52 @@ CROSS JOIN JSON_EACH((
   ), rg_step2 AS (
     SELECT
       *,
-      -- term flipper_length_mm is short: falls 201..205 to 207.5..208.5
+      -- term flipper_length_mm is short: falls 201.5..204.5 to 207.4..208.6
       CASE
-        WHEN rg_flipper_length_mm <= 201 THEN 1.0
-        WHEN rg_flipper_length_mm < 207.5 THEN (207.5 - rg_flipper_length_mm) / 6.5
+        WHEN rg_flipper_length_mm <= 201.5 THEN 1.0
+        WHEN rg_flipper_length_mm < 207.4 THEN (207.4 - rg_flipper_length_mm) / 5.900000000000006
         ELSE 0
       END AS rg_flipper_length_mm_is_short_lower,
-      -- term bill_length_mm is short: falls 42.1..42.3 to 42.4..42.6
+      -- term bill_length_mm is short: falls 42..42.4 to 42.3..42.7
       CASE
-        WHEN rg_bill_length_mm <= 42.1 THEN 1.0
-        WHEN rg_bill_length_mm < 42.4 THEN (42.4 - rg_bill_length_mm) / 0.29999999999999716
+        WHEN rg_bill_length_mm <= 42 THEN 1.0
+        WHEN rg_bill_length_mm < 42.3 THEN (42.3 - rg_bill_length_mm) / 0.29999999999999716
         ELSE 0
       END AS rg_bill_length_mm_is_short_lower,
-      -- term flipper_length_mm is short: falls 201..205 to 207.5..208.5
+      -- term flipper_length_mm is short: falls 201.5..204.5 to 207.4..208.6
       CASE
-        WHEN rg_flipper_length_mm <= 205 THEN 1.0
-        WHEN rg_flipper_length_mm < 208.5 THEN (208.5 - rg_flipper_length_mm) / 3.5
+        WHEN rg_flipper_length_mm <= 204.5 THEN 1.0
+        WHEN rg_flipper_length_mm < 208.6 THEN (208.6 - rg_flipper_length_mm) / 4.099999999999994
         ELSE 0
       END AS rg_flipper_length_mm_is_short_upper,
-      -- term bill_length_mm is short: falls 42.1..42.3 to 42.4..42.6
+      -- term bill_length_mm is short: falls 42..42.4 to 42.3..42.7
       CASE
-        WHEN rg_bill_length_mm <= 42.3 THEN 1.0
-        WHEN rg_bill_length_mm < 42.6 THEN (42.6 - rg_bill_length_mm) / 0.30000000000000426
+        WHEN rg_bill_length_mm <= 42.4 THEN 1.0
+        WHEN rg_bill_length_mm < 42.7 THEN (42.7 - rg_bill_length_mm) / 0.30000000000000426
         ELSE 0
       END AS rg_bill_length_mm_is_short_upper,
-      -- term bill_length_mm is long: rises 42.1..42.3 to 42.4..42.6
+      -- term bill_length_mm is long: rises 42..42.4 to 42.3..42.7
       CASE
-        WHEN rg_bill_length_mm >= 42.6 THEN 1.0
-        WHEN rg_bill_length_mm > 42.3 THEN (rg_bill_length_mm - 42.3) / 0.30000000000000426
+        WHEN rg_bill_length_mm >= 42.7 THEN 1.0
+        WHEN rg_bill_length_mm > 42.4 THEN (rg_bill_length_mm - 42.4) / 0.30000000000000426
         ELSE 0
       END AS rg_bill_length_mm_is_long_lower,
-      -- term bill_length_mm is long: rises 42.1..42.3 to 42.4..42.6
+      -- term bill_length_mm is long: rises 42..42.4 to 42.3..42.7
       CASE
-        WHEN rg_bill_length_mm >= 42.4 THEN 1.0
-        WHEN rg_bill_length_mm > 42.1 THEN (rg_bill_length_mm - 42.1) / 0.29999999999999716
+        WHEN rg_bill_length_mm >= 42.3 THEN 1.0
+        WHEN rg_bill_length_mm > 42 THEN (rg_bill_length_mm - 42) / 0.29999999999999716
         ELSE 0
       END AS rg_bill_length_mm_is_long_upper,
-      -- term flipper_length_mm is long: rises 201..205 to 207.5..208.5
+      -- term flipper_length_mm is long: rises 201.5..204.5 to 207.4..208.6
       CASE
-        WHEN rg_flipper_length_mm >= 208.5 THEN 1.0
-        WHEN rg_flipper_length_mm > 205 THEN (rg_flipper_length_mm - 205) / 3.5
+        WHEN rg_flipper_length_mm >= 208.6 THEN 1.0
+        WHEN rg_flipper_length_mm > 204.5 THEN (rg_flipper_length_mm - 204.5) / 4.099999999999994
         ELSE 0
       END AS rg_flipper_length_mm_is_long_lower,
-      -- term flipper_length_mm is long: rises 201..205 to 207.5..208.5
+      -- term flipper_length_mm is long: rises 201.5..204.5 to 207.4..208.6
       CASE
-        WHEN rg_flipper_length_mm >= 207.5 THEN 1.0
-        WHEN rg_flipper_length_mm > 201 THEN (rg_flipper_length_mm - 201) / 6.5
+        WHEN rg_flipper_length_mm >= 207.4 THEN 1.0
+        WHEN rg_flipper_length_mm > 201.5 THEN (rg_flipper_length_mm - 201.5) / 5.900000000000006
         ELSE 0
       END AS rg_flipper_length_mm_is_long_upper
     FROM rg_step1

@@ -32,6 +32,7 @@ from rulegen.ruleset import load
 @target_option
 @decision_option
 @weights_option
+@click.option("--frequency", metavar="COL", help="The column with the number of cases in each row.")
 @click.option("--update", is_flag=True, help="Write this table's counts into the file, and seal them.")
 @reading_options
 @json_option

@@ -1,6 +1,5 @@
 """rulegen learn"""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +9,7 @@ from rulegen.cli.common import (
     Command,
     emit,
     emit_json,
+    in_group,
     json_option,
     option_group,
     showing_progress,
@@ -33,11 +33,11 @@ def _learning_options(command: Command) -> Command:
 @click.option("--target", "-t", metavar="COL", required=True, help="The column to predict.")
 @click.option("--output", "-o", metavar="FILE", help="The .rules file to write. Without it, print the rules.")
 @click.option("--force", is_flag=True, help="Replace the file even if it was edited.")
-@click.option(
+@in_group("Held-out rows")(
     "--folds",
     metavar="N",
     type=click.IntRange(0),
-    help="Folds for the held-out estimate: 5, or on a large table 1, a single split. 0 skips it.",
+    help="Folds for the held-out estimate: 5, or 1 on a large table or with --time. 0 skips it.",
 )
 @json_option
 @_learning_options
@@ -93,7 +93,7 @@ def command(
         with showing_progress():
             estimate = trainer.estimate(folds)
         tell(estimate.notes)
-        summary = replace(summary, estimate=estimate)
+        summary = summary.with_estimate(estimate)
     if as_json:
         emit_json(summary.to_dict() | {"notes": rules.notes, "output": output, "text": str(rules)})
     else:

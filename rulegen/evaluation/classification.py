@@ -14,6 +14,7 @@ from rulegen.evaluation.metrics import (
     Scores,
     auc,
     log_loss,
+    near_match_notes,
     ranking_of,
     share_of,
     stray_notes,
@@ -27,11 +28,11 @@ from rulegen.evaluation.metrics_text import (
     score_lines,
 )
 from rulegen.evaluation.tally import Tally, outcome_counts
-from rulegen.interpreter.arrays import Array
 from rulegen.language.spelling import name_text, value_text
 from rulegen.model import Counts, Decision, Label, ProbabilitySource, Program, Value
 from rulegen.model.counts import COUNT_TOLERANCE
 from rulegen.model.seal import is_stale
+from rulegen.results import plain
 from rulegen.text import aligned, amount, one_line, percent
 
 
@@ -51,7 +52,7 @@ class RuleFigures:
 
     def to_dict(self) -> dict[str, Any]:
         counts = self.counts and {"hits": self.counts.hits, "total": self.counts.total}
-        return vars(self) | {"counts": counts}
+        return dict(plain(vars(self) | {"counts": counts}))
 
 
 @dataclass(frozen=True)
@@ -81,19 +82,21 @@ def measure(
     size = len(decision.labels)
     is_cross = not tally.totals[:size].any()
     shown = slice(size if is_cross else 0, None)
-    outcomes, weights = tally.outcomes[shown], tally.weights[:, shown]
     notes, ranking = list(notes), None
-    if not is_cross:
+    if is_cross:
+        notes += near_match_notes(tally.outcomes, size, target)
+    else:
         notes += stray_notes(tally.outcomes, size, target)
         try:
             ranking = ranking_of(program, tally)
         except CountsError:
             notes.append("There is no AUC, since that needs current counts on every rule. --update recounts.")
-    rules = _rule_figures(decision, outcomes, weights, tally.rows, tally.totals[shown], target, is_cross)
+    rules = _rule_figures(decision, tally, shown, target)
     return Performance(
         rows=tally.height,
+        effective_rows=tally.effective_rows(),
         labels=decision.labels,
-        outcomes=outcomes,
+        outcomes=tally.outcomes[shown],
         confusion=tuple(map(tuple, tally.confusion(decision)[shown].tolist())),
         auc=auc(ranking) if ranking else None,
         log_loss=log_loss(ranking)
@@ -109,15 +112,9 @@ def measure(
     )
 
 
-def _rule_figures(
-    decision: Decision,
-    outcomes: Sequence[Value],
-    weights: Array,
-    rows: Array,
-    totals: Array,
-    target: str,
-    is_cross: bool,
-) -> tuple[RuleFigures, ...]:
+def _rule_figures(decision: Decision, tally: Tally, shown: slice, target: str) -> tuple[RuleFigures, ...]:
+    outcomes, weights, totals = tally.outcomes[shown], tally.weights[:, shown], tally.totals[shown]
+    is_cross = shown.start > 0
     shares = totals / totals.sum()
     rarest = int(np.where(shares > 0, shares, np.inf).argmin())
     places = {outcome: place for place, outcome in enumerate(outcomes)}
@@ -127,7 +124,7 @@ def _rule_figures(
         by_outcome = tuple(weights[at].tolist())
         total = math.fsum(by_outcome)
         rate = share_of(by_outcome[place], total)
-        interval = None if rate is None else wilson(rate, int(rows[at]))
+        interval = None if rate is None else wilson(rate, tally.effective_rows(at))
         lift = None if rate is None else share_of(rate, float(shares[place]))
         counts = None if is_cross else rule.counts
         if is_cross and (written := outcome_counts(decision, rule, target)):
@@ -147,7 +144,11 @@ def _agrees_with_file(rule: RuleFigures) -> bool:
 
 def _text(result: Performance) -> str:
     against = "" if result.target == result.decision else f" against {name_text(result.target)}"
-    weighed = "" if result.total == result.rows else f" that weigh {amount(result.total)}"
+    weighed = (
+        ""
+        if result.effective_rows > result.rows - 0.5
+        else f", weighted (effectively {amount(result.effective_rows)})"
+    )
     heading = [f"{name_text(result.decision)}{against} on {result.table}, {result.rows:,} rows{weighed}"]
     if result.is_training:
         heading.append(TRAINING_WARNING)

@@ -5,6 +5,7 @@ from typing import Any
 from rulegen.evaluation.classification import Performance, measure
 from rulegen.evaluation.regression import NumericPerformance, evaluate_number
 from rulegen.evaluation.tally import read_tally
+from rulegen.evaluation.weights import weight_column
 from rulegen.model import Program
 from rulegen.tables import ReadOptions
 
@@ -16,9 +17,11 @@ def evaluate(
     decision: str | None = None,
     *,
     weights: str | None = None,
+    frequency: str | None = None,
     **reading: Any,
 ) -> Performance | NumericPerformance:
     """`target` is the column of outcomes, by default the decision's name, and `weights` a column too."""
+    weights = weight_column(weights, frequency)
     needed = program.only(decision)
     if needed.decision().policy.gives_number:
         return evaluate_number(needed, table, target, weights, ReadOptions(**reading))

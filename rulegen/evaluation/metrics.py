@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -11,6 +11,8 @@ import numpy as np
 from rulegen.evaluation.tally import Ranking, Tally
 from rulegen.model import Label, ProbabilitySource, Program, Value
 from rulegen.model.counts import branch_probabilities
+from rulegen.results import plain
+from rulegen.text import nearest
 
 Interval = tuple[float, float]
 TRAINING_WARNING = (
@@ -39,6 +41,7 @@ class Scores:
     auc: float | None
     log_loss: float | None
     notes: tuple[str, ...]
+    effective_rows: float  # the intervals go by these, which unequal weights make fewer than `rows`
 
     @cached_property
     def is_cross(self) -> bool:
@@ -63,7 +66,7 @@ class Scores:
 
     @cached_property
     def accuracy_interval(self) -> Interval | None:
-        return None if self.accuracy is None else wilson(self.accuracy, self.rows)
+        return None if self.accuracy is None else wilson(self.accuracy, self.effective_rows)
 
     @cached_property
     def balanced_accuracy(self) -> float | None:
@@ -84,7 +87,7 @@ class Scores:
     def to_dict(self) -> dict[str, Any]:
         derived = ("total", "accuracy", "accuracy_interval", "baseline", "commonest", "balanced_accuracy")
         names = ("rows", *derived, "auc", "log_loss", "is_cross", "labels", "outcomes", "confusion", "notes")
-        return {name: getattr(self, name) for name in names} | {"classes": list(map(asdict, self.classes))}
+        return dict(plain({name: getattr(self, name) for name in (*names, "effective_rows", "classes")}))
 
     @cached_property
     def _sizes(self) -> list[float]:
@@ -132,9 +135,19 @@ def wilson(rate: float, rows: float) -> Interval:
 def stray_notes(outcomes: Sequence[Value], size: int, target: str) -> list[str]:
     """`outcomes` start with the decision's `size` labels."""
     strays = ", ".join(map(repr, outcomes[size : size + 5]))
-    return [
-        f"{target!r} has values that the rules never give ({strays}). Those rows count as errors."
-    ] * bool(strays)
+    note = f"{target!r} has values that the rules never give ({strays}). Those rows count as errors."
+    return [note, *near_match_notes(outcomes, size, target)] if strays else []
+
+
+def near_match_notes(outcomes: Sequence[Value], size: int, target: str) -> list[str]:
+    """Name an outcome that looks like a misspelling of one of the `size` labels."""
+    labels = [label for label in outcomes[:size] if isinstance(label, str)]
+    for outcome in outcomes[size : size + 20]:
+        if isinstance(outcome, str) and (label := nearest(outcome, labels)) is not None:
+            return [
+                f"{target!r} holds {outcome!r}, and the rules give {label!r}. If these are one, respell it."
+            ]
+    return []
 
 
 def share_of(part: float, whole: float) -> float | None:

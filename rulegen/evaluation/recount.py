@@ -5,6 +5,7 @@ from typing import Any
 from rulegen.errors import TableError
 from rulegen.evaluation.regression import evaluate_number, with_moments
 from rulegen.evaluation.tally import Reading, is_remote, read_tally, with_tally
+from rulegen.evaluation.weights import weight_column
 from rulegen.language.spelling import name_text
 from rulegen.model import OutcomeCounts, Program
 from rulegen.model.counts import with_outcome_counts
@@ -20,9 +21,11 @@ def recount(
     decision: str | None = None,
     *,
     weights: str | None = None,
+    frequency: str | None = None,
     **reading: Any,
 ) -> Program:
     """Count and seal a decision, and before it each that it builds on and that has a column of its name."""
+    weights = weight_column(weights, frequency)
     options = ReadOptions(**reading)
     source = table if is_remote(table) else read_cells(table, options)
     *earlier, last = program.only(decision).decisions
@@ -37,11 +40,11 @@ def recount(
         if len(found.tally.outcomes) == len(needed.decision().labels):
             program = with_tally(program, name, found.tally, found.table)
         elif name == last:
-            program = _with_cross_counts(program, name, found)
+            program = with_cross_counts(program, name, found)
     return program
 
 
-def _with_cross_counts(program: Program, name: str, found: Reading) -> Program:
+def with_cross_counts(program: Program, name: str, found: Reading) -> Program:
     """Actions, counted against outcomes. In a column of the decision's own name, other values are a fault."""
     size, tally = len(program.decisions[name].labels), found.tally
     if tally.totals[:size].any() or matching(name, {found.target: None}) or name in program.chanced:

@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 
 from rulegen.errors import OptionError, TableError
+from rulegen.evaluation.weights import Frequency, are_frequencies, checked_weights, effective_rows
 from rulegen.interpreter.arrays import Array
 from rulegen.interpreter.binding import bind_column
 from rulegen.interpreter.columns import Evaluation
 from rulegen.interpreter.grouping import groups
-from rulegen.limits import MAX_CLASSES, MAX_WEIGHT
+from rulegen.limits import MAX_CLASSES
 from rulegen.model import ALWAYS, Decision, Input, OutcomeCounts, Program, Rule, Type, Value
 from rulegen.model.counts import with_counts
 from rulegen.tables import Outcomes, ReadOptions, Table, matching, read_cells, read_inputs, read_outcomes
@@ -42,6 +43,7 @@ class Tally:
     rows: Array
     ranking: Ranking | None = None
     by_label: Array | None = None
+    squares: Array | None = None  # by branch, the sum of the squared weights, if those are relative
 
     @property
     def height(self) -> int:
@@ -51,6 +53,15 @@ class Tally:
     def totals(self) -> Array:
         """The weight of each outcome."""
         return np.asarray((self.weights if self.by_label is None else self.by_label).sum(axis=0))
+
+    def effective_rows(self, branch: int | None = None) -> float:
+        """The number of unweighted rows that are as much evidence as one branch's rows, or as all."""
+        part = (
+            slice(0 if self.by_label is None else -1, None) if branch is None else slice(branch, branch + 1)
+        )
+        if self.squares is None:
+            return float(self.rows[part].sum())
+        return effective_rows(float(self.weights[part].sum()), float(self.squares[part].sum()))
 
     def confusion(self, decision: Decision) -> Array:
         """Outcomes by labels."""
@@ -142,7 +153,7 @@ def weights_in(table: Table, weights: str | None) -> Array | None:
     if weights is None:
         return None
     column = bind_column(Input(weights, Type.NUMBER), table.columns[weights], None)
-    return checked_weights(column, repr(weights))
+    return checked_weights(column, repr(weights), isinstance(weights, Frequency))
 
 
 def _outcomes(
@@ -173,7 +184,7 @@ def tally_rows(
         tally = _tally(len(decision.branches), evaluation.branches(), outcomes, classes, weights)
     if not ranked or decision.policy.is_ordered:
         return tally
-    weights = np.ones(len(classes)) if weights is None else weights
+    weights = np.ones(len(classes)) if weights is None else weights.astype(np.float64)
     return replace(
         tally, ranking=Ranking(evaluation.probabilities(), classes, weights, np.arange(len(classes)))
     )
@@ -193,12 +204,19 @@ def fired_rows(evaluation: Evaluation) -> Iterator[Array]:
 def _overlapping_tally(
     evaluation: Evaluation, outcomes: Sequence[Value], classes: Array, weights: Array | None
 ) -> Tally:
-    cells, sizes = [], []
-    for rows in fired_rows(evaluation):
-        cells.append(np.bincount(classes[rows], None if weights is None else weights[rows], len(outcomes)))
-        sizes.append(len(rows))
+    parts = [
+        _tally(1, np.zeros_like(rows), outcomes, classes[rows], None if weights is None else weights[rows])
+        for rows in fired_rows(evaluation)
+    ]
     answers = _tally(len(evaluation.decision.labels), evaluation.label_indices(), outcomes, classes, weights)
-    return Tally(tuple(outcomes), np.array(cells, np.float64), np.array(sizes), by_label=answers.weights)
+    cells, sizes = (
+        np.concatenate([each.weights for each in parts]),
+        np.concatenate([each.rows for each in parts]),
+    )
+    squares = [each.squares for each in parts if each.squares is not None]
+    return Tally(
+        tuple(outcomes), cells, sizes, None, answers.weights, np.concatenate(squares) if squares else None
+    )
 
 
 def _remote_tally(
@@ -213,10 +231,10 @@ def _remote_tally(
     extra = [Input(name, Type.NUMBER) for name in ("branch", "rows", "weight")]
     table, outcomes = _outcomes(found, Program((labels,)), "truth", options, extra)
     branches, rows, amounts = (bind_column(each, table.columns[each.name], None) for each in extra)
-    amounts = checked_weights(amounts, repr(weights))
+    blank = int(found["rows"].sum() - rows.sum())
+    amounts = checked_weights(amounts, repr(weights), isinstance(weights, Frequency), int(rows.sum()))
     size = len(decision.branches)
     tally = _tally(size, branches.astype(np.int64), outcomes.labels, outcomes.classes, amounts, rows)
-    blank = int(found["rows"].sum() - tally.rows.sum())
     notes = (f"Left out {counted(blank, 'row')} with no {target!r}.",) if blank else ()
     return Reading(tally, remote.name, target, notes)
 
@@ -232,8 +250,11 @@ def _tally(
     cells = np.bincount(
         branches.astype(np.intp) * len(outcomes) + classes, weights, size * len(outcomes)
     ).reshape(size, -1)
-    sizes = cells.sum(axis=1) if weights is None else np.bincount(branches, rows, size)
-    return Tally(tuple(outcomes), cells.astype(np.float64), sizes.astype(np.int64))
+    if weights is None or are_frequencies(weights):
+        return Tally(tuple(outcomes), cells.astype(np.float64), cells.sum(axis=1).astype(np.int64))
+    sizes = np.bincount(branches, weights > 0 if rows is None else rows, size).astype(np.int64)
+    squares = np.bincount(branches, weights**2 / (1 if rows is None else rows), size)
+    return Tally(tuple(outcomes), cells, sizes, squares=squares)
 
 
 def confusion_of(decision: Decision, weights: Array) -> Array:
@@ -242,17 +263,6 @@ def confusion_of(decision: Decision, weights: Array) -> Array:
     confusion = np.zeros((len(places), weights.shape[1]))
     np.add.at(confusion, [places[rule.label] for rule in decision.branches], weights)
     return confusion.T
-
-
-def checked_weights(weights: Array, name: str) -> Array:
-    weights = weights.astype(np.float64, copy=False)
-    wrong = np.flatnonzero(~((weights >= 0) & (weights <= MAX_WEIGHT)))
-    if len(wrong):
-        found = "a blank" if np.isnan(weights[wrong[0]]) else f"{weights[wrong[0]]:g}"
-        raise TableError(f"A weight is a number of 0 or more, but {name} has {found}.")
-    if not weights.any():
-        raise TableError(f"Every weight in {name} is zero, so there are no rows to count.")
-    return weights
 
 
 def with_tally(program: Program, name: str, tally: Tally, table: str) -> Program:

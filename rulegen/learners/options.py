@@ -36,7 +36,11 @@ class GoalOptions:
     )  # fmt: skip
     positive: Label | None = option(None, "The class to describe.", "LABEL", methods=("cover", "textbook"))
     costs: Any = option((), "An error's cost, if not 1.", "ACTUAL[:PREDICTED]=N", word="cost", convert=_costs)
-    weights: Any = option(None, "The column with each row's weight.", "COL")  # in Python, also its values
+    # In Python these two also take a number for each row.
+    weights: Any = option(
+        None, "The column with each row's relative weight. Its scale does not matter.", "COL"
+    )
+    frequency: Any = option(None, "The column with the number of cases in each row.", "COL")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -101,11 +105,23 @@ class MethodOptions:
     )  # fmt: skip
 
 
-HELP_GROUPS = {"Goal": GoalOptions, "Size": SizeOptions, "Columns": ColumnOptions, "Method": MethodOptions}
+@dataclass(frozen=True, kw_only=True)
+class HoldoutOptions:
+    time: str | None = option(None, "Judge the rules on the latest rows by this column.", "COL")
+    group: str | None = option(None, "Hold out together the rows that share this column's value.", "COL")
+
+
+HELP_GROUPS = {
+    "Goal": GoalOptions,
+    "Size": SizeOptions,
+    "Columns": ColumnOptions,
+    "Held-out rows": HoldoutOptions,
+    "Method": MethodOptions,
+}
 
 
 @dataclass(frozen=True, kw_only=True)
-class Options(MethodOptions, ColumnOptions, SizeOptions, GoalOptions):
+class Options(MethodOptions, HoldoutOptions, ColumnOptions, SizeOptions, GoalOptions):
     def __post_init__(self) -> None:
         check_options(self)
         used = {_SPECS[name].flag(name): _METADATA[name].get("methods") for name in self._changed()}

@@ -65,6 +65,10 @@ def _checked_names(fitted: Any, feature_names: Iterable[str] | None) -> list[str
         raise OptionError("The tree is not fitted yet. Call its fit method first.")
     if fitted.n_outputs_ > 1:
         raise OptionError(f"The tree has {fitted.n_outputs_} outputs, and a decision gives one.")
+    if np.any(getattr(fitted, "is_categorical_", False)):
+        raise OptionError(
+            "from_tree cannot read the splits of categorical_features. One-hot encode those features."
+        )
     names = column_names(fitted) if feature_names is None else [str(name) for name in feature_names]
     if not len(names) == len(set(names)) == fitted.n_features_in_:
         raise OptionError(
@@ -79,7 +83,7 @@ def _read_tree(tree: Any, features: list[Feature]) -> tuple[Node, list[BinnedCol
     columns = []
     for column, feature in enumerate(features):
         own = limits[(tree.feature == column) & np.isfinite(limits)]
-        distinct = np.union1d(own, np.nextafter(own, np.inf))
+        distinct = np.union1d(own, np.nextafter(own, np.inf)) if len(own) else np.zeros(1)
         if feature.levels:
             if np.any((own < 0) | (own >= 1)):
                 raise OptionError(f"booleans: the tree saw other values than 0 and 1 in {feature.name!r}.")

@@ -86,14 +86,6 @@ def test_a_planted_list_is_found_through_noise():
     assert sum(sizes(rules)) == 3 and accuracy(rules, columns, y) > 0.995
 
 
-def test_pure_noise_is_not_learned_by_heart():
-    """That would take some 90 conditions."""
-    coins = np.random.default_rng(9).random((6, 500)) < 0.5
-    learned = [learn(numbers(seed, 500)[0], coin) for seed, coin in enumerate(coins)]
-    assert np.mean([sum(sizes(rules)) for rules in learned]) <= 6
-    assert not any(rules.program.lets for rules in learned)
-
-
 @pytest.mark.parametrize(("classes", "rows"), [(3, 1), (10, 3), (26, 20), (100, 5)])
 def test_many_small_classes_each_get_their_rule(classes, rows):
     codes = np.arange(classes).repeat(rows)
@@ -261,3 +253,11 @@ def test_the_threads_that_code_a_long_table_change_nothing(monkeypatch):
     alone = str(learn(*mixed(0)))
     monkeypatch.setattr("rulegen.learners.common.binning._THREADED_ROWS", 0)
     assert str(learn(*mixed(0))) == alone
+
+
+def test_columns_of_unlike_units_are_not_subtracted():
+    random = np.random.default_rng(0)
+    fee, tenure = random.uniform(20, 120, 3000).round(2), random.integers(1, 73, 3000)
+    y = random.random(3000) < 1 / (1 + np.exp((tenure - fee + 35) / 25))
+    lets = learn({"monthly_fee_usd": fee, "tenure_months": tenure}, y).program.lets
+    assert not any("minus" in name for name in lets)

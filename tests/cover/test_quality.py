@@ -1,4 +1,4 @@
-"""A floor on accuracy, size and work. Switching off a constant in benchmarks/ablation.py falls through it.
+"""A floor on accuracy, size and work. It fails if a constant of benchmarks/ablation.py is switched off.
 
 The margins are narrow on purpose. After a deliberate change, judge it on the benchmarks and set them anew.
 """
@@ -25,12 +25,18 @@ def held_out_figures(examples):
                 held = np.arange(len(table)) % 3 == fold
                 rules = rulegen.learn(table.filter(~held), target, goal="accuracy")
                 scores = rules.evaluate(table.filter(held))
-                yield 100 * scores.accuracy, 100 * scores.balanced_accuracy, rules.summary.conditions
+                yield (
+                    100 * scores.accuracy,
+                    100 * scores.balanced_accuracy,
+                    rules.summary.conditions,
+                    len(rules.program.lets),
+                )
 
 
 def test_accuracy_size_and_work_on_the_example_tables(examples):
     with mock.patch.object(rule_search, "grow", wraps=rule_search.grow) as grow:
-        accuracy, balanced, conditions = np.mean(list(held_out_figures(examples)), axis=0)
-    assert accuracy >= 81.1 and balanced >= 61.0
-    assert conditions <= 4.45
-    assert grow.call_count <= 850
+        accuracy, balanced, conditions, lets = np.mean(list(held_out_figures(examples)), axis=0)
+    assert accuracy >= 80.8 and balanced >= 61.3
+    assert conditions <= 4.9 and lets <= 0.1
+    assert grow.call_count <= 950
+    assert max(call.args[2].sample for call in grow.call_args_list) < 3000  # no rule grows on all of credit

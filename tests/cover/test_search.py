@@ -11,8 +11,8 @@ from rulegen.learners.common.condition_costs import set_cost
 from rulegen.learners.common.pair_screening import PairScreen
 from rulegen.learners.common.problem import Feature, Problem
 from rulegen.learners.common.sampling import sampled
+from rulegen.learners.cover.class_objectives import objective_of
 from rulegen.learners.cover.list_search import ListSearch
-from rulegen.learners.cover.objectives import objective_of
 from rulegen.learners.cover.split_search import SplitCriterion, add_rows, best_test
 from rulegen.learners.options import Options
 from rulegen.model import Type
@@ -114,6 +114,6 @@ def test_a_threshold_is_scored_by_its_chi_square():
 
 def test_a_sample_keeps_a_rare_class_whole_and_each_class_its_weight():
     classes = (np.arange(50_000) % 500 == 0).astype(np.int32)
-    part = sampled(Problem("y", (0, 1), classes, np.ones(50_000), np.eye(2), ()), 2_000)
+    part = sampled(Problem("y", (0, 1), classes, np.ones(50_000), np.eye(2), ()), 2_000, "a test")
     assert np.count_nonzero(part.classes) == 100 and part.height < 2_500
     assert np.bincount(part.classes, part.weights) == pytest.approx([49_900, 100], rel=0.1)

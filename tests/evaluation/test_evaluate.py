@@ -50,7 +50,11 @@ def test_weighted_figures_agree_with_scikit_learn(labels, policy):
     rules = rulegen.parse(f'input x: number decide y by {policy} {" ".join(lines)} else "a"').recount(
         table[:200]
     )
-    result, truth, weighed = rules.evaluate(table, weights="w"), table["y"], {"sample_weight": table["w"]}
+    result, truth, weighed = (
+        rules.evaluate(table, weights="w"),
+        table["y"],
+        {"sample_weight": table["w"] / table["w"].mean()},
+    )
     said, chances = rules.predict(table), rules.predict_proba(table)
     assert result.accuracy == pytest.approx(metrics.accuracy_score(truth, said, **weighed))
     assert result.balanced_accuracy == pytest.approx(metrics.balanced_accuracy_score(truth, said, **weighed))
@@ -109,3 +113,40 @@ def test_the_command_prints_text_or_json(cli, write):
     assert "accuracy           85.0%" in cli(*arguments).stdout
     found = json.loads(cli(*arguments, "--json").stdout)
     assert (found["accuracy"], found["rules"][0]["counts"]) == (0.85, {"hits": 8, "total": 10})
+
+
+HIGH = 'input x: number decide y if x > 0 then "hi" else "lo"'
+
+
+def test_relative_weights_leave_rows_as_rows_and_widen_the_intervals():
+    table = {"x": [1, 0] * 50, "y": ["hi", "lo", "hi", "hi"] * 25, "amount": [9e6] * 10 + [1e6] * 90}
+    result = rulegen.parse(HIGH).evaluate(table, weights="amount")
+    assert (result.rows, result.total, result.effective_rows) == pytest.approx((100, 100, 36))
+    assert result.accuracy_interval == pytest.approx(wilson(result.accuracy, 36))
+    assert result.rules[0].interval == pytest.approx(wilson(1, 18))
+
+
+def test_frequencies_give_the_figures_of_the_rows_that_they_stand_for():
+    rules, table = rulegen.parse(HIGH), {"x": [1, 0, 0], "y": ["hi", "lo", "hi"], "n": [50, 25, 25]}
+    rows = {name: np.repeat(table[name], table["n"]) for name in "xy"}
+    assert rules.evaluate(table, frequency="n") == rules.evaluate(rows)
+    assert rules.recount(table, frequency="n") == rules.recount(rows)
+    with pytest.raises(rulegen.TableError, match=r"whole number .* has 0\.5"):
+        rules.evaluate(table | {"n": [1, 0.5, 2]}, frequency="n")
+
+
+@pytest.mark.parametrize("outcomes", [["hi.", "lo."], ["hi.", "lo"]])
+def test_a_near_match_of_a_label_is_named(outcomes):
+    notes = rulegen.parse(HIGH).evaluate({"x": [1, 0], "y": outcomes}).notes
+    assert "holds 'hi.', and the rules give 'hi'" in " ".join(notes)
+
+
+def test_an_infinite_outcome_gives_valid_json(cli, write):
+    rules = write("a.rules", "input x: number decide y if x > 0 then 1 else 0")
+    found = json.loads(cli("evaluate", rules, write("t.csv", "x,y\n1,1\n0,inf\n"), "--json").stdout)
+    assert found["outcomes"][-1] == "inf"
+
+
+def test_a_misspelt_keyword_gets_a_hint():
+    with pytest.raises(rulegen.OptionError, match="Did you mean 'weights'"):
+        rulegen.parse(HIGH).evaluate({"x": [1], "y": ["hi"]}, weigths="x")

@@ -53,7 +53,7 @@ def test_an_earlier_decision_without_a_column_keeps_what_it_has(cli, write):
 
 def test_weights_and_a_third_label_are_counted():
     rules = rulegen.parse('input x: number decide y: {"a", "b", "c"} if x > 5 then "a" else "b"')
-    table = {"x": [9, 9, 1], "y": ["a", "c", "b"], "w": [1.5, 0.25, 2]}
+    table = {"x": [9, 9, 1], "y": ["a", "c", "b"], "w": [150, 25, 125]}
     assert '[1.5 of 1.75, "c" 0.25]' in str(rules.recount(table, weights="w"))
 
 

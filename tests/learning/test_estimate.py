@@ -3,11 +3,11 @@
 import numpy as np
 import polars as pl
 import pytest
+from learners import data_of
 
 import rulegen
 from rulegen.learners.pipeline import cross_validation
-from rulegen.learners.pipeline.folds import assign_folds
-from rulegen.learners.pipeline.training_data import problem_of
+from rulegen.learners.pipeline.holdout import assign_folds, with_copies_grouped
 
 
 @pytest.fixture(scope="module")
@@ -18,7 +18,7 @@ def noise():
 
 def test_the_estimate_is_what_learning_each_fold_by_hand_gives(examples):
     table = pl.read_csv(examples / "credit" / "credit.csv", null_values="NA")[:600]
-    assigned, _ = assign_folds(problem_of(table, "Status"), 3)
+    assigned = assign_folds(with_copies_grouped(data_of(table, "Status")), 3, "folds")
     results = [
         rulegen.learn(table.filter(assigned != fold), "Status").evaluate(table.filter(assigned == fold))
         for fold in range(3)
@@ -43,8 +43,8 @@ def test_equal_rows_of_a_narrow_table_are_different_cases():
 
 
 def test_each_fold_has_its_share_of_each_class(rare):
-    problem = problem_of(rare, "status")
-    sizes = np.bincount(assign_folds(problem, 5)[0] * 2 + problem.classes).reshape(5, 2)
+    data = data_of(rare, "status")
+    sizes = np.bincount(assign_folds(data, 5, "folds") * 2 + data.problem.classes).reshape(5, 2)
     assert np.ptp(sizes, axis=0).max() <= 1
 
 
@@ -74,6 +74,71 @@ def test_a_large_table_gets_one_split(loans, monkeypatch):
 
 def test_a_table_of_counts_is_held_out_case_by_case():
     table = {"dept": list("AABB"), "y": ["in", "out"] * 2, "n": [600, 300, 300, 600]}
-    result = rulegen.estimate(table, "y", method="c45", weights="n")
+    result = rulegen.estimate(table, "y", method="c45", frequency="n")
     assert (result.rows, result.notes) == (1800, ())
     assert result.accuracy == pytest.approx(2 / 3)
+
+
+def test_rows_that_are_equal_because_they_are_of_one_shop_are_separate_cases():
+    random = np.random.default_rng(0)
+    shops = pl.DataFrame(
+        {
+            "shop": [f"s{at}" for at in range(200)],
+            "fee": random.integers(1, 1000, 200),
+            "city": random.choice([f"c{at}" for at in range(40)], 200),
+        }
+    )
+    rows = shops[random.integers(0, 200, 20_000)]
+    table = rows.with_columns(y=random.random(20_000) < np.where(rows["fee"] > 500, 0.2, 0.1))
+    assert rulegen.estimate(table, "y").auc == pytest.approx(0.6, abs=0.02)
+
+
+@pytest.fixture(scope="module")
+def visits():
+    """100 customers with four rows each, a trait that identifies them, and a label that nothing predicts."""
+    random, customer = np.random.default_rng(0), np.arange(400) // 4
+    columns = {
+        "trait": random.random(100)[customer],
+        "x": random.random(400),
+        "y": random.integers(0, 2, 100)[customer],
+    }
+    return pl.DataFrame(columns).with_columns(customer=random.integers(0, 10**6, 100)[customer])
+
+
+def test_whole_groups_are_held_out_and_widen_the_interval(visits):
+    assert rulegen.estimate(visits, "y", method="textbook").accuracy > 0.8
+    estimate = rulegen.estimate(visits, "y", method="textbook", group="customer")
+    assert estimate.accuracy < 0.62 and estimate.effective_rows < 200
+    assert "whole groups of 'customer'" in str(estimate)
+    assert "customer" not in rulegen.learn(visits, "y", method="textbook", group="customer").program.inputs
+
+
+def test_an_id_that_recurs_is_taken_for_the_group(visits):
+    table = visits.with_columns(customer="c" + pl.col("customer").cast(pl.String))
+    assert rulegen.estimate(table, "y", method="textbook").group == "customer"
+
+
+def test_time_judges_the_rules_on_the_latest_rows():
+    random = np.random.default_rng(0)
+    x, month = random.random(1000), random.permutation(1000) // 100
+    table = {"x": x, "month": month, "shop": random.integers(0, 50, 1000), "y": (x > 0.5) ^ (month >= 8)}
+    estimate = rulegen.estimate(table, "y", time="month")
+    assert (estimate.rows, estimate.folds) == (200, 1) and estimate.accuracy < 0.05
+    assert rulegen.estimate(table, "y", time="month", folds=6).accuracies[:4] == pytest.approx(
+        [1] * 4, abs=0.03
+    )
+    assert rulegen.estimate(table, "y", time="month", group="shop").rows == 200
+    assert "month" not in rulegen.learn(table, "y", time="month").program.inputs
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"time": "job"}, "takes dates"),
+        ({"group": "status"}, "is the target"),
+        ({"group": [1]}, "name of a column"),
+    ],
+)
+def test_a_bad_column_to_hold_out_by_is_refused(loans, options, message):
+    with pytest.raises(rulegen.OptionError, match=message):
+        rulegen.estimate(loans, "status", **options)

@@ -12,4 +12,4 @@ def test_methods_share_code_only_through_common(root, package):
 
 def test_the_search_of_cover_sees_no_classes(root):
     paths = (root / "rulegen/learners/cover").glob("*.py")
-    assert [path.name for path in paths if ".classes" in path.read_text("utf-8")] == ["objectives.py"]
+    assert [path.name for path in paths if ".classes" in path.read_text("utf-8")] == ["class_objectives.py"]

@@ -12,12 +12,13 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from learners import problem_of
 
 import rulegen
 from rulegen import OptionError, TableError
+from rulegen.evaluation.importance import importance
+from rulegen.interpreter.columns import Evaluation
 from rulegen.learners.methods import METHODS
-from rulegen.learners.options import Options
-from rulegen.learners.pipeline.training_data import problem_of
 
 
 def repeated(times=10, **columns):
@@ -91,7 +92,7 @@ def test_fractions_are_labels_as_they_were_typed_if_called_categorical(write):
 def test_many_numbered_classes_are_classes():
     assert len(problem_of(repeated(x=list(range(100)), y=list(range(100))), "y").labels) == 100
     sparse = pl.DataFrame({"x": range(40), "y": range(40)})
-    assert len(problem_of(sparse, "y", Options(categorical=["y"])).labels) == 40
+    assert len(problem_of(sparse, "y", categorical=["y"]).labels) == 40
 
 
 @pytest.mark.parametrize("label", ["yes", True])
@@ -249,35 +250,19 @@ def test_costs_move_the_answer_where_they_outweigh_the_odds(rare, costs, label):
 
 def test_the_reward_holds_costs_and_balance_with_a_stake_of_one_a_row():
     table = {"x": [1, 2, 3, 4], "y": list("aabc")}
-    costly = problem_of(table, "y", Options(costs={("a", "c"): 6, "a": 2}))
+    costly = problem_of(table, "y", costs={("a", "c"): 6, "a": 2})
     assert costly.utility * 3.5 == pytest.approx(np.array([[6, 4, 0], [0, 1, 0], [0, 0, 1]]))
-    balanced = problem_of(table, "y", Options(goal="balanced"))
+    balanced = problem_of(table, "y", goal="balanced")
     assert balanced.cost_weights == pytest.approx([2 / 3, 2 / 3, 4 / 3, 4 / 3])
 
 
 def test_pruning_does_not_take_a_rare_row_for_many():
     random = np.random.default_rng(0)
     noise = pl.DataFrame(random.normal(size=(1000, 3))).with_columns(y=random.random(1000) < 0.02)
-    weights = problem_of(noise, "y", Options(method="c45", goal="balanced")).cost_weights
+    weights = problem_of(noise, "y", method="c45", goal="balanced").cost_weights
     assert weights.sum() == pytest.approx(weights.sum() ** 2 / np.sum(weights**2))
     assert weights[noise["y"].to_numpy()].sum() == pytest.approx(weights.sum() / 2)
     assert weights.max() < 2
-
-
-def test_a_table_of_counts_gives_the_rules_of_the_rows_that_it_stands_for(rare):
-    counts = rare.group_by("segment", "status", maintain_order=True).len("n")
-    assert rulegen.learn(counts, "status", weights="n") == rulegen.learn(rare, "status")
-
-
-@pytest.mark.parametrize(("name", "cases"), [("k", "ppqq"), ("k", "pqrs"), ("Freq", "pppq")])
-def test_large_counts_are_counts_too(name, cases):
-    table = {"x": list(cases), "y": list("abba"), name: [500, 30, 400, 20]}
-    assert problem_of(table, "y", Options(weights=name)).weights.tolist() == table[name]
-
-
-def test_whole_amounts_are_not_counts(loans):
-    weights = np.arange(400) * 12 + 5
-    assert problem_of(loans, "status", Options(weights=weights)).weights.mean() == pytest.approx(1)
 
 
 def test_the_garbage_collector_is_back_on_after_a_failure(loans):
@@ -288,29 +273,6 @@ def test_the_garbage_collector_is_back_on_after_a_failure(loans):
 
 def test_a_support_that_no_rule_reaches_is_named(loans):
     assert "--min-support 900" in rulegen.learn(loans, "status", method="c45", min_support=900).notes[-1]
-
-
-def test_the_scale_of_other_weights_changes_only_the_counts(loans):
-    weights = np.random.default_rng(0).uniform(1, 2, 400)
-    assert problem_of(loans, "status", Options(weights=weights * 1e6)).weights.mean() == pytest.approx(1)
-    rules = rulegen.learn(loans, "status", weights=weights / 1000)
-    assert rules.predict(loans).tolist() == loans["status"].to_list()
-    total = sum(rule.counts.total for rule in rules.program.decision().branches)
-    assert total == pytest.approx(weights.sum() / 1000)
-
-
-def test_weights_stay_with_their_rows_when_some_are_left_out():
-    table = {"x": [1, 2, 3, 4], "y": [None, "a", "b", "c"]}
-    rules = rulegen.learn(table, "y", weights=[9, 0, 2, 3], max_rules=1)
-    assert rules.labels == ("a", "b", "c")
-    assert sum(rule.counts.total for rule in rules.program.decision().branches) == 5
-    assert rules.notes[:2] == ("Left out 1 row with no 'y'.", "Left out 1 row of weight 0.")
-
-
-@pytest.mark.parametrize(("weights", "fault"), [([1, -2], "-2"), ([1, None], "a blank"), ([0, 0], "zero")])
-def test_bad_weights_are_refused(weights, fault):
-    with pytest.raises(TableError, match=fault):
-        rulegen.learn({"x": [1, 2], "w": weights, "y": ["a", "b"]}, "y", weights="w")
 
 
 def test_a_large_database_table_is_sampled_and_then_counted_whole(loans, tmp_path, monkeypatch):
@@ -328,3 +290,33 @@ def test_a_large_database_table_is_sampled_and_then_counted_whole(loans, tmp_pat
     assert here.is_training
     assert (there.rules, there.auc, there.rows) == (here.rules, here.auc, 400)
     assert there.notes == ("Left out 1 row with no 'status'.",)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_sample_does_not_follow_the_stream_that_made_the_table(monkeypatch, seed):
+    monkeypatch.setattr("rulegen.learners.cover.induction.MAX_ROWS", 10_000)
+    x = np.random.default_rng(seed).integers(0, 100, 20_000)
+    assert rulegen.learn({"x": x, "y": x > 50}, "y").summary.training_accuracy == 1
+
+
+def test_rules_that_no_file_could_hold_are_refused(loans, monkeypatch):
+    monkeypatch.setattr("rulegen.learning.MAX_RULES_BYTES", 100)
+    monkeypatch.setattr("rulegen.learning._MANY_RULES", 1)
+    with pytest.raises(rulegen.RulegenError, match="--max-rules"):
+        rulegen.learn(loans, "status")
+
+
+def test_importance_is_the_one_that_the_saved_file_has_on_its_table(examples):
+    table = pl.read_csv(examples / "credit" / "credit.csv", null_values="NA").drop_nulls("Status")
+    rules = rulegen.learn(table, "Status", goal="probability")
+    evaluation = Evaluation(rulegen.parse(str(rules)).program, table.to_dict(), len(table))
+    assert rules.importance == pytest.approx(importance(evaluation))
+    assert set(rules.importance) == set(rules.program.inputs)
+
+
+def test_numeric_and_missing_are_keywords_by_column():
+    table = {"amount": [f"{at * 4:04}" for at in range(250)], "months": [-9, 3] * 125}
+    rules = rulegen.learn(table | {"y": np.arange(250) >= 125}, "y", numeric=["amount"])
+    assert rules.predict_one({"amount": 700}) is True
+    rules = rulegen.learn(table | {"y": [0, 1] * 125}, "y", missing={"months": ["-9"]})
+    assert "months is " in str(rules) and "missing {-9}" in str(rules)

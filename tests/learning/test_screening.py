@@ -3,10 +3,9 @@
 import numpy as np
 import polars as pl
 import pytest
+from learners import problem_of
 
 import rulegen
-from rulegen.learners.options import Options
-from rulegen.learners.pipeline.training_data import problem_of
 
 RANDOM = np.random.default_rng(0)
 ROWS = np.arange(400)
@@ -14,7 +13,7 @@ SCATTERED = RANDOM.choice(10**6, 400, replace=False)
 
 
 def offered(table, **options):
-    return [feature.name for feature in problem_of(table, "status", Options(**options)).features]
+    return [feature.name for feature in problem_of(table, "status", **options).features]
 
 
 @pytest.mark.parametrize(
@@ -22,12 +21,9 @@ def offered(table, **options):
     [
         ("n", ROWS + 1, "row numbers"),
         ("Unnamed: 0", ROWS * 5 // 4, "row numbers"),
-        ("record", RANDOM.permutation(ROWS) + 5000.0, "row numbers"),
-        ("studyid", SCATTERED, "an ID"),
-        ("PassengerId", SCATTERED, "an ID"),
-        ("customerID", SCATTERED // 2 * 2, "an ID"),
-        ("account_no", SCATTERED, "an ID"),
-        ("patient_id", np.repeat(SCATTERED[:200], 2), "an ID"),
+        ("record", ROWS + 5000.0, "row numbers"),
+        ("account", np.sort(SCATTERED) + 10**7, "an ID"),
+        ("patient", ROWS // 2 + 1, "an ID"),
         ("patient id", [f"p{at // 3}" for at in ROWS], "an ID"),
         ("email", [f"{at}@example.org" for at in ROWS], "an ID"),
         ("remark", [f"called about the order on day {at // 2}" for at in ROWS], "free text"),
@@ -38,6 +34,7 @@ def test_identifiers_are_left_out_unless_included(loans, name, cells, kind):
     assert f"Left out {name!r}, which looks like {kind}" in rulegen.learn(table, "status").notes[0]
     assert name not in offered(table)
     assert name in offered(table, include=[name])
+    assert "age" not in offered(table.rename({name: "age"}))
 
 
 @pytest.mark.parametrize(
@@ -48,18 +45,22 @@ def test_identifiers_are_left_out_unless_included(loans, name, cells, kind):
         ("wealth", RANDOM.permutation(ROWS)),
         ("opened", np.datetime_as_string(ROWS.astype("datetime64[D]"))),
         ("year", ROWS + 1600),
-        ("x0", ROWS),
+        ("tenure", ROWS + 18),
+        ("uric_acid", SCATTERED),
+        ("lipid", SCATTERED),
+        ("platelet_number", SCATTERED),
         ("body_mass_index", RANDOM.uniform(15, 40, 400)),
         ("price_index", SCATTERED),
         ("fluid", np.where(ROWS % 2, np.inf, ROWS)),
         ("store_id", ROWS % 25),
-        ("city", [f"city {at % 150}" for at in ROWS]),
+        ("city", [f"city {at % 70}" for at in ROWS]),
         ("city", [f"village {at}" if at % 4 else "London" for at in ROWS]),
         ("answer", [f"yes I would buy it again {at % 12}" for at in ROWS]),
     ],
 )
 def test_real_measurements_and_categories_stay(loans, name, cells):
-    assert name in offered(loans.with_columns(pl.Series(name, cells)))
+    for each in (name, "customer_id"):
+        assert each in offered(loans.with_columns(pl.Series(each, cells)))
 
 
 def test_shuffled_row_numbers_are_known_by_coming_first(loans):
@@ -73,12 +74,12 @@ def test_the_only_column_is_no_row_number():
 def test_constant_columns_are_left_out(loans):
     table = loans.with_columns(same=pl.lit("a"), one=1, none=pl.lit(None, pl.Float64), on=True)
     assert rulegen.learn(table, "status").notes == (
-        "Left out 'same', 'one', 'none', 'on': the same on every row.",
+        "Left out 'same', 'one', 'none' and 'on': the same on every row.",
     )
 
 
 def test_with_no_column_left_the_answer_is_the_commonest():
-    rules = rulegen.learn({"id": [1, 2, 3], "y": ["a", "b", "b"]}, "y")
+    rules = rulegen.learn({"same": [1, 1, 1], "y": ["a", "b", "b"]}, "y")
     assert rules.predict_one({}) == "b"
     assert "No column is left" in rules.notes[-1]
 
@@ -102,3 +103,10 @@ def test_each_of_two_leaks_is_named_and_a_merely_good_column_is_not(loans):
     assert rulegen.learn(loans, "status").notes == ()
     table = loans.with_columns(first=pl.col("status"), second=pl.col("status") == "bad")
     assert [note.split()[0] for note in rulegen.learn(table, "status").notes] == ["'first'", "'second'"]
+
+
+def test_a_column_that_does_all_the_work_is_named():
+    random = np.random.default_rng(0)
+    y = random.random(2000) < 0.4
+    table = {"other": random.random(2000), "closed": y ^ (random.random(2000) < 0.03), "y": y}
+    assert rulegen.learn(table, "y").notes[0].startswith("'closed' alone gives 'y' away")

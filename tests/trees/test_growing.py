@@ -7,12 +7,11 @@ from collections import Counter
 import numpy as np
 import polars as pl
 import pytest
+from learners import problem_of
 
 import rulegen
-from rulegen.learners.common.measures import deviate, entropy, importance, pessimistic_errors
+from rulegen.learners.common.measures import deviate, entropy, pessimistic_errors
 from rulegen.learners.common.ranked import RankedData
-from rulegen.learners.options import Options
-from rulegen.learners.pipeline.training_data import problem_of
 from rulegen.learners.trees.growing import GrowthSettings, TreeGrower
 from rulegen.learners.trees.pruning import RAISED, VERDICT, prune
 from rulegen.learners.trees.routing import COLUMN, DEFAULT, FIRST, LEAF, START, STOP, WIDTH
@@ -25,10 +24,6 @@ def test_pessimistic_errors_are_those_of_j48(rows, errors, expected):
 
 def test_entropy():
     assert entropy(np.array([[9, 5], [4, 0], [0, 0], [3, 3]])) == pytest.approx([0.940, 0, 0, 1], abs=5e-4)
-
-
-def test_importance_sums_credits_and_ranks_them():
-    assert list(importance([("a", 1), ("b", 2), ("c", 0), ("b", 1)]).items()) == [("b", 0.75), ("a", 0.25)]
 
 
 def gain_of(data, groups, whole):
@@ -59,7 +54,7 @@ def slow_figures(data, column, rows):
 @pytest.mark.parametrize("weighted", [False, True])
 def test_every_candidate_has_the_figures_of_its_definition(messy, weighted):
     weights = np.random.default_rng(0).uniform(0.2, 3, 120) if weighted else None
-    data, levels = RankedData(problem_of(messy(1, 120), "y", Options(weights=weights))), []
+    data, levels = RankedData(problem_of(messy(1, 120), "y", weights=weights)), []
     TreeGrower(data, GrowthSettings(by_ratio=True, min_weight=2.0)).grow(levels.append)
     assert len(levels) > 3
     for level in levels:

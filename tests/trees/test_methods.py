@@ -64,11 +64,11 @@ def test_a_trace_changes_no_rule(learn):
 
 
 @pytest.mark.parametrize("method", METHODS)
-def test_whole_weights_are_repeated_rows(messy, method):
+def test_frequencies_are_repeated_rows(messy, method):
     table = messy(3, 150, categories_only=method == "id3")
     weights = np.random.default_rng(0).integers(1, 4, len(table))
     expected = rulegen.learn(table[np.repeat(np.arange(len(table)), weights)], "y", method=method)
-    assert rules_of(rulegen.learn(table, "y", method=method, weights=weights)) == rules_of(expected)
+    assert rules_of(rulegen.learn(table, "y", method=method, frequency=weights)) == rules_of(expected)
 
 
 @pytest.mark.parametrize("method", METHODS)

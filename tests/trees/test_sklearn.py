@@ -1,5 +1,6 @@
 import pickle
 from dataclasses import fields
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -34,8 +35,9 @@ def test_check_estimator(method):
 
 def test_every_option_is_a_parameter_with_the_same_default():
     parameters = RuleClassifier().get_params()
-    assert {*parameters} == {each.name for each in fields(Options)} - {"weights"}
-    assert all(value in (None, getattr(Options(), name, None)) for name, value in parameters.items())
+    options = {each.name: each.default for each in fields(Options)}
+    assert options.keys() - parameters.keys() == {"weights", "frequency", "group", "time"}
+    assert {name for name, value in parameters.items() if value != options.get(name, ())} == {"goal"}
 
 
 def test_a_frame_with_text_and_blanks(penguins):
@@ -44,7 +46,9 @@ def test_a_frame_with_text_and_blanks(penguins):
     assert model.rules_ == rulegen.learn(X.assign(species=y), "species", method="c45")
     assert model.score(X, y) > 0.95
     assert model.feature_importances_.sum() == pytest.approx(1)
-    assert np.array_equal(pickle.loads(pickle.dumps(model)).predict_proba(X), model.predict_proba(X))
+    copy = pickle.loads(pickle.dumps(model))
+    assert np.array_equal(copy.predict_proba(X), model.predict_proba(X))
+    assert np.array_equal(copy.feature_importances_, model.feature_importances_)
     with pytest.warns(UserWarning, match="feature names"):
         assert np.array_equal(model.predict(X.to_numpy()), model.predict(X))
 
@@ -53,6 +57,9 @@ def test_a_polars_frame(messy):
     table = messy(0)
     model = RuleClassifier("c50").fit(table.drop("y"), table["y"])
     assert np.array_equal(model.predict(table.drop("y")), model.rules_.predict(table))
+    assert model.feature_names_in_.tolist() == table.columns[:-1]
+    with pytest.raises(ValueError, match="same order"):
+        model.predict(table[table.columns[-2::-1]])
 
 
 def test_pipelines_and_searches(penguins):
@@ -156,3 +163,44 @@ def test_columns_in_another_order_are_refused(penguins):
     model = RuleClassifier("c45").fit(X, y)
     with pytest.raises(ValueError, match="same order"):
         model.predict(X[X.columns[::-1]])
+
+
+def test_by_default_predict_gives_the_likeliest_class_even_if_one_is_rare():
+    random = np.random.default_rng(0)
+    X = random.random((2000, 2))
+    model = RuleClassifier().fit(X, random.random(2000) < 0.3 * X[:, 0] ** 2)
+    assert np.array_equal(model.predict(X), model.classes_[model.predict_proba(X).argmax(axis=1)])
+
+
+@pytest.mark.parametrize("weights", [np.ones(100), np.arange(100) % 3 + 1, np.linspace(1, 2, 100)])
+def test_the_scale_of_sample_weights_changes_nothing(weights):
+    X, y = np.arange(100)[:, None] % 2, np.arange(100) % 2
+    small, large = (
+        RuleClassifier().fit(X, y, weights * scale).predict_proba([[1]]) for scale in (0.01, 1000)
+    )
+    assert small == pytest.approx(large) and small[0, 1] > 0.979
+
+
+def test_a_blank_class_is_refused():
+    with pytest.raises(ValueError, match="blank text"):
+        RuleClassifier().fit([[0], [1]], ["", "a"])
+
+
+def test_from_tree_keeps_a_feature_that_is_split_only_on_blanks():
+    X = np.array([[5, np.nan], [5, np.nan], [3, 1], [0, 1], [0, 1], [0, 1]])
+    fitted = DecisionTreeClassifier(max_depth=3, random_state=0).fit(X, [0, 1, 1, 0, 1, 0])
+    assert np.array_equal(from_tree(fitted).predict(X), fitted.predict(X))
+    random, rows = np.random.default_rng(0), np.array(list(product([0, 1, 2, np.nan], repeat=3)))
+    for seed in range(100):
+        X = np.where(random.random((12, 3)) < 0.4, np.nan, random.integers(0, [1, 2, 3], (12, 3)))
+        fitted = DecisionTreeClassifier(random_state=seed).fit(X, random.integers(0, 3, 12))
+        assert np.array_equal(from_tree(fitted).predict(rows), fitted.predict(rows))
+
+
+@pytest.mark.skipif(
+    "categorical_features" not in DecisionTreeClassifier().get_params(), reason="needs scikit-learn 1.10"
+)
+def test_from_tree_refuses_categorical_splits():
+    fitted = DecisionTreeClassifier(categorical_features=[0]).fit([[0], [1], [2]], [0, 1, 0])
+    with pytest.raises(rulegen.OptionError, match="categorical_features"):
+        from_tree(fitted)

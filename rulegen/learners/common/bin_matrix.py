@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rulegen.learners.common.association import associations, is_associated
 from rulegen.learners.common.binning import BINNING_ROWS, BinnedColumn
 from rulegen.learners.common.condition_costs import column_costs
 from rulegen.learners.common.problem import Array, Problem
@@ -30,6 +31,17 @@ def bin_matrix(problem: Problem, columns: Sequence[BinnedColumn], derived: int) 
     for start, column in zip(starts, columns, strict=False):
         if column.level_codes is not None:
             members[start : start + column.size] = np.bincount(column.level_codes)
-    sample = sample_rows(problem, BINNING_ROWS)
-    costs = column_costs(by_column[:, sample].copy(), problem.classes[sample], sizes, levels, derived)
+    costs = column_costs(associations(*_sampled(problem, by_column), sizes, levels), sizes, levels, derived)
     return BinMatrix(by_column.T.copy(), by_column, starts, levels, members, costs)
+
+
+def has_association(problem: Problem, matrix: BinMatrix, derived: int) -> bool:
+    """The last `derived` columns play no part, since they were chosen for their association."""
+    own = slice(len(matrix.levels) - derived)
+    sizes = np.diff(matrix.starts).astype(np.int64) - 1
+    return is_associated(*_sampled(problem, matrix.by_column[own]), sizes[own], matrix.levels[own])
+
+
+def _sampled(problem: Problem, by_column: Array) -> tuple[Array, Array]:
+    sample = sample_rows(problem, BINNING_ROWS, "costs")
+    return by_column[:, sample].copy(), problem.classes[sample]

@@ -75,7 +75,7 @@ def quantile_bins(feature: Feature) -> BinnedColumn:
 
 def supervised_bins(problem: Problem, features: Sequence[Feature]) -> list[BinnedColumn]:
     """One-byte codes. A number is cut only at boundary points, where the class changes."""
-    sample = sample_rows(problem, BINNING_ROWS)
+    sample = sample_rows(problem, BINNING_ROWS, "bins")
     classes = problem.classes[sample]
 
     def binned(feature: Feature) -> BinnedColumn:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from functools import cache
 
-from rulegen.interpreter.arrays import from_number
+from rulegen.interpreter.numbering import from_number
 from rulegen.language.writer import condition_text
 from rulegen.learners.common.binning import BinnedColumn, Gap
 from rulegen.learners.common.predicates import Predicate

@@ -1,4 +1,4 @@
-"""Feature construction: the differences and ratios of two columns that predict better than either."""
+"""Feature construction: the differences, ratios and sums of two columns that predict better than either."""
 
 import math
 import string
@@ -15,7 +15,8 @@ from rulegen.model import OPERATIONS, Arithmetic, Let, Reference, Type
 
 _SAMPLE_ROWS = 1_500
 _MAX_PROPOSALS = 6
-_WORDS = {"-": "minus", "/": "per"}
+_WORDS = {"-": "minus", "/": "per", "+": "plus"}
+_SHARP = 0.6  # a threshold whose chi-square is this share of the rows all but decides the class
 _SPACED = str.maketrans(dict.fromkeys(string.punctuation, " "))
 
 Relation = tuple[str, int, int]
@@ -32,7 +33,7 @@ def propose_derived(problem: Problem) -> list[DerivedFeature]:
     features = [feature for feature in problem.features if feature.type is Type.NUMBER]
     if len(features) < 2:
         return []
-    rows = sample_rows(problem, _SAMPLE_ROWS)
+    rows = sample_rows(problem, _SAMPLE_ROWS, "pairs")
     screen = PairScreen(
         np.array([feature.values[rows] for feature in features], np.float64), problem.classes[rows]
     )
@@ -53,12 +54,22 @@ def propose_derived(problem: Problem) -> list[DerivedFeature]:
 
 def _best_relations(screen: PairScreen, chance: float) -> list[Relation]:
     """Of the likely pairs, those whose best threshold beats both columns' own by more than chance."""
-    if not (pairs := screen.likely_pairs(chance)):
-        return []
+    pairs = screen.likely_pairs(chance)
     relations = [(op, *screen.as_written(op, pair)) for op in _WORDS for pair in pairs]
-    sides = np.array([pair for _, *pair in relations]).reshape(2, -1, 2)
+    sides = np.array([pair for _, *pair in relations]).reshape(len(_WORDS), -1, 2)
     values = [_computed(op, *screen.numbers[each.T]) for op, each in zip(_WORDS, sides, strict=True)]
-    gains = screen.best_cuts(np.concatenate(values)) - screen.alone[sides.reshape(-1, 2)].max(axis=1)
+    scores = screen.best_cuts(np.concatenate(values))
+    gains = scores - screen.alone[sides.reshape(-1, 2)].max(axis=1)
+    for at in np.flatnonzero(gains > chance):
+        op, *pair = relations[at]
+        # Only amounts of one unit can be added or subtracted. A result that decides the class shows that too.
+        share = scores[at] / len(screen.classes) * (gains[at] > scores[at] / 4)
+        if (
+            op != "/"
+            and share < _SHARP
+            and not ((op == "-" or share > _SHARP / 2) and screen.look_alike(*pair))
+        ):
+            gains[at] = 0
     chosen: dict[frozenset[int], Relation] = {}  # the better relation of each pair
     for at in np.argsort(-gains, kind="stable")[: np.count_nonzero(gains > chance)]:
         chosen.setdefault(frozenset(relations[at][1:]), relations[at])

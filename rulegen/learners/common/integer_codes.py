@@ -24,7 +24,7 @@ _MARGIN = 1.5
 def integer_categories(problem: Problem) -> list[Feature]:
     if problem.height < _MIN_ROWS:
         return []
-    rows = sample_rows(problem, _SAMPLE_ROWS)
+    rows = sample_rows(problem, _SAMPLE_ROWS, "codes")
     classes, found = problem.classes[rows], []
     for feature in problem.features:
         if feature.type is Type.NUMBER:

@@ -1,11 +1,12 @@
 """How the Numba kernels are compiled: on first use, cached on disk, and free of the interpreter's lock."""
 
 from collections.abc import Callable
-from functools import partial
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.core.caching import FunctionCache
 
 from rulegen.progress import status
 
@@ -23,11 +24,27 @@ def lean_kernel(function: Function) -> Function:
 
 
 def _compiled(function: Function, **options: bool) -> Function:
-    jit = partial(numba.njit, function, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)
-    try:
-        return cast(Function, jit(cache=True))
-    except RuntimeError:  # neither the package's folder nor the user's cache can be written
-        return cast(Function, jit())
+    dispatcher = numba.njit(function, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)
+    # This fails if neither the package's folder nor the user's cache can be written.
+    with suppress(RuntimeError, OSError):
+        dispatcher._cache = _TolerantCache(function)
+    return cast(Function, dispatcher)
+
+
+class _TolerantCache(FunctionCache):  # type: ignore[misc]
+    """Numba's own cache stops the program on a damaged file or a full disk. This one only costs a compile."""
+
+    def load_overload(self, *arguments: Any) -> Any:
+        try:
+            return super().load_overload(*arguments)
+        except Exception:  # unpickling a damaged file can raise anything
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, *arguments: Any) -> None:
+        with suppress(Exception):
+            super().save_overload(*arguments)
 
 
 class _CompileListener(event.Listener):  # type: ignore[misc]

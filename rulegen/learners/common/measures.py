@@ -1,7 +1,6 @@
-"""Measures that several learners share: entropy, pessimistic errors, and the importance of attributes."""
+"""Measures that several learners share: entropy and pessimistic errors."""
 
 import math
-from collections.abc import Iterable
 from statistics import NormalDist
 
 import numpy as np
@@ -36,13 +35,3 @@ def pessimistic_errors(rows: float, errors: float, confidence: float, z: float) 
     # The normal approximation fails below one error, so go in a line from the exact limit for none.
     without_errors = rows * (1 - math.pow(confidence, 1 / rows))
     return without_errors + errors * (limit - without_errors)
-
-
-def importance(credits: Iterable[tuple[str, float]]) -> dict[str, float]:
-    """Each attribute's share of all the credit, largest first."""
-    totals: dict[str, float] = {}
-    for name, credit in credits:
-        totals[name] = totals.get(name, 0.0) + float(credit)
-    ranked = sorted((item for item in totals.items() if item[1] > 0), key=lambda item: -item[1])
-    whole = math.fsum(credit for _, credit in ranked)
-    return {name: credit / whole for name, credit in ranked}

@@ -53,11 +53,24 @@ class PairScreen:
         shares = self.shares[present]
         contrasts = ((self.classes[:, None] == present) - shares) / np.sqrt(shares)
         linear, ratios = (_screen(each, contrasts, chance / 2) for each in (clipped, logarithms))
-        return sorted({*linear, *ratios})
+        return sorted({*linear, *ratios, (0, 1)})  # the two best columns may predict by their sum
+
+    def look_alike(self, left: int, right: int) -> bool:
+        """Whether two columns seem to be of one unit: of like spread, and correlated or of like size."""
+        pair = self.numbers[[left, right]].clip(self.low[[left, right], None], self.high[[left, right], None])
+        pair = pair[:, ~np.isnan(pair).any(axis=0)]
+        if pair.shape[1] < _MIN_SIDE:
+            return False
+        smaller, larger = sorted(pair.std(axis=1))
+        is_correlated = (
+            np.mean(np.prod(pair - pair.mean(axis=1, keepdims=True), axis=0)) > smaller * larger / 2
+        )
+        is_level = larger < 1.5 * smaller and abs(np.diff(pair.mean(axis=1))[0]) < smaller / 2
+        return bool(is_level or (is_correlated and larger < 3 * smaller))
 
     def as_written(self, op: str, pair: Pair) -> Pair:
         """In the order that people write: price - deposit, but debt / income, and any zeros on top."""
-        keys = -self.middle if op == "-" else abs(self.middle)
+        keys = abs(self.middle) if op == "/" else -self.middle
         left, right = sorted(pair, key=lambda at: (-self.not_positive[at] * (op == "/"), keys[at]))
         return left, right
 

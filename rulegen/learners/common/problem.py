@@ -69,7 +69,7 @@ class LongFeature(Feature):
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """`classes` (int32) index `labels`. `weights` (float64) are positive, and 1 unless the user gave them.
+    """`classes` (int32) index `labels`. `weights` (float64) are positive, and in rows of evidence.
 
     `utility[actual, predicted]` scores a row of weight 1. It is the identity for plain accuracy, and holds
     both the costs of errors and the class weights of the goal `balanced`.
@@ -117,7 +117,6 @@ class Hypothesis:
     policy: Policy = Policy.FIRST
     definitions: tuple[Let | Term, ...] = ()
     notes: tuple[str, ...] = ()
-    importance: Mapping[str, float] = field(default_factory=dict)  # shares that sum to 1, largest first
     workings: Mapping[str, str] = field(default_factory=dict)  # the "trace", "tree" and "dot", if asked for
     # [branch, class]: the weight of the rows that each rule and `else` decide. It saves running the rules.
     counts: Array | None = field(default=None, compare=False)

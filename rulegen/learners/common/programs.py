@@ -7,10 +7,11 @@ from typing import Any, cast
 import numpy as np
 import polars as pl
 
-from rulegen.interpreter.arrays import BLANK, UNNAMED, Codes, Column, as_number
+from rulegen.interpreter.arrays import BLANK, UNNAMED, Codes, Column
 from rulegen.interpreter.binding import bind_column, bind_text
 from rulegen.interpreter.columns import Evaluation
 from rulegen.interpreter.inputs import CellReader
+from rulegen.interpreter.numbering import as_number
 from rulegen.learners.common.problem import Array, Feature, Hypothesis, LongFeature, Problem
 from rulegen.model import ALWAYS, Decision, Input, IsMissing, Let, Program, Rule, Type, names_in
 

@@ -4,20 +4,21 @@ from dataclasses import replace
 
 import numpy as np
 
+from rulegen.evaluation.random_streams import random_stream
 from rulegen.learners.common.problem import Array, Problem
 
 
-def sample_rows(problem: Problem, count: int) -> Array | slice:
+def sample_rows(problem: Problem, count: int, purpose: str) -> Array | slice:
     """About `count` rows, in order."""
     if problem.height <= count:
         return slice(None)
-    draws = np.random.default_rng(0).random(problem.height, np.float32)
+    draws = random_stream(f"sample for {purpose}").random(problem.height, np.float32)
     return np.flatnonzero(draws < _chances(problem, count).take(problem.classes))
 
 
-def sampled(problem: Problem, count: int) -> Problem:
+def sampled(problem: Problem, count: int, purpose: str) -> Problem:
     """About `count` rows, each weighted by the inverse of its chance to be drawn."""
-    rows = sample_rows(problem, count)
+    rows = sample_rows(problem, count, purpose)
     if isinstance(rows, slice):
         return problem
     part = problem.take(rows)

@@ -5,7 +5,7 @@ import numpy as np
 from rulegen.learners.common.bin_matrix import BinMatrix
 from rulegen.learners.common.problem import Array
 from rulegen.learners.cover import rule_search
-from rulegen.learners.cover.objectives import NO_BRANCH, Objective
+from rulegen.learners.cover.objective import NO_BRANCH, Objective
 from rulegen.learners.cover.rule_list import Conjunction, RuleList
 from rulegen.learners.cover.rule_search import MAX_TESTS, RuleLimits, Workspace
 from rulegen.learners.options import Options
@@ -57,12 +57,12 @@ class ListSearch:
             if rule in self.current.rules:
                 self._revise(self.current.rules.index(rule))
 
-    def prune(self) -> None:
-        """Delete each rule that adds no utility, and change no other."""
-        for rule in self.current.rules[::-1]:
-            shorter = self.list_of([other for other in self.current.rules if other is not rule])
-            if shorter.utility >= self.current.utility:
-                self.current = shorter
+    def pruned(self, found: RuleList) -> RuleList:
+        """The list without each rule that adds no utility."""
+        for rule in found.rules[::-1]:
+            shorter = self.list_of([other for other in found.rules if other is not rule])
+            found = shorter if shorter.utility >= found.utility else found
+        return found
 
     def gains(self, payoffs: Array, position: int, skipped: int) -> Array:
         """What each row would gain from a rule with these payoffs, in a list without the branch `skipped`.
@@ -73,6 +73,21 @@ class ListSearch:
         self.objective.row_utilities(payoffs - self.current.payoffs, routes, skipped, work.gains)
         rule_search.split_by_sign(work.gains, routes, position, work.rows, work.counts)
         return work.gains
+
+    def purest_rule(
+        self, start: RuleList, direction: int, penalty: float, factor: float
+    ) -> Conjunction | None:
+        """The best rule for the top of a list, if each loss counts `factor` times."""
+        self._restart(start, penalty)
+        position = self.objective.positions(start.statistics, direction, NO_BRANCH).start
+        gains = self.gains(self.objective.new_payoffs(direction, start.statistics[0]), position, NO_BRANCH)
+        gains[gains < 0] *= factor
+        limits = self._limits._replace(max_size=min(2, self._limits.max_size), sample=self.height)
+        length = rule_search.grow(self.matrix, self._workspace, limits, start.routes[0], NO_BRANCH)
+        length, net, _ = (
+            rule_search.refine(self.matrix, self._workspace, limits, length) if length else (0, 0, 0)
+        )
+        return self._found_rule(length) if net > 0 else None
 
     def _add_rule(self, direction: int) -> bool:
         """Look in one branch after another, the largest loss first, and then in all of them together."""
@@ -90,7 +105,9 @@ class ListSearch:
         return False
 
     def _insert(self, direction: int, focus: int) -> bool:
-        current, position, is_exact = self.current, max(focus, 0), self.objective.has_exact_gains
+        current, is_exact = self.current, self.objective.has_exact_gains
+        allowed = self.objective.positions(current.statistics, direction, NO_BRANCH)
+        position = min(max(focus, allowed.start), allowed.stop - 1)
         gains = self.gains(
             self.objective.new_payoffs(direction, current.statistics[position]), position, NO_BRANCH
         )
@@ -101,7 +118,7 @@ class ListSearch:
         if is_exact and net <= -self.penalty:  # too far short for a better position to make up
             return False
         rule = self._found_rule(length)
-        position, gain = current.best_position(rule, gains, position, NO_BRANCH)
+        position, gain = current.best_position(rule, gains, position, NO_BRANCH, allowed)
         if is_exact and gain <= self.penalty * rule.cost:
             return False
         return self._accept_if_better([*current.rules[:position], rule, *current.rules[position:]])
@@ -113,7 +130,8 @@ class ListSearch:
         self._workspace.tests[: len(rule.tests)] = rule.tests
         length, _, moves = rule_search.refine(self.matrix, self._workspace, self._limits, len(rule.tests))
         rule = self._found_rule(length) if moves else rule
-        position, gain = self.current.best_position(rule, gains, at, at)
+        allowed = self.objective.positions(self.current.statistics, NO_BRANCH, at)
+        position, gain = self.current.best_position(rule, gains, at, at, allowed)
         if moves or position != at:
             position -= position > at
             self._accept_if_better([*others[:position], rule, *others[position:]])

@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from rulegen.interpreter.arrays import as_number
+from rulegen.interpreter.numbering import as_number
 from rulegen.learners.common.binning import BinnedColumn, Gap
 from rulegen.learners.common.conditions import condition_of, threshold
 from rulegen.learners.common.predicates import NO_CODES, Codes, Predicate
 from rulegen.learners.common.problem import Array
 from rulegen.learners.cover.list_search import ListSearch
-from rulegen.learners.cover.rule_list import RuleList
+from rulegen.learners.cover.rule_list import Conjunction, RuleList
 from rulegen.model import Condition, all_of
 
 
@@ -60,15 +60,11 @@ class _MovableTest:
 
 def refined_conditions(
     search: ListSearch, columns: Sequence[BinnedColumn], found: RuleList
-) -> list[Condition]:
+) -> dict[Conjunction, Condition]:
     """Each rule's condition. `search.current` becomes the list that those conditions make."""
     search.current = found
     conditions = [_refined(search, columns, at) for at in reversed(range(len(found.rules)))][::-1]
-    by_rule = dict(zip(search.current.rules, conditions, strict=True))
-    # A segment of a few rows may only have made up for a bin's edge, which the thresholds have now left.
-    if not search.objective.has_exact_gains:
-        search.prune()
-    return [by_rule[rule] for rule in search.current.rules]
+    return dict(zip(search.current.rules, conditions, strict=True))
 
 
 def _refined(search: ListSearch, columns: Sequence[BinnedColumn], at: int) -> Condition:

@@ -7,7 +7,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 
 from rulegen.learners.common.kernels import lean_kernel
 from rulegen.learners.common.problem import Array
-from rulegen.learners.cover.objectives import Objective
+from rulegen.learners.cover.objective import Objective
 
 _ONE = np.uint64(1)
 
@@ -43,11 +43,12 @@ class RuleList:
         return self.rules[:at] + self.rules[at + 1 :]
 
     def best_position(
-        self, rule: Conjunction, gains: Array, position: int, skipped: int
+        self, rule: Conjunction, gains: Array, position: int, skipped: int, among: range
     ) -> tuple[int, float]:
-        """Before which branch the rule gains most (`position` on a tie), and how much."""
+        """Before which of these branches the rule gains most (`position` on a tie), and how much."""
+        totals = np.zeros(len(self.payoffs))
         return _best_position(
-            rule.covered, self.routes, gains, position, skipped, np.zeros(len(self.payoffs))
+            rule.covered, self.routes, gains, position, skipped, among.start, among.stop, totals
         )
 
 
@@ -72,7 +73,14 @@ def _route(covers: Array, routes: Array, support: Array) -> None:
 
 @lean_kernel
 def _best_position(
-    bits: Array, routes: Array, gains: Array, position: int, skipped: int, totals: Array
+    bits: Array,
+    routes: Array,
+    gains: Array,
+    position: int,
+    skipped: int,
+    start: int,
+    stop: int,
+    totals: Array,
 ) -> tuple[int, float]:
     for word in range(len(bits)):
         left = bits[word]
@@ -82,7 +90,7 @@ def _best_position(
             left &= left - _ONE
     for branch in range(len(totals) - 2, -1, -1):
         totals[branch] += totals[branch + 1]
-    for branch in range(len(totals)):
+    for branch in range(start, stop):
         if totals[branch] > totals[position] + 1e-9 * abs(totals[position]):
             position = branch
     return position, totals[position]

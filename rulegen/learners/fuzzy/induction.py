@@ -62,7 +62,7 @@ def learn(problem: Problem, options: Options) -> Hypothesis:
 
 def _subsampled(problem: Problem) -> Problem:
     """A stratified sample of about MAX_ROWS rows, if there are more."""
-    sample = sampled(problem, MAX_ROWS)
+    sample = sampled(problem, MAX_ROWS, "search")
     if sample is problem:
         return problem
     # Pruning reads weights as rows, so they shrink by as much as the evidence does (by Kish's formula).

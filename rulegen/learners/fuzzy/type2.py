@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from rulegen.evaluation.random_streams import random_stream
 from rulegen.learners.common.binning import BinnedColumn
 from rulegen.learners.common.predicates import Span
 from rulegen.learners.common.problem import Array
@@ -16,7 +17,7 @@ def footprint(
     partition: Partition, span: Span, make: Callable[[BinnedColumn, Array], list[Span]]
 ) -> Footprint:
     """Each end, give or take its mean move. `make` partitions a column from its counts by bin and class."""
-    random, found = np.random.default_rng(0), [span]
+    random, found = random_stream("footprints"), [span]
     for _ in range(RESAMPLES):
         # Drawing each row a Poisson number of times is the bootstrap, and needs only the counts.
         if spans := make(partition.column, random.poisson(partition.sources[span]).astype(np.float64)):

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import islice
 from statistics import fmean
 from typing import Any, NamedTuple
 
@@ -11,18 +10,21 @@ import numpy as np
 from rulegen.errors import TableError
 from rulegen.evaluation.metrics import Scores, auc, log_loss, ranking_of
 from rulegen.evaluation.metrics_text import score_lines
-from rulegen.evaluation.tally import with_tally
+from rulegen.evaluation.tally import tally_rows, with_tally
+from rulegen.evaluation.weights import are_frequencies
 from rulegen.learners.common.problem import Array
-from rulegen.learners.pipeline.fitting import fit, tally_of
-from rulegen.learners.pipeline.folds import assign_folds, match_by_chance, split_counts
-from rulegen.learners.pipeline.training_data import TrainingData
-from rulegen.limits import MAX_INTEGER
-from rulegen.model import Policy
+from rulegen.learners.pipeline.fitting import Fit, fit, tally_of
+from rulegen.learners.pipeline.holdout import PARTS, splits, with_copies_grouped
+from rulegen.learners.pipeline.period_effects import event_dates
+from rulegen.learners.pipeline.training_data import RowKey, TrainingData
+from rulegen.model import ProbabilitySource
 from rulegen.progress import status
+from rulegen.text import quoted
 
-FOLDS = 5
-# From here on a fifth of the rows pins accuracy down to within a point, so one split is enough.
-LARGE_ROWS = 50_000
+LARGE_ROWS = (
+    50_000  # from here on a fifth of the rows gives accuracy to within a point, so one split is enough
+)
+_TIME_BLOCKS = 10  # neighbouring rows in time are not independent, so the interval goes by blocks of them
 
 
 @dataclass(frozen=True)
@@ -31,84 +33,140 @@ class Estimate(Scores):
 
     folds: int
     accuracies: tuple[float, ...]  # of each fold
+    group: str | None = None  # the columns by which rows were held out
+    time: str | None = None
+    # The confusion under --goal accuracy, if `auto` balanced the classes in some fold.
+    accuracy_goal_confusion: tuple[tuple[float, ...], ...] | None = None
 
     @property
     def basis(self) -> str:
+        groups = "" if self.group is None else f", with whole groups of {self.group!r} held out"
+        if self.time is not None:
+            latest = f"the latest {self.rows:,} rows by {self.time!r}"
+            return f"Estimated on {latest}, by learning from earlier ones{groups}"
         if self.folds == 1:
-            return f"Estimated on {self.rows:,} held-out rows, by learning again without them"
-        return f"Estimated on held-out rows, by {self.folds}-fold cross-validation"
+            return f"Estimated on {self.rows:,} held-out rows, by learning again without them{groups}"
+        return f"Estimated on held-out rows, by {self.folds}-fold cross-validation{groups}"
 
     def __str__(self) -> str:
         return "\n".join([f"{self.basis}:", *(f"  {line}" for line in score_lines(self))])
 
     def to_dict(self) -> dict[str, Any]:
-        return {"folds": self.folds, "accuracies": self.accuracies} | super().to_dict()
+        return {
+            name: getattr(self, name) for name in ("folds", "accuracies", "group", "time")
+        } | super().to_dict()
 
 
-class _Split(NamedTuple):
-    seen: TrainingData
-    held: TrainingData
-    cases: int  # that are held out
+class _FoldResult(NamedTuple):
+    rows: int
+    confusion: Array
+    accuracy_goal_confusion: Array | None
+    auc: float | None
+    log_loss: float | None
+    is_right: Array  # for each row
+    training_accuracy: float
 
 
-def cross_validate(data: TrainingData, folds: int | None) -> Estimate:
-    problem, labels = data.problem, data.problem.labels
-    folds = folds or (FOLDS if problem.height < LARGE_ROWS else 1)
-    parts, counts, copies = FOLDS if folds == 1 else folds, _counts_of_cases(data), 0
+def cross_validate(data: TrainingData, final: Fit, folds: int | None) -> Estimate:
+    """`final` is the fit on all the rows, whose accuracy on new rows the interval is to hold."""
+    data = _timed(data, final)
     status("Assigning the rows to folds")
-    if counts is None:
-        assigned, copies = assign_folds(problem, parts)
-        splits = _splits_of_rows(data, assigned)
-    else:
-        splits = _splits_of_counts(data, parts)
-    confusions, areas, losses, rows = [], [], [], 0
-    for fold, (seen, held, cases) in enumerate(islice(splits, folds), 1):
-        status(f"Estimating on held-out rows, fold {fold} of {folds}")
-        fitted = fit(seen, is_part=True)
-        program = with_tally(fitted.program, fitted.name, fitted.tally, data.table).only(fitted.name)
-        tally = tally_of(program, fitted.name, held, ranked=True)
-        confusions.append(tally.confusion(program.decision()))
-        rows += cases
-        # Each fold's rules have probabilities of their own, so ranking all folds' rows as one would mislead.
-        if ranking := ranking_of(program, tally):
-            areas.append(auc(ranking))
-            losses.append(log_loss(ranking) if program.decision().policy is Policy.FIRST else None)
-    if not confusions:
-        raise TableError("There is only one distinct row, so none can be held out.")
+    folds = folds or (1 if data.times or data.problem.height >= LARGE_ROWS else PARTS)
+    grouped, results, parts = with_copies_grouped(data), [], []
+    for fold, (seen, held) in enumerate(splits(grouped, folds, "folds"), 1):
+        status(f"Estimating on held-out rows, fold {fold}")
+        results.append(_judge(fit(seen, is_part=True), held))
+        parts.append(replace(held, problem=replace(held.problem, features=())))
+    if not results:
+        key = data.times or data.groups
+        raise TableError(
+            f"There is only one distinct {'row' if key is None else repr(key.name)}, so none can be held out."
+        )
+    plain = [
+        each.confusion if each.accuracy_goal_confusion is None else each.accuracy_goal_confusion
+        for each in results
+    ]
+    has_balanced = any(each.accuracy_goal_confusion is not None for each in results)
+    # The folds' rules are not the final ones. How far they differ shows in their training accuracy.
+    instability = fmean((each.training_accuracy - final.accuracy) ** 2 for each in results)
     return Estimate(
-        rows=rows,
-        labels=labels,
-        outcomes=labels,
-        confusion=tuple(map(tuple, np.sum(confusions, axis=0).tolist())),
-        auc=_mean(areas),
-        log_loss=_mean(losses),
-        notes=_notes(data, counts, copies),
-        folds=len(confusions),
-        accuracies=tuple(float(each.trace() / each.sum()) for each in confusions),
+        rows=sum(each.rows for each in results),
+        effective_rows=_effective_rows(
+            parts, np.concatenate([each.is_right for each in results]), instability
+        ),
+        labels=data.problem.labels,
+        outcomes=data.problem.labels,
+        confusion=_summed([each.confusion for each in results]),
+        # Each fold's rules have probabilities of their own, so ranking all folds' rows as one would mislead.
+        auc=_mean([each.auc for each in results]),
+        log_loss=_mean([each.log_loss for each in results]),
+        notes=tuple(_notes(data, grouped)),
+        folds=len(results),
+        accuracies=tuple(float(each.confusion.trace() / each.confusion.sum()) for each in results),
+        group=data.groups.name if data.groups and (data.options.group or not data.times) else None,
+        time=data.times.name if data.times else None,
+        accuracy_goal_confusion=_summed(plain) if has_balanced else None,
     )
 
 
-def _counts_of_cases(data: TrainingData) -> Array | None:
-    """The weights, if each counts separate cases. To hold out such a row whole would hide all of its kind."""
-    problem, weights = data.problem, data.problem.weights
-    are_counts = data.weight_unit == 1 and 1 < weights.max() < MAX_INTEGER and not (weights % 1).any()
-    return weights if are_counts and match_by_chance(problem, problem.height) else None
+def _timed(data: TrainingData, final: Fit) -> TrainingData:
+    """Where an event's date matters, only later rows can tell how the rules will do."""
+    names = {*final.period_dates, *final.program.only(final.name).inputs}
+    dates = (RowKey(each.name, each.values) for each in event_dates(data.problem, ()) if each.name in names)
+    return replace(data, times=data.times or next(dates, None))
 
 
-def _splits_of_rows(data: TrainingData, assigned: Array) -> Iterator[_Split]:
-    for fold in range(assigned.max() + 1 if assigned.any() else 0):
-        held = np.flatnonzero(assigned == fold)
-        yield _Split(data.take(np.flatnonzero(assigned != fold)), data.take(held), len(held))
+def _judge(fitted: Fit, held: TrainingData) -> _FoldResult:
+    program = with_tally(fitted.program, fitted.name, fitted.tally, held.table).only(fitted.name)
+    decision, evaluation, classes = program.decision(), held.evaluation(program), held.problem.classes
+    tally, plain = tally_rows(evaluation, held.problem.labels, classes, held.weights), None
+    if other := fitted.most_accurate:
+        plain = tally_of(other.program.only(other.name), held).confusion(other.program.decisions[other.name])
+    ranking, has_loss = (
+        ranking_of(program, tally),
+        decision.policy.probabilities is not ProbabilitySource.SHARES,
+    )
+    area, loss = auc(ranking) if ranking else None, log_loss(ranking) if ranking and has_loss else None
+    return _FoldResult(
+        tally.height,
+        tally.confusion(decision),
+        plain,
+        area,
+        loss,
+        evaluation.label_indices() == classes,
+        fitted.accuracy,
+    )
 
 
-def _splits_of_counts(data: TrainingData, folds: int) -> Iterator[_Split]:
-    def weighing(counts: Array) -> TrainingData:
-        return replace(data, problem=replace(data.problem, weights=counts)).take(np.flatnonzero(counts))
+def _effective_rows(parts: list[TrainingData], is_right: Array, instability: float) -> float:
+    """The number of independent rows that would give accuracy the same variance, which is cluster-robust."""
+    weights = np.concatenate(
+        [np.ones(each.problem.height) if each.weights is None else each.weights for each in parts]
+    )
+    total = float(weights.sum())
+    rows = total if are_frequencies(weights) else total**2 / float(weights @ weights)
+    accuracy = float(np.average(is_right, weights=weights))
+    for clusters in _clusterings(parts):
+        sums = np.bincount(clusters, weights * (is_right - accuracy))
+        count = len(np.unique(clusters))
+        # Few clusters give a rough variance. The last factor widens the interval about as Student's t does.
+        variance = float(sums @ sums) / total**2 * count / max(count - 1, 1) * (1 + 2.5 / max(count - 1, 1))
+        rows = min(rows, accuracy * (1 - accuracy) / variance if variance > 1e-18 else count)
+    spread = accuracy * (1 - accuracy)
+    return rows / (1 + rows * instability / spread) if spread else rows
 
-    for held in split_counts(data.problem.weights, folds):
-        seen = data.problem.weights - held
-        if seen.any() and held.any():
-            yield _Split(weighing(seen), weighing(held), int(held.sum()))
+
+def _clusterings(parts: list[TrainingData]) -> Iterator[Array]:
+    if groups := [each.groups.values for each in parts if each.groups]:
+        yield np.unique(np.concatenate(groups), return_inverse=True)[1]
+    if pieces := [each.times.values for each in parts if each.times]:
+        times = np.concatenate(pieces)
+        blocks = np.sort(times).searchsorted(times) * _TIME_BLOCKS // len(times)
+        yield from [blocks] if blocks.any() else []
+
+
+def _summed(confusions: list[Array]) -> tuple[tuple[float, ...], ...]:
+    return tuple(map(tuple, np.sum(confusions, axis=0).tolist()))
 
 
 def _mean(figures: list[float | None]) -> float | None:
@@ -116,17 +174,17 @@ def _mean(figures: list[float | None]) -> float | None:
     return fmean(known) if known else None
 
 
-def _notes(data: TrainingData, counts: Array | None, copies: int) -> tuple[str, ...]:
-    problem, notes = data.problem, []
+def _notes(data: TrainingData, grouped: TrainingData) -> Iterator[str]:
+    problem = data.problem
+    copies = (
+        0 if data.groups or not grouped.groups else problem.height - len(np.unique(grouped.groups.values))
+    )
     if copies >= problem.height / 20:
-        notes.append(
-            f"{copies:,} rows repeat another exactly, and each was held out together with its copies."
-        )
-    sizes = np.bincount(problem.classes, counts, len(problem.labels))
-    if rare := [repr(label) for label, size in zip(problem.labels, sizes, strict=True) if 0 < size < FOLDS]:
-        notes.append(f"Fewer than {FOLDS} rows are {' or '.join(rare[:5])}, too few to judge the rules on.")
+        yield f"{copies:,} rows repeat another exactly, and each was held out together with its copies."
+    sizes = np.bincount(
+        problem.classes, data.weights if data.options.frequency is not None else None, len(problem.labels)
+    )
+    if rare := [str(label) for label, size in zip(problem.labels, sizes, strict=True) if 0 < size < PARTS]:
+        yield f"Fewer than {PARTS} rows are {quoted(rare, 'or', 5)}, too few to judge the rules on."
     if data.kept is not None:
-        notes.append(
-            "The kept rules are in every fold. If they came from these rows, the estimate is too high."
-        )
-    return tuple(notes)
+        yield "The kept rules are in every fold. If they came from these rows, the estimate is too high."

@@ -8,10 +8,11 @@ import numpy as np
 import polars as pl
 
 from rulegen.errors import TableError
-from rulegen.interpreter.arrays import Column, as_number
+from rulegen.interpreter.arrays import Column
 from rulegen.interpreter.binding import bind_column, bind_text
 from rulegen.interpreter.cells import read_date
 from rulegen.interpreter.inputs import CellReader
+from rulegen.interpreter.numbering import as_number
 from rulegen.learners.common.problem import LONG_ROWS, NO_LEVEL, Array, Feature, LongFeature, whole_category
 from rulegen.model import Type
 from rulegen.tables import Table

@@ -1,18 +1,39 @@
 """What `learn` says at the end: the size of the rules, how they do, and which columns matter."""
 
-from collections import Counter
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from rulegen.language.spelling import name_text
-from rulegen.learners.common.measures import importance
+import numpy as np
+
+from rulegen.evaluation.metrics import share_of
+from rulegen.language.spelling import name_text, value_text
+from rulegen.learners.common.problem import Array
 from rulegen.learners.pipeline.cross_validation import Estimate
 from rulegen.learners.pipeline.fitting import Fit
-from rulegen.model import Program, names_in, tests_in
-from rulegen.text import counted, percent
+from rulegen.model import Label, Program, tests_in
+from rulegen.results import plain
+from rulegen.text import aligned, amount, counted, percent
 
-_RANKED = 8  # so many columns are named
+_MOST_COLUMNS, _MOST_RULES = 8, 20  # that are listed
+
+
+@dataclass(frozen=True)
+class OperatingPoint:
+    """What the rules of one goal do for the positive class."""
+
+    goal: str
+    flagged: float  # the share of the rows that are given its label
+    precision: float | None
+    recall: float | None
+    accuracy: float
+
+
+@dataclass(frozen=True)
+class RuleRate:
+    name: str
+    rows: float
+    rate: float | None  # of the positive class
 
 
 @dataclass(frozen=True)
@@ -23,43 +44,87 @@ class Summary:
     goal: str
     training_accuracy: float
     importance: Mapping[str, float]
-    estimate: Estimate | None = None
+    positive: Label | None = None  # the class that was asked for, or else the rare one of two
+    rates: tuple[RuleRate, ...] = ()
+    # These rules, and then the most accurate if `auto` gave those up. With an estimate, on its held-out rows.
+    operating_points: tuple[OperatingPoint, ...] = ()
+    estimate: Estimate | None = field(default=None, repr=False)
 
     def __str__(self) -> str:
         size = f"{counted(self.rules, 'rule')} with {counted(self.conditions, 'condition')}"
         lines = [f"Learned {size} from {counted(self.rows, 'row')}."]
         if ranked := [f"{name_text(name)} {share:.0%}" for name, share in self.importance.items()]:
-            lines.append(f"Importance: {', '.join(ranked[:_RANKED])}{', ...' * (len(ranked) > _RANKED)}")
+            lines.append(
+                f"Importance: {', '.join(ranked[:_MOST_COLUMNS])}{', ...' * (len(ranked) > _MOST_COLUMNS)}"
+            )
         lines.append(
             f"Training accuracy: {percent(self.training_accuracy)}, on the rows that they were learned from."
         )
-        return "\n".join([*lines, str(self.estimate)] if self.estimate else lines)
+        return "\n".join([*lines, *([str(self.estimate)] if self.estimate else []), *self._positive_lines()])
 
     def to_dict(self) -> dict[str, Any]:
-        return vars(self) | {"estimate": self.estimate and self.estimate.to_dict()}
+        return dict(plain(self)) | {"estimate": self.estimate and self.estimate.to_dict()}
+
+    def with_estimate(self, estimate: Estimate) -> "Summary":
+        confusions = estimate.confusion, estimate.accuracy_goal_confusion or estimate.confusion
+        points = tuple(
+            _operating_point(each.goal, np.array(confusion), estimate.labels.index(self.positive))
+            for each, confusion in zip(self.operating_points, confusions, strict=False)
+        )
+        return replace(self, estimate=estimate, operating_points=points)
+
+    def _positive_lines(self) -> Iterator[str]:
+        if self.positive is None or not self.rules:
+            return
+        label = value_text(self.positive)
+        if 0 < len(self.rates) <= _MOST_RULES + 1:
+            yield f"The rate of {label} in each rule's training rows:"
+            rates = [(each.name, percent(each.rate), f"of {amount(each.rows)}") for each in self.rates]
+            yield from (f"  {line}" for line in aligned(rates, slice(1, 2)))
+        yield f"Finding {label}, on {'held-out' if self.estimate else 'training'} rows:"
+        table = [
+            (
+                f"--goal {each.goal}" + " (these rules)" * (at == 0),
+                *map(percent, (each.flagged, each.precision, each.recall, each.accuracy)),
+            )
+            for at, each in enumerate(self.operating_points)
+        ]
+        yield from (
+            f"  {line}"
+            for line in aligned([("", "flagged", "precision", "recall", "accuracy"), *table], slice(1, None))
+        )
 
 
-def summarise(program: Program, fitted: Fit) -> Summary:
-    needed = program.only(fitted.name)
-    decision = needed.decision()
-    confusion = fitted.tally.confusion(decision)
-    return Summary(
+def summarise(
+    program: Program, fitted: Fit, positive: Label | None, importance: Mapping[str, float]
+) -> Summary:
+    """`program` is `only` the learned decision."""
+    decision = program.decision()
+    summary = Summary(
         rows=fitted.tally.height,
         rules=len(decision.rules),
-        conditions=len(needed.lets) + sum(1 for rule in decision.rules for _ in tests_in(rule.normal)),
-        goal=fitted.goal,
-        training_accuracy=float(confusion.trace() / confusion.sum()),
-        importance=dict(fitted.hypothesis.importance) or _importance(needed, fitted),
+        conditions=len(program.lets) + sum(1 for rule in decision.rules for _ in tests_in(rule.normal)),
+        goal=fitted.options.goal,
+        training_accuracy=fitted.accuracy,
+        importance=importance,
     )
+    if positive is None:
+        return summary
+    at, fits = decision.labels.index(positive), filter(None, (fitted, fitted.most_accurate))
+    rows = zip(decision.branch_names, fitted.tally.weights.tolist(), strict=True)
+    rates = tuple(RuleRate(name, sum(each), share_of(each[at], sum(each))) for name, each in rows)
+    points = tuple(_operating_point(each.options.goal, each.confusion, at) for each in fits)
+    return replace(summary, positive=positive, rates=rates, operating_points=points)
 
 
-def _importance(program: Program, fitted: Fit) -> dict[str, float]:
-    """Each rule shares the rows that it decides among its columns, and a `let` passes its share on."""
-    credit: Counter[str] = Counter()
-    for rule, rows in zip(program.decision().rules, fitted.tally.weights.sum(axis=1).tolist(), strict=False):
-        names = names_in(rule.normal)
-        credit.update(dict.fromkeys(names, rows / len(names)))
-    for let in reversed(program.lets.values()):
-        if names := let.reads:
-            credit.update(dict.fromkeys(names, credit.pop(let.name, 0) / len(names)))
-    return importance(credit.items())
+def _operating_point(goal: str, confusion: Array, at: int) -> OperatingPoint:
+    hits, flagged, actual, total = map(
+        float, (confusion[at, at], confusion[:, at].sum(), confusion[at].sum(), confusion.sum())
+    )
+    return OperatingPoint(
+        goal,
+        flagged / total,
+        share_of(hits, flagged),
+        share_of(hits, actual),
+        float(confusion.trace()) / total,
+    )

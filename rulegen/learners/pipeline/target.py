@@ -10,16 +10,12 @@ import numpy as np
 from rulegen.errors import OptionError, TableError
 from rulegen.learners.common.problem import Array, Feature, Problem
 from rulegen.learners.pipeline.features import renumbered
-from rulegen.learners.pipeline.folds import count_distinct, match_by_chance, row_digests
 from rulegen.limits import MAX_CLASSES, MAX_WEIGHT
 from rulegen.model import Label, Type
 from rulegen.text import did_you_mean, shell_quoted
 
 # This many distinct values, or fewer, are classes whatever they look like.
 _FEW_CLASSES = 20
-# Whole weights of at most this mean count rows. Survey weights and sums of money are larger, or fractions.
-_SMALL_COUNT = 10
-_COUNT_NAMES = ("n", "count", "counts", "freq", "frequency", "rows", "cases")
 
 
 def labelled(target: Feature, insisted: bool) -> tuple[tuple[Label, ...], Array]:
@@ -110,20 +106,3 @@ def at_effective_size(problem: Problem) -> Problem:
     totals = problem.class_totals
     costs = problem.utility.diagonal()
     return replace(problem, utility=problem.utility * (totals @ costs / (totals @ costs**2)))
-
-
-def weight_unit(problem: Problem, name: str) -> float:
-    """The weight that is as much evidence as one row. Learners would overfit on sums of money as they are."""
-    weights = problem.weights
-    are_counts = np.array_equal(weights, np.round(weights)) and (
-        weights.mean() <= _SMALL_COUNT or name.casefold() in _COUNT_NAMES or _is_tabulated(problem)
-    )
-    return 1.0 if are_counts else float(weights.mean())
-
-
-def _is_tabulated(problem: Problem) -> bool:
-    """Whether no row repeats, as after a GROUP BY, although many cases do or by chance would."""
-    if count_distinct(row_digests(problem.features, problem.classes)) < problem.height:
-        return False
-    cases = count_distinct(row_digests(problem.features, np.zeros(problem.height)))
-    return cases <= 0.9 * problem.height or match_by_chance(problem, cases)

@@ -7,7 +7,6 @@ from functools import lru_cache
 import numpy as np
 
 from rulegen.language.spelling import value_text
-from rulegen.learners.common.measures import importance
 from rulegen.learners.common.predicates import Path, Predicate, extend
 from rulegen.learners.common.problem import Array, Hypothesis, Problem
 from rulegen.learners.common.ranked import RankedData
@@ -44,7 +43,6 @@ def learn(problem: Problem, options: Options) -> Hypothesis:
         tuple(covering.rules),
         problem.labels[last if covering.rules else covering.data.best_class(totals)],
         notes=covering.notes(),
-        importance=importance(covering.credits),
         workings={"trace": "\n".join(covering.trace).rstrip() + "\n"} if options.trace else {},
     )
 
@@ -54,7 +52,6 @@ class _Covering:
         self.data, self.options = RankedData(problem), options
         self.writer = self.data.writer
         self.rules: list[Rule] = []
-        self.credits: list[tuple[str, float]] = []
         self.trace: list[str] = []
         self._undecided = np.ones(problem.height, bool)
         self._contradicted = np.zeros(problem.height, bool)
@@ -76,8 +73,6 @@ class _Covering:
                 continue
             self.rules.append(Rule(self.writer.condition(path.values()), data.labels[label]))
             self._undecided[covered] = False
-            credit = data.weights[right].sum() / len(path)
-            self.credits += [(data.columns[column].feature.name, credit) for column in path]
             text = self.writer.text(path.values())
             self.trace += [f"  Kept: {text}. Positives left: {len(positives)}.", ""]
 

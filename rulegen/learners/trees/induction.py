@@ -9,7 +9,6 @@ import numpy as np
 from rulegen.errors import TableError
 from rulegen.learners.common.binning import BinnedColumn
 from rulegen.learners.common.conditions import ConditionWriter
-from rulegen.learners.common.measures import importance
 from rulegen.learners.common.predicates import Predicate
 from rulegen.learners.common.problem import Hypothesis, Problem
 from rulegen.learners.common.ranked import RankedData
@@ -74,7 +73,6 @@ def learn_id3(problem: Problem, options: Options) -> Hypothesis:
     return Hypothesis(
         tuple(rules),
         problem.labels[root.label],
-        importance=_importance(root, columns),
         workings=_workings(root, data, problem.target, trace, options),
     )
 
@@ -95,7 +93,6 @@ def learn_c45(problem: Problem, options: Options) -> Hypothesis:
     return Hypothesis(
         tuple(rules),
         default.label,
-        importance=_importance(root, columns),
         workings=_workings(root, data, problem.target, trace, options),
         counts=counts_of(lines) / np.ptp(problem.utility, axis=1),  # a tree counts cost weights
     )
@@ -103,7 +100,7 @@ def learn_c45(problem: Problem, options: Options) -> Hypothesis:
 
 def learn_c50(problem: Problem, options: Options) -> Hypothesis:
     data, detail = RankedData(problem), _C50[options.detail]
-    columns, writer = data.columns, ConditionWriter(data.columns, shortest=True)
+    writer = ConditionWriter(data.columns, shortest=True)
     settings = GrowthSettings(
         by_ratio=True,
         in_sets=True,
@@ -121,12 +118,10 @@ def learn_c50(problem: Problem, options: Options) -> Hypothesis:
         Rule(writer.condition(rule.branches), problem.labels[rule.label], weight=weight_of(rule))
         for rule in chosen
     )
-    usage = ((columns[each.column].feature.name, rule.hits) for rule in chosen for each in rule.branches)
     return Hypothesis(
         tuple(rules),
         problem.labels[default],
         Policy.VOTE,
-        importance=importance(usage),
         workings=_workings(root, data, problem.target, trace, options),
     )
 
@@ -185,17 +180,6 @@ def _penalty_for_a_bit(root: Node) -> float:
     rate = min(0.4, (errors + 1) / (total + 2))
     bits_an_error = math.log2((1 - rate) / rate * (len(root.counts) - 1))
     return (0.1 + 0.02 * math.sqrt(min(errors, 1000))) / bits_an_error
-
-
-def _importance(root: Node, columns: Sequence[BinnedColumn]) -> dict[str, float]:
-    """By how far each attribute's tests shift the shares of the classes, summed over the rows."""
-    steps = [(node, child) for node in walk(root) for child in node.children]
-    if not steps:
-        return {}
-    before, after = (np.array([node.counts for node in side]) for side in zip(*steps, strict=True))
-    unshifted = before * (after.sum(axis=1) / before.sum(axis=1))[:, None]
-    names = (columns[child.branch.column].feature.name for _, child in steps)
-    return importance(zip(names, np.abs(after - unshifted).sum(axis=1).tolist(), strict=True))
 
 
 def _workings(

@@ -1,6 +1,7 @@
 """Select the rules that vote: the subset with the fewest errors plus a penalty for its bits."""
 
 import math
+from bisect import insort
 from collections.abc import Sequence
 
 import numpy as np
@@ -94,14 +95,14 @@ class _HillClimb:
             if not promising:
                 return
             # One move changes the gains of others. Those that have lost much wait for the next round.
+            promising.sort(key=gains.__getitem__)
             while promising:
-                promising.sort(key=gains.__getitem__)
                 rule = promising.pop()
                 gains[rule] = gain(rule)
                 if gains[rule] <= _TINY:
                     continue
                 if promising and gains[rule] < gains[promising[-1]]:
-                    promising.append(rule)
+                    insort(promising, rule, key=gains.__getitem__)
                 else:
                     self._toggle(rule, apply=True)
 
@@ -144,11 +145,14 @@ def _add_vote(
             bits &= bits - np.uint64(1)
             before = np.int64(winners[row])
             if (before == label) == (vote < 0):  # the winner can change
-                after, most = _NO_WINNER, 0
-                for other in range(votes.shape[1]):
+                after, most = np.int64(_NO_WINNER), 0
+                if vote > 0:  # only the label can take the winner's place
+                    lead = votes[row, label] + vote - (votes[row, before] if before >= 0 else 0)
+                    after = np.int64(label) if lead > 0 or (lead == 0 and label < before) else before
+                for other in range(votes.shape[1] if vote < 0 else 0):
                     score = votes[row, other] + vote * (other == label)
                     if score > most:
-                        after, most = other, score
+                        after, most = np.int64(other), score
                 gained += weights[row] * (utility[classes[row], after] - utility[classes[row], before])
                 if apply:
                     winners[row] = after

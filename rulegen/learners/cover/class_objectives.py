@@ -1,86 +1,25 @@
-"""The objective of a rule list: the utility of its rows, and the weights of its complexity penalty.
+"""The objectives of a list that predicts classes. A branch's statistics are the weight of each class."""
 
-The search knows the target only through `Objective`. A branch (a rule, or `else`) has `statistics`, which are
-sums over its rows, and `payoffs`, which follow from them. Its utility is their dot product.
-"""
-
-from abc import ABC, abstractmethod
+import math
 from copy import copy
 from dataclasses import replace
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 
 from rulegen.learners.common.kernels import lean_kernel
+from rulegen.learners.common.measures import entropy
 from rulegen.learners.common.problem import Array, Problem
+from rulegen.learners.cover.objective import NO_BRANCH, Objective, PenaltyWeights
 from rulegen.learners.options import Options
 from rulegen.model import Label
 
-NO_BRANCH = -1
-_RARE_CLASS_POWER = 0.06  # a class ten times rarer counts a seventh more against the cost of its rules
+_RARE_CLASS_POWER = 0.08  # a class ten times rarer counts a fifth more against the cost of its rules
 _ODDS_STEP = 1.4  # a new segment is sought as if it raised a class's odds this much, which finds broad ones
 
 
-class PenaltyWeights(NamedTuple):
-    """The weights of the complexity penalty's three terms. docs/learner.md has the formula."""
-
-    size: float
-    noise: float
-    readability: float
-    floor: float  # the least penalty for a condition, in rows; a search below it only fits noise
-
-
-class Objective(ABC):
-    penalty: PenaltyWeights
-    unit: float  # the utility that is as much evidence as one row
-    rows: float  # the effective number
-    max_utility: float  # of a perfect list
-    min_gain: float  # the least that a row can gain or lose; 0 unless `has_exact_gains`
-    has_exact_gains: bool  # whether the rows' gains under a new rule are all that it changes
-    directions: list[int]  # the kinds of rule to seek, in order: for classes, the class that each favours
-
-    @abstractmethod
-    def statistics(self, branches: Array, count: int) -> Array:
-        """Of each of `count` branches, given each row's branch."""
-
-    @abstractmethod
-    def payoffs(self, statistics: Array) -> Array: ...
-
-    @abstractmethod
-    def outputs(self, statistics: Array) -> list[Label]:
-        """What each branch predicts."""
-
-    @abstractmethod
-    def new_payoffs(self, direction: int, statistics: Array) -> Array:
-        """Of a new rule that would take its rows from a branch with these statistics."""
-
-    @abstractmethod
-    def row_utilities(self, payoffs: Array, routes: Array, skipped: int, out: Array) -> None:
-        """Apply to each row the payoffs of its first branch, or of its second if the first is `skipped`."""
-
-    @abstractmethod
-    def row_losses(self, payoffs: Array, routes: Array) -> Array:
-        """How far each row falls short of the best that it could have."""
-
-    @abstractmethod
-    def branch_losses(self, direction: int, statistics: Array, payoffs: Array) -> Array:
-        """The most that rules of one direction could gain in each branch."""
-
-    @abstractmethod
-    def without(self, rows: Array) -> Self:
-        """The objective if these rows had no weight."""
-
-    def unconstrained(self) -> Self:
-        """The objective if any branch could predict anything."""
-        return self
-
-    def loss(self, utility: float) -> float:
-        """In rows."""
-        return max(self.max_utility - utility, 0.0) / self.unit
-
-
 class AccuracyObjective(Objective):
-    """A row's utility is that of its branch's label. The statistics are the weight of each class."""
+    """A row's utility is that of its branch's label. The rules for a positive class stand first."""
 
     has_exact_gains = True
     _PENALTIES = ((1.0, 2.2, 0.06, 1.0), (0.4, 2.0, 0.008, 0.5), (0.5, 1.6, 0, 0.35))  # by detail
@@ -105,11 +44,12 @@ class AccuracyObjective(Objective):
         self.rows = float(totals @ ranges) / self.unit
         least_weight = weights.min(where=weights > 0, initial=np.inf)
         self.min_gain = float(least_weight * ranges.min()) if self.has_exact_gains else 0.0
+        self._row_weight = float(squares.sum() / totals.sum())
         self.directions = totals.argsort(kind="stable").tolist()
-        self._positive = None
-        if options.positive is not None and len(totals) == 2:
-            self._positive = problem.labels.index(options.positive)
-            self.directions = [self._positive]
+        self._positive = None if options.positive is None else problem.labels.index(options.positive)
+        if self._positive is not None:
+            others = [at for at in self.directions if at != self._positive]
+            self.directions = [self._positive, *(others if len(others) > 1 and self.has_exact_gains else [])]
 
     def statistics(self, branches: Array, count: int) -> Array:
         totals = np.zeros((count, len(self._best)))
@@ -141,17 +81,55 @@ class AccuracyObjective(Objective):
         weights[rows] = 0.0
         return type(self)(replace(self._problem, weights=weights), self._options)
 
+    def evidence(self, statistics: Array) -> float:
+        bits = statistics.sum() * entropy(statistics.sum(axis=0)) - statistics.sum(axis=1) @ entropy(
+            statistics
+        )
+        return float(bits) * math.log(2) / self._row_weight
+
+    def noise(self, utility: float) -> float:
+        """With very many classes few rows are right, and a chance gain is as small as their number."""
+        return (
+            min(self.loss(utility), 3 * utility / self.unit) if self.has_exact_gains else self.loss(utility)
+        )
+
+    def positions(self, statistics: Array, direction: int, branch: int) -> range:
+        if self._positive is None or len(self.directions) == 1:
+            return range(len(statistics))
+        count = self.ranked(statistics)
+        is_positive = direction == self._positive if branch == NO_BRANCH else branch < count
+        return range(count + 1) if is_positive else range(count, len(statistics))
+
+    def ranked(self, statistics: Array) -> int:
+        """Even with no positive class, the rules of a two-class list may all be for the rarer."""
+        is_first = self._predicted(statistics)[:-1] == self.directions[0]
+        return (
+            int(is_first.sum())
+            if self._positive is not None or (len(self._best) == 2 and is_first.all())
+            else 0
+        )
+
+    def risk(self, statistics: Array) -> float:
+        return float(statistics[self.directions[0]] / (statistics.sum() or 1))
+
     def unconstrained(self) -> Self:
         free = copy(self)
         free._positive = None
         return free
 
     def _predicted(self, statistics: Array) -> Array:
-        if self._positive is not None and self.has_exact_gains:
-            return np.array([self._positive] * (len(statistics) - 1) + [1 - self._positive])
-        utility = self._problem.utility  # without costs, the product of two large matrices is not needed
+        utility, positive = self._problem.utility, self._positive
+        # Without costs, the product of two large matrices is not needed.
         totals: Array = statistics * utility.diagonal() if self._is_diagonal else statistics.dot(utility)
-        return totals.argmax(axis=1)  # type: ignore[no-any-return]
+        if positive is None:
+            return totals.argmax(axis=1)  # type: ignore[no-any-return]
+        own, totals[:, positive] = totals[:-1, positive].copy(), -np.inf
+        predicted: Array = totals.argmax(axis=1)
+        count = len(own)
+        if len(self.directions) > 1:  # as many of the first rules as gain by it
+            count = int(np.append(0, (own - totals[:-1].max(axis=1)).cumsum()).argmax())
+        predicted[:count] = positive
+        return predicted
 
     def _best_and_range(self) -> tuple[Array, Array]:
         """For a row of each class, its highest utility, and how far that can fall."""
@@ -177,8 +155,38 @@ class LikelihoodObjective(AccuracyObjective):
         return np.zeros(len(self._by_label)), np.ones(len(self._by_label))
 
 
+class FallingObjective(LikelihoodObjective):
+    """The likelihood of the positive class in a falling rule list: each branch is less risky than the last.
+
+    Rates are fitted by isotonic regression, so a rule that is out of order adds nothing.
+    """
+
+    def payoffs(self, statistics: Array) -> Array:
+        pools: list[tuple[float, float, int]] = []  # positives, rows and branches
+        for hits, rows in zip(
+            statistics[:, self.directions[0]].tolist(), statistics.sum(axis=1).tolist(), strict=True
+        ):
+            pools.append((hits, rows, 1))
+            while len(pools) > 1 and pools[-2][0] * pools[-1][1] <= pools[-1][0] * pools[-2][1]:
+                last, before = pools.pop(), pools.pop()
+                pools.append((before[0] + last[0], before[1] + last[1], before[2] + last[2]))
+        rates = [
+            (hits + self.unit) / (rows + 2 * self.unit) for hits, rows, count in pools for _ in range(count)
+        ]
+        return self._logarithms(np.array(rates)[:, None])
+
+    def new_payoffs(self, direction: int, statistics: Array) -> Array:
+        hits = _ODDS_STEP * (statistics[direction] + self.unit)
+        return self._logarithms(hits / (hits + statistics.sum() - statistics[direction] + self.unit))
+
+    def _logarithms(self, rates: Array) -> Array:
+        return np.log(np.where(np.arange(len(self._best)) == self.directions[0], rates, 1 - rates))
+
+
 def objective_of(problem: Problem, options: Options) -> Objective:
-    return (LikelihoodObjective if options.goal == "probability" else AccuracyObjective)(problem, options)
+    if options.goal != "probability":
+        return AccuracyObjective(problem, options)
+    return (LikelihoodObjective if options.positive is None else FallingObjective)(problem, options)
 
 
 @lean_kernel
