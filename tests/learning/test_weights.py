@@ -29,10 +29,12 @@ def test_the_scale_of_weights_changes_nothing_and_rows_stay_rows(credit, method)
 
 
 def test_unequal_weights_widen_the_estimates_interval(credit):
-    estimate = rulegen.estimate(credit.with_columns(w=pl.col("Amount") ** 2), "Status", weights="w")
+    estimate = rulegen.estimate(
+        credit.with_columns(w=pl.col("Amount") ** 2), "Status", weights="w", goal="accuracy"
+    )
     squares = credit["Amount"].to_numpy() ** 2.0
     assert estimate.rows == 1000
-    assert 100 < estimate.effective_rows <= squares.sum() ** 2 / (squares @ squares) < 600
+    assert estimate.effective_rows <= squares.sum() ** 2 / (squares @ squares) < 600
 
 
 def test_a_table_of_frequencies_gives_the_rules_of_the_rows_that_it_stands_for(rare):

@@ -143,7 +143,7 @@ def refine(matrix: BinMatrix, work: Workspace, limits: RuleLimits, length: int) 
         cost, room = 0.0, limits.max_size
         for at in range(length):
             cost, room = cost + limits.penalty * tests[at]["cost"], room - tests[at]["size"]
-        best, changed, dropped, net = 1e-9 * limits.penalty, -1, False, 0.0
+        best, changed, dropped, net = 1e-6 * limits.penalty, -1, False, 0.0
         # First the rows that meet the rule, for a further test; then with those that fail one test alone.
         for at in range(length, -1, -1):
             freed = _histogram_of(matrix, work, _NONE if at == length else at)
