@@ -16,6 +16,7 @@ import rulegen
 from rulegen.pages.server import listen
 from rulegen.pages.table_evaluation import EvaluationTable
 from rulegen.pages.workbench.actions import Workbench
+from rulegen.pages.workbench.holdout import WorkbenchTables
 from rulegen.tables import ReadOptions
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -32,9 +33,10 @@ def chromium():
 
 @contextmanager
 def workbench_page(browser, rules, table):
-    server, address = listen(Workbench(rules, EvaluationTable(table, None, None, ReadOptions())))
+    tables = WorkbenchTables(EvaluationTable(table, None, None, ReadOptions()))
+    server, address = listen(Workbench(rules, tables))
     threading.Thread(target=server.serve_forever, daemon=True).start()
-    page = browser.new_page(viewport={"width": 1280, "height": 760})
+    page = browser.new_page(viewport={"width": 1280, "height": 800})
     page.goto(address)
     yield page
     page.close()
@@ -62,8 +64,8 @@ def workbench(browser, folder):
     rulegen.learn(PENGUINS, "species", method="fuzzy").save(folder / "penguins.rules")
     with workbench_page(browser, folder / "penguins.rules", PENGUINS) as page:
         page.get_by_role("tab", name="Simulator").click()
-        page.hover("#knob-1", force=True)
-        corner = page.locator("#knob-1").bounding_box()
+        page.hover("#handle-1", force=True)
+        corner = page.locator("#handle-1").bounding_box()
         page.mouse.down()
         page.mouse.move(corner["x"] + 90, corner["y"])
         page.mouse.up()

@@ -45,6 +45,9 @@ target_option = click.option(
     "--target", "-t", metavar="COL", help="The column of outcomes, if its name is not the decision's."
 )
 weights_option = click.option("--weights", metavar="COL", help="The column with each row's weight.")
+frequency_option = click.option(
+    "--frequency", metavar="COL", help="The column with the number of cases in each row."
+)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 _CONTROLS = re.compile(r"(?!\r\n)[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 

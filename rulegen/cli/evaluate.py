@@ -9,6 +9,7 @@ from rulegen.cli.common import (
     decision_option,
     emit,
     emit_json,
+    frequency_option,
     json_option,
     rules_argument,
     showing_progress,
@@ -32,7 +33,7 @@ from rulegen.ruleset import load
 @target_option
 @decision_option
 @weights_option
-@click.option("--frequency", metavar="COL", help="The column with the number of cases in each row.")
+@frequency_option
 @click.option("--update", is_flag=True, help="Write this table's counts into the file, and seal them.")
 @reading_options
 @json_option

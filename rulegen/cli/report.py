@@ -7,6 +7,7 @@ import click
 from rulegen.cli.common import (
     decision_option,
     emit,
+    frequency_option,
     rules_argument,
     showing_progress,
     subcommand,
@@ -26,6 +27,7 @@ from rulegen.ruleset import load
 @click.option("--title", metavar="TEXT", help="The page's heading.")
 @target_option
 @weights_option
+@frequency_option
 @decision_option
 @reading_options
 def command(

@@ -6,6 +6,7 @@ import click
 
 from rulegen.cli.common import (
     decision_option,
+    frequency_option,
     rules_argument,
     subcommand,
     target_option,
@@ -20,7 +21,13 @@ from rulegen.cli.reading import optional_source_argument, reading_options
 @optional_source_argument
 @target_option
 @weights_option
+@frequency_option
 @decision_option
+@click.option(
+    "--holdout",
+    metavar="SHARE|TABLE",
+    help="The rows to judge your edits on: a share of TABLE, or a second table. By default 25%; 0 for none.",
+)
 @click.option(
     "--port", type=click.IntRange(0, 65535), default=0, metavar="N", help="The port. By default, a free one."
 )

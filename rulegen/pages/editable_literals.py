@@ -1,17 +1,19 @@
-"""The literals that the simulator can move: the corners of terms and the thresholds of rules."""
+"""The literals that the simulator can move: thresholds, cut-offs and the corners of terms."""
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from datetime import date
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
+from typing import assert_never
 
-from rulegen.interpreter.arrays import as_date, as_number
+from rulegen.interpreter.arrays import as_number, from_number
 from rulegen.language.edits import Edit, spliced
 from rulegen.language.spelling import value_text
-from rulegen.language.writer import term_text
+from rulegen.language.writer import formula_text, term_text
 from rulegen.model import (
     Compare,
+    Decision,
+    Formula,
     Literal,
     Program,
     Ramp,
@@ -20,23 +22,35 @@ from rulegen.model import (
     Term,
     Type,
     tests_in,
+    type_of,
 )
 
 
 @dataclass(frozen=True)
 class Threshold:
-    rule: Rule
-    rule_name: str
+    decision: Decision
+    at: int  # the rule's index
     test: Compare  # as it acts, after any `not`
     literal: Literal
 
     @property
-    def is_date(self) -> bool:
-        return isinstance(self.literal.value, date)
+    def rule(self) -> Rule:
+        return self.decision.rules[self.at]
 
     @property
     def value(self) -> float:
         return as_number(self.literal.value)
+
+
+@dataclass(frozen=True)
+class CutoffLiteral:
+    """A two-label scorecard's cut-off, which is 0 until the file has a line for it."""
+
+    decision: Decision
+
+    @property
+    def value(self) -> float:
+        return self.decision.winning_total[1]
 
 
 @dataclass(frozen=True)
@@ -54,26 +68,42 @@ class Corner:
         return self.is_start != self.term.ramps[self.ramp].rises
 
 
-EditableLiteral = Threshold | Corner
+EditableLiteral = Threshold | Corner | CutoffLiteral
 
 
-def editable_literals(program: Program) -> dict[str, list[EditableLiteral]]:
-    """For each number or date that has any, its literals in file order."""
-    found: dict[str, list[EditableLiteral]] = {
-        name: [] for name, kind in program.types.items() if kind in (Type.NUMBER, Type.DATE)
+@dataclass(frozen=True)
+class Quantity:
+    """A number, date or time, with the literals that are set against it, in file order."""
+
+    subject: Formula | Decision  # a decision stands for its total of points
+    type: Type
+    literals: list[EditableLiteral] = field(default_factory=list)
+
+
+def quantities_of(program: Program) -> dict[str, Quantity]:
+    """By their text, those that have a literal to move. Cut-offs come first, and then declared names."""
+    found = {
+        formula_text(Reference(name)): Quantity(decision, Type.NUMBER, [CutoffLiteral(decision)])
+        for name, decision in program.decisions.items()
+        if decision.scored_label is not None
     }
+
+    def literals_of(subject: Formula) -> list[EditableLiteral]:
+        return found.setdefault(formula_text(subject), Quantity(subject, program.type_of(subject))).literals
+
+    for name in program.types:
+        literals_of(Reference(name))
     for term in program.terms.values():
-        found[term.name].extend(_corners(term))
+        literals_of(Reference(term.name)).extend(_corners(term))
     for decision in program.decisions.values():
-        for name, rule in zip(decision.branch_names, decision.rules, strict=False):
-            rule_name = name if len(program.decisions) == 1 else f"{decision.name}: {name}"
+        for at, rule in enumerate(decision.rules):
             for test in tests_in(rule.normal):
                 match test:
-                    case Compare(Reference(subject), "<" | "<=" | ">" | ">=", Literal() as literal) if (
-                        subject in found
+                    case Compare(subject, "<" | "<=" | ">" | ">=", Literal() as literal) if (
+                        not program.type_of(subject).is_category
                     ):
-                        found[subject].append(Threshold(rule, rule_name, test, literal))
-    return {name: literals for name, literals in found.items() if literals}
+                        literals_of(subject).append(Threshold(decision, at, test, literal))
+    return {text: quantity for text, quantity in found.items() if quantity.literals}
 
 
 def with_value(text: str, literals: Sequence[EditableLiteral], value: float, step: float) -> str:
@@ -87,9 +117,25 @@ def with_value(text: str, literals: Sequence[EditableLiteral], value: float, ste
         terms[corner.term.term] = _with_corner(terms[corner.term.term], corner, value)
     edits: list[Edit] = [(term.place.start, term.place.end, term_text(term)) for term in terms.values()]
     for literal in literals:
-        if isinstance(literal, Threshold):
-            edits.append((*literal.literal.span, value_text(as_date(value) if literal.is_date else value)))
+        match literal:
+            case Threshold(literal=Literal(old, span=span)):
+                edits.append((*span, value_text(from_number(type_of(old), value))))
+            case CutoffLiteral(decision):
+                edits.append(_cutoff_edit(text, decision, f"cutoff {value_text(float(value))}"))
+            case Corner():
+                pass
+            case _:
+                assert_never(literal)
     return spliced(text, edits)
+
+
+def _cutoff_edit(text: str, decision: Decision, line: str) -> Edit:
+    if decision.cutoff:
+        return decision.cutoff.place.start, decision.cutoff.place.end, line
+    assert decision.scale is not None
+    place = decision.scale.place
+    end = text.index(place.beside, place.end) + len(place.beside)
+    return end, end, f"\n  {line}"
 
 
 def _corners(term: Term) -> Iterator[Corner]:

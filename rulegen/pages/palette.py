@@ -1,8 +1,8 @@
 """Give each label one colour for a whole page."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 
-from rulegen.model import Program
+from rulegen.model import Program, Value
 
 # Blue and orange come first, because all kinds of colour vision tell them apart.
 COLOURS = (
@@ -12,12 +12,18 @@ COLOURS = (
 
 
 class Palette(dict[Hashable, str]):
-    """A new key takes the next colour. `else` labels go first, so the usual answer has the calm one."""
+    """A new key takes the next colour. The usual label goes first, so that it has the calm one.
 
-    def __init__(self, program: Program) -> None:
-        for decision in program.decisions.values():
-            for label in (decision.default.label, *decision.labels):
-                self.setdefault(label, self._next())
+    That is the first of `outcomes`, which are in order of frequency, or else the answer when no rule holds.
+    """
+
+    def __init__(self, program: Program, outcomes: Iterable[Value] = ()) -> None:
+        labels = list(outcomes)
+        for decision in (each for each in program.decisions.values() if each.labels):
+            usual = [] if decision.policy.is_additive else [decision.default.label]
+            labels += [*usual, *sorted(decision.labels, key=lambda label: label == decision.scored_label)]
+        for label in labels:
+            self.setdefault(label, self._next())
 
     def __missing__(self, key: Hashable) -> str:
         return self.setdefault(key, self._next())

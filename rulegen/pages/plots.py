@@ -1,15 +1,16 @@
 """Plot a number: the table's histogram, under the terms and thresholds that the rules put on it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from rulegen.interpreter.arrays import Array
 from rulegen.interpreter.row import membership
-from rulegen.model import Term, Value
-from rulegen.pages.axis import Axis, DateAxis
-from rulegen.pages.editable_literals import Corner, EditableLiteral, Threshold
+from rulegen.model import Decision, Formula, Reference, Term, Value, names_in
+from rulegen.pages.axis import Axis, axis_type
+from rulegen.pages.editable_literals import Corner, Quantity
+from rulegen.pages.table_evaluation import DecisionRun
 
 MAX_STACKED = 6  # more classes than this are not told apart in a histogram
 _BINS = 50
@@ -34,6 +35,10 @@ class Distribution:
         finite = self.values[np.isfinite(self.values)]
         return np.quantile(finite, [0.01, 0.99], method="nearest").tolist() if len(finite) else []
 
+    @property
+    def is_whole(self) -> bool:
+        return np.array_equal(self.values, np.round(self.values), equal_nan=True)
+
 
 @dataclass(frozen=True)
 class Bar:
@@ -57,58 +62,70 @@ class Shape:
 
 @dataclass(frozen=True)
 class Plot:
-    name: str
+    quantity: Quantity
     axis: Axis
-    literals: Sequence[EditableLiteral]
     shapes: list[Shape]
     bars: list[Bar]
     step: float  # by which a literal moves
-    blank: int
-    beyond: int
-
-    @property
-    def is_date(self) -> bool:
-        return isinstance(self.axis, DateAxis)
+    blank: int = 0
+    beyond: int = 0
 
     @property
     def labels(self) -> list[Value]:
         return list(dict.fromkeys(bar.label for bar in self.bars if bar.label is not None))
 
     @property
-    def thresholds(self) -> list[Threshold]:
-        return [literal for literal in self.literals if isinstance(literal, Threshold)]
-
-    @property
     def cuts(self) -> set[float]:
         """Where the thresholds lie. Those that the eye could not tell apart share a line."""
-        return {round(self.axis.share(literal.value), 3) for literal in self.thresholds}
+        literals = (each for each in self.quantity.literals if not isinstance(each, Corner))
+        return {round(self.axis.share(each.value), 3) for each in literals}
+
+
+def distribution_of(subject: Formula | Decision, runs: Iterable[DecisionRun]) -> Distribution | None:
+    """A formula's values, or a scorecard's totals, from a run that has them, best one with outcomes."""
+    if isinstance(subject, Decision):
+        run = next((each for each in runs if each.decision.name == subject.name), None)
+    else:
+        names = set(names_in(subject))
+        having = (each for each in runs if names <= each.evaluation.program.types.keys())
+        usable = (
+            each for each in having if each.decision.name not in names or isinstance(subject, Reference)
+        )
+        run = max(usable, key=lambda each: each.rows.outcomes is not None, default=None)
+    if run is None:
+        return None
+    if isinstance(subject, Decision):
+        values = run.totals
+    elif subject == Reference(run.decision.name):
+        values = run.answers
+    else:
+        values = run.evaluation.numbers(subject)
+    outcomes = run.rows.outcomes
+    return Distribution(values, outcomes.classes, outcomes.labels) if outcomes else Distribution(values)
 
 
 def plot_of(
-    name: str, literals: Sequence[EditableLiteral], data: Distribution | None, ends: Point | None = None
+    quantity: Quantity, data: Distribution | None, reach: Sequence[float] = (), ends: Point | None = None
 ) -> Plot:
-    """Without `ends`, the axis spans the literals and the bulk of the values."""
-    kind = DateAxis if isinstance(literals[0], Threshold) and literals[0].is_date else Axis
-    axis = (
-        kind(*ends)
-        if ends
-        else kind.around([*(literal.value for literal in literals), *(data.bulk if data else ())])
-    )
+    """Without `ends`, the axis spans the literals, the bulk of the values and the numbers in `reach`."""
+    kind, literals = axis_type(quantity.type), quantity.literals
+    numbers = [*(literal.value for literal in literals), *reach, *(data.bulk if data else ())]
+    axis = kind(*ends) if ends else kind.around(numbers)
     shapes = _shapes([literal for literal in literals if isinstance(literal, Corner)], axis)
     step = axis.step(_STEPS)
     if data is None:
-        return Plot(name, axis, literals, shapes, [], step, 0, 0)
+        return Plot(quantity, axis, shapes, [], step)
     inside = (data.values >= axis.low) & (data.values <= axis.high)
     blank = int(np.isnan(data.values).sum())
     if data.classes is None or np.count_nonzero(np.bincount(data.classes)) > MAX_STACKED:
         shown = Distribution(data.values[inside])
     else:
         shown = Distribution(data.values[inside], data.classes[inside], data.labels)
-    beyond = len(inside) - len(shown.values) - blank
-    is_whole = np.array_equal(shown.values, np.round(shown.values))
-    if is_whole and not shapes and len(shown.values):
+    if shown.is_whole and not shapes and len(shown.values):
         step = max(step, 1.0)  # between whole numbers, a threshold changes nothing
-    return Plot(name, axis, literals, shapes, _bars(shown, axis, is_whole), step, blank, beyond)
+    return Plot(
+        quantity, axis, shapes, bars_of(shown, axis), step, blank, len(inside) - len(shown.values) - blank
+    )
 
 
 def degrees_at(plot: Plot, value: float | None) -> dict[str, Point]:
@@ -119,9 +136,9 @@ def degrees_at(plot: Plot, value: float | None) -> dict[str, Point]:
     }
 
 
-def _bars(data: Distribution, axis: Axis, is_whole: bool) -> list[Bar]:
+def bars_of(data: Distribution, axis: Axis) -> list[Bar]:
     values, step = data.values, axis.step(_BINS)
-    if is_whole and step <= 1:
+    if data.is_whole and step <= 1:
         edges = np.array([*axis.multiples(1.0), np.ceil(axis.high) + 1]) - 0.5  # a bar on each whole number
     else:
         edges = np.array(axis.multiples(step))

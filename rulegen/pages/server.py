@@ -6,10 +6,15 @@ import socket
 import threading
 import webbrowser
 from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import asdict
+from inspect import signature
 from typing import Any
 from urllib.parse import urljoin
 
-from rulegen.errors import RulegenError
+from jinja2 import TemplateNotFound
+
+from rulegen.errors import OptionError, RulegenError
 
 try:
     from flask import Blueprint, Flask, Response, abort, redirect, request
@@ -20,16 +25,20 @@ except ImportError as error:
         "The workbench needs Flask, which is rulegen's extra `serve`: pip install flask"
     ) from error
 
-from rulegen.exporters.sql.dialects import DIALECTS
+from rulegen.evaluation.weights import weight_column
 from rulegen.files import PathLike
 from rulegen.limits import MAX_RULES_BYTES
+from rulegen.options import check_keywords, specs_of
 from rulegen.pages.rendering import asset, render
 from rulegen.pages.table_evaluation import EvaluationTable
-from rulegen.pages.workbench.actions import ChangedOnDisk, Workbench
-from rulegen.pages.workbench.panels import Controls
+from rulegen.pages.workbench.actions import Workbench
+from rulegen.pages.workbench.downloads import EXPORTS
+from rulegen.pages.workbench.holdout import WorkbenchTables
+from rulegen.pages.workbench.panels import TABS, Controls
 from rulegen.tables import ReadOptions
 
 LOOPBACK = "127.0.0.1"
+_PORTS = range(20_000, 30_000)  # below those that systems hand out by themselves
 _HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; connect-src 'self'; style-src 'unsafe-inline'; "
@@ -49,16 +58,24 @@ def serve(
     target: str | None = None,
     decision: str | None = None,
     weights: str | None = None,
+    frequency: str | None = None,
+    holdout: Any = None,
     port: int = 0,
     browser: bool = True,
     announce: Callable[[str], None] = print,
     **reading: Any,
 ) -> None:
     """Run the workbench for a .rules file until interrupted. `announce` is given its address."""
-    source = None if table is None else EvaluationTable(table, target, weights, ReadOptions(**reading))
+    check_keywords(reading, {*signature(serve).parameters, *specs_of(ReadOptions)} - {"reading"})
+    if table is None and holdout is not None:
+        raise OptionError("--holdout needs a table to set beside it.")
+    options, weights = ReadOptions(**reading), weight_column(weights, frequency)
+    tables = (
+        None if table is None else WorkbenchTables(EvaluationTable(table, target, weights, options), holdout)
+    )
     # Other users can see a browser's command line, so it gets an address that works only once.
     ticket = secrets.token_urlsafe(16)
-    server, address = listen(Workbench(path, source, decision), port, [ticket] if browser else [])
+    server, address = listen(Workbench(path, tables, decision), port, [ticket] if browser else [])
     announce(address)
     if browser:
         # In a thread, because some browsers do not return until they are closed.
@@ -71,21 +88,28 @@ def listen(workbench: Workbench, port: int = 0, tickets: Iterable[str] = ()) -> 
     workbench.prepare()
     # Other users of this machine can reach loopback too, but they cannot guess the address.
     secret = secrets.token_urlsafe(16)
-    try:
-        listener = socket.create_server((LOOPBACK, port))
-    except OSError as error:
-        raise RulegenError(f"Cannot listen on port {port}: {os.strerror(error.errno or 0)}.") from error
-    with listener:
+    with _listener(port, workbench.file.key) as listener:
         app = application(workbench, secret, tickets)
         server = make_server(LOOPBACK, port, app, threaded=True, request_handler=_Quiet, fd=listener.fileno())
         return server, f"http://{LOOPBACK}:{listener.getsockname()[1]}/{secret}/"
+
+
+def _listener(port: int, key: str) -> socket.socket:
+    """A browser keeps drafts by port, so a file gets the same one at every start if that is free."""
+    if not port:
+        with suppress(OSError):
+            return socket.create_server((LOOPBACK, _PORTS[int(key, 16) % len(_PORTS)]))
+    try:
+        return socket.create_server((LOOPBACK, port))
+    except OSError as error:
+        raise RulegenError(f"Cannot listen on port {port}: {os.strerror(error.errno or 0)}.") from error
 
 
 def application(workbench: Workbench, secret: str, tickets: Iterable[str] = ()) -> Flask:
     """Everything is served under `/secret/`. Each ticket leads there once."""
     unused = {f"/{ticket}": f"/{secret}/" for ticket in tickets}
     app = Flask(__name__, static_folder=None)
-    app.config["MAX_CONTENT_LENGTH"] = 4 * MAX_RULES_BYTES  # two texts, with JSON's escapes
+    app.config["MAX_CONTENT_LENGTH"] = 6 * MAX_RULES_BYTES  # three texts, with JSON's escapes
     app.register_blueprint(_routes(workbench), url_prefix=f"/{secret}")
 
     @app.before_request
@@ -115,7 +139,7 @@ def application(workbench: Workbench, secret: str, tickets: Iterable[str] = ()) 
 
     @app.errorhandler(RulegenError)
     def mistake(error: RulegenError) -> Response:
-        return Response(str(error), 409 if isinstance(error, ChangedOnDisk) else 422, mimetype="text/plain")
+        return Response(str(error), 422, mimetype="text/plain")
 
     return app
 
@@ -125,22 +149,30 @@ def _routes(workbench: Workbench) -> Blueprint:
 
     @routes.get("/")
     def page() -> str:
-        file = workbench.load()
+        file, tables = workbench.file, workbench.tables
         return render(
-            "workbench", name=workbench.path.name, source=workbench.source, dialects=DIALECTS, file=file
+            "workbench/page", file=file, saved=file.load(), tables=tables, tabs=TABS, exports=EXPORTS
         )
 
-    @routes.get("/<any(workbench, editor):name>.js")
+    @routes.get("/<name>.js")
     def script(name: str) -> Response:
-        return Response(str(asset(f"{name}.js")), mimetype="text/javascript")
+        try:
+            return Response(str(asset(f"workbench/scripts/{name}.js")), mimetype="text/javascript")
+        except TemplateNotFound:
+            abort(404)
 
     @routes.post("/view")
-    def view() -> dict[str, str]:
+    def view() -> dict[str, Any]:
         body = request.get_json()
         text = workbench.slide(body["text"], **body["slide"]) if body.get("slide") else body["text"]
         return workbench.view(text, body["saved"], Controls(**body["controls"]))
 
-    @routes.post("/<any(load, check, save, download):action>")
+    @routes.post("/download")
+    def download() -> dict[str, Any]:
+        body = request.get_json()
+        return asdict(workbench.download(**body | {"controls": Controls(**body["controls"])}))
+
+    @routes.post("/<any(columns, check, save):action>")
     def act(action: str) -> Any:
         return getattr(workbench, action)(**request.get_json())
 

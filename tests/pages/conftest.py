@@ -1,3 +1,4 @@
+import json
 from html.parser import HTMLParser
 from types import SimpleNamespace
 
@@ -5,6 +6,8 @@ import pytest
 
 from rulegen.pages.table_evaluation import EvaluationTable
 from rulegen.pages.workbench.actions import Workbench
+from rulegen.pages.workbench.holdout import WorkbenchTables
+from rulegen.pages.workbench.panels import Controls
 from rulegen.tables import ReadOptions
 
 LOANS = """\
@@ -25,6 +28,17 @@ decide status by strongest
   if income is low then "bad"
   if income is high then "good"
   else "good"
+"""
+CARD = """\
+input income: number
+input job: category {"fixed", "none"}
+term income is low: falls 20 to 60
+decide status: {"good", "bad"} by points
+  odds double every 10 points  # as the bank does
+  start -20 for "bad"
+  rule poor: if income is low then 40 for "bad" because "Too little"
+  rule both: if income > 95 and job = "none" then -30 for "bad"
+  rule idle: if job = "none" then 25 for "bad"
 """
 # Incomes 1 to 100. Those up to 40 are bad, and so are 91 to 95, of the ten from 91 that have no job.
 TABLE = "income,job,status\n" + "".join(
@@ -54,24 +68,31 @@ class Page(HTMLParser):
 
     def __init__(self, html):
         super().__init__()
-        self.tags, self._pieces = [], []
+        self.tags, self._pieces, self._is_heading = [], [], False
         self.feed(html)
         self.text = " ".join("".join(self._pieces).split())
 
     def handle_starttag(self, tag, attributes):
         self.tags.append((tag, dict(attributes)))
-        self._pieces.append(" " if tag in ("td", "th", "dd", "dt", "small", "div") else "")
+        self._is_heading |= dict(attributes).get("class") == "heading"  # which only a phone shows
+        self._pieces.append(
+            " " if tag in ("td", "th", "dd", "dt", "small", "div", "p", "li", "button") else ""
+        )
 
     def handle_data(self, data):
-        if self.cdata_elem != "style":
+        if self.cdata_elem != "style" and not self._is_heading:
             self._pieces.append(data)
+
+    def handle_endtag(self, tag):
+        self._is_heading = self._is_heading and tag != "span"
 
     def is_inert(self):
         names = {name for _, attributes in self.tags for name in attributes}
-        return not {tag for tag, _ in self.tags} & {"script", "img", "u", "b"} and not names & {
-            "onerror",
-            "src",
-        }
+        return not {tag for tag, _ in self.tags} & {"script", "img", "u"} and not names & {"onerror", "src"}
+
+    def edits(self):
+        """What each button that edits the text would do."""
+        return [json.loads(found["data-edits"]) for _, found in self.tags if "data-edits" in found]
 
 
 @pytest.fixture(scope="session")
@@ -84,6 +105,7 @@ def files(write):
     return SimpleNamespace(
         loans=write("loans.rules", LOANS),
         fuzzy=write("fuzzy.rules", FUZZY),
+        card=write("card.rules", CARD),
         table=write("loans.csv", TABLE),
         markup=write("markup.rules", MARKUP),
         markup_table=write("markup.csv", MARKUP_TABLE),
@@ -93,9 +115,46 @@ def files(write):
 
 @pytest.fixture(scope="session")
 def bench():
-    def bench(rules, table=None, target=None, weights=None):
-        return Workbench(
-            rules, None if table is None else EvaluationTable(table, target, weights, ReadOptions())
-        )
+    def bench(rules, table=None, target=None, weights=None, holdout=None, **reading):
+        if table is None:
+            return Workbench(rules)
+        whole = EvaluationTable(table, target, weights, ReadOptions(**reading))
+        return Workbench(rules, WorkbenchTables(whole, holdout))
 
     return bench
+
+
+@pytest.fixture
+def loans(bench, files):
+    return bench(files.loans, files.table)
+
+
+@pytest.fixture(scope="session")
+def view():
+    """The workbench's answer after `old` is replaced by `new` in the saved text."""
+
+    def view(workbench, old="", new="", **controls):
+        saved = workbench.file.load().text
+        return workbench.view(saved.replace(old, new), saved, Controls(**controls))
+
+    return view
+
+
+@pytest.fixture(scope="session")
+def seen(view):
+    """The words on the page after such an edit."""
+
+    def seen(*arguments, **controls):
+        found = view(*arguments, **controls)
+        return " ".join(Page(found.get(part) or "").text for part in ("problems", "figures", "panel")).strip()
+
+    return seen
+
+
+@pytest.fixture(scope="session")
+def save():
+    def save(workbench, old="", new=""):
+        file = workbench.file.load()
+        return workbench.save(file.text.replace(old, new), file.text, file.version)
+
+    return save

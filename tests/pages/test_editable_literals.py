@@ -6,11 +6,11 @@ from generate import generate_program
 from rulegen.interpreter.arrays import as_number
 from rulegen.language.parser import parse
 from rulegen.language.writer import write
-from rulegen.pages.editable_literals import Threshold, editable_literals, with_value
+from rulegen.pages.editable_literals import Corner, quantities_of, with_value
 
 
-def slid(text, literals, value):
-    found = editable_literals(parse(text))["x"]
+def slid(text, literals, value, name="x"):
+    found = quantities_of(parse(text))[name].literals
     return with_value(text, [found[at] for at in literals], value, step=0.1)
 
 
@@ -29,7 +29,7 @@ def test_a_date_moves_by_days_and_stays_a_date():
 
 
 def test_a_threshold_is_described_as_it_acts():
-    (literal,) = editable_literals(parse("input x: number decide y if not (x > 5) then 1 else 0"))["x"]
+    (literal,) = quantities_of(parse("input x: number decide y if not (x > 5) then 1 else 0"))["x"].literals
     assert literal.test.op == "<="
 
 
@@ -51,13 +51,27 @@ def test_a_corner_stops_short_of_its_neighbours(before, literals, value, after):
     assert slid(text.format(before), literals, value) == text.format(after)
 
 
-@pytest.mark.parametrize("seed", range(15))
-def test_any_move_leaves_valid_rules_and_touches_one_knob(seed):
-    text = write(generate_program(seed))
-    for name, literals in editable_literals(parse(text)).items():
-        for at, literal in list(enumerate(literals))[seed % 3 :: 3]:
-            after = [
-                each.value for each in editable_literals(parse(with_value(text, [literal], 12.0, 0.01)))[name]
-            ]
-            assert after[at] == 12 or not isinstance(literal, Threshold)
-            assert after == [after[at] if each is literal else each.value for each in literals]
+def test_a_threshold_on_a_formula_or_a_time_moves():
+    text = "input t: datetime input c: time decide y if hour(t) < {} and c > {} and t < {} then 1 else 0"
+    before = text.format(6, "08:00", "2024-01-01T12:00")
+    assert slid(before, [0], 7, "hour(t)") == text.format(7, "08:00", "2024-01-01T12:00")
+    assert slid(before, [0], 30_600, "c") == text.format(6, "08:30", "2024-01-01T12:00")
+    assert slid(before, [0], 86_400, "t") == text.format(6, "08:00", "1970-01-02T00:00")
+
+
+def test_a_cutoff_gets_its_line_and_then_moves(files):
+    text = files.card.read_text()
+    moved = slid(text, [0], -5, "status")
+    assert moved == text.replace("does\n", "does\n  cutoff -5\n")
+    assert slid(moved, [0], 12, "status") == moved.replace("cutoff -5", "cutoff 12")
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_any_move_leaves_valid_rules_and_touches_one_literal(seed):
+    text = write(generate_program(seed, wide=seed % 2))
+    for name, quantity in quantities_of(parse(text)).items():
+        for at, literal in list(enumerate(quantity.literals))[seed % 3 :: 3]:
+            moved = quantities_of(parse(with_value(text, [literal], 12.0, 0.01)))[name]
+            after = [each.value for each in moved.literals]
+            assert after[at] == 12 or isinstance(literal, Corner)
+            assert after == [after[at] if each is literal else each.value for each in quantity.literals]

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 import rulegen
-from rulegen.pages.axis import Axis
-from rulegen.pages.editable_literals import editable_literals
+from rulegen.pages.axis import Axis, ClockAxis, DateAxis
+from rulegen.pages.editable_literals import quantities_of
 from rulegen.pages.plots import Distribution, plot_of
 from rulegen.pages.report.chain import chain_of
 from rulegen.pages.report.flow import MAX_BANDS, TRUNK, flow_of
@@ -21,6 +21,20 @@ def test_an_axis_has_room_and_ticks(numbers):
 
 def test_ticks_are_round():
     assert [text for _, text in Axis.around([0.1, 0.4]).ticks][::2] == ["0.1", "0.2", "0.3", "0.4"]
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("axis", "texts"),
+    [
+        (DateAxis(0, 1500), ["1970", "1971", "1972", "1973", "1974"]),
+        (DateAxis(10, 100), ["1970-02", "1970-03", "1970-04"]),
+        (ClockAxis(0, 86_400), ["00:00", "06:00", "12:00", "18:00", "00:00"]),
+        (ClockAxis(0, 1500 * 86_400), ["1970", "1971", "1972", "1973", "1974"]),
+    ],
+)
+def test_dates_and_times_have_ticks_of_their_own(axis, texts):
+    assert [text for _, text in axis.ticks] == texts
 
 
 def test_a_long_list_flows_in_few_bands_that_lose_no_row():
@@ -43,7 +57,7 @@ def test_a_line_that_skips_a_layer_has_a_passage_through_it(policy):
 
 def test_an_extreme_value_stays_off_the_plot(policy):
     values = np.array([*range(20_000, 70_000, 100), 987_654_321, np.inf, np.nan])
-    plot = plot_of("income", editable_literals(policy.program)["income"], Distribution(values))
+    plot = plot_of(quantities_of(policy.program)["income"], Distribution(values))
     assert (plot.axis.low, plot.axis.high, plot.beyond, plot.blank) == (20_000, 80_000, 2, 1)
     low = dict(plot.shapes[0].upper)
     assert (low[plot.axis.share(25_000)], low[plot.axis.share(40_000)]) == (1, 0)

@@ -1,3 +1,4 @@
+import os
 import re
 import sqlite3
 from contextlib import closing
@@ -7,78 +8,124 @@ import pytest
 from generate import frame_of, generate_program, generate_rows, specified
 
 import rulegen
-from rulegen.pages.report import report
+from rulegen.pages.report import report, rules_html
 
 
 @pytest.fixture
-def loans(files):
+def rules(files):
     return rulegen.load(files.loans).recount(files.table)
 
 
-def test_the_files_counts_stand_beside_the_tables(loans, files, read):
+def test_the_files_counts_stand_beside_the_tables(rules, files, read):
     odd = pl.read_csv(files.table).gather_every(2)
-    text = read(loans.report(odd)).text
+    text = read(rules.report(odd)).text
     assert "poor If income is at most 30 Too little bad 30 rows 100.0% 15 rows 100.0% 80 to 100%" in text
     assert "idle If job is none bad 10 rows 50.0% 5 rows 60.0%" in text
     assert "training figures" not in text
 
 
-def test_figures_stand_against_the_baseline(loans, files, read):
-    text = read(loans.report(files.table)).text
+def test_figures_stand_against_the_baseline(rules, files, read):
+    text = read(rules.report(files.table)).text
     assert "right 85.0% of the time. Always saying good would be right 55.0%" in text
     assert "good 50 90.9% 5 9.1% bad 10 22.2% 35 77.8%" in text
-    assert "bad 45 45.0% 87.5% 77.8%" in text
+    assert "Flagged bad 40.0% of all rows get the answer bad. Precision 87.5%" in text
+    assert "bad 45.0% 87.5% 77.8%" in text
+    assert "0.5 is guessing, and 1 is perfect" in text
     assert "training figures" in text
 
 
-def test_segments_are_ranked_by_rate(loans, files, read):
-    text = read(loans.report(files.table)).text
-    assert "poor 30 100.0% 2.22 66.7% idle 10 50.0% 1.11 77.8% else 60 16.7% 0.37 100.0%" in text
+def test_rules_are_ranked_by_rate_with_what_flagging_them_gives(rules, files, read):
+    text = read(rules.report(files.table)).text
+    assert "poor 30 100.0% 30.0% 100.0% 66.7% idle 10 50.0% 40.0% 87.5% 77.8% else 60 16.7% 100.0%" in text
 
 
-def test_new_rows_do_not_get_to_rank_the_segments(loans, read):
+def test_new_rows_do_not_get_to_rank_the_segments(rules, read):
     rows = {"income": [1, 50, 50], "job": ["fixed", "none", "fixed"], "status": ["good", "bad", "good"]}
-    assert "poor 1 100.0% 0.0% 0.00 0.0% idle 1 50.0% 100.0% 3.00" in read(loans.report(rows)).text
-
-
-def test_inputs_are_ranked_by_the_answers_that_they_change(loans, files, read):
-    found = re.search(
-        r"Answers changed income 1 ([\d.]+)% job 1 ([\d.]+)%", read(loans.report(files.table)).text
+    assert (
+        "poor 1 100.0% 0.0% 33.3% 0.0% 0.0% idle 1 50.0% 100.0% 66.7% 50.0% 100.0%"
+        in read(rules.report(rows)).text
     )
-    assert list(map(float, found.groups())) == pytest.approx([39, 15], abs=1.5)
 
 
-def test_without_a_table_the_figures_are_those_of_the_counts(loans, read):
-    text = read(loans.report()).text
+def test_inputs_are_ranked_by_importance(rules, files, read):
+    found = re.search(r"Importance income 1 ([\d.]+)% job 1 ([\d.]+)%", read(rules.report(files.table)).text)
+    assert float(found[1]) > float(found[2])
+    assert float(found[1]) + float(found[2]) == pytest.approx(100)
+
+
+def test_the_warning_on_training_rows_outlasts_an_edit(rules, files, read):
+    for old, new in [("<= 30", "<= 35"), ("rule idle:", 'if income > 98 then "good" rule idle:')]:
+        edited = rulegen.parse(str(rules).replace(old, new))
+        assert "training figures" in read(edited.report(files.table)).text
+        assert "training figures" not in read(edited.report(pl.read_csv(files.table).head(70))).text
+
+
+def test_with_weights_rows_are_rows(files, read):
+    text = read(rulegen.load(files.loans).report(files.table, weights="income")).text
+    assert "On the 100 rows of loans.csv" in text
+    assert "bad 30 rows 100.0%" in text
+    assert "All 100 rows" in text
+
+
+def test_with_frequencies_a_row_is_as_many_as_it_stands_for(files, read):
+    for rules in (files.loans, files.card):
+        text = read(rulegen.load(rules).report(files.table, frequency="income")).text
+        assert "On the 5,050 rows of loans.csv" in text
+        assert "955 rows" in text
+
+
+def test_a_long_list_shows_its_largest_rules_and_is_whole_in_the_appendix(read):
+    text = "input x: number decide y " + "".join(f"rule r{n}: if x = {n} then {n % 2} " for n in range(120))
+    page = read(rulegen.parse(f"{text} else 0").report({"x": [*range(120), 99, 99], "y": [0, 1] * 61})).text
+    body, appendix = page.split("Appendix: the rules in full")
+    assert (body.count("If x is"), appendix.count("If x is")) == (15, 120)
+    assert "r99 If x is 99 1 3 rows" in body
+
+
+def test_a_long_chain_has_figures_for_its_last_decisions_and_lists_the_rest(read):
+    text = "input d0: number " + "".join(f"decide d{n + 1} if d{n} > 0 then 1 else 0 " for n in range(20))
+    body, appendix = read(rulegen.parse(text).report({"d0": [0, 1, 2]})).text.split("Appendix: the rules")
+    assert (body.count("Deciding"), appendix.count("Deciding")) == (8, 12)
+
+
+def test_a_column_of_zeros_and_ones_reads_as_such(read):
+    rules = rulegen.parse('input senior: number decide y if senior > 0 then "a" else "b"')
+    assert "If senior is 1" in read(rules.report({"senior": [0, 1, None]})).text
+    assert "If senior is above 0" in read(rules.report({"senior": [0, 1, 2]})).text
+
+
+def test_without_a_table_the_figures_are_those_of_the_counts(rules, read):
+    text = read(rules.report()).text
     assert "No table was given" in text
     assert "right 85.0% of the time" in text
 
 
-def test_stale_counts_give_no_figures(loans, read):
-    text = read(rulegen.parse(str(loans).replace("<= 30", "<= 35")).report()).text
+def test_stale_counts_give_no_figures(rules, read):
+    text = read(rulegen.parse(str(rules).replace("<= 30", "<= 35")).report()).text
     assert "In the file, stale" in text
     assert "Accuracy" not in text
 
 
-def test_a_table_without_outcomes_shows_the_flow_alone(loans, files, read):
-    text = read(loans.report(pl.read_csv(files.table).drop("status"))).text
+def test_a_table_without_outcomes_shows_the_flow_alone(rules, files, read):
+    text = read(rules.report(pl.read_csv(files.table).drop("status"))).text
     assert "All 100 rows" in text
     assert "The table has no column status" in text
     assert "Accuracy" not in text
 
 
-def test_actions_are_set_against_outcomes(loans, files, read):
-    policy = f'{loans} let risk = chance(status, "bad") decide loan if risk > 0.4 then "no" else "yes"'
+def test_actions_are_set_against_outcomes(rules, files, read):
+    policy = f'{rules} let risk = chance(status, "bad") decide loan if risk > 0.4 then "no" else "yes"'
     text = read(rulegen.parse(policy).report(files.table, target="status")).text
-    assert 'risk chance(status, "bad")' in text
+    assert "risk the chance that status is bad" in text
+    assert "no 40.0% of the rows get this answer, and 87.5% of those were bad. yes 60.0%" in text
     assert "Were bad 1 If risk is above 0.4 no 40 rows 87.5%" in text
-    assert "Accuracy of status 85.0%" in text
+    assert "How well status does Against the column status of loans.csv. Accuracy 85.0%" in text
 
 
 def test_terms_are_plotted_over_the_histogram(files, read):
     page = read(rulegen.load(files.fuzzy).report(files.table))
     tags = [tag for tag, _ in page.tags]
-    assert tags.count("polyline") == 2 + 1  # and the gains curve
+    assert tags.count("polyline") == 2 + 2  # and precision and recall
     assert tags.count("rect") >= 40
 
 
@@ -86,8 +133,9 @@ def test_findings_are_listed(read):
     text = read(
         rulegen.parse("input x: number decide y if x > 1 then 1 if x > 2 then 2 else 0").report()
     ).text
-    assert "Checks 1 error" in text
+    assert "The checks found 1 error" in text
     assert "rule 2 is dead" in text
+    assert "line" not in text
 
 
 def test_many_classes_list_their_largest_errors(read):
@@ -98,17 +146,17 @@ def test_many_classes_list_their_largest_errors(read):
     assert "Actual The rules say Rows 9 7 2 By class" in text
 
 
-def test_no_cell_of_the_table_is_in_the_page(loans, files, cli, write):
+def test_no_cell_of_the_table_is_in_the_page(rules, files, cli, write):
     write("private.csv", files.table.read_text() + "73519.25,astronaut,good\n")
     result = cli("report", files.loans, "private.csv")
     assert "astronaut" in result.stderr
     assert not re.search("astronaut|73519", result.stdout)
 
 
-def test_a_column_of_identities_is_no_target(loans, files):
+def test_a_column_of_identities_is_no_target(rules, files):
     named = pl.read_csv(files.table).with_columns(name=pl.format("person {}", "income"))
     with pytest.raises(rulegen.TableError, match="single rows"):
-        loans.report(named, target="name")
+        rules.report(named, target="name")
 
 
 def test_names_and_values_stay_text_and_nothing_is_loaded(files, read):
@@ -124,7 +172,8 @@ def test_a_notebook_shows_the_start_of_a_long_list_and_keeps_its_styles_to_itsel
         "input x: number decide y " + "".join(f"if x = {n} then 1 " for n in range(99)) + "else 0"
     )
     html = rules._repr_html_()
-    assert "60 If x is 59 1 … and 39 more rules else In every other case 0" in read(html).text
+    assert "the first 60 of its 99 rules" in read(html).text
+    assert "60 If x is 59 1 else In every other case 0" in read(html).text
     selectors = re.findall(r"^ *([^@\s/][^{\n]*)\{", html.partition("</style>")[0], re.MULTILINE)
     assert selectors
     assert all(selector.startswith(".rulegen") for selector in selectors)
@@ -134,15 +183,16 @@ def test_rules_with_only_a_default_have_a_report(read):
     assert "Always yes" in read(rulegen.parse('decide y else "yes"').report({"y": ["yes", "yes"]})).text
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("RULEGEN_SEEDS", 14))))
 def test_any_rules_have_a_report(seed, read):
-    program = generate_program(seed)
+    program = generate_program(seed, wide=False)
     rows, answer = generate_rows(program, seed, 30), program.answers[-1]
-    table = frame_of(program, rows).with_columns(
-        pl.Series(answer, [specified(program, r, answer)[0] for r in rows])
-    )
-    assert "right 100.0% of the time" in read(report(program, table)).text
-    assert read(report(program)).is_inert()
+    answers = [specified(program, row, answer)[0] for row in rows]
+    table = frame_of(program, rows)
+    if any(each is not None for each in answers):
+        text = read(report(program, table.with_columns(pl.Series(answer, answers)))).text
+        assert re.search(r"Accuracy 100.0%|Mean error 0 |AUC 1.000", text)
+    assert read(report(program, table) + report(program) + rules_html(program)).is_inert()
 
 
 def test_the_command_writes_the_page_but_never_over_an_input(files, cli, tmp_path):

@@ -10,15 +10,14 @@ def client(bench, files):
 
 @pytest.fixture
 def edit(bench, files):
-    file = bench(files.loans).load()
-    return file | {"text": file["text"].replace("30", "40")}
+    file = bench(files.loans).file.load()
+    return {"text": file.text.replace("30", "40"), "base": file.text, "version": file.version}
 
 
-def test_its_own_page_may_save_once_from_one_version(client, edit, files):
+def test_its_own_page_may_save(client, edit, files):
     own = {"Origin": "http://localhost", "Sec-Fetch-Site": "same-origin"}
     assert client.post("/secret/save", json=edit, headers=own).status_code == 200
     assert "<= 40" in files.loans.read_text()
-    assert client.post("/secret/save", json=edit, headers=own).status_code == 409
 
 
 @pytest.mark.parametrize(
@@ -72,7 +71,19 @@ def test_it_listens_on_loopback_and_names_a_port_that_is_taken(bench, files, cli
     assert f"Cannot listen on port {port}" in result.stderr
 
 
+def test_a_file_gets_the_same_port_again_or_else_a_free_one(bench, files):
+    def port(server):
+        return server.socket.getsockname()[1]
+
+    with listen(bench(files.loans))[0] as first, listen(bench(files.loans))[0] as second:
+        usual = port(first)
+        assert port(second) != usual
+    with listen(bench(files.loans))[0] as again:
+        assert port(again) == usual
+
+
 def test_a_wrong_call_is_refused_before_anything_listens(files, cli):
     assert "Cannot read absent.rules" in cli("serve", "absent.rules", exit_code=1).stderr
     assert "no decision 'loan'" in cli("serve", files.loans, "--decision", "loan", exit_code=2).stderr
     assert "no column 'fate'" in cli("serve", files.loans, files.table, "-t", "fate", exit_code=1).stderr
+    assert "a share below 1" in cli("serve", files.loans, files.table, "--holdout", 25, exit_code=2).stderr

@@ -5,6 +5,8 @@ from itertools import accumulate, pairwise
 
 from rulegen.model import Decision, Let, Program
 
+MAX_STEPS = 12
+MAX_BOXES = 4  # side by side
 _PASSAGE = 0.12  # the width of a line that passes through a layer, as a share of a box's
 
 
@@ -25,9 +27,9 @@ class Layer:
 
 
 def chain_of(program: Program) -> list[Layer]:
-    """Nothing for a file with one step, which needs no picture."""
+    """Nothing for a file with one step, which needs no picture, or with more than a picture can show."""
     steps = {each.name: each for each in program.statements if isinstance(each, Let | Decision)}
-    if len(steps) == 1:
+    if not 1 < len(steps) <= MAX_STEPS:
         return []
     sources = {name: [read for read in step.reads if read in steps] for name, step in steps.items()}
     # Each step stands just above its first reader, which keeps lines short.
@@ -56,7 +58,8 @@ def chain_of(program: Program) -> list[Layer]:
         )
         layers.append(Layer(boxes, tuple((above[s], centres[name]) for name in order for s in feeds[name])))
         above = centres
-    return layers
+    is_wide = any(sum(box.statement is not None for box in layer.boxes) > MAX_BOXES for layer in layers)
+    return [] if is_wide else layers
 
 
 def _mean(centres: list[float]) -> float:

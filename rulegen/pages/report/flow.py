@@ -3,16 +3,22 @@
 Lengths are in pixels. Only the ribbons between the trunk and the answers stretch with the page.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
+from textwrap import wrap
 
 from rulegen.model import Decision, Label
+from rulegen.pages.markup import plain
+from rulegen.text import width as text_width
 
 TRUNK = 120  # the width of all rows
 MAX_BANDS = 16
-_TOP, _CAPTION, _LINE, _THINNEST = 6, 24, 19, 1.0
+MAX_LABELS = 12
+_TOP, _CAPTION, _LINE, _THINNEST = 6, 24, 16, 1.0
+_LINE_CHARACTERS = 13  # that surely fit beside an answer, on a phone and in a wide font
 
 
 @dataclass(frozen=True)
@@ -25,6 +31,11 @@ class Band:
     left: float  # in the trunk
     top: float  # once it has turned
     width: float
+
+    @property
+    def caption(self) -> str:
+        ends = dict.fromkeys([self.names[0], self.names[-1]])
+        return f"rule{'s' * (len(ends) > 1)} " * self.names[0].isdecimal() + " to ".join(ends)
 
 
 @dataclass(frozen=True)
@@ -54,9 +65,14 @@ class Flow:
 
 
 def flow_of(decision: Decision, rows: Sequence[float]) -> Flow | None:
-    """`rows` has the rows that each branch decided."""
+    """`rows` has the rows that each branch decided. Only rules that share out the rows to labels flow."""
     total = sum(rows)
-    if not total or not decision.rules:
+    if (
+        not total
+        or not decision.rules
+        or decision.policy.is_additive
+        or not 0 < len(decision.labels) <= MAX_LABELS
+    ):
         return None
     scale, runs = TRUNK / total, [run for run in _runs(rows) if any(rows[at] for at in run)]
     widths = [max(scale * sum(rows[at] for at in run), _THINNEST) for run in runs]
@@ -82,7 +98,7 @@ def flow_of(decision: Decision, rows: Sequence[float]) -> Flow | None:
         moments[label] += part * top
     # Answers stand in the order of where their rows come from, so that few ribbons cross.
     order = sorted(totals, key=lambda label: moments[label] / totals[label])
-    slots = [max(totals[label] * scale, _LINE) for label in order]
+    slots = [max(totals[label] * scale, _LINE * (1 + _lines(label)) + 6) for label in order]
     height = max(bottom, sum(slots) + _CAPTION)
     gap = (height - _CAPTION - sum(slots)) / len(order)
     answers, top = [], _CAPTION + gap / 2
@@ -97,6 +113,11 @@ def flow_of(decision: Decision, rows: Sequence[float]) -> Flow | None:
         ribbons.append(Ribbon(label, start, filled[label], max(part * scale, _THINNEST)))
         filled[label] += part * scale
     return Flow(total, sum(widths), height + _TOP, bands, ribbons, answers)
+
+
+def _lines(label: Label) -> int:
+    lines = wrap(plain(label), _LINE_CHARACTERS)
+    return sum(math.ceil(text_width(line) / _LINE_CHARACTERS) for line in lines)
 
 
 def _runs(rows: Sequence[float]) -> list[list[int]]:

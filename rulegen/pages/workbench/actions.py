@@ -1,36 +1,26 @@
 """The workbench's actions, apart from HTTP. There is no session: each request brings its own text."""
 
-import hashlib
-import re
-import threading
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import asdict
 from functools import lru_cache
-from pathlib import Path
+from typing import Any
 
-from rulegen.check.check import check, check_text
-from rulegen.check.findings import Finding, Findings
+from rulegen.check.check import check
+from rulegen.check.findings import Finding
 from rulegen.errors import RulegenError, RulesError
-from rulegen.exporters.python import to_python
-from rulegen.exporters.sql import to_sql
-from rulegen.files import PathLike, write_text
-from rulegen.language.edits import with_counts_of
-from rulegen.language.parser import parse, read_text
-from rulegen.model import Program
+from rulegen.files import PathLike
 from rulegen.model.counts import RECOUNT
-from rulegen.model.seal import is_stale
-from rulegen.pages.editable_literals import editable_literals, with_value
+from rulegen.pages.editable_literals import quantities_of, with_value
 from rulegen.pages.rendering import render
-from rulegen.pages.table_evaluation import EvaluationTable
-from rulegen.pages.workbench.drafts import RulesDraft
+from rulegen.pages.workbench.downloads import Download, export_download, rows_download
+from rulegen.pages.workbench.drafts import RulesDraft, stale_decisions
+from rulegen.pages.workbench.holdout import WorkbenchTables
 from rulegen.pages.workbench.panels import Controls, Panels
+from rulegen.pages.workbench.quick_fixes import Diagnostic, declarations, syntax_diagnostics
+from rulegen.pages.workbench.rules_file import ChangedOnDisk, RulesFile, changed_lines, merged
+from rulegen.pages.workbench.table_diagnostics import diagnostics_of
+from rulegen.pages.workbench.vocabulary import Words, program_words, table_words
 from rulegen.progress import listening
-
-_BOM = "\ufeff"
-
-
-class ChangedOnDisk(RulegenError):
-    """The file is no longer the one that was being edited."""
 
 
 class _Outdated(Exception):
@@ -39,51 +29,51 @@ class _Outdated(Exception):
 
 class Workbench:
     def __init__(
-        self, path: PathLike, source: EvaluationTable | None = None, decision: str | None = None
+        self, path: PathLike, tables: WorkbenchTables | None = None, decision: str | None = None
     ) -> None:
-        self.path, self.source, self.decision = Path(path), source, decision
+        self.file, self.tables = RulesFile(path), tables
         self._latest = ""
-        self._saving = threading.Lock()
-        # A drag needs three texts at once: the saved one, the one that it began with, and the latest.
-        self._draft = lru_cache(maxsize=4)(lambda text: RulesDraft.of(parse(text), decision, source))
+        # A drag needs four texts at once: the saved one, the last that was typed, the latest and the next.
+        self._draft = lru_cache(maxsize=5)(lambda text: RulesDraft(text, decision, tables))
 
     def prepare(self) -> None:
         """Do the slow first reading, and refuse a wrong call. Faulty text is what the editor is for."""
         with suppress(RulesError):
-            self._draft(self.load()["text"])
+            draft = self._draft(self.file.load().text)
+            draft.run(draft.answer)
 
-    def load(self) -> dict[str, str]:
-        """The text as a browser's editor holds it, and a digest by which `save` knows the file again."""
-        stored = read_text(self.path)
-        return {"text": re.sub(r"\r\n?", "\n", stored.removeprefix(_BOM)), "version": _digest(stored)}
+    def columns(self) -> Words:
+        return table_words(self.tables.profiles) if self.tables else {}
 
-    def view(self, text: str, saved: str, controls: Controls) -> dict[str, str]:
-        """The figures and the open panel for a text, or its problems if it has no meaning."""
-        self._latest = text
+    def view(self, text: str, saved: str, controls: Controls) -> dict[str, Any]:
+        """The figures and the open panel for a text. If it has errors, those, and the saved file's panel."""
+        self._latest, before = text, None
+        with suppress(RulegenError):
+            before = self._draft(saved)
         try:
             draft = self._draft(text)
-        except RulesError:
-            return {"problems": render("problems", findings=check_text(text))}
         except RulegenError as error:
-            return {
-                "problems": render("problems", findings=Findings((Finding("error", "text", 0, str(error)),)))
-            }
-        try:
-            before = self._draft(saved)
-        except RulegenError:
-            before = None
-        panels = Panels(draft, before, self.source, controls)
-        return {"text": text, "figures": panels.figures(), "panel": panels.opened()}
+            return self._errors(text, error) | {"panel": self._reference_panel(before, controls)}
+        panels = Panels(draft, before, controls)
+        return {
+            "text": text,
+            "figures": panels.figures(),
+            "panel": panels.opened(),
+            "words": program_words(draft.parsed),
+        }
 
-    def slide(self, text: str, name: str, literal: int, value: float, step: float, linked: bool) -> str:
-        """Move one of a number's literals and, if `linked`, those that share its value."""
-        literals = editable_literals(self._draft(text).needed)[name]
-        together = (
-            [each for each in literals if each.value == literals[literal].value]
-            if linked
-            else [literals[literal]]
-        )
-        return with_value(text, together, value, step)
+    def slide(
+        self, text: str, typed: str, quantity: str, literal: int, value: float, step: float, linked: bool
+    ) -> str:
+        """Move one literal. If `linked`, so do those that shared its value in `typed`, before any sliding."""
+        draft = self._draft(text)
+        literals = quantities_of(draft.parsed)[quantity].literals
+        together = [literals[literal]]
+        if linked:
+            origins = quantities_of(self._draft(typed).parsed)[quantity].literals
+            values = [(each.value, origin.value) for each, origin in zip(literals, origins, strict=True)]
+            together = [each for each, own in zip(literals, values, strict=True) if own == values[literal]]
+        return with_value(draft.text, together, value, step)
 
     def check(self, text: str) -> dict[str, str]:
         """Of the rules as they would be saved, so counts that a save renews are not called stale."""
@@ -98,52 +88,51 @@ class Workbench:
                 found = check(draft.program)
         except _Outdated:
             return {}
-        if draft.table_fault:
-            found = replace(found, findings=(draft.table_fault, *found.findings))
-        return {"problems": render("problems", findings=found)}
+        diagnostics = diagnostics_of(draft, found)
+        return {"problems": render("workbench/problems", diagnostics=diagnostics, summary=found.summary)}
 
-    def save(self, text: str, version: str) -> dict[str, str]:
-        """Write the text, recounted, with the file's own line ends and byte-order mark."""
+    def save(self, text: str, base: str, version: str) -> dict[str, Any]:
+        """Write the text, recounted. If the file is no longer `base`, give the differences instead."""
         draft = self._draft(text)
-        text = with_counts_of(text, draft.parsed, draft.program)
-        with self._saving:
-            stored = read_text(self.path)
-            if _digest(stored) != version:
-                raise ChangedOnDisk(
-                    f"Not saved: {self.path.name} has changed on disk since this page loaded it. "
-                    "Download your rules to keep them, or load the file and edit that."
-                )
-            newline = "\r\n" if "\r\n" in stored else "\n"
-            stored = _BOM * stored.startswith(_BOM) + text.replace("\n", newline)
-            write_text(self.path, stored)
-        return {"text": text, "version": _digest(stored), "message": _after_saving(draft)}
+        try:
+            saved = self.file.save(draft.counted_text, version)
+        except ChangedOnDisk as error:
+            theirs = error.found.text
+            both = merged(base, text, theirs)
+            changes = {"theirs": changed_lines(base, theirs), "mine": changed_lines(base, text)}
+            conflict = render(
+                "workbench/conflict", name=self.file.path.name, can_merge=both is not None, **changes
+            )
+            return {"conflict": conflict, "file": asdict(error.found), "merged": both}
+        message = ""
+        if stale := stale_decisions(draft.program):
+            message = (
+                f"Saved, but the counts of {', '.join(stale)} are stale: no table here has outcomes that fit "
+                f"them. Recount with: {RECOUNT}"
+            )
+        return {"file": asdict(saved), "message": message}
 
-    def download(self, text: str, form: str, dialect: str | None = None) -> dict[str, str]:
-        if form == "rules":
-            return {"name": self.path.name, "text": text}
+    def download(
+        self, text: str, saved: str, controls: Controls, form: str, dialect: str | None = None
+    ) -> Download:
         draft = self._draft(text)
-        # Current counts are part of the rules as written, so only stale ones give way to the table's.
-        program = draft.program if _stale(draft.parsed) else draft.parsed
-        if form == "python":
-            return {
-                "name": re.sub(r"\W", "_", self.path.stem) + ".py",
-                "text": to_python(program, draft.answer),
-            }
-        return {"name": f"{self.path.stem}.sql", "text": to_sql(program, dialect, decision=draft.answer)}
+        before = self._draft(saved) if form == "rows" and controls.rows == "moved" else None
+        panels = Panels(draft, before, controls)
+        if form == "rows":
+            return rows_download(draft, panels.row_list(), controls.rows, controls.move)
+        return export_download(draft, panels.name, self.file.path, form, dialect)
 
+    def _errors(self, text: str, error: RulegenError) -> dict[str, Any]:
+        profiles, missing = self.tables.profiles if self.tables else None, None
+        if isinstance(error, RulesError):
+            diagnostics = syntax_diagnostics(text, error, profiles)
+            missing = profiles and declarations(text, diagnostics, profiles)
+        else:
+            diagnostics = [Diagnostic(Finding("error", "text", 0, str(error)))]
+        return {"problems": render("workbench/problems", diagnostics=diagnostics), "declarations": missing}
 
-def _digest(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()
-
-
-def _stale(program: Program) -> list[str]:
-    return [name for name in program.decisions if is_stale(program, name)]
-
-
-def _after_saving(draft: RulesDraft) -> str:
-    if not (stale := _stale(draft.program)):
-        return ""
-    return (
-        f"Saved, but the counts of {', '.join(stale)} are stale: no table here has outcomes that fit them. "
-        f"Recount with: {RECOUNT}"
-    )
+    def _reference_panel(self, saved: RulesDraft | None, controls: Controls) -> str | None:
+        """The guide and the columns are most needed while the text has an error."""
+        if controls.tab == "guide":
+            return render("workbench/tab_guide")
+        return Panels(saved, saved, controls).opened() if saved and controls.tab == "columns" else None

@@ -1,52 +1,95 @@
-"""A text in the workbench, parsed, recounted and evaluated on the table."""
+"""A text in the workbench, parsed and evaluated on the table."""
 
-from dataclasses import dataclass
+from contextlib import suppress
 from functools import cached_property
+from typing import Literal
 
-from rulegen.check.findings import Finding
 from rulegen.errors import CountsError, TableError
-from rulegen.evaluation.classification import Performance
-from rulegen.model import Program
-from rulegen.pages.table_evaluation import DecisionRun, EvaluationTable
+from rulegen.language.edits import with_counts_of
+from rulegen.language.parser import parse
+from rulegen.model import ProbabilitySource, Program
+from rulegen.model.seal import is_stale
+from rulegen.pages.table_evaluation import DecisionRun
+from rulegen.pages.workbench.holdout import WorkbenchTables
+
+Part = Literal["whole", "training", "held_out"]
 
 
-@dataclass(frozen=True)
 class RulesDraft:
-    """Rules that do not fit the table can still explain a case and be saved. `table_fault` says why not."""
+    """Rules that do not fit the table can still explain a case and be saved. `faults` say what is amiss."""
 
-    parsed: Program
-    program: Program  # with the table's counts
-    answer: str
-    runs: dict[str, DecisionRun]
-    table_fault: Finding | None = None
-
-    @classmethod
-    def of(cls, parsed: Program, decision: str | None, source: EvaluationTable | None) -> "RulesDraft":
-        answer = parsed.decision(decision).name if decision else parsed.answers[-1]
-        if source is None:
-            return cls(parsed, parsed, answer, {})
-        try:
-            program, runs = source.recounted(parsed, answer)
-        except (TableError, CountsError) as error:
-            lines = (each.place.line for name, each in parsed.inputs.items() if repr(name) in str(error))
-            return cls(parsed, parsed, answer, {}, Finding("warning", "table", next(lines, 0), str(error)))
-        return cls(parsed, program, answer, runs)
-
-    @property
-    def needed(self) -> Program:
-        return self.program.only(self.answer)
-
-    @property
-    def run(self) -> DecisionRun | None:
-        return self.runs.get(self.answer)
+    def __init__(self, text: str, decision: str | None, tables: WorkbenchTables | None) -> None:
+        self.text, self.parsed = text, parse(text)
+        if tables and tables.whole.options.exact_text:
+            self.parsed = self.parsed.with_exact_text()
+        self.answer = self.parsed.decision(decision).name if decision else self.parsed.answers[-1]
+        self.tables, self.faults = tables, dict[str, str]()
+        self._runs: dict[tuple[str, Part], DecisionRun | None] = {}
 
     @cached_property
-    def performances(self) -> dict[str, Performance | None]:
-        return {name: run.performance(self.program) for name, run in self.runs.items()}
+    def runnable(self) -> Program:
+        """The rules with just the new counts that `chance` needs."""
+        return self._recounted(self.parsed, self.parsed.chanced)
+
+    @cached_property
+    def program(self) -> Program:
+        """The rules as they would be saved, with the whole table's counts."""
+        return self._recounted(self.runnable, frozenset(self.parsed.decisions) - self.parsed.chanced)
 
     @property
-    def scored(self) -> Performance | None:
-        """That of the last decision which has an accuracy."""
-        return next(
-            (each for each in reversed(self.performances.values()) if each and not each.is_cross), None
-        )
+    def counted_text(self) -> str:
+        return with_counts_of(self.text, self.parsed, self.program)
+
+    @cached_property
+    def has_seen_held_out(self) -> bool:
+        """Whether these rules were counted, and so likely learned, on the rows that are held out."""
+        table = self.tables and self.tables.held_out_source
+        counted = [name for name, each in self.parsed.decisions.items() if each.counted]
+        with suppress(TableError, CountsError):
+            return bool(
+                table
+                and any(
+                    table.run(self.runnable, name, self.answer).is_on_counted_rows for name in counted[-3:]
+                )
+            )
+        return False
+
+    def run(self, name: str, part: Part = "training") -> DecisionRun | None:
+        """`whole` has the rows with no outcome too. A decision with no outcomes has no rows held out."""
+        if (name, part) not in self._runs:
+            self._runs[name, part] = None
+            try:
+                self._runs[name, part] = self._run(name, part)
+            except (TableError, CountsError) as error:
+                self.faults.setdefault(name, str(error))
+        return self._runs[name, part]
+
+    def _run(self, name: str, part: Part) -> DecisionRun | None:
+        if self.tables is None or name not in self.parsed.decisions:
+            return None
+        whole, program = self.tables.whole, self.runnable
+        if part == "whole":
+            run = DecisionRun(program, name, whole.every_row(program, name, self.answer))
+            return run if len(run.answers) else None
+        has_outcomes = whole.rows(program, name, self.answer).target is not None
+        if part == "training":
+            run = (self.tables.training if has_outcomes else whole).run(program, name, self.answer)
+            if run.decision.policy.probabilities is ProbabilitySource.COUNTS:
+                run.program = run.recounted(program, against_other_outcomes=True)
+        elif has_outcomes and self.tables.held_out and (training := self.run(name)):
+            run = self.tables.held_out.run(program, name, self.answer, training.rows.positive)
+            run.program = training.program  # so that the held-out rows do not rank themselves
+        else:
+            return None
+        _ = run.performance, run.branch_rows  # any fault shows here, and not in the middle of a page
+        return run
+
+    def _recounted(self, program: Program, names: frozenset[str]) -> Program:
+        for name in (name for name in program.decisions if name in names):
+            with suppress(TableError, CountsError):
+                program = self.tables.whole.recounted(program, name, self.answer) if self.tables else program
+        return program
+
+
+def stale_decisions(program: Program) -> list[str]:
+    return [name for name in program.decisions if is_stale(program, name)]

@@ -1,0 +1,58 @@
+"""Files to download: the rules, their exports, and lists of rows."""
+
+import re
+from collections.abc import Container
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import polars as pl
+
+from rulegen.errors import RulegenError
+from rulegen.exporters.python import to_python
+from rulegen.exporters.sql import to_sql
+from rulegen.pages.workbench.drafts import RulesDraft, stale_decisions
+from rulegen.pages.workbench.row_lists import RowList
+from rulegen.tables.writing import write_table
+
+EXPORTS = [("python", "Python module", []), ("sql", "SQL query", ["sqlite"])]
+
+
+@dataclass(frozen=True)
+class Download:
+    name: str
+    text: str
+    warning: str = ""
+
+
+def export_download(draft: RulesDraft, decision: str, path: Path, form: str, dialect: str | None) -> Download:
+    # Current counts are part of the rules as written, so only stale ones give way to the table's.
+    is_recounted = bool(stale_decisions(draft.parsed)) or draft.runnable != draft.parsed
+    if form == "rules":
+        return Download(path.name, draft.counted_text if is_recounted else draft.text)
+    program = draft.program if is_recounted else draft.parsed
+    if form == "python":
+        return Download(re.sub(r"\W", "_", path.stem) + ".py", to_python(program, decision))
+    return Download(f"{path.stem}.sql", to_sql(program, dialect, decision=decision))
+
+
+def rows_download(draft: RulesDraft, found: RowList | None, kind: str, move: int | None) -> Download:
+    """The rows with all their cells, as the table has them, and then their numbers and answers."""
+    if draft.tables is None or found is None:
+        raise RulegenError("There are no such rows to download.")
+    cells, rows = draft.tables.whole.cells, np.sort(found.rows(move))
+    dropped = np.ones(cells.height, np.bool_)
+    dropped[rows] = False
+    added = {"row": pl.Series(rows + 1)}
+    added |= {"saved_prediction": found.before.series(rows)} if kind == "moved" else {}
+    added["prediction"] = found.now.series(rows)
+    frame = pl.DataFrame({_unused(name, cells.columns): column for name, column in added.items()})
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "moved-rows.csv" if kind == "moved" else "wrong-rows.csv")
+        write_table(path, (cells.without(dropped), frame), ())
+        return Download(path.name, path.read_bytes().decode())
+
+
+def _unused(name: str, taken: Container[str]) -> str:
+    return _unused(f"rulegen_{name}", taken) if name in taken else name
