@@ -1,59 +1,74 @@
-"""Check a program: its values, names, counts and examples here, and its logic in `rule_logic`."""
+"""Check a program: its names, counts and examples here, and its values, logic and directions beside."""
 
-from collections.abc import Iterable, Iterator
+import math
+from collections.abc import Iterator
 
+from rulegen.check.analysis import ProgramAnalysis
+from rulegen.check.directions import direction_findings
 from rulegen.check.findings import Finding, Findings
 from rulegen.check.rule_logic import DecisionAnalysis
+from rulegen.check.values import value_findings
 from rulegen.errors import CountsError, RulesError
+from rulegen.garbage import collection_paused
+from rulegen.interpreter.inputs import bind_row
 from rulegen.interpreter.row import Case
 from rulegen.language.parser import parse
 from rulegen.language.phrases import branch_text, settings_text, statement_name
 from rulegen.language.spelling import name_text, value_text
 from rulegen.model import (
-    Compare,
+    Chance,
     Decision,
     Example,
     Input,
     Let,
-    Policy,
+    ProbabilitySource,
     Program,
     Term,
     Value,
-    names_in,
-    tests_in,
-    values_in,
+    references,
 )
 from rulegen.model.counts import RECOUNT, branch_probabilities
 from rulegen.model.seal import is_stale
-from rulegen.text import listed, nearest
+from rulegen.solver import queries
+from rulegen.solver.search import StepBudget
 
+# An example's number is right if it is within this share of the answer or, near 0, within this much of it.
+EXAMPLE_TOLERANCE = 1e-9
 _SEVERITIES = ["error", "warning", "note"]
 _RECOUNT = f"recount with: {RECOUNT}"
+# Each decision has steps by its size, and may draw half of what is left of this reserve.
+_RESERVE_STEPS = 4_000_000
 
 
 def check(program: Program) -> Findings:
     """Everything that is wrong or doubtful in a program."""
-    findings = [*_unused(program)]
-    broken: set[str] = set()  # decisions whose probabilities are needed, but cannot be had
-    for decision in program.decisions.values():
-        needed = program.only(decision.name)
-        findings += _unknown_values(program, decision)
-        if broken.isdisjoint(needed.chanced):
-            findings += DecisionAnalysis(needed, decision.name in program.chanced).findings()
-        else:
-            message = f"unknown: {name_text(decision.name)} and its examples cannot be checked without counts"
-            findings.append(Finding("note", "unknown", decision.place.line, message, decision=decision.name))
-        for finding in _counts(program, decision):
-            findings.append(finding)
-            broken |= {decision.name} if finding.severity == "error" else set()
-    passed = 0
+    findings = [*_unused(program), *value_findings(program)]
+    findings += (finding for decision in program.decisions.values() for finding in _counts(program, decision))
+    uncounted = {
+        each.decision for each in findings if each.severity == "error" and each.kind.endswith("counts")
+    }
+    blocked = _needing_chances(program, uncounted)
+    for name in filter(blocked.__contains__, program.decisions):
+        message = f"unknown: {name_text(name)} and its examples cannot be checked without counts"
+        findings.append(
+            Finding("note", "unknown", program.decisions[name].place.line, message, decision=name)
+        )
+    decisions = [each for name, each in program.decisions.items() if name not in blocked]
+    with collection_paused():
+        findings += _logic(program, decisions)
+    proved = passed = 0
+    for decision in decisions:
+        doubts = list(direction_findings(program, decision))
+        findings, proved = (
+            findings + doubts,
+            proved + len(decision.monotone.directions if decision.monotone else ()) - len(doubts),
+        )
     for example in program.examples:
-        findings += _unseen_in(program, example)
-        if all(broken.isdisjoint(program.only(name).chanced) for name, _ in example.expected):
+        if blocked.isdisjoint(name for name, _ in example.expected):
             failures = list(_failures(program, example))
             findings, passed = findings + failures, passed + (not failures)
     findings.sort(key=lambda finding: (_SEVERITIES.index(finding.severity), finding.line))
-    return Findings(tuple(findings), passed)
+    return Findings(tuple(findings), passed, proved)
 
 
 def check_text(text: str) -> Findings:
@@ -67,57 +82,46 @@ def check_text(text: str) -> Findings:
         )
 
 
+def _logic(program: Program, decisions: list[Decision]) -> Iterator[Finding]:
+    """The last decision goes first, since the rows tried for it show earlier rules to be live too."""
+    whole, reserve, found = ProgramAnalysis(program.needed_by(decisions), program.chanced), _RESERVE_STEPS, []
+    for decision in reversed(decisions):
+        own = 1_500 * len(decision.branches) + 250 * len(decision.rules) ** 2
+        budget = StepBudget(allowed := min(own + reserve // 2, queries.COMMAND_STEPS))
+        found.append(DecisionAnalysis(whole, decision, budget).findings())
+        reserve -= max(allowed - max(budget.steps, 0) - own, 0)
+    return (finding for findings in reversed(found) for finding in findings)
+
+
 def _unused(program: Program) -> Iterator[Finding]:
-    used = {id(each) for answer in program.answers for each in program.only(answer).statements}
+    used = set(map(id, program.needed_by(program.decisions.values()).statements))
     for each in program.statements:
         if isinstance(each, Input | Let | Term) and id(each) not in used:
             yield Finding("warning", "unused", each.place.line, f"no rule uses the {statement_name(each)}")
 
 
-def _unknown_values(program: Program, decision: Decision) -> Iterator[Finding]:
-    known = {name: set(each.known) for name, each in program.inputs.items() if each.known}
-    known |= {name: set(each.labels) for name, each in program.decisions.items()}
-    for name, rule in zip(decision.branch_names, decision.rules, strict=False):
-        for test in dict.fromkeys(tests_in(rule.normal)):
-            if names_in(test)[0] not in known or (isinstance(test, Compare) and test.op not in ("=", "!=")):
-                continue
-            for value in values_in(test):
-                if value not in known[names_in(test)[0]]:
-                    said = _unknown_value(program, names_in(test)[0], value)
-                    yield Finding(
-                        "error", "unknown-value", rule.place.line, *said, decision=decision.name, rule=name
-                    )
-
-
-def _unseen_in(program: Program, example: Example) -> Iterator[Finding]:
-    """Only a warning, as an example may well be there to show what an unseen value gets."""
-    for name, value in example.given:
-        if value is not None and program.inputs[name].known and value not in program.inputs[name].known:
-            yield Finding(
-                "warning", "unknown-value", example.place.line, *_unknown_value(program, name, value)
-            )
-
-
-def _unknown_value(program: Program, name: str, value: Value) -> tuple[str, str]:
-    is_input = name in program.inputs
-    known: Iterable[Value] = program.inputs[name].known if is_input else program.decisions[name].labels
-    spelled = {str(each): value_text(each) for each in known}
-    match = nearest(value, spelled) if isinstance(value, str) else None
-    hint = f"it has {listed(spelled.values())}" if match is None else f"did you mean {spelled[match]}?"
-    what = "a known value" if is_input else "a label"
-    return f"{value_text(value)} is not {what} of {name_text(name)}", hint
+def _needing_chances(program: Program, uncounted: set[str | None]) -> set[str]:
+    """The lets and decisions that depend on a probability of one of these decisions."""
+    found: set[str] = set()
+    for each in program.statements if uncounted else ():
+        if isinstance(each, Let | Decision):
+            formulas = each.expressions if isinstance(each, Decision) else (each.formula,)
+            leaves = (leaf for formula in formulas for leaf in references(formula))
+            if any(x.name in found or (isinstance(x, Chance) and x.name in uncounted) for x in leaves):
+                found.add(each.name)
+    return found
 
 
 def _counts(program: Program, decision: Decision) -> Iterator[Finding]:
     name = name_text(decision.name)
-    needed = decision.name in program.chanced and decision.policy is Policy.FIRST
+    needed = decision.name in program.chanced and decision.policy.probabilities is ProbabilitySource.COUNTS
     if decision.counted and is_stale(program, decision.name):
         message = f"the counts of {name} are stale: its rules were edited after they were counted"
         yield Finding(
             "error" if needed else "warning",
             "stale-counts",
             decision.counted.place.line,
-            f"{message}, and a let needs them" if needed else message,
+            f"{message}, and a formula needs them" if needed else message,
             _RECOUNT,
             decision=decision.name,
         )
@@ -125,20 +129,29 @@ def _counts(program: Program, decision: Decision) -> Iterator[Finding]:
         try:
             branch_probabilities(program, decision.name)
         except CountsError:
-            message = f"a let takes a chance from {name}, so each of its rules needs counts of all labels"
+            message = f"a formula takes a chance from {name}, so each of its rules needs counts of all labels"
             yield Finding(
                 "error", "no-counts", decision.place.line, message, _RECOUNT, decision=decision.name
             )
 
 
 def _failures(program: Program, example: Example) -> Iterator[Finding]:
-    row = dict(example.given)
+    row, needed = (
+        dict(example.given),
+        program.needed_by(program.decisions[name] for name, _ in example.expected),
+    )
+    case = Case(needed, bind_row(needed, dict.fromkeys(needed.inputs) | row))
     for name, expected in example.expected:
-        verdict = Case(program.only(name), dict.fromkeys(program.inputs) | row).verdicts[name]
-        if verdict.label != expected:
-            rule = program.decisions[name].branch_names[verdict.branch]
-            message = (
-                f"this example expects {settings_text({name: expected})}, "
-                f"but {branch_text(rule)} gives {value_text(verdict.label)}"
-            )
+        decision, verdict = program.decisions[name], case.verdicts[name]
+        if not _is_expected(verdict.value, expected):
+            rule = decision.branch_names[verdict.branch]
+            giver = "the rules add up to" if decision.policy.is_additive else f"{branch_text(rule)} gives"
+            wanted, given = settings_text({name: expected}), value_text(verdict.value)
+            message = f"this example expects {wanted}, but {giver} {given}"
             yield Finding("error", "failing-example", example.place.line, message, "", row, name, rule)
+
+
+def _is_expected(value: Value | None, expected: Value | None) -> bool:
+    if isinstance(value, float) and isinstance(expected, float):
+        return math.isclose(value, expected, rel_tol=EXAMPLE_TOLERANCE, abs_tol=EXAMPLE_TOLERANCE)
+    return value == expected

@@ -1,17 +1,18 @@
 """Compare two programs: their text, their meaning, and their answers on a table."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from rulegen.check.edits import Edit, edits_between
-from rulegen.interpreter.inputs import Values
+from rulegen.explain.answer_text import answer_text
+from rulegen.interpreter.inputs import Values, bind_row
 from rulegen.interpreter.row import Case
-from rulegen.language.phrases import branch_text, settings_text
-from rulegen.language.spelling import name_text, value_text
+from rulegen.language.phrases import settings_text
+from rulegen.language.spelling import name_text
 from rulegen.model import Label, Program
 from rulegen.results import Result
-from rulegen.solver.encoding import COMMAND_STEPS
 from rulegen.solver.equivalence import ProgramPair
+from rulegen.solver.queries import COMMAND_STEPS
 from rulegen.solver.search import StepBudget, Undecided
 
 if TYPE_CHECKING:
@@ -20,18 +21,17 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Disagreement:
-    """A row that gets two labels, with the rule that gives each."""
+    """A row that gets two answers, with the rule that is reported for each."""
 
     row: Values
-    old: Label
+    old: Label | float | None
     old_rule: str
-    new: Label
+    new: Label | float | None
     new_rule: str
+    texts: tuple[str, ...] = field(repr=False)  # the two answers in words
 
     def __str__(self) -> str:
-        old = f"{value_text(self.old)}, by {branch_text(self.old_rule)}"
-        new = f"{value_text(self.new)}, by {branch_text(self.new_rule)}"
-        return f"  row: {settings_text(self.row) or 'any'}\n  old: {old}\n  new: {new}"
+        return f"  row: {settings_text(self.row) or 'any'}\n  old: {self.texts[0]}\n  new: {self.texts[1]}"
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ def diff(
     decision: str | None = None,
     **reading: Any,
 ) -> RulesDiff:
-    """What differs, whether any row gets another label and, given a table, which of its rows do."""
+    """What differs, whether any row gets another answer and, given a table, which of its rows do."""
     if decision is None and old.answers != new.answers:
         shared = (
             name for name in (*new.answers, *old.answers) if name in old.decisions and name in new.decisions
@@ -73,7 +73,7 @@ def diff(
         decision = next(shared, None)
     before, after = old.only(decision), new.only(decision)
     for program in (before, after):
-        Case(program, dict.fromkeys(program.inputs))  # counts that a let cannot use are an error
+        Case(program, dict.fromkeys(program.inputs))  # counts that a formula cannot use are an error
     moved = None
     if table is not None:
         from rulegen.evaluation.changed_rows import moves
@@ -83,12 +83,17 @@ def diff(
     try:
         row = ProgramPair(before, after, StepBudget(COMMAND_STEPS)).disagreement(completed=True)
     except Undecided:
-        return RulesDiff(after.decision().name, edits, False if moved and moved.moves else None, None, moved)
-    found = None if row is None else Disagreement(row, *_answer(before, row), *_answer(after, row))
+        return RulesDiff(after.decision().name, edits, False if moved and moved.moved else None, None, moved)
+    found = None if row is None else _disagreement(before, after, row)
     return RulesDiff(after.decision().name, edits, row is None, found, moved)
 
 
-def _answer(program: Program, row: Values) -> tuple[Label, str]:
-    decision = program.decision()
-    verdict = Case(program, dict.fromkeys(program.inputs) | row).verdicts[decision.name]
-    return verdict.label, decision.branch_names[verdict.branch]
+def _disagreement(old: Program, new: Program, row: Values) -> Disagreement:
+    cases = [Case(each, bind_row(each, row)) for each in (old, new)]
+    return Disagreement(row, *_answer(cases[0]), *_answer(cases[1]), tuple(map(answer_text, cases)))
+
+
+def _answer(case: Case) -> tuple[Label | float | None, str]:
+    decision = case.program.decision()
+    verdict = case.verdicts[decision.name]
+    return verdict.value, decision.branch_names[verdict.branch]

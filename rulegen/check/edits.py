@@ -6,14 +6,27 @@ from difflib import SequenceMatcher
 from typing import Literal
 
 from rulegen.language.phrases import branch_text, rule_text, settings_text, statement_name
-from rulegen.language.spelling import name_text, set_text
-from rulegen.language.writer import counts_text, write
-from rulegen.model import Decision, Example, Place, Program, Rule, Statement, names_in, tests_in
+from rulegen.language.spelling import name_text
+from rulegen.language.writer import counts_text, heading_text, outcome_text, setting_lines, write
+from rulegen.model import (
+    Decision,
+    Example,
+    Formula,
+    Place,
+    ProbabilitySource,
+    Program,
+    Rule,
+    Statement,
+    names_in,
+    tests_in,
+)
+
+_SETTINGS = {"odds": "scale", "cutoff": "cutoff", "monotone": "directions"}
 
 
 @dataclass(frozen=True)
 class Edit:
-    """A statement or a rule that differs. Comments, layout and counts that no let reads are no edits."""
+    """A statement or a rule that differs. Comments, layout and counts that no formula reads are no edits."""
 
     kind: Literal["added", "removed", "changed", "moved"]
     subject: str
@@ -34,16 +47,28 @@ def edits_between(old: Program, new: Program) -> Iterator[Edit]:
     for subject in after | before:
         was, now = before.get(subject), after.get(subject)
         texts = _text(was, whole=now is None), _text(now, whole=was is None)
-        if texts[0] != texts[1]:
-            line = (now or before[subject]).place.line
-            yield Edit(
-                "changed" if was and now else "added" if now else "removed",
-                subject.split("\n")[0],
-                *texts,
-                line,
-            )
+        yield from _edit(subject.split("\n")[0], *texts, (now or before[subject]).place)
         if isinstance(was, Decision) and isinstance(now, Decision):
-            yield from _rule_edits(was, now, counts_matter=now.name in new.chanced)
+            yield from _setting_edits(was, now)
+            is_counted = now.policy.probabilities is ProbabilitySource.COUNTS
+            yield from _rule_edits(was, now, counts_matter=is_counted and now.name in new.chanced)
+
+
+def _edit(subject: str, old: str | None, new: str | None, place: Place) -> Iterator[Edit]:
+    if old != new:
+        yield Edit("changed" if old and new else "added" if new else "removed", subject, old, new, place.line)
+
+
+def _settings(decision: Decision) -> dict[str, tuple[str, Place]]:
+    """Its scale, cutoff and directions, by what an edit calls them."""
+    return {_SETTINGS[text.split()[0]]: (text, place) for text, place in setting_lines(decision)}
+
+
+def _setting_edits(old: Decision, new: Decision) -> Iterator[Edit]:
+    before, after = _settings(old), _settings(new)
+    for name, (_, place) in (before | after).items():
+        was, now = (each[name][0] if name in each else None for each in (before, after))
+        yield from _edit(f"{name} of {name_text(new.name)}", was, now, place)
 
 
 def _subject(statement: Statement) -> str:
@@ -55,9 +80,13 @@ def _subject(statement: Statement) -> str:
 def _text(statement: Statement | None, whole: bool) -> str | None:
     """A decision is just its heading unless it is wanted `whole`."""
     if isinstance(statement, Decision):
-        labels = f": {set_text(statement.declared_labels)}" if statement.declared_labels else ""
-        heading = f"decide {name_text(statement.name)}{labels} by {statement.policy}"
-        return "\n  ".join([heading, *map(rule_text, statement.branches if whole else ())])
+        heading = heading_text(statement) + " by first" * statement.policy.is_ordered
+        rules = (rule_text(rule, statement.branch_names[-1]) for rule in statement.branches)
+        return (
+            "\n  ".join([heading, *(text for text, _ in setting_lines(statement)), *rules])
+            if whole
+            else heading
+        )
     if statement is None:
         return None
     return " ".join(
@@ -74,22 +103,23 @@ def _rule_edits(old: Decision, new: Decision, counts_matter: bool) -> Iterator[E
     def subject(decision: Decision, at: int) -> str:
         return f"{branch_text(decision.branch_names[at])} of {name_text(decision.name)}"
 
-    def worded(rule: Rule) -> str:
-        return rule_text(rule) + (f"  {counts_text(rule.counts)}" if counts_matter and rule.counts else "")
+    def worded(decision: Decision, rule: Rule) -> str:
+        counts = f"  {counts_text(rule.counts)}" if counts_matter and rule.counts else ""
+        return rule_text(rule, decision.branch_names[-1]) + counts
 
     kept = set(sequence)
     for at, rule in enumerate(old.rules):
         if at not in kept:
-            yield Edit("removed", subject(old, at), worded(rule), None, rule.place.line)
+            yield Edit("removed", subject(old, at), worded(old, rule), None, rule.place.line)
     for at, rule in enumerate(new.branches):
-        text, line = worded(rule), rule.place.line
+        text, line = worded(new, rule), rule.place.line
         if at not in origins:
             yield Edit("added", subject(new, at), None, text, line)
             continue
         was = old.branches[origins[at]]
         formerly = f", formerly {branch_text(old.branch_names[origins[at]])}" * (was.name != rule.name)
-        if worded(was) != text or formerly:
-            yield Edit("changed", subject(new, at) + formerly, worded(was), text, line)
+        if worded(old, was) != text or formerly:
+            yield Edit("changed", subject(new, at) + formerly, worded(old, was), text, line)
         if origins[at] not in in_order:
             yield Edit(
                 "moved", f"{subject(new, at)}, from place {origins[at] + 1} to {at + 1}", text, text, line
@@ -97,20 +127,21 @@ def _rule_edits(old: Decision, new: Decision, counts_matter: bool) -> Iterator[E
 
 
 def origins_of(old: Decision, new: Decision) -> dict[int, int]:
-    """For new branches, the old ones that they came from. The surer signs of kinship go first."""
+    """For new branches, the old ones that they came from. The surer signs of a match go first."""
+
+    def giving(rule: Rule) -> Hashable:
+        """Its label. A number or points are more often edited than not, so they tell nothing."""
+        return None if isinstance(rule.outcome, Formula) else rule.label
+
     signs: list[Callable[[Rule], Hashable]] = [
-        lambda rule: (rule.normal, rule.label, rule.weight, rule.name),
-        lambda rule: (rule.normal, rule.label),
+        lambda rule: (rule.normal, outcome_text(rule), rule.name),
+        lambda rule: (rule.normal, giving(rule)),
         lambda rule: rule.name,
         lambda rule: rule.normal,
         lambda rule: rule.reason,
-        lambda rule: (
-            None
-            if rule.name
-            else (rule.label, frozenset(names_in(test)[0] for test in tests_in(rule.normal)))
-        ),
-        lambda rule: None if rule.name else (rule.label, next(tests_in(rule.normal))),
-        lambda rule: None if rule.name else (rule.label, names_in(rule.normal)[0]),
+        lambda rule: None if rule.name else (giving(rule), frozenset(names_in(rule.normal))),
+        lambda rule: None if rule.name else (giving(rule), next(tests_in(rule.normal))),
+        lambda rule: None if rule.name else (giving(rule), names_in(rule.normal)[0]),
     ]
     origins = {len(new.rules): len(old.rules)}
     for sign in signs:

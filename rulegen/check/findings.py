@@ -22,8 +22,9 @@ class Finding(Result):
     row: Values | None = None  # a row that shows it; inputs that it leaves out are missing
     decision: str | None = None
     rule: str | None = None
-    inputs: tuple[str, ...] = ()  # those that a note on blanks lists
+    inputs: tuple[str, ...] = ()  # those that a note on blanks lists, or that of a direction
     column: int | None = None
+    other_row: Values | None = None  # the second of two rows that break a direction
 
     def text(self, path: str = "") -> str:
         """With a path, the place is written as editors and CI logs expect it."""
@@ -32,6 +33,8 @@ class Finding(Result):
         lines = [f"{place}: {self.severity}: {self.message}"]
         if self.row is not None:
             lines.append(f"  row: {settings_text(self.row) or 'every input is missing'}")
+        if self.other_row is not None:
+            lines.append(f"  and: {settings_text(self.other_row)}")
         return "\n".join([*lines, f"  hint: {self.hint}"] if self.hint else lines)
 
     def __str__(self) -> str:
@@ -44,6 +47,7 @@ class Findings(Result):
 
     findings: tuple[Finding, ...]
     examples_passed: int = 0
+    directions_proved: int = 0
 
     @property
     def ok(self) -> bool:
@@ -55,7 +59,8 @@ class Findings(Result):
         tally = Counter(finding.severity for finding in self.findings)
         counts = [counted(count, severity) for severity, count in tally.items()]
         passed = f" {counted(self.examples_passed, 'example')} passed." if self.examples_passed else ""
-        return f"{listed(['No errors', *counts] if self.ok else counts)}.{passed}"
+        proved = f" {counted(self.directions_proved, 'direction')} proved." if self.directions_proved else ""
+        return f"{listed(['No errors', *counts] if self.ok else counts)}.{passed}{proved}"
 
     def text(self, path: str = "") -> str:
         summary = f"{path}: {self.summary}" if path else self.summary

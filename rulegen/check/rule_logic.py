@@ -4,79 +4,80 @@ Only proofs are reported as faults. What can be neither proved nor shown by a ro
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import cached_property
 
+from rulegen.check.analysis import ProgramAnalysis
 from rulegen.check.findings import Finding, Severity
-from rulegen.interpreter.inputs import Values
+from rulegen.explain.written_form import written_form
+from rulegen.interpreter.inputs import Values, cell_readers
 from rulegen.interpreter.row import Case
 from rulegen.language.phrases import branch_text
 from rulegen.language.spelling import name_text, value_text
-from rulegen.language.writer import condition_text
+from rulegen.language.writer import condition_text, outcome_text
 from rulegen.model import (
     And,
+    Decision,
+    IsMissing,
     Normal,
     Or,
-    Policy,
-    Program,
     Reference,
     names_in,
-    references,
+    normal_form,
     tests_in,
     values_in,
 )
 from rulegen.model.rewriting import passing_blanks
 from rulegen.model.seal import is_stale
 from rulegen.progress import status
-from rulegen.solver.domains import BLANK, bits_of, union
-from rulegen.solver.encoding import Encoding, is_list, is_ranked, ranking
+from rulegen.solver.domains import BLANK, bits_of
+from rulegen.solver.queries import Query
 from rulegen.solver.rule_index import RuleIndex
-from rulegen.solver.search import Constraint, Undecided, Within, either, opposite
+from rulegen.solver.search import Constraint, StepBudget, Undecided, Within, both, either, opposite
 from rulegen.solver.witnesses import complete_witness, find_witness
 from rulegen.text import listed
 
 # A sample row fills in every input, unless there are more than this.
 _FULL_ROW = 12
+_BLANKS = "is ever reached, or takes blanks"
 
 
 class DecisionAnalysis:
-    """`program` holds just what its answer needs. `chanced` says that some let reads the answer's counts."""
-
-    def __init__(self, program: Program, chanced: bool = False) -> None:
-        self.program, self.decision, self.chanced = program, program.decision(), chanced
-        self.encoding = Encoding(program)
-        self.index = RuleIndex(self.encoding, self.decision)
-        self.holding, self.failing = self.index.holding, self.index.failing
-        self.is_first, self.otherwise = self.decision.policy is Policy.FIRST, len(self.decision.rules)
-        self.is_list, self.is_ranked = is_list(self.decision), is_ranked(program, self.decision)
+    def __init__(self, whole: ProgramAnalysis, decision: Decision, budget: StepBudget) -> None:
+        self.whole, self.program, self.decision, self.budget = whole, whole.program, decision, budget
+        self.lowered = whole.lowered.decisions[decision.name]
+        self.query = Query(whole.solver, whole.subjects[decision.name], budget)
+        self.index = RuleIndex(self.query, self.lowered)
+        self.holding, self.default = self.index.holding, len(decision.rules)
         # Each finding assumes that the rules already found idle are gone, so all can be acted on together.
         self.active = self.index.all
         self.found: list[Finding] = []
         self.undecided: dict[str, list[int]] = defaultdict(list)
-        self.own = {
-            label: union(1 << at for at in rules)
-            for label, rules in zip(self.decision.labels, self.decision.rules_by_label, strict=True)
-        }
 
     def findings(self) -> list[Finding]:
         self._each_rule("can ever decide", self._dead)
-        with self._asking("is ever reached, or takes blanks", self.otherwise):
-            self._else()
-        if self.is_list and not self.chanced:
+        with self._asking(_BLANKS, self.default):
+            if self.decision.policy.is_ordered and self.index.blocking([], self.active) is not None:
+                self._report("note", "unreached-else", self.default, "else is never reached")
+            else:
+                self._blanks()
+        if self.lowered.is_list and self.decision.name not in self.whole.chanced:
             self._each_rule("could be left out", self._redundant)
         self._each_rule("could do with fewer tests", self._redundant_tests)
+        self._unreachable_labels()
         for question, rules in self.undecided.items():
             self._report("note", "unknown", min(rules), f"unknown whether {self._names(rules)} {question}")
         return self.found
 
-    def _each_rule(self, question: str, review: Callable[[int, int], None]) -> None:
-        """Review each active rule, given the active rules that come before it in rank."""
+    def _each_rule(self, question: str, analyse: Callable[[int, int], None]) -> None:
+        """Analyse each active rule, given the active rules that shut it out where they hold."""
         above = 0
-        for at in ranking(self.program, self.decision)[:-1]:
+        for at in self.lowered.ranking[:-1]:
             if self.active >> at & 1:
                 status(f"Checking {name_text(self.decision.name)}")
                 with self._asking(question, at):
-                    review(at, above & self.active if self.is_ranked else 0)
+                    analyse(at, above & self.active if self.lowered.is_ranked else 0)
             above |= 1 << at
 
     def _dead(self, at: int, above: int) -> None:
@@ -88,76 +89,91 @@ class DecisionAnalysis:
         def decides(case: Case) -> bool:
             return case.verdicts[self.decision.name].branch == at
 
+        if (self.decision.name, at) in self.whole.seen_deciding:
+            return
         blocking = self.index.blocking(goals, above)
         if blocking is None:
             blocking = self._stronger_twin(at, above)
         if blocking is None:
-            if self.encoding.is_exact:
-                return
-            shown = decides if self.is_ranked else holds
-            if find_witness(self.encoding, self.encoding.reaching(self.decision, at), shown) is not None:
+            shown = decides if self.lowered.is_ranked else holds
+            if self._is_exact or self._witness(self.index.reaching(at), shown) is not None:
                 return
             blocking = list(bits_of(above))
         self.active ^= 1 << at
         row = None
-        try:
+        with suppress(
+            Undecided
+        ):  # the rule is dead, whether or not the report can be shortened or given a row
             blocking = self.index.fewest(goals, blocking)
-            row = find_witness(self.encoding, goals, holds) if blocking else None
+            row = self._witness(goals, holds) if blocking else None
             blocking = [] if row is None else blocking
-        except Undecided:
-            pass  # the rule is proved dead, whether or not the report can be made shorter or given a row
         if not blocking:
-            is_blank_meant = any("" in values_in(test) for test in tests_in(rule.normal))
-            hint = "empty text is missing, so write: NAME is missing" if is_blank_meant else ""
-            self._report(
-                "error", "impossible", at, f"{self._names([at])} is dead: its condition can never hold", hint
-            )
+            message = f"{self._names([at])} is dead: its condition can never hold"
+            self._report("error", "impossible", at, message, self._blank_hint(rule.normal))
             return
         take = "together take" if blocking[1:] else "takes"
         hiding = f"{self._names(blocking)} {take} every row that it matches"
-        if self.is_first:
-            hint = "move it up, or remove it"
-            self._report("error", "hidden", at, f"{self._names([at])} is dead: {hiding}", hint, row)
+        if self.decision.policy.is_ordered:
+            self._report(
+                "error",
+                "hidden",
+                at,
+                f"{self._names([at])} is dead: {hiding}",
+                "move it up, or remove it",
+                row,
+            )
         else:  # it still has a part in the probabilities
             self._report("warning", "hidden", at, f"{self._names([at])} never decides: {hiding}", row=row)
 
+    def _blank_hint(self, condition: Normal) -> str:
+        """A test for a value that is read as a blank was meant to be `is missing`."""
+        for test in tests_in(condition):
+            read = (
+                cell_readers(self.program).get(test.subject.name)
+                if isinstance(test.subject, Reference)
+                else None
+            )
+            for value in values_in(test):
+                if value == "" or (read and read(value) is None):
+                    what = "empty text" if value == "" else value_text(value)
+                    return f"{what} is missing, so write: {condition_text(IsMissing(test.subject))}"
+        return ""
+
     def _stronger_twin(self, at: int, above: int) -> list[int] | None:
-        """Cells cannot compare degrees, but a rule is never stronger than one with only some of its tests."""
-        if self.is_list:
+        """A fuzzy rule is never stronger than one with only some of its tests."""
+        if self.lowered.is_list:
             return None
         rules = self.decision.rules
-        tests = set(_conjuncts(rules[at].normal))
-        near = self.index.meeting(self.index.hull(at), above)
-        self.encoding.budget.spend(near.bit_count())
+        tests, near = set(_conjuncts(rules[at].normal)), self.index.meeting(self.index.hull(at), above)
+        self.budget.spend(near.bit_count())
         return next(
-            ([other] for other in bits_of(near) if tests.issuperset(_conjuncts(rules[other].normal))), None
+            ([each] for each in bits_of(near) if tests.issuperset(_conjuncts(rules[each].normal))), None
         )
 
     def _redundant(self, at: int, above: int) -> None:
-        """A rule is needed if, without it, some row of its own would reach a branch with another label."""
-        rule, order = self.decision.rules[at], ranking(self.program, self.decision)
-        goals, own = [self.holding[at]], self.own[rule.label] & self.active & ~(1 << at)
-        if rule.label != self.decision.default.label and self.index.blocking(goals, above | own) is None:
+        """A rule is needed if, without it, some row of its own would reach a branch with another outcome."""
+        rule, alike = self.decision.rules[at], self._alike_with_rates[at]
+        goals, own = [self.holding[at]], alike & self.active & ~(1 << at)
+        if not alike >> self.default & 1 and self.index.blocking(goals, above | own) is None:
             return
-        later = self.index.meeting(self.index.hull(at), self.active & ~above & ~(1 << at))
-        passed = above
-        for other in bits_of(later) if self.is_first else (each for each in order if later >> each & 1):
+        later, passed = self.index.meeting(self.index.hull(at), self.active & ~above & ~(1 << at)), above
+        is_ordered = self.decision.policy.is_ordered
+        for other in bits_of(later) if is_ordered else (x for x in self.lowered.ranking if later >> x & 1):
             if own >> other & 1:
                 passed |= 1 << other
             elif self.index.blocking([*goals, self.holding[other]], passed) is None:
                 return
         self.active ^= 1 << at
-        message = (
-            f"{self._names([at])} is redundant: without it, its rows would still get {value_text(rule.label)}"
-        )
-        # A rule may be there for the sake of its reason, or of the probabilities that its counts give.
-        is_counted = self.is_first and rule.counts is not None and not is_stale(self.program)
-        hint = "keep it if you use probabilities: its counts give its rows their own" if is_counted else ""
-        severity: Severity = "note" if is_counted or rule.reason is not None else "warning"
-        self._report(severity, "redundant-rule", at, message, hint)
+        outcome = value_text(rule.label) if self.decision.labels else outcome_text(rule)
+        message = f"{self._names([at])} is redundant: without it, its rows would still get {outcome}"
+        # A rule may be there for the sake of its reason, or of the rows that its counts set apart.
+        is_meant = rule.reason is not None or (self._has_rates and rule.counts is not None)
+        self._report("note" if is_meant else "warning", "redundant-rule", at, message)
 
     def _redundant_tests(self, at: int, above: int) -> None:
-        self._pruned(at, self.decision.rules[at].normal, [], above if self.is_first else 0)
+        self._pruned(
+            at, written_form(self.decision.rules[at]), [], above if self.decision.policy.is_ordered else 0
+        )
 
     def _pruned(self, at: int, condition: Normal, context: list[Constraint], above: int) -> Normal:
         """Report and drop the parts that make no difference wherever `context` leaves the rule to them."""
@@ -167,7 +183,11 @@ class DecisionAnalysis:
         def goal(part: Normal, is_open: bool) -> Constraint:
             """Where a part leaves the outcome to the others or, if not `is_open`, where it settles it."""
             passes = is_open == isinstance(condition, And)
-            return self.encoding.may(part) if passes else opposite(self.encoding.may(part, must=True))
+            return (
+                self.whole.may(normal_form(part))
+                if passes
+                else opposite(self.whole.may(normal_form(part), must=True))
+            )
 
         parts = {place: (part, goal(part, True)) for place, part in enumerate(condition.parts)}
         for place, (part, _) in reversed(list(parts.items())):
@@ -187,49 +207,102 @@ class DecisionAnalysis:
             self._report("warning", "redundant-test", at, message)
         return type(condition)(tuple(part for part, _ in parts.values()))
 
-    def _else(self) -> None:
-        """List the inputs in which a blank can take a row past a rule, to an `else` with another label."""
-        if self.is_first and self.index.blocking([], self.active) is not None:
-            self._report("note", "unreached-else", self.otherwise, "else is never reached")
-            return
-        default, testing = self.decision.default, defaultdict(list)
-        for at in bits_of(self.active & ~self.own[default.label]):
-            for name in {names_in(test)[0] for test in tests_in(self.decision.rules[at].normal)}:
-                testing[name].append(self.decision.rules[at].normal)
-        missed = [opposite(self.holding[at]) for at in bits_of(self.active)]
-        rows: dict[str, Values] = {}
-        for name in self.program.inputs:
-            blanked = self._blanked_by(name)
-            skipped = [passing_blanks(condition, blanked) for each in blanked for condition in testing[each]]
-
-            def falls(case: Case, skipped: list[Normal] = skipped) -> bool:
-                is_else = case.verdicts[self.decision.name].branch == self.otherwise
-                return is_else and any(case.degree(each, upper=True) for each in skipped)
-
-            goals = [Within(name, BLANK), either(*map(self.encoding.may, skipped))]
-            with self._asking("is ever reached, or takes blanks", self.otherwise):
-                if rows and self.encoding.is_exact:  # one sample is enough
-                    rows |= {} if self.index.blocking(goals, self.active) is not None else {name: {}}
-                elif (row := find_witness(self.encoding, goals + missed, falls)) is not None:
-                    is_sample = not rows and len(self.program.inputs) <= _FULL_ROW
-                    rows[name] = (
-                        complete_witness(self.encoding, goals + missed, falls, row) if is_sample else row
-                    )
+    def _blanks(self) -> None:
+        """List the inputs in which a blank can skip a rule, for an `else` that differs or for no points."""
+        decision, is_additive = self.decision, self.decision.policy.is_additive
+        testing = defaultdict[str, list[int]](list)
+        for at in bits_of(self.active if is_additive else self.active & ~self._alike[self.default]):
+            for name in names_in(decision.rules[at].normal):
+                testing[name].append(at)
+        asked = {name for test in decision.tests if isinstance(test, IsMissing) for name in names_in(test)}
+        rows: dict[str, Values | None] = {}
+        for inputs, blanked in self.whole.blank_groups(decision):
+            rules = dict.fromkeys(at for name in blanked for at in testing[name])
+            if rules and not (is_additive and asked.intersection(blanked)):
+                with self._asking(_BLANKS, self.default):
+                    if (row := self._skipping(inputs[0], blanked, rules, not rows)) is not None:
+                        rows |= dict.fromkeys(inputs, row or None)
         if rows:
-            first, names = next(iter(rows)), listed(map(name_text, rows), "or", len(rows))
-            message = (
-                f"a blank in {names} can skip a rule and fall through to else {value_text(default.label)}"
+            first, names = next(iter(rows)), sorted(rows, key=self.whole.places.__getitem__)
+            end = (
+                ", which then adds nothing"
+                if is_additive
+                else f" and fall through to else {outcome_text(decision.default)}"
             )
+            message = f"a blank in {listed(map(name_text, names), 'or', len(names))} can skip a rule{end}"
             hint = f"if that is not meant, add a rule for: {name_text(first)} is missing"
-            self._report("note", "blanks", self.otherwise, message, hint, rows[first], tuple(rows))
+            self._report("note", "blanks", self.default, message, hint, rows[first], tuple(names))
 
-    def _blanked_by(self, name: str) -> list[str]:
-        """An input, and the lets that are missing whenever it is."""
-        names = [name]
-        for let in self.program.lets.values():
-            if any(isinstance(leaf, Reference) and leaf.name in names for leaf in references(let.formula)):
-                names.append(let.name)
-        return names
+    def _skipping(
+        self, name: str, blanked: Iterable[str], rules: Iterable[int], is_sample: bool
+    ) -> Values | None:
+        """A row in which a blank input skips one of these rules, or an empty one if none need be shown."""
+        is_additive, names = self.decision.policy.is_additive, set(blanked)
+        lenient = {at: passing_blanks(self.decision.rules[at].normal, names) for at in rules}
+        skipped = (both(self.whole.may(each), opposite(self.holding[at])) for at, each in lenient.items())
+        goals, among = [Within(name, BLANK), either(*skipped)], 0 if is_additive else self.active
+
+        def skips(case: Case) -> bool:
+            if not is_additive and case.verdicts[self.decision.name].branch != self.default:
+                return False
+            return any(
+                case.degree(x, True) and not case.degree(self.decision.rules[at].normal, True)
+                for at, x in lenient.items()
+            )
+
+        is_sample &= self.whole.is_shallow(self.decision)
+        if self._is_exact and not is_sample:
+            return {} if self.index.blocking(goals, among) is None else None
+        goals += (opposite(self.holding[at]) for at in bits_of(among))
+        row = self._witness(goals, skips)
+        if (
+            row is None
+            or not is_sample
+            or len(inputs := self.program.only(self.decision.name).inputs) > _FULL_ROW
+        ):
+            return row
+        return dict.fromkeys(inputs) | complete_witness(
+            self.query, goals, self.whole.confirmation(self.decision, skips, self.budget), row
+        )
+
+    def _unreachable_labels(self) -> None:
+        """A scorecard's label that no total reaches."""
+        if (subject := self.whole.label_subjects.get(self.decision.name)) is None:
+            return
+        query = Query(self.whole.solver, subject, self.budget)
+        for label in self.decision.labels:
+            with self._asking("and the rules can give every label", self.default):
+                if not query.possible([query.encoding.may(self.lowered.gives([label]))]):
+                    message = f"no row gets {value_text(label)}: the points can never add up to it"
+                    self._report("warning", "unreachable-label", self.default, message)
+
+    @property
+    def _is_exact(self) -> bool:
+        return self.query.is_exact and self.lowered.is_crisp
+
+    @cached_property
+    def _has_rates(self) -> bool:
+        return self.decision.policy.is_ordered and not is_stale(self.program, self.decision.name)
+
+    @cached_property
+    def _alike(self) -> list[int]:
+        """For each branch, those with the same outcome."""
+        return _equals(
+            [rule.label for rule in self.decision.branches] if self.decision.labels else self.lowered.amounts
+        )
+
+    @cached_property
+    def _alike_with_rates(self) -> list[int]:
+        """Where a list has current counts, its segments differ by their rates too."""
+        counts = [rule.counts if self._has_rates else None for rule in self.decision.branches]
+        rates = [
+            x and x.total and (x.hits / x.total, frozenset((k, n / x.total) for k, n in x.others))
+            for x in counts
+        ]
+        return _equals(list(zip(self._alike, rates, strict=True))) if all(counts) else self._alike
+
+    def _witness(self, goals: list[Constraint], shows: Callable[[Case], bool]) -> Values | None:
+        return find_witness(self.query, goals, self.whole.confirmation(self.decision, shows, self.budget))
 
     @contextmanager
     def _asking(self, question: str, at: int) -> Iterator[None]:
@@ -252,8 +325,17 @@ class DecisionAnalysis:
         inputs: tuple[str, ...] = (),
     ) -> None:
         line, rule = self.decision.branches[at].place.line, self.decision.branch_names[at]
+        row = row and {name: row[name] for name in sorted(row, key=self.whole.places.__getitem__)}
         self.found.append(Finding(severity, kind, line, message, hint, row, self.decision.name, rule, inputs))
 
 
 def _conjuncts(condition: Normal) -> tuple[Normal, ...]:
     return condition.parts if isinstance(condition, And) else (condition,)
+
+
+def _equals(keys: Sequence[Hashable]) -> list[int]:
+    """For each key, the places of all that equal it, a bit each."""
+    places = defaultdict[Hashable, int](int)
+    for at, key in enumerate(keys):
+        places[key] |= 1 << at
+    return [places[key] for key in keys]

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from rulegen.errors import OptionError, TableError
-from rulegen.interpreter.inputs import Values, read_cell
+from rulegen.interpreter.inputs import CellReader, Values, cell_readers
 from rulegen.language.spelling import name_text
-from rulegen.model import Input, Program, Type, Value
+from rulegen.model import Program, Type, Value
 from rulegen.text import did_you_mean, listed
 
 _YES_NO = {"yes": "true", "y": "true", "no": "false", "n": "false"}
@@ -27,22 +27,25 @@ def read_assignments(program: Program, assignments: Iterable[str]) -> Values:
         name = spellings[spelling]
         if name in values:
             raise OptionError(f"{name!r} is given twice.")
-        values[name] = typed_value(program.inputs[name], text[len(spelling) + 1 :])
+        values[name] = typed_value(cell_readers(program)[name], text[len(spelling) + 1 :])
     return values
 
 
-def typed_value(declared: Input, text: str) -> Value | None:
+def typed_value(read: CellReader, text: str) -> Value | None:
     """Parse a value that a person typed. It may be spelled as in a rule, so a printed row can be pasted."""
-    if text in declared.known:
-        return text
-    if text == "missing":
+    if text == "missing" and text not in read.named:
         return None
-    if declared.type.is_category and len(text) > 1 and text[0] == text[-1] == '"':
+    if (
+        read.declared.type.is_category
+        and text not in read.named
+        and len(text) > 1
+        and text[0] == text[-1] == '"'
+    ):
         with suppress(ValueError):
-            return read_cell(declared, json.loads(text))
-    if declared.type is Type.BOOLEAN:
+            return read(json.loads(text))
+    if read.declared.type is Type.BOOLEAN:
         text = _YES_NO.get(text.lower(), text)
-    return read_cell(declared, text)
+    return read(text)
 
 
 def _unknown_input_hint(program: Program, name: str) -> str:

@@ -17,10 +17,10 @@ _LONG = 50_000
 @click.option("--strict", is_flag=True, help="Exit with 1 on warnings too.")
 @json_option
 def command(paths: tuple[str, ...], strict: bool, as_json: bool) -> None:
-    """Find errors, dead and redundant rules, stale counts and failing examples.
+    """Find dead and redundant rules, stale counts, failing examples and broken directions.
 
-    Each finding has its line and, where one helps, a row that shows it. Errors, dead rules and failing
-    examples make the command exit with 1. With --json, several files give a list. - is standard input.
+    Each finding has its line and, where one helps, a row that shows it. An error makes the command exit
+    with 1. With --json, several files give a list. - is standard input.
 
     \b
     Example:

@@ -10,8 +10,9 @@ from rulegen.cli.assignments import read_assignments, typed_value
 from rulegen.cli.common import decision_option, emit_result, json_option, rules_argument, tell
 from rulegen.errors import RulegenError, TableError
 from rulegen.explain.consult import Consultation, Question
+from rulegen.interpreter.inputs import CellReader, cell_readers
 from rulegen.language.spelling import value_text
-from rulegen.model import Input, Type, Value
+from rulegen.model import Type, Value
 from rulegen.ruleset import load
 from rulegen.text import listed, one_line
 
@@ -20,6 +21,8 @@ _FORMS = {
     Type.INTEGER: "a whole number",
     Type.BOOLEAN: "yes or no",
     Type.DATE: "YYYY-MM-DD",
+    Type.DATETIME: "YYYY-MM-DD HH:MM",
+    Type.TIME: "HH:MM",
 }
 _MAX_CHOICES = 20
 
@@ -46,13 +49,13 @@ def command(rules_path: str, assignments: tuple[str, ...], decision: str | None,
     if question is not None:
         tell(["Answer `unknown` if you do not know, or `why` to see why a question is asked.", ""])
     while question is not None:
-        consultation.answer(question.name, _ask(question, program.inputs[question.name]))
+        consultation.answer(question.name, _ask(question, cell_readers(program)[question.name]))
         if (question := consultation.question()) is None:
             tell([""])
     emit_result(consultation.explanation(), as_json)
 
 
-def _ask(question: Question, declared: Input) -> Value | None:
+def _ask(question: Question, read: CellReader) -> Value | None:
     while True:
         reply = _reply(question)
         word = "" if reply in question.choices else reply.casefold()
@@ -62,7 +65,7 @@ def _ask(question: Question, declared: Input) -> Value | None:
             return None
         else:
             try:
-                return _parse_reply(reply, question, declared)
+                return _parse_reply(reply, question, read)
             except TableError as error:
                 tell([f"  {error}"])
 
@@ -93,18 +96,25 @@ def _read_line(prompt: str) -> str:
     return line
 
 
-def _parse_reply(reply: str, question: Question, declared: Input) -> Value | None:
+def _parse_reply(reply: str, question: Question, read: CellReader) -> Value | None:
     """A choice may be typed in any case, or by its first letters. Any other value takes quotes."""
     if not reply:
         raise TableError("Give a value, or `unknown`.")
     choices = [choice for choice in question.choices if isinstance(choice, str)]
-    if choice := _chosen(reply, choices):
+    # What a cell would mean comes before a choice that merely starts with the reply.
+    if choices and read(reply) not in (None, *choices) and (choice := _chosen(reply, choices)):
         return choice
     try:
-        value = typed_value(declared, reply)
+        value = typed_value(read, reply)
     except TableError:
         raise TableError(f"{reply!r} is not {_FORMS[question.type]}.") from None
-    if question.choices and value is not None and value not in question.choices and not reply.startswith('"'):
+    if (
+        question.choices
+        and value is not None
+        and value not in question.choices
+        and not reply.startswith('"')
+        and value not in read.named
+    ):
         raise TableError(f"{reply!r} is not one of the choices. If you do mean it, put it in double quotes.")
     return value
 
@@ -112,7 +122,6 @@ def _parse_reply(reply: str, question: Question, declared: Input) -> Value | Non
 def _chosen(reply: str, choices: Sequence[str]) -> str | None:
     folded = reply.casefold()
     for found in (
-        [each for each in choices if each == reply],
         [each for each in choices if each.strip().casefold() == folded],
         [each for each in choices if each.casefold().startswith(folded)],
     ):

@@ -21,7 +21,12 @@ from rulegen.text import listed
 @click.argument("assignments", metavar="[NAME=VALUE]...", nargs=-1)
 @click.option("--table", metavar="TABLE", help="Take the case from this table. NAME=VALUE then changes it.")
 @click.option("--row", metavar="N", type=click.IntRange(1), help="The row of the table: 1 is the first case.")
-@click.option("--why-not", "wanted", metavar="LABEL", help="Give the smallest changes that lead to LABEL.")
+@click.option(
+    "--why-not",
+    "wanted",
+    metavar="LABEL",
+    help="Give the smallest changes that lead to LABEL or, for a number, to a bound such as '>= 600'.",
+)
 @click.option("--fixed", metavar="NAMES", multiple=True, help="Inputs that --why-not may not change.")
 @click.option("--most", metavar="N", type=click.IntRange(1), default=3, help="How many options to show.")
 @decision_option

@@ -1,39 +1,35 @@
 """A consultation by backward chaining, which asks only for inputs that can still change the answer."""
 
+import math
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from functools import cache, cached_property
+from typing import Any, NamedTuple
 
 from rulegen.errors import RulegenError, TableError
 from rulegen.explain.explanation import Explanation
+from rulegen.explain.open_names import open_names
 from rulegen.explain.single_row import explain_case
-from rulegen.interpreter.inputs import Values, read_cell
+from rulegen.interpreter.inputs import Values, cell_readers
+from rulegen.interpreter.numbering import as_number, from_number
 from rulegen.interpreter.row import Case
 from rulegen.language.phrases import branch_text, rule_text
 from rulegen.language.spelling import name_text
 from rulegen.language.writer import formula_text
-from rulegen.model import (
-    And,
-    Decision,
-    Let,
-    Normal,
-    Or,
-    Policy,
-    Program,
-    Reference,
-    Type,
-    Value,
-    names_in,
-    references,
-)
+from rulegen.model import And, Literal, Normal, Or, Points, Program, Rule, Type, Value, names_in
 from rulegen.results import Result
-from rulegen.solver.encoding import Encoding, ranking
+from rulegen.solver.domains import bits_of
+from rulegen.solver.encoding import Encoding
 from rulegen.solver.equivalence import ProgramPair
-from rulegen.solver.search import Constraint, StepBudget, Undecided, Within, opposite
+from rulegen.solver.lowering import LoweredProgram
+from rulegen.solver.queries import Solver
+from rulegen.solver.search import FALSE, TRUE, Box, Constraint, StepBudget, Undecided, reduced
+from rulegen.solver.variables import VariableTable
 from rulegen.text import did_you_mean
 
-# A person is waiting. If this much work does not show a question to be needless, it is asked.
-_STEPS = 300_000
+# A person is waiting. If this much work does not show an input to be needless, it is asked for.
+_INPUT_STEPS, _QUESTION_STEPS = 400_000, 4_000_000
 
 
 @dataclass(frozen=True)
@@ -54,115 +50,159 @@ class Consultation:
     def __init__(
         self, program: Program, decision: str | None = None, given: Mapping[str, Any] | None = None
     ) -> None:
-        self._inputs, self.program = program.inputs, program.only(decision)
+        self._readers, self.program = cell_readers(program), program.only(decision)
         self.known: Values = {}
+        self._needless: set[str] = set()  # a further answer never makes one of these matter again
         for name, cell in () if given is None else given.items():
             self.answer(name, cell)
 
     def answer(self, name: str, cell: object) -> None:
         """Set an input, typed or as text. None says that it is unknown, and so missing."""
-        if name not in self._inputs:
-            raise TableError(f"There is no input {name!r}.{did_you_mean(name, self._inputs)}")
-        value = read_cell(self._inputs[name], cell)
+        if name not in self._readers:
+            raise TableError(f"There is no input {name!r}.{did_you_mean(name, self._readers)}")
+        value = self._readers[name](cell)
+        if name in self.known:
+            self._needless.clear()
         if name in self.program.inputs:
             self.known[name] = value
 
     def question(self) -> Question | None:
-        """The next question, or None once no further answer could change the label."""
-        answer, tried = self.program.decision(), set(self.known)
-        for name, why in _BackwardChaining(self.program, self.known).inputs(answer):
-            if name not in tried and self._matters({name}, answer.name):
+        """The next question, or None once no further answer could change the decision's own."""
+        unasked, budget = self.program.inputs.keys() - self.known.keys(), StepBudget(_QUESTION_STEPS)
+        is_open = cache(lambda: self._matters(unasked, budget))
+        for name, why in self._chaining.inputs(self.known) if unasked - self._needless else ():
+            if name in self._needless:
+                continue
+            if self._changes_answer(name) or (
+                is_open() and (len(unasked) == 1 or self._matters({name}, budget))
+            ):
                 declared = self.program.inputs[name]
                 return Question(name, declared.type, declared.question or f"{name}?", declared.known, why)
-            tried.add(name)
+            if not is_open():
+                break
+            self._needless.add(name)
+        self._needless |= unasked
         return None
 
     def explanation(self) -> Explanation:
         if (question := self.question()) is not None:
             raise RulegenError(f"The answer still hangs on {question.name!r}.")
-        encoding = Encoding(self.program, self.known)
-        encoding.assume(self.known)
-        case, unasked = encoding.case(self.known), self.program.inputs.keys() - self.known.keys()
-        left_open = [name for name in self.program.inputs if name in unasked]
-        for each in self.program.statements[:-1]:
-            if (isinstance(each, Decision) and self._matters(unasked, each.name)) or (
-                isinstance(each, Let) and _may_vary(encoding, case, each, left_open)
-            ):
-                left_open.append(each.name)
-        return explain_case(case, left_open)
+        case = Case(self.program, dict.fromkeys(self.program.inputs) | self.known)
+        return explain_case(case, open_names(case, self.known))
 
-    def _matters(self, names: set[str], decision: str) -> bool:
+    @cached_property
+    def _chaining(self) -> "_BackwardChaining":
+        return _BackwardChaining(self.program)
+
+    def _changes_answer(self, name: str) -> bool:
+        """A quick trial that often spares a search: the input's extremes, with the rest blank."""
+        row, answer = dict.fromkeys(self.program.inputs) | self.known, self.program.decision().name
+        answers = (
+            Case(self.program, row | {name: value}).values[answer] for value in self._chaining.extremes(name)
+        )
+        first = next(answers)
+        return any(each != first for each in answers)
+
+    def _matters(self, names: set[str], budget: StepBudget) -> bool:
         """Whether two rows that fit the answers so far, and differ only in these inputs, may disagree."""
-        program = self.program.only(decision)
-        try:
+        with suppress(Undecided), budget.limited_to(_INPUT_STEPS + 400 * len(self.program.statements)):
             return (
-                ProgramPair(program, program, StepBudget(_STEPS), names, self.known).disagreement()
-                is not None
+                ProgramPair(self.program, self.program, budget, names, self.known).disagreement() is not None
             )
-        except Undecided:
-            return True
+        return True
 
 
 class _BackwardChaining:
-    """Walks from a decision to the inputs, through the rules and tests that the known values leave open."""
+    """Walks from the answer to the inputs, through the rules and tests that the known values leave open."""
 
-    def __init__(self, program: Program, known: Values) -> None:
-        self.program, self.encoding = program, Encoding(program, known)
-        self.encoding.assume(known)
-        self.visited: set[str] = set(known)
+    def __init__(self, program: Program) -> None:
+        self.program, table = program, VariableTable()
+        self.lowered = LoweredProgram(table, program)
+        table.subject(
+            condition for each in self.lowered.decisions.values() for condition in each.upper + each.lower
+        )
+        self.encoding = Encoding(table)
+        self._rules, self._let_reason = cache(self._rules_of), cache(self._let_reason_of)
 
-    def inputs(self, decision: Decision, why: tuple[str, ...] = ()) -> Iterator[tuple[str, tuple[str, ...]]]:
-        for at in ranking(self.program, decision)[:-1]:
-            rule = decision.rules[at]
-            if _can(self.encoding, self.encoding.holding(decision)[at]):
-                name = branch_text(decision.branch_names[at])
-                trying = f"To decide {name_text(decision.name)}, {name} is being tried: {rule_text(rule)}"
-                for each in self._open_names(rule.normal):
-                    yield from self._behind(each, (*why, trying))
+    def inputs(self, known: Values) -> Iterator[tuple[str, tuple[str, ...]]]:
+        """Each input that may be needed, with the rules and lets that lead to it."""
+        start, visited = Solver(self.encoding, known).start, set(known)
+        pending, why = [self._needs(self.program.decision().name, start)], list[str]()
+        while pending:
+            if (step := next(pending[-1], None)) is None:
+                pending.pop()
+                continue
+            name, why[len(pending) - 1 :] = step[0], [step[1]]
+            if name not in visited:
+                visited.add(name)
+                if name in self.program.inputs:
+                    yield name, tuple(why)
+                else:
+                    pending.append(self._needs(name, start))
 
-    def _behind(self, name: str, why: tuple[str, ...]) -> Iterator[tuple[str, tuple[str, ...]]]:
-        if name in self.visited:
+    def extremes(self, name: str) -> list[Value | None]:
+        domain, kind = self.encoding.domains[name], self.program.inputs[name].type
+        places = list(bits_of(domain.ordinary))
+        points = dict.fromkeys(domain.value(1 << place) for place in places[-1:] + places[:1])
+        return [*(from_number(kind, x) if isinstance(x, float) else x for x in points), None]
+
+    def _needs(self, name: str, start: Box) -> Iterator[tuple[str, str]]:
+        """The names that a let or a decision may need, each with the reason."""
+        if name in self.program.lets:
+            yield from ((each, self._let_reason(name)) for each in self.program.lets[name].reads)
             return
-        self.visited.add(name)
-        if name in self.program.decisions:
-            yield from self.inputs(self.program.decisions[name], why)
-        elif name in self.program.lets:
-            formula = self.program.lets[name].formula
-            for leaf in references(formula):
-                yield from self._behind(
-                    leaf.name, (*why, f"That needs {name_text(name)} = {formula_text(formula)}")
+        is_ordered = self.program.decisions[name].policy.is_ordered
+        for trying, condition, formula_names in self._rules(name):
+            if (rest := reduced(condition.may, start)) is not FALSE:
+                yield from ((each, trying) for each in (*condition.open_names(start), *formula_names))
+                if rest is TRUE and is_ordered:
+                    return
+
+    def _let_reason_of(self, name: str) -> str:
+        return f"That needs {name_text(name)} = {formula_text(self.program.lets[name].formula)}"
+
+    def _rules_of(self, name: str) -> list[tuple[str, "_EncodedCondition", tuple[str, ...]]]:
+        """In a sum, the rules with the most points go first, since they settle an answer soonest."""
+        decision, order = self.program.decisions[name], self.lowered.decisions[name].ranking
+        if decision.policy.is_additive:
+            order = sorted(order, key=lambda at: -_size(decision.branches[at]))
+        found = []
+        for at in order:
+            rule, words = decision.branches[at], branch_text(decision.branch_names[at])
+            text = rule_text(rule, decision.branch_names[-1])
+            trying = f"To decide {name_text(name)}, {words} is being tried: {text}"
+            found.append(
+                (
+                    trying,
+                    self._encoded(rule.normal),
+                    names_in(rule.formula) if decision.policy.gives_number else (),
                 )
-        else:
-            yield name, why
+            )
+        return found
 
-    def _open_names(self, condition: Normal) -> Iterator[str]:
-        if not isinstance(condition, And | Or):
-            yield names_in(condition)[0]
-            return
-        for part in condition.parts:
-            if _can(self.encoding, self.encoding.may(part)) and _can(
-                self.encoding, opposite(self.encoding.may(part, must=True))
-            ):
-                yield from self._open_names(part)
+    def _encoded(self, condition: Normal) -> "_EncodedCondition":
+        may, must = (
+            self.encoding.may(self.lowered.condition(condition, not must), must) for must in (False, True)
+        )
+        if isinstance(condition, And | Or):
+            return _EncodedCondition(may, must, (), tuple(map(self._encoded, condition.parts)))
+        return _EncodedCondition(may, must, names_in(condition), ())
 
 
-def _may_vary(encoding: Encoding, case: Case, let: Let, left_open: list[str]) -> bool:
-    """Whether a let might have another value, had more been asked."""
-    varies = False
-    for leaf in references(let.formula):
-        if isinstance(leaf, Reference):
-            if leaf.name not in left_open and case.values[leaf.name] is None:
-                return False
-            varies |= leaf.name in left_open
-        elif encoding.program.decisions[leaf.name].policy is Policy.FIRST:
-            varies |= _can(encoding, Within(leaf.name, ~(1 << case.verdicts[leaf.name].branch)))
-        else:
-            varies |= not encoding.program.sources[leaf.name].isdisjoint(left_open)
-    return varies
+class _EncodedCondition(NamedTuple):
+    may: Constraint
+    must: Constraint
+    names: tuple[str, ...]  # of a test
+    parts: tuple["_EncodedCondition", ...]
+
+    def open_names(self, start: Box) -> Iterator[str]:
+        if reduced(self.may, start) is not FALSE and reduced(self.must, start) is not TRUE:
+            yield from self.names
+            for part in self.parts:
+                yield from part.open_names(start)
 
 
-def _can(encoding: Encoding, goal: Constraint) -> bool:
-    try:
-        return encoding.possible([goal])
-    except Undecided:
-        return True
+def _size(rule: Rule) -> float:
+    if isinstance(rule.outcome, Points):
+        return abs(rule.points)
+    return abs(as_number(rule.outcome.value)) if isinstance(rule.outcome, Literal) else math.inf

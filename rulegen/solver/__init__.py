@@ -1,6 +1,12 @@
-"""A bounded constraint solver for check, diff, why-not and consult.
+"""A bounded constraint solver for check, diff, why-not, consult and directions, in the manner of DPLL(T).
 
-The rules' literals cut each variable's domain into regions within which no test changes (`domains`).
-Conditions become goals on regions (`encoding`), a DPLL search satisfies them (`search`), and the row
-interpreter confirms each witness (`witnesses`).
+| stage | modules |
+|---|---|
+| A program becomes variables, each tested against literals | `lowering`, `definitions`, `variables` |
+| Literals cut the domains into regions, and conditions become constraints | `partition`, `encoding` |
+| A search finds boxes of regions that meet the constraints | `queries`, `search`, `elimination` |
+| Theories of numbers and text prune it | `propagation`, `intervals`, `sums`, `text_theory`, `trends` |
+| The row interpreter confirms a row from a box | `witnesses`, `number_search` |
+
+The constraints admit every real row, so to find no box is a proof. Any other claim has a witness.
 """

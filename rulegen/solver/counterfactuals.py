@@ -1,217 +1,147 @@
-"""Counterfactual search: the rows with a wanted label that are nearest to a given row."""
+"""Counterfactual search: the rows that pass a test on the answer and are nearest to a given row.
 
-import math
-from collections.abc import Collection, Iterator, Mapping
+It is branch and bound, with one input allowed to change, then two, and so on.
+"""
+
+from collections.abc import Collection, Iterator
 from contextlib import suppress
-from functools import cache
-from itertools import islice
-from random import Random
-from typing import Any
 
 from rulegen.interpreter.inputs import Values
-from rulegen.model import Label, Program, Type, Value
+from rulegen.model import Compare, Program, values_in
+from rulegen.solver.change_limits import ChangeLimits
+from rulegen.solver.definitions import Operation
 from rulegen.solver.encoding import Encoding
-from rulegen.solver.search import Box, Constraint, SearchHints, Undecided, Within, either, opposite
-from rulegen.solver.witnesses import halving, ladder, row_in
+from rulegen.solver.lowering import LoweredProgram
+from rulegen.solver.queries import Query, Solver
+from rulegen.solver.rule_index import EncodedRules
+from rulegen.solver.search import Constraint, SearchHints, StepBudget, Undecided, Within
+from rulegen.solver.text_lowering import as_point
+from rulegen.solver.variables import VariableTable
+from rulegen.solver.witnesses import interpreted, row_in, rows_in
 
-_STEPS = 2_000_000
-# Where arithmetic hides the way, this many distant rows with the label are drawn back towards the given one.
-_STARTS = 12
+# The most work for the search, and then for making do with a row that may not be the nearest.
+_STEPS, _FALLBACK_STEPS = 6_000_000, 1_000_000
 
 
 class CounterfactualSearch:
-    """`complete` stays true while every smaller change is proved to fail."""
+    """`program` holds just what its answer needs. While `complete`, no smaller change was missed."""
 
     def __init__(
-        self, program: Program, row: Values, wanted: Label, fixed: Collection[str], most: int
+        self, program: Program, row: Values, wanted: Compare, fixed: Collection[str], most: int
     ) -> None:
-        self.encoding, self.decision = Encoding(program, row), program.decision()
-        self.row, self.wanted, self.most, self.now = row, wanted, most, self.encoding.case(row)
+        self.program, self.row, self.wanted, self.complete = program, row, wanted, True
+        table = VariableTable()
+        lowered = LoweredProgram(table, program)
+        for name, value in row.items():
+            table.literals[name].update([] if value is None else [as_point(value)])
+        answer = lowered.answer
+        by_branch = answer.is_list and answer.labels
+        conditions = answer.upper if by_branch else [lowered.condition(wanted)]
+        subject = table.subject(conditions, *row)
+        encoding = Encoding(table)
+        known = {name: value for name, value in row.items() if name in fixed}
+        self.query = Query(Solver(encoding, known), subject, StepBudget(_STEPS))
+        self.limits = ChangeLimits(
+            self.query, Solver(encoding, row), [x for x in row if x not in fixed], most
+        )
         self.home = {
-            name: domain.region(self.now.values[name]) for name, domain in self.encoding.domains.items()
+            name: self.limits.home.start[name] & -self.limits.home.start[name] for name in self.query.start
         }
-        self.home |= {name: 1 << verdict.branch for name, verdict in self.now.verdicts.items()}
-        self.free = [name for name in row if name not in fixed]
-        self.branches = [at for at, rule in enumerate(self.decision.branches) if rule.label == wanted]
-        # For each set of inputs, the shortest confirmed change of them.
-        self.best: dict[frozenset[str], tuple[float, Values, int]] = {}
-        self.complete, self.is_plain = not self.encoding.has_arithmetic, True
-        self.in_lets = {name for let in program.lets for name in self.encoding.program.sources[let]}
+        self.rules = EncodedRules(self.query, answer) if by_branch else None
+        self._target = None if by_branch else encoding.may(conditions[0])
+        self._best: dict[frozenset[str], Values] = {}
 
-    def nearest(self) -> list[tuple[Values, int]]:
-        """The best sets of changes, each with the branch that then decides."""
-        encoding = self.encoding
-        encoding.assume({name: value for name, value in self.row.items() if name not in self.free})
-        goals = [either(Within(let, self.home[let]), *self._moved(let)) for let in encoding.program.lets]
+    def nearest(self) -> list[Values]:
+        """The best sets of changes: the fewest inputs first, and then the shortest way."""
         # To blank an input or invent a value is seldom of use, so that is tried only if nothing else will do.
         ordinary: list[Constraint] = [
-            Within(name, encoding.domains[name].ordinary | self.home[name]) for name in self.free
+            Within(x, self.query.domains[x].ordinary | self.home[x]) for x in self.limits.free
         ]
-        if not self._look(goals + ordinary):
-            self.is_plain = False
-            self._look(goals)
-        return [(self._changes(row), branch) for _, row, branch in self._ranked()]
-
-    def _look(self, limits: list[Constraint]) -> bool:
-        """Each method has a budget of its own, so that one that gives up leaves the other its chance."""
-        encoding = self.encoding
-        try:
-            encoding.budget.steps = _STEPS
-            if not encoding.program.terms:
+        for limits in (ordinary, []):
+            self.query.budget.steps = _STEPS
+            try:
                 self._deepen(limits)
-        except Undecided:
-            self.complete = False
-        with suppress(Undecided):
-            encoding.budget.steps = _STEPS
-            if not self.complete and not any(
-                encoding.possible(limits + self._reaching(at)) for at in self.branches
+            except Undecided:
+                self.complete &= any(len(each) < self.limits.count for each in self._best)
+                self.query.budget.steps = _FALLBACK_STEPS
+                with suppress(Undecided):
+                    self._make_do(limits)
+            if self._best:
+                break
+        minimal = (names for names in self._best if not any(other < names for other in self._best))
+        ranked = sorted(minimal, key=lambda names: (len(names), self.limits.found[names]))
+        return [self._best[names] for names in ranked[: self.limits.most]]
+
+    def _targets(self, limits: list[Constraint], hints: SearchHints) -> Iterator[list[Constraint]]:
+        """Goals for each way to the answer that a quick look does not rule out."""
+        if self.rules is None:
+            yield [*limits, *filter(None, [self._target])]
+            return
+        for at, rule in enumerate(self.rules.decision.decision.branches):
+            if rule.label in values_in(self.wanted) and self.query.can_meet(
+                [self.rules.holding[at], *limits], hints
             ):
-                self.complete = not self.is_plain
-            elif not self.complete:
-                self._explore(limits)
-        return bool(self.best)
+                yield limits + self.rules.reaching(at)
 
     def _deepen(self, limits: list[Constraint]) -> None:
-        """Search with one change allowed, then two, and so on, until more could give nothing better."""
-        allowed, was_cut = 0, True
+        """Ways with one change more than the fewest are given too, if there are not enough others."""
+        for count in range(1, len(self.limits.free) + 1):
+            if len(self._best) >= self.limits.most or count > 1 + min(map(len, self._best), default=count):
+                return
+            if count == 2 and not self._best and not self._may_exist(limits):
+                return
+            self._search(limits, count)
 
-        def prune(box: Box) -> bool:
-            nonlocal was_cut
-            changed = frozenset(name for name in self.free if not box[name] & self.home[name])
-            if any(found < changed for found in self.best):
-                return True
-            if len(changed) > allowed:
-                was_cut = True
-                return True
-            if changed not in self.best:
-                return False
-            nearest = {name: self.encoding.domains[name].value(box[name], self.row[name]) for name in changed}
-            return self.encoding.has_arithmetic or self._distance(nearest) >= self.best[changed][0]
-
-        hints = SearchHints(self.home, prune)
-        while (
-            was_cut
-            and len(self._ranked()) < self.most
-            and allowed <= min(map(len, self.best), default=allowed)
-        ):
-            allowed, was_cut = allowed + 1, False
-            for at in self.branches:
-                if self.encoding.can_meet([self.encoding.holding(self.decision)[at], *limits], hints):
-                    goals = limits + self._reaching(at) + self.encoding.votes
-                    for box in self.encoding.boxes(goals, hints, _STEPS):
-                        self._offer(row_in(self.encoding, box, self.row))
-
-    def _explore(self, limits: list[Constraint]) -> None:
-        """Where regions do not tell the label: move each input alone, then draw distant rows back."""
-        for name in self.free:
-            for value in self._alternatives(name):
-                if self._offer(self.row | {name: value}):
-                    break
-        if len(self.best) < self.most:
-            for row in islice(filter(self._is_wanted, self._distant_rows(limits)), _STARTS):
-                self._offer(row)
-
-    def _alternatives(self, name: str) -> list[Value]:
-        """Values that one input might take, the nearest first."""
-        domain = self.encoding.domains[name]
-        values: list[Any] = domain.values(domain.ordinary)
-        if domain.type is Type.NUMBER and name in self.in_lets:
-            values = [rung for rung in ladder(domain, self.row[name]) if rung == round(rung, domain.decimals)]
-        return sorted(values, key=lambda value: self._distance({name: value}))
-
-    def _distant_rows(self, limits: list[Constraint]) -> Iterator[Values]:
-        """Rows that meet a branch with the label: first as fully as can be, then more at random."""
-        encoding, random, boxes = self.encoding, Random(0), []
-        rules = zip(self.decision.rules, encoding.holding(self.decision), strict=False)
-        alone = [opposite(goal) for rule, goal in rules if rule.label != self.wanted]
-        for at in self.branches:
-            encoding.budget.spend(len(alone))
-            fully, goals = [opposite(encoding.failing(self.decision)[at])], limits + self._reaching(at)
-            for wishes in (fully + alone, fully, []):
-                with suppress(Undecided):
-                    if box := next(
-                        encoding.boxes(wishes + goals, SearchHints(self.home), _STEPS // 100), None
-                    ):
-                        boxes.append(box)
-                        yield row_in(encoding, box, self.row)
-        for _ in range(20 * _STARTS if boxes else 0):
-            kept = {name: value for name, value in self.row.items() if random.random() < 0.5}
-            yield row_in(encoding, random.choice(boxes), kept, random)
-
-    def _offer(self, row: Values) -> bool:
-        """If the row gets the label, keep it, with every change undone or shortened that can be."""
-        row = self.row | row
-        if not self._is_wanted(row):
-            return False
-        if not self.complete:
-            for name in sorted(self._changes(row), key=lambda name: -self._distance({name: row[name]})):
-                if self._is_wanted(undone := row | {name: self.row[name]}):
-                    row = undone
-            for name in self._changes(row):
-                row[name] = self._shortened(row, name)
-        changes = self._changes(row)
-        if (
-            self.is_plain
-            and self.encoding.has_arithmetic
-            and any(map(self._turns_negative, changes, changes.values()))
-        ):
-            return False
-        found = self._distance(changes), row, self.encoding.case(row).verdicts[self.decision.name].branch
-        self.best[frozenset(changes)] = min(
-            self.best.get(frozenset(changes), found), found, key=lambda each: each[0]
-        )
+    def _may_exist(self, limits: list[Constraint]) -> bool:
+        hints = SearchHints(self.home)
+        with suppress(Undecided), self.query.budget.limited_to(_STEPS // 6):
+            return any(
+                next(self.query.boxes(goals, hints, thorough=True), None)
+                for goals in self._targets(limits, hints)
+            )
         return True
 
-    def _shortened(self, row: Values, name: str) -> Value | None:
-        old, best, domain = self.row[name], row[name], self.encoding.domains[name]
-        if domain.type is not Type.NUMBER or not isinstance(old, float) or not isinstance(best, float):
-            return best
-        works = cache(lambda number: self._is_wanted(row | {name: number}))
-        for guess in halving(old, best, works):
-            if guess != round(guess, domain.decimals):
-                break
-            best = guess if works(guess) else best
-        return best
+    def _search(self, limits: list[Constraint], count: int) -> None:
+        self.limits.count, hints = count, SearchHints(self.home, theory=self.limits)
+        is_fewest = not any(len(each) < count for each in self._best)
+        for goals in self._targets(limits, hints):
+            for box in self.query.boxes(goals, hints, _STEPS, thorough=True):
+                ranges, unproved = self.limits.ranges, self.limits.table.closure(self.limits.bounds.unproved)
+                is_met = sum(map(self._offer, rows_in(self.query, box, self.limits.home.known, ranges)))
+                # With two inputs in a formula, the nearest row may move each a part of the way.
+                is_coupled = count > 1 and any(
+                    isinstance(self.limits.definitions[x], Operation) for x in unproved
+                )
+                is_missed = not is_met and ranges.keys() <= self.query.solver.ranges.keys()
+                self.complete &= not (is_fewest and (is_missed or is_coupled))
 
-    def _ranked(self) -> list[tuple[float, Values, int]]:
-        smallest = [names for names in self.best if not any(other < names for other in self.best)]
-        smallest.sort(key=lambda names: (len(names), self.best[names][0]))
-        return [self.best[names] for names in smallest[: self.most]]
+    def _make_do(self, limits: list[Constraint]) -> None:
+        """Take any row with the answer, undo the changes that it can do without, and shorten the others."""
+        hints = SearchHints(self.home)
+        for goals in self._targets(limits, hints) if not self._best else ():
+            box = next(self.query.boxes(goals, hints), None)
+            if box and (row := row_in(self.query, box, self.limits.home.known)) and self._is_wanted(row):
+                for name in self._changes(row):
+                    row = undone if self._is_wanted(undone := row | {name: self.row[name]}) else row
+                self._offer(row)
+                staying = [Within(x, self.home[x]) for x in self.limits.free if row[x] == self.row[x]]
+                self._search([*limits, *staying], len(self._changes(row)))
+                return
 
-    def _distance(self, changes: Mapping[str, Any]) -> float:
-        """A number's move counts against its size, and a date's against a year. Any other change is 1."""
-        total = 0.0
-        for name, new in changes.items():
-            old: Any = self.row[name]
-            domain = self.encoding.domains[name]
-            if old is None or new is None or domain.type not in (Type.NUMBER, Type.DATE):
-                total += 1
-            elif domain.type is Type.DATE:
-                total += abs((new - old).days) / 365
-            elif math.isfinite(new - old):
-                total += abs(new - old) / (max(abs(domain.literals[0]), abs(domain.literals[-1])) or 1)
-            else:
-                total += 1
-        return total
+    def _offer(self, row: Values) -> bool:
+        if not self._is_wanted(row):
+            return False
+        changes = self._changes(row)
+        names = frozenset(changes)
+        distance = sum(
+            self.limits.distance(x, None if new is None else as_point(new)) for x, new in changes.items()
+        )
+        if names not in self._best or distance < self.limits.found[names]:
+            self._best[names], self.limits.found[names] = changes, distance
+        return True
 
     def _changes(self, row: Values) -> Values:
-        return {name: value for name, value in row.items() if value != self.row[name]}
-
-    def _moved(self, let: str) -> list[Constraint]:
-        return [
-            Within(name, ~self.home[name]) for name in self.row if name in self.encoding.program.sources[let]
-        ]
-
-    def _turns_negative(self, name: str, new: Any) -> bool:
-        """A negative amount would meet many a test of a ratio, and be of no use."""
-        domain = self.encoding.domains[name]
-        is_amount = (
-            name in self.in_lets and domain.type is Type.NUMBER and min(domain.literals, default=0) >= 0
-        )
-        return is_amount and new is not None and new < 0
-
-    def _reaching(self, at: int) -> list[Constraint]:
-        return self.encoding.reaching(self.decision, at)
+        return {name: row[name] for name, old in self.row.items() if row[name] != old}
 
     def _is_wanted(self, row: Values) -> bool:
-        return self.encoding.case(row).verdicts[self.decision.name].label == self.wanted
+        return bool(interpreted(self.program, row, self.query.budget).degree(self.wanted))

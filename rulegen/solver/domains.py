@@ -1,25 +1,25 @@
-"""The regions into which the rules' literals cut one name's values.
+"""A variable's domain, cut by the rules' literals into regions within which no test changes.
 
 A set of regions is an integer. Bit 0 is the blank; then come the gap below the first literal, the literal,
 the next gap, and so on. Text has no order, so its first gap stands for all the text that is never named.
 """
 
 import math
-import sys
 from bisect import bisect_left
-from collections.abc import Collection, Iterable, Iterator
-from datetime import date
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from decimal import Decimal
 from functools import cached_property, reduce
 from itertools import count
 from operator import or_
 from random import Random
-from typing import Any
+from typing import Any, Generic, TypeVar
 
-from rulegen.model import Compare, IsMissing, Literal, Member, Term, Test, Type, Value, compare, number_text
+from rulegen.model import number_text
+from rulegen.solver.definitions import Atom, RampAtom
+from rulegen.solver.intervals import Interval
 
-BLANK = 1
-_ORDERED = (Type.NUMBER, Type.INTEGER, Type.DATE)
+BLANK, UNNAMED = 1, 2
+Kind = TypeVar("Kind", float, str)
 
 
 def bits_of(bits: int) -> Iterator[int]:
@@ -34,30 +34,131 @@ def union(sets: Iterable[int]) -> int:
     return reduce(or_, sets, 0)
 
 
-class Domain:
+def lower_half(regions: int) -> int:
+    """Of two regions or more, those below the middle of their range."""
+    return regions & (1 << ((regions & -regions).bit_length() + regions.bit_length()) // 2) - 1
+
+
+def is_plain(number: float) -> bool:
+    """Whether a person might have written it."""
+    return number == 0 or (1e-9 <= abs(number) <= 1e15 and float(f"{number:.9g}") == number)
+
+
+class Domain(Generic[Kind]):
+    """`every` has the regions that hold a value, and `ordinary` those that a real case is likely to be in."""
+
+    every: int
+    ordinary: int
+
+    def __init__(self, points: Iterable[Kind]) -> None:
+        self.points: list[Kind] = sorted(points)
+        self.places: dict[Kind, int] = {point: 2 * at + 2 for at, point in enumerate(self.points)}
+
+    def region(self, value: Kind | None) -> int:
+        if value is None or value == "":
+            return BLANK
+        return 1 << self.places[value] if value in self.places else self._gap(value)
+
+    def among(self, values: Iterable[Any]) -> int:
+        return union(map(self.region, values)) & ~BLANK
+
+    def passing(self, atom: Atom) -> int:
+        if atom.op == "missing":
+            return BLANK
+        at = self.among(atom.values)
+        return {"in": at, "not in": ~at & ~BLANK, "<": at - 2, "<=": 2 * at - 2, ">": -2 * at, ">=": -at}[
+            atom.op
+        ]
+
+    def value(self, regions: int, near: Kind | None = None) -> Kind | None:
+        """A plain value in these regions, as close to `near` as may be. A blank comes last."""
+        regions = regions & self.ordinary or regions & self.every & ~BLANK
+        return self._value(regions, near) if regions else None
+
+    def random_value(self, regions: int, random: Random) -> Kind | None:
+        return self.value(1 << random.choice(list(bits_of(regions & self.ordinary or regions & self.every))))
+
+    def _gap(self, value: Kind) -> int:
+        raise NotImplementedError
+
+    def _value(self, regions: int, near: Kind | None) -> Kind:
+        raise NotImplementedError
+
+
+class TextDomain(Domain[str]):
+    """No row holds a value in `impossible`. `order` is that of an ordered category."""
+
     def __init__(
         self,
-        kind: Type,
-        literals: Iterable[Value],
-        known: Collection[Value] = (),
-        terms: Collection[Term] = (),
+        texts: Iterable[str],
+        impossible: Collection[str],
+        known: Sequence[str],
+        order: Sequence[str] = (),
     ) -> None:
-        corners = [end for term in terms for ramp in term.ramps for end in (*ramp.start, *ramp.end)]
-        named: set[Any] = {False, True} if kind is Type.BOOLEAN else {*literals, *known, *corners}
-        self.type, self.known, self.terms = kind, known, terms
-        self.literals: list[Any] = sorted(named - {""})  # empty text is missing
-        self._places = {literal: 2 * at + 2 for at, literal in enumerate(self.literals)}
+        super().__init__(set(texts) - {""})  # empty text is missing
+        self.every = BLANK | UNNAMED | self.among(self.points) & ~self.among(impossible)
+        self.ordinary = self.among(known) & self.every or self.every & ~BLANK
+        self.ranks = {text: rank for rank, text in enumerate(order)}
+
+    def texts(self, regions: int) -> list[str]:
+        return [self.points[place // 2 - 1] for place in bits_of(regions & self.every & ~BLANK & ~UNNAMED)]
+
+    def unnamed(self) -> Iterator[str]:
+        taken = {text.strip().casefold() for text in self.points}
+        return (text for n in count(1) if (text := f"other {n}".removesuffix(" 1")) not in taken)
+
+    def _gap(self, value: str) -> int:
+        return UNNAMED
+
+    def _value(self, regions: int, near: str | None) -> str:
+        if regions == UNNAMED:
+            return next(self.unnamed())
+        if near not in self.ranks:
+            return self.points[next(bits_of(regions & ~UNNAMED)) // 2 - 1]
+        return min(
+            self.texts(regions), key=lambda text: abs(self.ranks.get(text, math.inf) - self.ranks[near])
+        )
+
+
+class NumberDomain(Domain[float]):
+    """`literals` are as the rules write them, and `cuts` are further points that the solver needs.
+
+    With a `step`, every value is a multiple of it. `unit` is a plain step, where that is coarser.
+    """
+
+    def __init__(
+        self,
+        literals: Collection[float],
+        cuts: Collection[float] = (),
+        limits: Interval = Interval(-math.inf, math.inf, True),  # noqa: B008
+        step: float = 0.0,
+        *,
+        impossible: Collection[float] = (),
+        known: Collection[float] = (),
+        ramp_widths: Collection[float] = (),
+        is_amount: bool = False,
+        typical: float = 1.0,
+        unit: float = 0.0,
+    ) -> None:
+        super().__init__({*literals, *cuts, *impossible, *known})
+        self.literals, self.step = sorted({*literals, *known} - set(impossible)), step
+        self._limits, self._impossible, self._known, self._widths = limits, impossible, known, ramp_widths
+        self._is_amount, self._typical, self._unit = is_amount, typical, unit
+        self._intervals: dict[int, Interval] = {}
+        self.spans = [(math.inf, -math.inf), *map(self._span, range(1, 2 * len(self.points) + 2))]
+        filled = union(1 << place for place, (low, high) in enumerate(self.spans) if low <= high)
+        self.every = limits.blank | filled & ~self.among(impossible)
 
     @cached_property
-    def every(self) -> int:
-        """The regions that hold a value. There is none between neighbouring floats, or between two days."""
-        gaps = (1 << place for place in range(1, 2 * len(self.literals) + 2, 2) if self._is_filled(place))
-        return BLANK | union(gaps) | self._among(self.literals)
-
-    @cached_property
-    def ordinary(self) -> int:
-        """The regions that a real case is likely to be in: no blank, and no value outside a known set."""
-        return self._among(self.known) & ~BLANK or self.every & ~BLANK
+    def ordinary(self) -> int:  # type: ignore[override]
+        """No blank, no value outside a known set, no negative amount, and none that only a cut sets apart."""
+        regions = self.among(self._known) & self.every or self.every & ~BLANK
+        if self._is_amount and min(self.literals, default=0) >= 0:
+            regions &= -self.region(0.0)
+        for cut in set(self.points).difference(self.literals) if not self.step else ():
+            beside = bits_of(regions & 7 << self.places[cut] - 1)
+            regions &= ~union(1 << place for place in beside if not is_plain(self._inside(place)))
+        return regions
 
     @cached_property
     def decimals(self) -> int:
@@ -65,108 +166,99 @@ class Domain:
         written = (
             -int(Decimal(number_text(x)).as_tuple().exponent) for x in self.literals if math.isfinite(x)
         )
-        widths = (ramp.end[0] - ramp.start[0] for term in self.terms for ramp in term.ramps)
-        return max([0, *written, *(math.ceil(1 - math.log10(width)) for width in widths)])
+        return max([0, *written, *(math.ceil(1 - math.log10(width)) for width in self._widths)])
 
-    def region(self, value: Value | None) -> int:
-        if value is None or value == "":
-            return BLANK
-        if value in self._places:
-            return 1 << self._places[value]
-        return 2 << 2 * bisect_left(self.literals, value) if self.type in _ORDERED else 2
+    def stride(self, finer: int = 0) -> float:
+        """A plain step from one value to the next, or one that is `finer` by so many digits."""
+        if not self.step:
+            return 10.0 ** -(self.decimals + finer)
+        return (
+            self._unit
+            if self._unit and not finer and not any(x % self._unit for x in self.literals)
+            else self.step
+        )
 
-    def passing(self, test: Test) -> int:
-        match test:
-            case IsMissing(_, negated):
-                return ~BLANK if negated else BLANK
-            case Member(_, values, negated):
-                return self._among(values, negated)
-            case Compare(_, op, Literal(value)) if op in ("=", "!="):
-                return self._among([value], op == "!=")
-            case Compare(_, op, Literal(value)):
-                at = self.region(value)
-                return {"<": at - 2, "<=": 2 * at - 2, ">": -2 * at, ">=": -at}[op]
-        raise NotImplementedError(test)  # TRANSITION
+    def interval(self, regions: int) -> Interval:
+        if (found := self._intervals.get(regions)) is None:
+            numbers = regions & self.every & ~BLANK
+            first, last = max((numbers & -numbers).bit_length() - 1, 0), max(numbers.bit_length() - 1, 0)
+            found = Interval(self.spans[first][0], self.spans[last][1], bool(regions & self.every & BLANK))
+            self._intervals[regions] = found
+        return found
 
-    def touching(self, term: Term, fully: bool) -> int:
-        """Where a term's upper membership may be above 0 or, if `fully`, its lower one is 1."""
-        regions = ~BLANK
-        for ramp in term.ramps:
-            start, end = ramp.reading(upper=not fully)
-            rising, falling = ((">=", end), ("<=", start)) if fully else ((">", start), ("<", end))
-            regions &= self.passing(compare(term.name, *(rising if ramp.rises else falling)))
-        return regions
+    def regions(self, interval: Interval) -> int:
+        low, high, blank = interval
+        return (blank | (2 * self.region(high) - self.region(low) if low <= high else 0)) & self.every
 
-    def value(self, regions: int, near: Value | None = None) -> Value | None:
-        """A plain value in these regions: the closest to `near`, or else a literal. A blank comes last."""
-        regions = regions & self.ordinary or regions & self.every & ~BLANK
-        if not regions:
+    def touching(self, ramp: RampAtom, fully: bool) -> int:
+        """Where a ramp's degree may be above 0 or, if `fully`, is 1."""
+        rising, falling = (
+            ((">=", ramp.end), ("<=", ramp.start)) if fully else ((">", ramp.start), ("<", ramp.end))
+        )
+        op, corner = rising if ramp.rises != ramp.negated else falling
+        return self.passing(Atom(ramp.variable, op, (corner,)))
+
+    def random_value(self, regions: int, random: Random) -> float | None:
+        if (value := super().random_value(regions, random)) is None:
             return None
-        if near is None or self.type not in _ORDERED:
-            places = list(bits_of(regions))
-            return self.values(1 << next((place for place in places if place % 2 == 0), places[0]))[0]
+        low, high, _ = self.interval(self.region(value))
+        if math.isinf(high - low):
+            drawn = value + math.copysign(
+                round(10 ** random.uniform(0, 3)), high + low if high != -low else 1
+            )
+        else:
+            drawn = round(random.uniform(low, high), 0 if self.step else self.decimals + 1)
+        return drawn if low <= drawn <= high else value
+
+    def _gap(self, value: float) -> int:
+        return 2 << 2 * bisect_left(self.points, value)
+
+    def _value(self, regions: int, near: float | None) -> float:
+        if near is None and (written := regions & self.among(self.literals)):
+            return self._inside(next(bits_of(written)))
+        if near is None:
+            near = self.literals[0] if self.literals else self._typical
         here = self.region(near)
         if regions & here:
             return near
         below, above = regions & (here - 1), regions & -here
         nearest = [self._inside(below.bit_length() - 1, from_top=True)] if below else []
         nearest += [self._inside(next(bits_of(above)))] if above else []
-        return min(nearest, key=lambda value: abs(value - near))  # type: ignore[no-any-return]
+        return min(nearest, key=lambda value: abs(value - near))
 
-    def values(self, regions: int) -> list[Value]:
-        """A value from each of these regions, but for the blank."""
-        return [self._inside(place) for place in bits_of(regions & self.every & ~BLANK)]
+    def _span(self, place: int) -> tuple[float, float]:
+        """The least and the greatest value in a region. An infinity is a value too."""
+        at, step = place // 2, self.step
+        if place % 2 == 0:
+            low = high = self.points[at - 1]
+            if step and math.isfinite(low) and low % step:
+                return math.inf, -math.inf
+        elif (at and self.points[at - 1] == math.inf) or (
+            at < len(self.points) and self.points[at] == -math.inf
+        ):
+            return math.inf, -math.inf
+        else:
+            low = self._after(self.points[at - 1]) if at else -math.inf
+            high = -self._after(-self.points[at]) if at < len(self.points) else math.inf
+        return max(low, self._limits.low), min(high, self._limits.high)
 
-    def random_value(self, regions: int, random: Random) -> Value | None:
-        place = random.choice(list(bits_of(regions & self.ordinary or regions & self.every)))
-        if place % 2 == 0 or self.type is not Type.NUMBER:
-            return self._inside(place) if place else None
-        low, high = self._ends(place)
-        if math.isinf(high - low):
-            value = self._inside(place) + math.copysign(10 ** random.uniform(0, 3), -1 if place == 1 else 1)
-            return abs(round(value, 0)) if low == -high else round(value, 0)  # type: ignore[no-any-return]
-        value = round(random.uniform(low, high), self.decimals + 1)
-        return value if low < value < high else self._inside(place)
-
-    def _among(self, values: Iterable[Value], negated: bool = False) -> int:
-        regions = union(map(self.region, values))
-        return (~regions if negated else regions) & ~BLANK
-
-    def _ends(self, gap: int) -> tuple[float, float]:
-        """The literals on either side of a gap, as numbers."""
-        at, is_date = gap // 2, self.type is Type.DATE
-        first, last = (0, date.max.toordinal() + 1) if is_date else (-math.inf, math.inf)
-        number: Any = date.toordinal if is_date else float
+    def _after(self, point: float) -> float:
+        following = math.nextafter(point, math.inf)
         return (
-            number(self.literals[at - 1]) if at else first,
-            number(self.literals[at]) if at < len(self.literals) else last,
+            max(following, (point // self.step + 1) * self.step)
+            if self.step and abs(point) < 2**53
+            else following
         )
 
-    def _is_filled(self, gap: int) -> bool:
-        if self.type not in _ORDERED:
-            return gap == 1 and self.type is not Type.BOOLEAN
-        low, high = self._ends(gap)
-        if self.type is Type.DATE:
-            return low + 1 < high
-        # A region may hold an infinity, which is past every literal.
-        return math.nextafter(low, high) < high or (low < high and sys.float_info.max in (low, -high))
-
-    def _inside(self, place: int, from_top: bool = False) -> Any:
-        """A literal, or the value of a gap that is one plain step from its bottom, or from its top."""
-        if place % 2 == 0:
-            return self.literals[place // 2 - 1]
-        if self.type not in _ORDERED:
-            return next(
-                text for n in count(1) if (text := f"other {n}".removesuffix(" 1")) not in self._places
-            )
-        if not self.literals:
-            return date(2000, 1, 1) if self.type is Type.DATE else 1.0
-        low, high = self._ends(place)
-        from_top = place == 1 or (from_top and place < 2 * len(self.literals))
-        if self.type is Type.DATE:
-            return date.fromordinal(int(high - 1 if from_top else low + 1))
-        for decimals in range(self.decimals, self.decimals + 17):
-            value = round(high - 10**-decimals if from_top else low + 10**-decimals, decimals)
-            if low < value < high:
-                return value
-        return math.nextafter(high, low) if from_top else math.nextafter(low, high)
+    def _inside(self, place: int, from_top: bool = False) -> float:
+        """A literal, or the plain value of a gap that is nearest to its bottom, or to its top."""
+        low, high = self.spans[place]
+        from_top = place == 1 or (from_top and place < 2 * len(self.points))
+        for finer in range(17) if low < high else ():
+            stride, end = self.stride(finer), high if from_top else low
+            if stride and abs(end / stride) < 2**53:
+                steps = round(end / stride)
+                for each in (steps, steps - 1 if from_top else steps + 1):
+                    if low <= (value := round(each * stride, self.decimals + finer)) <= high:
+                        return value + 0.0
+        return high if from_top else low

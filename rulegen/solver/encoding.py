@@ -1,272 +1,127 @@
-"""Encode a program as constraints. Every real row satisfies them and, for crisp lists, nothing else does."""
+"""Encode lowered conditions as constraints on regions.
 
-from collections import defaultdict
-from collections.abc import Callable, Iterator
-from dataclasses import replace
-from functools import cached_property
+A hidden variable computed from just one other, such as `income / 12` or a rule's `chance`, is tabulated
+over that one's regions. Its tests are then tests of that variable, and need no arithmetic during a search.
+"""
 
-from rulegen.interpreter.inputs import Values
-from rulegen.interpreter.row import Case, Verdict
-from rulegen.model import (
-    And,
-    Chance,
-    Decision,
-    IsTerm,
-    Label,
-    Let,
-    Normal,
-    Or,
-    Policy,
-    Program,
-    Test,
-    Value,
-    is_missing,
-    names_in,
-    references,
-    values_in,
+from typing import cast
+
+from rulegen.model import And, Or
+from rulegen.solver.definitions import (
+    Atom,
+    Constant,
+    FirstMatch,
+    Free,
+    Lowered,
+    Margin,
+    RampAtom,
+    RuleScore,
+    ScorePart,
+    atoms_in,
 )
-from rulegen.model.rewriting import with_tests
-from rulegen.solver.domains import BLANK, Domain, union
-from rulegen.solver.search import (
-    NO_HINTS,
-    Box,
-    Constraint,
-    SearchHints,
-    StepBudget,
-    Within,
-    either,
-    joined,
-    opposite,
-    search,
-)
-
-# The most that one question may take, and all the questions of one command. Two million take about a second.
-QUESTION_STEPS = 500_000
-COMMAND_STEPS = 10_000_000
+from rulegen.solver.degrees import Degree, FuzzyJoin, midpoint
+from rulegen.solver.domains import NumberDomain
+from rulegen.solver.partition import DomainPartition
+from rulegen.solver.search import Constraint, Within, both, either, joined, opposite
+from rulegen.solver.sums import Summand, WeightedSum, collected
+from rulegen.solver.variables import VariableTable
 
 
 class Encoding:
-    """The names are the inputs, the lets, and the decisions, whose regions are their branches.
+    """All that a table's variables need must be in it by now. If it `saturates`, no arithmetic overflows."""
 
-    `marks` are values to give a region of their own, such as those of a row that is being changed.
-    """
+    def __init__(self, table: VariableTable, saturates: bool = False) -> None:
+        self.table, self.saturates = table, saturates
+        self.partition = DomainPartition(table, saturates)
+        self.domains = self.partition.domains
+        self._sums: dict[str, WeightedSum | None] = {}
+        self._definitions: dict[str, list[Constraint]] = {}
+        self._matches: dict[str, list[Constraint]] = {}
 
-    def __init__(
-        self, program: Program, marks: Values | None = None, budget: StepBudget | None = None
-    ) -> None:
-        self.program, self.budget = program, budget or StepBudget(COMMAND_STEPS)
-        self.domains = _domains(program, marks or {})
-        self.everything: Box = {name: domain.every for name, domain in self.domains.items()} | {
-            name: (1 << len(decision.branches)) - 1 for name, decision in program.decisions.items()
-        }
-        self.start = dict(self.everything)  # what is left of it after `assume`
-        self._branches: dict[tuple[str, bool], list[Constraint]] = {}
-
-    def may(self, condition: Normal, must: bool = False) -> Constraint:
+    def may(self, condition: Lowered, must: bool = False) -> Constraint:
         """Where a condition's degree may be above 0 or, if `must`, is 1. If it is crisp, both agree."""
-        if isinstance(condition, And | Or):
-            return joined((self.may(part, must) for part in condition.parts), isinstance(condition, Or))
-        name = names_in(condition)[0]
-        if name in self.program.decisions:
-            return self.gives(name, lambda label: Case(Program(()), {name: label}).degree(condition) > 0)
-        if not isinstance(condition, IsTerm):
-            return Within(name, self.domains[name].passing(condition))
-        regions = self.domains[name].touching(
-            self.program.terms[name, condition.term], must != condition.negated
-        )
-        return Within(name, ~regions & ~BLANK if condition.negated else regions)
+        if isinstance(condition, Atom):
+            return self.within(condition.variable, self.domains[condition.variable].passing(condition))
+        if isinstance(condition, RampAtom):
+            domain = cast(NumberDomain, self.domains[condition.variable])
+            return self.within(condition.variable, domain.touching(condition, must))
+        return joined([self.may(part, must) for part in condition.parts], isinstance(condition, Or))
 
-    def gives(self, name: str, wanted: Callable[[Label], bool]) -> Within:
-        decision = self.program.decisions[name]
-        labels = set(filter(wanted, decision.labels))
-        return Within(
-            name, union(1 << at for at, rule in enumerate(decision.branches) if rule.label in labels)
-        )
+    def within(self, variable: str, regions: int) -> Constraint:
+        """A constraint on the variable itself is left only where its source's region does not settle it."""
+        if (tabulated := self.partition.tabulated(variable)) is None:
+            return Within(variable, regions)
+        source, images = tabulated
+        may = sum(own for image, own in images.items() if image & regions)
+        must = sum(own for image, own in images.items() if not image & ~regions)
+        if may == must:
+            return Within(source, must)
+        doubtful = both(Within(source, may), Within(variable, regions))
+        return either(Within(source, must), doubtful) if must else doubtful
 
-    def holding(self, decision: Decision) -> list[Constraint]:
-        """For each branch, where it may hold."""
-        if (decision.name, True) not in self._branches:
-            self._branches[decision.name, True] = [self.may(rule.normal) for rule in decision.branches]
-        return self._branches[decision.name, True]
+    def is_plain(self, variable: str) -> bool:
+        """Whether the constraints alone say all about a variable's tests, with no theory."""
+        if (tabulated := self.partition.tabulated(variable)) and all(
+            x.bit_count() == 1 for x in tabulated[1]
+        ):
+            variable = tabulated[0]
+        return isinstance(self.table.definitions[variable], Free | FirstMatch | Constant)
 
-    def failing(self, decision: Decision) -> list[Constraint]:
-        """For each branch, where it may fall short of holding fully."""
-        if (decision.name, False) not in self._branches:
-            full = (self.may(rule.normal, must=True) for rule in decision.branches)
-            self._branches[decision.name, False] = list(
-                map(opposite, self.holding(decision) if is_crisp(decision) else full)
+    def matches(self, first_match: str) -> list[Constraint]:
+        """Where each of its conditions holds."""
+        if first_match not in self._matches:
+            conditions = cast(FirstMatch, self.table.definitions[first_match]).conditions
+            self._matches[first_match] = list(map(self.may, conditions))
+        return self._matches[first_match]
+
+    def definition(self, first_match: str) -> list[Constraint]:
+        """The clauses that tie a first match to its conditions."""
+        if first_match not in self._definitions:
+            clauses = self._definitions[first_match] = []
+            for place, holding in enumerate(self.matches(first_match)[:-1]):
+                own = self.domains[first_match].region(place)
+                clauses.append(either(holding, Within(first_match, ~own)))
+                clauses.append(either(opposite(holding), Within(first_match, 2 * own - 1)))
+        return self._definitions[first_match]
+
+    def sum_of(self, variable: str) -> WeightedSum | None:
+        """The summands of a score, or of a margin between two sums."""
+        if variable not in self._sums:
+            summands, is_exact = (
+                self._summands(variable),
+                bool(cast(NumberDomain, self.domains[variable]).step),
             )
-        return self._branches[decision.name, False]
+            self._sums[variable] = (
+                None if summands is None else WeightedSum(summands, self.domains, is_exact, self.saturates)
+            )
+        return self._sums[variable]
 
-    def reaching(self, decision: Decision, at: int) -> list[Constraint]:
-        """What a row must meet for a branch to decide it."""
-        order, failing = ranking(self.program, decision), self.failing(decision)
-        ranked = at == len(decision.rules) or is_ranked(self.program, decision)
-        above = order[: order.index(at)] if ranked else []
-        return [self.holding(decision)[at], *(failing[other] for other in above)]
+    def _summands(self, variable: str) -> list[Summand] | None:
+        match self.table.definitions[variable]:
+            case RuleScore(parts):
+                return list(map(self._summand, parts))
+            case Margin(left, right) if (
+                cast(RuleScore, self.table.definitions[left]).is_sum
+                and cast(RuleScore, self.table.definitions[right]).is_sum
+            ):
+                added, taken = (cast(WeightedSum, self.sum_of(side)).summands for side in (left, right))
+                return collected([*added, *(each._replace(factor=-each.factor) for each in taken)])
+        return None
 
-    def definition(self, decision: Decision) -> Iterator[Constraint]:
-        """What ties a decision's region to the rest."""
-        name, later = decision.name, self.everything[decision.name]
-        ranked, otherwise = is_ranked(self.program, decision), 1 << len(decision.rules)
-        for at in ranking(self.program, decision)[:-1]:
-            later ^= 1 << at
-            yield either(self.holding(decision)[at], Within(name, ~(1 << at)))
-            yield either(self.failing(decision)[at], Within(name, ~(later if ranked else otherwise)))
+    def _summand(self, part: ScorePart) -> Summand:
+        degree = self._degree(part.lower)
+        if part.lower != part.upper:
+            degree = FuzzyJoin(midpoint, (degree, self._degree(part.upper)))
+        constant = self.table.as_constant(part.amount)
+        if constant is None or constant.value is None:
+            return Summand(degree, 1.0, part.amount)
+        return Summand(degree, constant.value)
 
-    def boxes(
-        self, goals: list[Constraint], hints: SearchHints = NO_HINTS, steps: int = QUESTION_STEPS
-    ) -> Iterator[Box]:
-        """Boxes that meet the constraints, and the definitions of all but the program's answers."""
-        allowed = min(steps, self.budget.steps)
-        budget = StepBudget(allowed)
-        try:
-            # Constraints that clash by themselves are found out sooner without the definitions.
-            if not self._chain or next(search(self.start, goals, budget), None) is not None:
-                yield from search(self.start, goals + self._chain, budget, hints)
-        finally:
-            self.budget.steps -= allowed - budget.steps
-
-    def possible(self, goals: list[Constraint]) -> bool:
-        """False is a proof. So is True, if the encoding `is_exact`."""
-        return next(self.boxes(goals), None) is not None
-
-    def case(self, row: Values) -> Case:
-        """Run the interpreter on a row, at a cost. Inputs that it leaves out are missing."""
-        self.budget.spend(self._size)
-        return Case(self.program, dict.fromkeys(self.program.inputs) | row)
-
-    def assume(self, known: Values) -> None:
-        """Pin down these inputs, whose values must be among the marks, and all that they alone settle."""
-        case = self.case(known)
-        unsettled = {name for name, inputs in self.program.sources.items() if not inputs <= known.keys()}
-        self.start |= {
-            name: self.domains[name].region(case.values[name]) for name in self.domains.keys() - unsettled
-        }
-        case.values |= dict.fromkeys(unsettled)
-        for name, decision in self.program.decisions.items():
-            label = case.verdicts[name].label
-            if decision.policy is not Policy.FIRST and _wins_at_worst(case, decision, label, unsettled):
-                self.start[name] = self.gives(name, label.__eq__).regions
-
-    def can_meet(self, goals: list[Constraint], hints: SearchHints = NO_HINTS) -> bool:
-        """A quick look that leaves out the definitions. False is a proof."""
-        return next(search(self.start, goals, self.budget, hints), None) is not None
-
-    @cached_property
-    def has_arithmetic(self) -> bool:
-        """Whether there is a term, or a let that is more than a figure from a rule's counts."""
-        return bool(self.program.terms or self.program.lets.keys() - self._followers.keys())
-
-    @cached_property
-    def votes(self) -> list[Constraint]:
-        """Constraints that always hold, but make each box settle every rule of a vote, and so its outcome."""
-        voting = (each for each in self.program.decisions.values() if each.policy is Policy.VOTE)
-        return [either(opposite(goal), goal) for each in voting for goal in self.holding(each)]
-
-    @property
-    def is_exact(self) -> bool:
-        return not self.has_arithmetic and not self.votes
-
-    @cached_property
-    def _size(self) -> int:
-        """What a run of the interpreter costs, in steps."""
-        decisions = self.program.decisions.values()
-        rules = sum(len(each.rules) * (1 if each.policy is Policy.FIRST else 6) for each in decisions)
-        return 2 * rules + len(self.everything) + 5
-
-    @cached_property
-    def _followers(self) -> dict[str, str | None]:
-        """The lets whose value follows from the branch of one `by first` decision, or from nothing."""
-        found: dict[str, str | None] = {}
-        for name, let in self.program.lets.items():
-            leaders = {
-                leaf.name if isinstance(leaf, Chance) else found.get(leaf.name, leaf.name)
-                for leaf in references(let.formula)
-            } - {None}
-            decisions = [self.program.decisions.get(leader or "") for leader in leaders]
-            if len(leaders) < 2 and all(each and each.policy is Policy.FIRST for each in decisions):
-                found[name] = next(iter(leaders), None)
-        return found
-
-    @cached_property
-    def _chain(self) -> list[Constraint]:
-        earlier = (each for name, each in self.program.decisions.items() if name not in self.program.answers)
-        return [
-            *(goal for let in self.program.lets.values() for goal in self._let_definition(let)),
-            *(goal for decision in earlier for goal in self.definition(decision)),
-        ]
-
-    def _let_definition(self, let: Let) -> Iterator[Constraint]:
-        if let.name not in self._followers:
-            for leaf in references(let.formula):
-                if not isinstance(leaf, Chance):
-                    yield either(Within(leaf.name, ~BLANK), Within(let.name, BLANK))
-            return
-        case, leader = self.case({}), self._followers[let.name]
-        if leader is None:
-            yield Within(let.name, self.domains[let.name].region(case.values[let.name]))
-            return
-        for at, rule in enumerate(self.program.decisions[leader].branches):
-            case.verdicts[leader] = Verdict(rule.label, at)
-            region = self.domains[let.name].region(recomputed(case)[let.name])
-            yield either(Within(let.name, region), Within(leader, ~(1 << at)))
-
-
-def recomputed(case: Case) -> Values:
-    """A case's values after working out its lets again. Its verdicts stay as they are."""
-    for name, let in case.program.lets.items():
-        case.values[name] = case.compute(let.formula)
-    return case.values
-
-
-def is_crisp(decision: Decision) -> bool:
-    return not any(isinstance(test, IsTerm) for test in decision.tests)
-
-
-def is_list(decision: Decision) -> bool:
-    """Whether the first rule of its `ranking` that holds decides."""
-    return decision.policy is not Policy.VOTE and is_crisp(decision)
-
-
-def ranking(program: Program, decision: Decision) -> list[int]:
-    """The branches, so that of two that hold fully the earlier one decides. `else` is last."""
-
-    def rank() -> list[int]:
-        order = list(range(len(decision.rules)))
-        if decision.policy is Policy.STRONGEST:
-            by_label = (at for own in decision.rules_by_label for at in own)
-            order = sorted(by_label, key=lambda at: -decision.rules[at].weight)
-        return [*order, len(decision.rules)]
-
-    return program.remember(("ranking", decision.name), rank)
-
-
-def is_ranked(program: Program, decision: Decision) -> bool:
-    """Votes add up, and two type-2 rules may each supply one bound, so there no rule shuts out another."""
-    return decision.policy is not Policy.VOTE and not program.is_interval(decision)
-
-
-def _wins_at_worst(case: Case, decision: Decision, label: Label, unsettled: set[str]) -> bool:
-    """Whether a label wins even if each test on an unsettled name (set to missing) goes against it."""
-
-    def assuming(passes: bool) -> Callable[[Test], Normal]:
-        return lambda test: (
-            is_missing(names_in(test)[0], negated=not passes) if names_in(test)[0] in unsettled else test
+    def _degree(self, condition: Lowered) -> Degree:
+        if isinstance(condition, RampAtom):
+            return condition
+        if isinstance(condition, Atom) or all(isinstance(atom, Atom) for atom in atoms_in([condition])):
+            return self.may(condition)
+        return FuzzyJoin(
+            min if isinstance(condition, And) else max, tuple(map(self._degree, condition.parts))
         )
-
-    rules = (replace(r, condition=with_tests(r.normal, assuming(r.label != label))) for r in decision.rules)
-    return case.decide(replace(decision, rules=tuple(rules))).label == label
-
-
-def _domains(program: Program, marks: Values) -> dict[str, Domain]:
-    literals: dict[str, list[Value]] = defaultdict(list)
-    for test in (test for decision in program.decisions.values() for test in decision.tests):
-        literals[names_in(test)[0]] += values_in(test)
-    for name, value in marks.items():
-        literals[name] += [] if value is None else [value]
-    terms = defaultdict(list)
-    for term in program.terms.values():
-        terms[term.name].append(term)
-    known = {name: each.known for name, each in program.inputs.items()} | dict.fromkeys(program.lets, ())
-    return {name: Domain(program.types[name], literals[name], known[name], terms[name]) for name in known}

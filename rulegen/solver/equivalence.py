@@ -1,45 +1,40 @@
 """Equivalence checking: prove that two programs agree, or find a witness on which they differ."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import fields, is_dataclass, replace
 from itertools import chain, islice
-from typing import Any
 
-from rulegen.interpreter.inputs import Values
-from rulegen.interpreter.row import Case
+from rulegen.interpreter.inputs import CellReader, Values, cell_readers
 from rulegen.language.spelling import value_text
-from rulegen.model import (
-    SUM_BLOCK,
-    Decision,
-    Input,
-    IsTerm,
-    Label,
-    Place,
-    Policy,
-    Program,
-    Rule,
-    Statement,
-    Term,
-    Type,
-    tests_in,
-)
-from rulegen.model.program import key_of
-from rulegen.solver.encoding import Encoding, is_list, ranking
-from rulegen.solver.search import TRUE, Constraint, StepBudget, Undecided, Within, both, either, opposite
-from rulegen.solver.witnesses import complete_witness, find_witness
+from rulegen.model import Or, Program, Type
+from rulegen.solver.definitions import ALWAYS, Free, Lowered, Margin, RuleScore
+from rulegen.solver.encoding import Encoding
+from rulegen.solver.lowered_decisions import LoweredDecision
+from rulegen.solver.lowering import LoweredProgram
+from rulegen.solver.queries import Query, Solver
+from rulegen.solver.rule_index import EncodedRules
+from rulegen.solver.search import Constraint, StepBudget, Undecided, opposite
+from rulegen.solver.shared_inputs import shared_inputs
+from rulegen.solver.variables import VariableTable
+from rulegen.solver.witnesses import complete_witness, find_witness, interpreted, ordinary_goals
 
-# No name holds a line break, so one with it added is sure to be new.
-_COPY = "\n"
-_CLASHES = 10
-Names = Mapping[object, str]
+# So many further cases are tried for an ordinary witness, and so many earlier decisions for being equivalent.
+_CASES, _EARLIER = 10, 6
+# Scores that differ by more than this are sought first, since mere rounding is hard to settle.
+_CLEARLY = 1e-6
+
+
+def copied_input(table: VariableTable, program: Program, name: str) -> str:
+    """A second variable for an input, so that two runs of a program may see different values in it."""
+    reader = cell_readers(program)[name]
+    return table.add(Free(CellReader(reader.declared, reader.named)), f"{name}\n")
 
 
 class ProgramPair:
-    """Two programs as one, which shares all that they have in common. Each holds just what its answer needs.
+    """Two programs, each with just what its answer needs, lowered into one table to share variables.
 
-    The inputs in `apart` are not shared, so that the programs may see different values in them. The inputs in
-    `known` have those values in both.
+    The second sees other values than the first in the inputs `apart`. Both see the values in `known`. The
+    decisions in `same` have been proved to agree.
     """
 
     def __init__(
@@ -49,60 +44,70 @@ class ProgramPair:
         budget: StepBudget,
         apart: Collection[str] = (),
         known: Values | None = None,
+        same: Collection[str] = (),
     ) -> None:
-        self.budget, self.known = budget, known or {}
-        # Renaming would break the seals, which have no part in what a row gets.
-        self.statements = {key_of(each): _unsealed(each) for each in old.statements}
-        names: dict[object, str] = {}
-        for each in new.statements[:-1]:
-            renamed = _unsealed(_renamed(each, names))
-            twin = self.statements.get(key_of(renamed))
-            if isinstance(renamed, Input) and isinstance(twin, Input) and renamed.name not in apart:
-                renamed = _shared(twin, renamed)
-            elif twin is not None and (key_of(each) in apart or not self._is_same(twin, renamed, new)):
-                names[key_of(each)] = f"{each.term if isinstance(each, Term) else key_of(each)}{_COPY}"
-                renamed = _unsealed(_renamed(each, names))
-            elif twin is not None:
-                continue
-            self.statements[key_of(renamed)] = renamed
-        self.old, self.new = _unsealed(old.decision()), _unsealed(_renamed(new.decision(), names))
+        self.budget, self.apart, self.known, self.same = budget, apart, known or {}, same
+        self.table = table = VariableTable()
+        before, after = ({}, {}) if old is new else shared_inputs(table, old, new)
+        after |= {name: copied_input(table, new, name) for name in new.inputs if name in apart}
+        self.old = LoweredProgram(table, old, before)
+        self.new = LoweredProgram(
+            table, new, after, {name: self.old.decisions[name] for name in same if name in self.old.decisions}
+        )
+        budget.spend(40 * len(table.definitions))
 
     def disagreement(self, completed: bool = False) -> Values | None:
-        """A confirmed row with two labels, or None if there is provably none. Otherwise, Undecided."""
-        row = self._disagreement(self.old, self.new, completed)
-        return row and {name.removesuffix(_COPY): value for name, value in row.items()}
+        """A confirmed row of cells with two answers, None if there is provably none, or Undecided."""
+        pair = self
+        for _ in range(_EARLIER):
+            if (name := pair._first_edited()) is None or not pair._agrees_on(name):
+                break
+            pair = ProgramPair(
+                self.old.program, self.new.program, self.budget, self.apart, self.known, [*pair.same, name]
+            )
+        row = pair._disagreement(completed)
+        old, new = self.old.program.inputs, self.new.program.inputs
+        if row is None and any(
+            name in new and new[name].percent != each.percent for name, each in old.items()
+        ):
+            raise Undecided  # a cell of a workbook that shows 95% is then 95 to one and 0.95 to the other
+        return row if row is None or not completed else dict.fromkeys(old | new) | row
 
-    def _is_same(self, old: Statement, new: Statement, program: Program) -> bool:
-        if old == new or not isinstance(old, Decision) or not isinstance(new, Decision):
-            return old == new and _typed(old) == _typed(new)
-        with suppress(Undecided):
-            return new.name not in program.chanced and self._disagreement(old, new) is None
+    def _first_edited(self) -> str | None:
+        """An earlier decision that differs. If it is proved to agree, all that follows from it is shared."""
+        for name, new in list(self.new.decisions.items())[:-1]:
+            old = self.old.decisions.get(name)
+            if (
+                old is not None
+                and old is not new
+                and name not in self.new.program.chanced
+                and _outline(old) != _outline(new)
+            ):
+                return name
+        return None
+
+    def _agrees_on(self, name: str) -> bool:
+        old, new = (side.program.only(name) for side in (self.old, self.new))
+        with suppress(Undecided), self.budget.limited_to(self.budget.steps // 3):
+            return (
+                ProgramPair(old, new, self.budget, self.apart, self.known, self.same)._disagreement() is None
+            )
         return False
 
-    def _disagreement(self, old: Decision, new: Decision, completed: bool = False) -> Values | None:
-        new = replace(new, name=new.name + 2 * _COPY)
-        whole = Program((*self.statements.values(), new))
-        needed = {id(each) for name in (old.name, new.name) for each in whole.only(name).statements}
-        program = Program(tuple(each for each in whole.statements if id(each) in needed))
-        known = {name: value for name, value in self.known.items() if name in program.inputs}
-        encoding = Encoding(program, known, self.budget)
-        if known:
-            encoding.assume(known)
-
-        def differ(case: Case) -> bool:
-            return value_text(case.values[old.name]) != value_text(case.values[new.name])
-
+    def _disagreement(self, completed: bool = False) -> Values | None:
+        if _outline(self.old.answer) == _outline(self.new.answer):
+            return None
+        query, cases = self._cases()
         is_sure = True
-        clashes = (_list_clashes if is_list(old) and is_list(new) else _score_clashes)(encoding, old, new)
-        for goals in clashes:
+        for goals in cases:
             try:
-                row = find_witness(encoding, goals, differ)
+                row = find_witness(query, goals, self._differ)
             except Undecided:
                 row, is_sure = None, False
                 self.budget.spend(0)  # stop here if it was the whole budget that ran out
             if row is not None and completed:
-                return _ordinary_row(encoding, chain([goals], clashes), differ) or complete_witness(
-                    encoding, goals, differ, row
+                return self._ordinary(query, chain([goals], cases)) or complete_witness(
+                    query, goals, self._differ, row
                 )
             if row is not None:
                 return row
@@ -110,124 +115,158 @@ class ProgramPair:
             raise Undecided
         return None
 
+    def _differ(self, row: Values) -> bool:
+        answers = set()
+        for side in (self.old, self.new):
+            readers, raw = cell_readers(side.program), self.table.raw
+            values = {
+                name: readers[name](row[raw(each)]) for name, each in side.inputs.items() if raw(each) in row
+            }
+            answers.add(
+                value_text(interpreted(side.program, values, self.budget).values[side.answer.decision.name])
+            )
+        return len(answers) > 1
 
-def _ordinary_row(
-    encoding: Encoding, clashes: Iterable[list[Constraint]], differ: Callable[[Case], bool]
-) -> Values | None:
-    """A row with no blank and no unseen value tells most, so a few more clashes are tried for one."""
-    wishes = [Within(name, domain.ordinary) for name, domain in encoding.domains.items()]
-    with suppress(Undecided):
-        rows = (find_witness(encoding, [*wishes, *goals], differ) for goals in islice(clashes, _CLASHES))
-        return next(filter(None, rows), None)
-    return None
+    def _ordinary(self, query: Query, cases: Iterable[list[Constraint]]) -> Values | None:
+        """A row with no blank and no unseen value tells most, so a few more cases are tried for one."""
+        wishes = ordinary_goals(query)
+        with suppress(Undecided):
+            rows = (find_witness(query, [*wishes, *goals], self._differ) for goals in islice(cases, _CASES))
+            return next(filter(None, rows), None)
+        return None
+
+    def _cases(self) -> tuple[Query, Iterator[list[Constraint]]]:
+        """Sets of goals, one of which every row with two answers meets."""
+        table, old, new = self.table, self.old.answer, self.new.answer
+        are_lists, ways = old.is_list and new.is_list, _ways_to_differ(table, old, new)
+        twins = ((self.old.decisions.get(name), each) for name, each in self.new.decisions.items())
+        margins = [
+            table.add(Margin(after, before))
+            for one, other in twins
+            for before, after in _edited_scores(table, one, other)
+            if all(isinstance(table.definitions[each], RuleScore) for each in (before, after))
+        ]
+        clearly = Or(
+            tuple(
+                table.atom(each, op, way * _CLEARLY) for each in margins for op, way in ((">", 1), ("<", -1))
+            )
+        )
+        at_all = Or(tuple(table.differ(after, before) for before, after in _edited_scores(table, old, new)))
+        needed: Lowered = at_all if _scoring(old) and _scoring(old) == _scoring(new) else ALWAYS
+        conditions = [*chain(*ways), clearly, needed, *(old.upper + new.upper if are_lists else ())]
+        subject = table.subject(
+            conditions, *self.old.inputs.values(), *self.new.inputs.values(), links=margins
+        )
+        encoding = Encoding(table)
+        query = Query(
+            Solver(encoding, {x: value for x, value in self.known.items() if x in table.definitions}),
+            subject,
+            self.budget,
+        )
+        rounds = (
+            [[encoding.may(clearly)], [opposite(encoding.may(clearly)), encoding.may(needed)]]
+            if margins
+            else [[encoding.may(needed)]]
+        )
+
+        def cases() -> Iterator[list[Constraint]]:
+            for premise in filter(query.can_meet, rounds):
+                for first, *unless in ways:
+                    goals = [
+                        *premise,
+                        encoding.may(first),
+                        *(opposite(encoding.may(each)) for each in unless),
+                    ]
+                    yield from (
+                        (goals + each for each in _branch_pairs(query, old, new)) if are_lists else [goals]
+                    )
+
+        return query, cases()
 
 
-def _list_clashes(encoding: Encoding, old: Decision, new: Decision) -> Iterator[list[Constraint]]:
-    """Constraints for each two branches with different labels that might take the same row.
+def _outcomes(decision: LoweredDecision) -> list[str]:
+    """What each branch gives: a value as it is written, or else a variable."""
+    if decision.labels:
+        return [value_text(rule.label) for rule in decision.decision.branches]
+    constants = ((each, decision.table.as_constant(each)) for each in decision.amounts)
+    return [each if constant is None else value_text(constant.value) for each, constant in constants]
+
+
+def _scoring(lowered: LoweredDecision) -> object:
+    """All that the answer depends on but its scores, or None if it has none."""
+    decision = lowered.decision
+    if lowered.is_list or not decision.labels:
+        return None
+    labels = list(map(value_text, [*decision.labels, decision.default.label]))
+    return decision.policy, labels, decision.scored_label, decision.winning_total
+
+
+def _outline(decision: LoweredDecision) -> object:
+    """Two decisions with the same outline are the same."""
+    if decision.is_list:
+        return [
+            (decision.upper[at], outcome)
+            for outcomes in [_outcomes(decision)]
+            for at in decision.ranking
+            for outcome in [outcomes[at]]
+        ]
+    return (_scoring(decision), decision.scores) if decision.labels else decision.value
+
+
+def _edited_scores(
+    table: VariableTable, old: LoweredDecision | None, new: LoweredDecision
+) -> Iterator[tuple[str, str]]:
+    """The scores of two decisions that match by their label, and differ."""
+
+    def scores(decision: LoweredDecision | None) -> dict[str, str]:
+        if decision is None or decision.is_list:
+            return {}
+        return (
+            dict(zip(map(value_text, decision.labels), decision.scores, strict=True))
+            if decision.labels
+            else {"": decision.value}
+        )
+
+    def readings(score: str) -> list[str]:
+        """A score under type-2 terms is half the sum of two."""
+        is_midpoint = not (isinstance(table.definitions[score], RuleScore) or table.as_constant(score))
+        return list(table.reads[table.reads[score][0]]) if is_midpoint else [score, score]
+
+    before = scores(old)
+    for label, after in scores(new).items():
+        pairs = zip(readings(before[label]), readings(after), strict=True) if label in before else ()
+        yield from (pair for pair in dict.fromkeys(pairs) if pair[0] != pair[1])
+
+
+def _ways_to_differ(table: VariableTable, old: LoweredDecision, new: LoweredDecision) -> list[list[Lowered]]:
+    """Each is a condition that must hold, and perhaps one that must not."""
+    if old.is_list and new.is_list and all(map(table.as_constant, old.amounts + new.amounts)):
+        return [[ALWAYS]]  # their branches tell
+    if old.labels and new.labels:
+        theirs = {value_text(label): [label] for label in new.labels}
+        return [[old.gives([label]), new.gives(theirs.get(value_text(label), ()))] for label in old.labels]
+    are_numbers = all(each.decision.type.as_operand is Type.NUMBER for each in (old, new))
+    return [[table.differ(new.value, old.value) if are_numbers else ALWAYS]]
+
+
+def _branch_pairs(query: Query, old: LoweredDecision, new: LoweredDecision) -> Iterator[list[Constraint]]:
+    """Goals for each two branches with different outcomes that might take the same row.
 
     A rule that both lists have holds in both or in neither, which rules out most pairs at once.
     """
-    holding = encoding.holding(new)
+    before, after = EncodedRules(query, old), EncodedRules(query, new)
+    old_outcomes, new_outcomes = _outcomes(old), _outcomes(new)
     unpassed: dict[Constraint, int] = {}
-    for at in ranking(encoding.program, new):
-        unpassed.setdefault(holding[at], at)
+    for at in new.ranking:
+        unpassed.setdefault(after.holding[at], at)
     passed: set[Constraint] = set()
-    for at in ranking(encoding.program, old):
-        goal, label = encoding.holding(old)[at], value_text(old.branches[at].label)
+    for at in old.ranking:
+        goal = before.holding[at]
         for rival, other in unpassed.items() if goal not in passed else ():
-            encoding.budget.spend(1)
-            if value_text(new.branches[other].label) != label and encoding.can_meet([goal, rival]):
-                yield [goal, rival, *encoding.reaching(old, at), *encoding.reaching(new, other)]
+            query.budget.spend(1)
+            if new_outcomes[other] != old_outcomes[at] and query.can_meet([goal, rival]):
+                yield [goal, rival, *before.reaching(at), *after.reaching(other)]
             if rival == goal:
                 break
         passed.add(goal)
         unpassed.pop(goal, None)
-
-
-def _score_clashes(encoding: Encoding, old: Decision, new: Decision) -> Iterator[list[Constraint]]:
-    """Constraints for each label of `old`, and each way in which the rules might score a row differently."""
-    definitions = [*encoding.definition(old), *encoding.definition(new)]
-    for difference in _differences(encoding, old, new):
-        for label in map(value_text, old.labels) if encoding.possible([difference]) else ():
-
-            def is_it(each: Label, label: str = label) -> bool:
-                return value_text(each) == label
-
-            yield [
-                difference,
-                encoding.gives(old.name, is_it),
-                opposite(encoding.gives(new.name, is_it)),
-                *definitions,
-            ]
-
-
-def _differences(encoding: Encoding, old: Decision, new: Decision) -> Iterator[Constraint]:
-    """Outside all of these, each label has the same strengths in the same order, and so the same score."""
-    if (old.policy, _typed(old), old.default.label) != (new.policy, _typed(new), new.default.label):
-        yield TRUE
-        return
-    for own_old, own_new in zip(old.rules_by_label, new.rules_by_label, strict=True):
-        before, after = [old.rules[at] for at in own_old], [new.rules[at] for at in own_new]
-        if len(before) != len(after):
-            before, after = _trimmed(before, after, old.policy)
-        if len(before) != len(after):
-            yield from (encoding.may(rule.normal) for rule in before + after)
-            continue
-        for one, other in zip(before, after, strict=True):
-            first, second = encoding.may(one.normal), encoding.may(other.normal)
-            is_fuzzy = any(
-                isinstance(test, IsTerm) for rule in (one, other) for test in tests_in(rule.normal)
-            )
-            if one.weight != other.weight or (is_fuzzy and one.normal != other.normal):
-                yield either(first, second)
-            elif first != second:
-                yield either(both(first, opposite(second)), both(second, opposite(first)))
-
-
-def _trimmed(before: list[Rule], after: list[Rule], policy: Policy) -> tuple[list[Rule], list[Rule]]:
-    """Without the rules that both start with, or end with unless that regroups a vote's blocks."""
-    regrouped = policy is Policy.VOTE and max(len(before), len(after)) > SUM_BLOCK
-    for end in (0,) if regrouped else (0, -1):
-        while (
-            before
-            and after
-            and (before[end].normal, before[end].weight) == (after[end].normal, after[end].weight)
-        ):
-            del before[end], after[end]
-    return before, after
-
-
-def _typed(statement: Statement) -> list[str]:
-    """A decision's labels, such that true is not 1."""
-    return list(map(value_text, statement.labels)) if isinstance(statement, Decision) else []
-
-
-def _unsealed(statement: Any) -> Any:
-    return replace(statement, counted=None) if isinstance(statement, Decision) else statement
-
-
-def _shared(old: Input, new: Input) -> Input:
-    """One input that serves both programs."""
-    kinds = {old.type, new.type}
-    if kinds == {Type.NUMBER, Type.INTEGER}:
-        return Input(old.name, Type.NUMBER)
-    kind, *others = kinds - {Type.CATEGORY} or kinds
-    if others:
-        raise Undecided
-    return Input(old.name, kind, tuple(dict.fromkeys(old.known + new.known)))
-
-
-def _renamed(node: Any, names: Names) -> Any:
-    """A statement, or any part of one, with other names for some inputs, lets, terms and decisions."""
-    if names and isinstance(node, tuple):
-        return tuple(_renamed(each, names) for each in node)
-    if not names or not is_dataclass(node) or isinstance(node, type | Place):
-        return node
-    parts = {field.name: _renamed(getattr(node, field.name), names) for field in fields(node)}
-    if isinstance(node, Decision):
-        del parts["type"]
-    if isinstance(node, Term | IsTerm):
-        parts["term"] = names.get((node.name, node.term), node.term)
-    if "name" in parts and not isinstance(node, Rule):
-        parts["name"] = names.get(parts["name"], parts["name"])
-    return type(node)(**parts)

@@ -1,14 +1,14 @@
-"""An index of a decision's rules, which adds each to a search only once a candidate row matches it."""
+"""An index of a decision's rules, which adds each to a search only once a candidate row may match it."""
 
 from collections import defaultdict
 from contextlib import suppress
-from itertools import accumulate, count, islice
+from itertools import accumulate, islice
 from operator import xor
 
-from rulegen.model import Decision
 from rulegen.solver.domains import bits_of, union
-from rulegen.solver.encoding import Encoding
-from rulegen.solver.search import Box, Constraint, SearchHints, Undecided, Within, holds
+from rulegen.solver.lowered_decisions import LoweredDecision
+from rulegen.solver.queries import Query
+from rulegen.solver.search import Box, Constraint, SearchHints, Undecided, Within, holds, opposite
 
 # Rules in the way are taken up this many at a time, and this many times.
 _BATCH, _ROUNDS = 32, 16
@@ -16,17 +16,34 @@ _BATCH, _ROUNDS = 32, 16
 _SHORT = 20
 
 
-class RuleIndex:
-    """A decision's rules, indexed by the regions that they need. A set of rules is an integer, a bit each."""
+class EncodedRules:
+    """For each branch of a decision, where it may be `holding`, is `full`, and may be `failing`."""
 
-    def __init__(self, encoding: Encoding, decision: Decision) -> None:
-        self.encoding = encoding
-        self.holding, self.failing = encoding.holding(decision), encoding.failing(decision)
-        self._escape: Box = {}  # the last point that got past its rivals: the next is seldom far from it
-        self.all = (1 << len(decision.rules)) - 1
+    def __init__(self, query: Query, decision: LoweredDecision) -> None:
+        self.query, self.decision = query, decision
+        self.holding = list(map(query.encoding.may, decision.upper))
+        self.full = (
+            self.holding if decision.is_crisp else [query.encoding.may(x, must=True) for x in decision.lower]
+        )
+        self.failing = list(map(opposite, self.full))
+
+    def reaching(self, at: int) -> list[Constraint]:
+        """What a row must meet for a branch to decide it."""
+        order = self.decision.ranking
+        above = order[: order.index(at)] if self.decision.is_ranked or at == order[-1] else []
+        return [self.holding[at], *(self.failing[other] for other in above)]
+
+
+class RuleIndex(EncodedRules):
+    """Rules by the regions that they need. A set of rules is an integer, a bit each."""
+
+    def __init__(self, query: Query, decision: LoweredDecision) -> None:
+        super().__init__(query, decision)
+        self._escape: Box = {}  # the last point that got past the rules: the next is seldom far from it
+        self.all = (1 << len(self.holding) - 1) - 1
         # From one region to the next few rules change, so the index is built from those changes.
         changes: dict[str, dict[int, int]] = defaultdict(lambda: defaultdict(int))
-        for at in range(len(decision.rules)):
+        for at in range(len(self.holding) - 1):
             for name, regions in self.hull(at).items():
                 barred = ~regions
                 for place in bits_of(barred ^ (barred << 1)):
@@ -34,14 +51,14 @@ class RuleIndex:
         self._allowed = {
             name: list(
                 accumulate(
-                    (steps[at] for at in range(encoding.everything[name].bit_length())), xor, initial=self.all
+                    (steps.get(at, 0) for at in range(query.start[name].bit_length())), xor, initial=self.all
                 )
             )[1:]
             for name, steps in changes.items()
         }
 
     def hull(self, at: int) -> Box:
-        """The regions that a rule needs of the names that it tests directly."""
+        """The regions that a rule needs of the variables that it tests directly."""
         goal = self.holding[at]
         parts = [goal] if isinstance(goal, Within) else () if goal.either else goal.parts
         return {part.name: part.regions for part in parts if isinstance(part, Within)}
@@ -50,47 +67,47 @@ class RuleIndex:
         """Those of some rules that might hold somewhere in a box."""
         for name, regions in box.items():
             if allowed := self._allowed.get(name):
-                regions &= self.encoding.everything[name]
-                self.encoding.budget.spend(regions.bit_count() // 4)
+                regions &= self.query.start[name]
+                self.query.budget.spend(regions.bit_count() // 4)
                 among &= union(allowed[place] for place in bits_of(regions))
         return among
 
     def blocking(self, goals: list[Constraint], among: int) -> list[int] | None:
-        """Rules from `among` that together take every row that meets the goals, or None if one escapes."""
-        taken: set[int] = set()
-        rounds = count()
+        """Rules from `among` that together take every row that meets the goals, or None if one may escape."""
+        taken, rounds = 0, 0
 
-        def lazy_constraints(point: Box) -> list[Constraint]:
-            if next(rounds) == _ROUNDS:
-                raise Undecided
-            near = among
+        def in_the_way(box: Box, point: Box) -> list[Constraint]:
+            nonlocal taken, rounds
+            # Only the theory knows which regions a hidden variable has at a point, so all of them count.
+            hidden = {name: box[name] for name in self.query.hidden}
+            near, reach = self.meeting(hidden, among), point | hidden if hidden else point
             for name, allowed in self._allowed.items():
-                near &= allowed[point[name].bit_length() - 1]
-            found = list(islice((at for at in bits_of(near) if self._stops(at, point)), _BATCH))
-            taken.update(found)
+                near &= -1 if name in hidden else allowed[point[name].bit_length() - 1]
+            found = list(islice((at for at in bits_of(near) if self._stops(at, reach)), _BATCH))
+            taken, rounds = taken | union(1 << at for at in found), rounds + bool(found)
+            if rounds > _ROUNDS:
+                raise Undecided
             self._escape = self._escape if found else point
             return [self.failing[at] for at in found]
 
         with suppress(Undecided):
-            escape = next(
-                self.encoding.boxes(goals, SearchHints(self._escape, lazy_constraints=lazy_constraints)), None
-            )
-            return sorted(taken) if escape is None else None
+            escape = next(self.query.boxes(goals, SearchHints(self._escape, in_the_way)), None)
+            return list(bits_of(taken)) if escape is None else None
         # So many rules are in the way that the search does better to know them all from the start.
         rules = list(bits_of(among))
-        if self.encoding.possible(goals + [self.failing[at] for at in rules]):
+        if self.query.possible(goals + [self.failing[at] for at in rules]):
             return None
-        return [at for at in rules if self.encoding.can_meet([*goals, self.holding[at]])]
+        return [at for at in rules if self.query.can_meet([*goals, self.holding[at]])]
 
     def fewest(self, goals: list[Constraint], blocking: list[int]) -> list[int]:
         """Blocking rules of which none can be spared, the earliest preferred. A long list is left alone."""
         kept = blocking
         for spare in reversed(blocking) if len(blocking) <= _SHORT else ():
             rest = [at for at in kept if at != spare]
-            if not self.encoding.possible(goals + [self.failing[at] for at in rest]):
+            if not self.query.possible(goals + [self.failing[at] for at in rest]):
                 kept = rest
         return kept
 
     def _stops(self, at: int, point: Box) -> bool:
-        self.encoding.budget.spend(1)
-        return not holds(self.failing[at], point)
+        self.query.budget.spend(1)
+        return holds(self.full[at], point)

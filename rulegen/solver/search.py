@@ -1,8 +1,9 @@
 """Constraints over finite domains, and a DPLL search for the boxes that satisfy them."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, Protocol, TypeAlias
 
 Box: TypeAlias = dict[str, int]
 """For each name, the regions that it may be in, one bit each."""
@@ -41,6 +42,15 @@ class StepBudget:
         if self.steps < 0:
             raise Undecided
 
+    @contextmanager
+    def limited_to(self, steps: int) -> Iterator[None]:
+        reserve = max(self.steps - steps, 0)
+        self.steps -= reserve
+        try:
+            yield
+        finally:
+            self.steps += reserve
+
 
 def joined(goals: Iterable[Constraint], either: bool = False) -> Constraint:
     """Join constraints, with one part for each name that they test directly."""
@@ -73,7 +83,7 @@ def opposite(goal: Constraint) -> Constraint:
 
 
 def holds(goal: Constraint, point: Box) -> bool:
-    """`point` has one region for each name."""
+    """Where `point` has several regions for a name, whether each test on it may hold."""
     if isinstance(goal, Within):
         return point[goal.name] & goal.regions != 0
     for part in goal.parts:
@@ -82,15 +92,27 @@ def holds(goal: Constraint, point: Box) -> bool:
     return not goal.either
 
 
+class Theory(Protocol):
+    """What ties variables together beyond the goals, as in DPLL(T)."""
+
+    def implied(self, box: Box) -> list[Constraint] | None:
+        """Constraints that narrow the box further, or None if no row is in it."""
+
+    def split(self, box: Box, early: bool) -> Constraint | None:
+        """What to branch on in the box last given to `implied`. An `early` split precedes the goals'."""
+
+
 @dataclass(frozen=True)
 class SearchHints:
-    """How a caller guides a search."""
+    """`home` has the regions to try first.
 
-    home: Mapping[str, int] = field(default_factory=dict)  # the regions to try first
-    prune: Callable[[Box], bool] | None = None  # whether a box is not worth going into
-    lazy_constraints: Callable[[Box], list[Constraint]] | None = (
-        None  # further constraints, each given once a point breaks it
-    )
+    `lazy_goals` gives further goals once they are broken. It is given a part of the box that meets the goals
+    so far, and one point of that.
+    """
+
+    home: Mapping[str, int] = field(default_factory=dict)
+    lazy_goals: Callable[[Box, Box], list[Constraint]] | None = None
+    theory: Theory | None = None
 
 
 NO_HINTS = SearchHints()
@@ -99,27 +121,35 @@ NO_HINTS = SearchHints()
 def search(
     start: Box, goals: list[Constraint], budget: StepBudget, hints: SearchHints = NO_HINTS
 ) -> Iterator[Box]:
-    """Boxes in which every point meets the constraints. Together they hold all such points but prune ones."""
-    stack = [(start, goals)]
+    """Disjoint boxes in which every point meets the goals. They hold all such that the theory allows."""
+    stack, theory = [(start, goals)], hints.theory
     while stack:
         box, goals = stack.pop()
         box = dict(box)
         choices = _narrow(box, goals, budget)
-        if choices is None or (hints.prune and hints.prune(box)):
+        implied = theory.implied(box) if theory and choices is not None else []
+        if choices is None or implied is None:
             continue
-        point = _corner(box, hints.home)
-        broken = [choice for choice in choices if not holds(choice, point)]
-        if broken:
+        if implied:
+            stack.append((box, [*implied, *choices]))
+            continue
+        split = theory.split(box, early=True) if theory else None
+        point = _corner(box, hints.home) if not split and (choices or hints.lazy_goals) else box
+        if split:
+            stack += [(box, [opposite(split), *choices]), (box, [split, *choices])]
+        elif broken := [choice for choice in choices if not holds(choice, point)]:
             fewest = min(broken, key=lambda choice: len(choice.parts))
             first, *rest = fewest.parts
             others = [choice for choice in choices if choice is not fewest]
             stack += [(box, [opposite(first), either(*rest), *others]), (box, [first, *others])]
-        elif hints.lazy_constraints and (further := hints.lazy_constraints(point)):
+        elif hints.lazy_goals and (further := hints.lazy_goals(point if choices else box, point)):
             stack.append((box, [*further, *choices]))
-        else:
+        elif choices:
             found = joined(part for choice in choices for part in _support(choice, point))
-            stack.append((dict(box), [opposite(found), *choices]))
-            _narrow(box, [found], budget)
+            stack += [(box, [opposite(found), *choices]), (box, [found])]
+        elif theory and (split := theory.split(box, early=False)):
+            stack += [(box, [opposite(split)]), (box, [split])]
+        else:
             yield box
 
 
@@ -136,7 +166,7 @@ def _narrow(box: Box, goals: list[Constraint], budget: StepBudget) -> list[Junct
         pending, outdated = goals[::-1], False
         budget.spend(len(pending) + len(box) // 4 + 10)
         while pending:
-            goal = _reduced(pending.pop(), box)
+            goal = reduced(pending.pop(), box)
             if isinstance(goal, Within):
                 box[goal.name] &= goal.regions
                 outdated = outdated or bool(choices)
@@ -148,10 +178,10 @@ def _narrow(box: Box, goals: list[Constraint], budget: StepBudget) -> list[Junct
                 pending += goal.parts
         if not outdated:
             return choices
-        goals = [*choices]
+        goals = [*reversed(choices)]  # so that a chain takes few passes, whichever way it propagates
 
 
-def _reduced(goal: Constraint, box: Box) -> Constraint:
+def reduced(goal: Constraint, box: Box) -> Constraint:
     """What is left of a constraint within a box."""
     if isinstance(goal, Within):
         regions = box[goal.name]
@@ -168,7 +198,7 @@ def _reduced(goal: Constraint, box: Box) -> Constraint:
                 left.append(part)
             elif bool(common) == is_either:
                 return decisive
-        elif (rest := _reduced(part, box)) is decisive:
+        elif (rest := reduced(part, box)) is decisive:
             return decisive
         elif rest is not neutral:
             left.append(rest)
@@ -186,3 +216,11 @@ def _support(goal: Constraint, point: Box) -> Iterator[Within]:
     else:
         for part in goal.parts:
             yield from _support(part, point)
+
+
+def variables_in(goal: Constraint) -> Iterator[str]:
+    if isinstance(goal, Within):
+        yield goal.name
+    else:
+        for part in goal.parts:
+            yield from variables_in(part)

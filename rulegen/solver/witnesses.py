@@ -1,155 +1,129 @@
 """Turn the solver's boxes into witnesses: real rows that the row interpreter confirms."""
 
-import math
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from itertools import islice, pairwise
+from itertools import islice
 from random import Random
 from typing import Any
 
 from rulegen.interpreter.inputs import Values
+from rulegen.interpreter.numbering import from_number
 from rulegen.interpreter.row import Case
-from rulegen.model import Type
-from rulegen.model.rounding import shortest_between
-from rulegen.solver.domains import Domain
-from rulegen.solver.encoding import QUESTION_STEPS, Encoding, recomputed
-from rulegen.solver.search import Box, Constraint, Undecided, Within
+from rulegen.model import Program
+from rulegen.solver.definitions import Free, Point
+from rulegen.solver.domains import BLANK
+from rulegen.solver.intervals import Interval
+from rulegen.solver.number_search import NumberSearch
+from rulegen.solver.queries import SEARCH_STEPS, Query
+from rulegen.solver.search import Box, Constraint, StepBudget, Undecided, Within
+from rulegen.solver.text_search import TextSearch
 
-# Where regions do not settle a question, this many rows are tried in each of this many boxes.
-_TRIES, _BOXES = 8, 4
-# The most outcomes of votes that are gone through to prove that none will do.
-_OUTCOMES = 2_000
-_STRIDES = [10.0**power for power in (*range(-2, 7), 9, 15)]
-_GUESSES = 40
+# A search is followed through this many boxes, and then a thorough one through this many.
+_BOXES, _THOROUGH_BOXES = 3, 12
+# Where the goals do not say all that a witness must do, this many rows are drawn from a box.
+_DRAWS = 8
+
+Confirm = Callable[[Values], bool]
+Points = dict[str, Point | None]
 
 
-def find_witness(
-    encoding: Encoding, goals: list[Constraint], confirm: Callable[[Case], bool]
-) -> Values | None:
-    """A confirmed row that meets the constraints, or None if there is provably none. Otherwise, Undecided.
+def interpreted(program: Program, row: Values, budget: StepBudget) -> Case:
+    """Run the interpreter on a row, at a cost. Inputs that it leaves out are missing."""
 
-    The row leaves out the inputs that do not matter.
+    def cost() -> int:
+        rules = sum(
+            len(each.rules) * (3 if each.policy.is_ordered else 15) for each in program.decisions.values()
+        )
+        return rules + 6 * len(program.statements)
+
+    budget.spend(program.remember("steps to interpret", cost))
+    return Case(program, dict.fromkeys(program.inputs) | row)
+
+
+def find_witness(query: Query, goals: list[Constraint], confirm: Confirm) -> Values | None:
+    """A confirmed row that meets the goals, or None if there is provably none. Otherwise, Undecided.
+
+    The row is by variable, and leaves out the inputs that do not matter.
     """
-    random, possible = Random(0), False
-    for box in islice(encoding.boxes(goals), _BOXES):
-        possible = True
-        if confirm(encoding.case(plain := row_in(encoding, box, {}))):
-            return plain
-        for _ in range(_TRIES):
-            if confirm(encoding.case(row := row_in(encoding, box, {}, random))):
-                return _plainer(encoding, box, row, confirm)
-    if possible and encoding.has_arithmetic:
-        raise Undecided
-    for tried, box in enumerate(encoding.boxes(goals + encoding.votes) if possible else ()):
-        if confirm(encoding.case(row := row_in(encoding, box, {}))):
-            return row
-        if tried == _OUTCOMES:
-            raise Undecided
-    return None
+    random = Random(0)
+    for thorough, most in ((False, _BOXES), (True, _THOROUGH_BOXES))[: 1 if query.is_exact else 2]:
+        is_possible = False
+        for box in islice(query.boxes(goals, thorough=thorough), most):
+            is_possible, box = True, query.solver.elimination.extended(query.subject, box, query.budget)
+            if (plain := row_in(query, box)) is not None and confirm(plain):
+                return plain
+            for _ in range(_DRAWS if plain is not None and not thorough else 0):
+                if (row := row_in(query, box, random=random)) is not None and confirm(row):
+                    return _plainer(row, plain or {}, confirm)
+        if not is_possible:
+            return None
+    raise Undecided
 
 
-def complete_witness(
-    encoding: Encoding, goals: list[Constraint], confirm: Callable[[Case], bool], row: Values
-) -> Values:
+def ordinary_goals(query: Query) -> list[Constraint]:
+    """That each input has an ordinary value, as in a real case, and that no tested formula is blank."""
+    inputs = [name for name in query.start if isinstance(query.encoding.table.definitions[name], Free)]
+    values = (Within(name, query.domains[name].ordinary) for name in inputs if name not in query.solver.known)
+    return [*values, *(Within(name, ~BLANK) for name in query.hidden)]
+
+
+def complete_witness(query: Query, goals: list[Constraint], confirm: Confirm, row: Values) -> Values:
     """A witness like `row`, with an ordinary value for each input that can have one."""
-    inputs, wishes = encoding.program.inputs, list[Constraint]()
+    wishes, granted = ordinary_goals(query), list[Constraint]()
     with suppress(Undecided):
-        for name in inputs:
-            wish = Within(name, encoding.domains[name].ordinary)
-            if next(encoding.boxes([wish, *wishes, *goals], steps=QUESTION_STEPS // len(inputs)), None):
-                wishes.append(wish)
+        for wish in wishes:
+            if next(query.boxes([wish, *granted, *goals], steps=SEARCH_STEPS // len(wishes)), None):
+                granted.append(wish)
     with suppress(Undecided):
-        row = find_witness(encoding, wishes + goals, confirm) or row
-    return dict.fromkeys(inputs) | row
-
-
-def row_in(encoding: Encoding, box: Box, start: Values, random: Random | None = None) -> Values:
-    """A row in the box, as like `start` as may be. Its lets are brought into their regions if possible."""
-    row: Values = {}
-    for name in encoding.program.inputs:
-        domain, regions = encoding.domains[name], box[name]
-        if name in start and domain.region(start[name]) & regions:
-            row[name] = start[name]
-        elif random:
-            row[name] = domain.random_value(regions, random)
-        elif regions != domain.every:
-            row[name] = domain.value(regions, start.get(name))
-    if not encoding.program.lets:
-        return row
-    case = encoding.case(row)
-    for name in encoding.program.lets:
-        if not encoding.domains[name].region(case.values[name]) & box[name]:
-            free = {
-                each
-                for each in encoding.program.sources[name]
-                if each not in start or row[each] != start[each]
-            }
-            if not (fitted := _fitted(encoding, case, box, name, free)):
-                break
-            row |= fitted
+        return find_witness(query, granted + goals, confirm) or row
     return row
 
 
-def ladder(domain: Domain, around: Any) -> list[float]:
-    """Numbers from each region and at each order of magnitude from `around`, in order."""
-    middle = around if around is not None and math.isfinite(around) else 0.0
-    strides = (round(middle + way * stride, domain.decimals + 3) for stride in _STRIDES for way in (-1, 1))
-    numbers: set[Any] = {0.0, middle, *strides, *domain.values(domain.every)}
-    return sorted(filter(math.isfinite, numbers))
+def row_in(
+    query: Query,
+    box: Box,
+    near: Mapping[str, Point | None] | None = None,
+    ranges: Mapping[str, Interval] | None = None,
+    random: Random | None = None,
+) -> Values | None:
+    """A row in the box, or None if its arithmetic could not be met."""
+    return next(rows_in(query, box, near, ranges, random), None)
 
 
-def halving(near: float, far: float, is_far: Callable[[float], bool]) -> Iterator[float]:
-    """Ever closer guesses at where `is_far` starts to hold, each as short as it can be."""
-    while True:
-        low, high = sorted((near, far))
-        if math.nextafter(low, high) >= high:
-            return
-        guess = shortest_between(math.nextafter(low, high), high)
-        yield guess
-        near, far = (near, guess) if is_far(guess) else (guess, far)
+def rows_in(
+    query: Query,
+    box: Box,
+    near: Mapping[str, Point | None] | None = None,
+    ranges: Mapping[str, Interval] | None = None,
+    random: Random | None = None,
+) -> Iterator[Values]:
+    """Rows in the box whose values are within `ranges`, and as close to those in `near` as may be."""
+    table, known, near = query.encoding.table, query.solver.known, near or {}
+    numbers = NumberSearch(query.theory, box, query.solver.ranges if ranges is None else ranges)
+    points: Points = {}
+    for name, regions in box.items():
+        domain = query.domains[name]
+        if name in known or (name in near and domain.region(near[name]) & regions):
+            points[name] = known[name] if name in known else near[name]
+        elif isinstance(table.definitions[name], Free):
+            if random:
+                points[name] = domain.random_value(regions, random)
+            elif regions != domain.every or name in numbers.inputs:
+                points[name] = domain.value(regions, near.get(name))
+    unchanged = (name for name in near if points.get(name) == near[name] and box[name].bit_count() == 1)
+    points = TextSearch(query.theory.texts, box, points, [*known, *unchanged]).solution()
+    for found in numbers.solutions(points, near):
+        yield {name: _typed(query, name, point) for name, point in (points | found).items()}
 
 
-def _plainer(encoding: Encoding, box: Box, row: Values, confirm: Callable[[Case], bool]) -> Values:
+def _typed(query: Query, name: str, point: Point | None) -> Any:
+    reader = query.encoding.table.reader(name)
+    return from_number(reader.declared.type, point) if reader and isinstance(point, float | int) else point
+
+
+def _plainer(row: Values, plain: Values, confirm: Confirm) -> Values:
     """A row that was drawn at random, with a plain value wherever one does as well."""
-    for name in row:
-        plainer = row | {name: encoding.domains[name].value(box[name])}
-        row = plainer if plainer != row and confirm(encoding.case(plainer)) else row
+    for name in plain:
+        plainer = row | {name: plain[name]}
+        row = plainer if plainer != row and confirm(plainer) else row
     return row
-
-
-def _fitted(encoding: Encoding, case: Case, box: Box, let: str, free: Collection[str]) -> Values:
-    """A value for one free input that brings a let into its regions, and keeps earlier lets in theirs."""
-    lets = list(encoding.program.lets)
-    kept = lets[: lets.index(let) + 1]
-    target = encoding.domains[let].value(box[let], case.values[let])
-    for name in encoding.program.inputs:
-        if name in free and encoding.program.types[name] is Type.NUMBER:
-            old = case.values[name]
-            for guess in _guesses(encoding, case, name, let, target):
-                encoding.budget.spend(30 * len(lets))
-                case.values[name] = guess
-                values = recomputed(case)
-                if all(encoding.domains[each].region(values[each]) & box[each] for each in (name, *kept)):
-                    return {name: guess}
-            case.values[name] = old
-            recomputed(case)
-    return {}
-
-
-def _guesses(encoding: Encoding, case: Case, name: str, let: str, target: Any) -> Iterator[float | None]:
-    """Values of an input: a ladder of them, then those that close in on where the let crosses its target."""
-
-    def is_above(number: float) -> bool:
-        case.values[name] = number
-        value: Any = recomputed(case)[let]
-        return value is not None and value > target
-
-    old: Any = case.values[name] or 0.0
-    rungs = ladder(encoding.domains[name], old)
-    for same_sign in (True, False):  # most amounts cannot change sign
-        half = [rung for rung in rungs if rung == 0 or (rung > 0) == (same_sign != (old < 0))]
-        yield from sorted(half, key=lambda rung: (rung != round(rung), abs(rung - old)))
-        for low, high in pairwise(half if target is not None else ()):
-            if is_above(low) != (rises := is_above(high)):
-                yield from islice(halving(*((low, high) if rises else (high, low)), is_above), _GUESSES)
-    yield None

@@ -1,37 +1,54 @@
-"""On crisp rules the solver agrees with trying every row. On any rules, what it claims is true."""
+"""Where each test sets a name against a literal, the solver agrees with trying every row.
 
+Elsewhere it is never wrong. To try more programs: RULEGEN_FUZZ=500 pytest tests/check
+"""
+
+import os
 import random
 from dataclasses import replace
+from itertools import combinations
 
 import pytest
 from generate import generate_program, generate_rows
-from small_programs import all_rows, small_program, values_of, verdict_of
+from small_programs import all_rows, case_of, cells_of, small_program, verdict_of
 
 from rulegen.check.check import check
 from rulegen.check.diff import diff
 from rulegen.explain.consult import Consultation
 from rulegen.explain.why_not import why_not
-from rulegen.interpreter.inputs import bind_row
-from rulegen.interpreter.row import Case
-from rulegen.model import And, Or, Policy
+from rulegen.explain.written_form import written_form
+from rulegen.interpreter.inputs import bind_row, cell_readers
+from rulegen.model import COMPARISONS, And, Cutoff, Monotone, Or, Policy, Type, normal_form
+from rulegen.solver import elimination
+from rulegen.solver.monotonicity import check_directions, measures
+from rulegen.solver.search import StepBudget
 
-SEEDS = range(48)
+COUNT = int(os.environ.get("RULEGEN_FUZZ", "30"))
+PROGRAMS = [*((seed, True) for seed in range(COUNT)), *((seed, False) for seed in range(COUNT // 3))]
+
+
+@pytest.fixture(params=PROGRAMS, ids=lambda each: f"{'exact' if each[1] else 'loose'}{each[0]}")
+def drawn(request, monkeypatch):
+    """A program, all its rows, whether the solver must be exact on it, and a source of chance."""
+    seed, exact = request.param
+    if seed % 2:  # as if it were a long chain
+        monkeypatch.setattr(elimination, "LONG_CHAIN", 0)
+    program = small_program(seed, exact)
+    return program, all_rows(program, exact=exact), exact, random.Random(seed)
 
 
 def with_rules(program, rules):
-    return program.replacing(
-        replace(program.decision(), rules=tuple(rules), declared_labels=program.decision().labels)
-    )
+    return program.replacing(replace(program.decision(), rules=tuple(rules)))
 
 
-def labels_of(program, rows):
-    return [verdict_of(program, row).label for row in rows]
+def answers_of(program, rows):
+    return [verdict_of(program, row).value for row in rows]
 
 
-def flagged(program, *kinds):
+def flagged(program, findings, *kinds):
     decision = program.decision()
-    findings = (each for each in check(program).findings if each.decision == decision.name)
-    return {decision.branch_names.index(each.rule) for each in findings if each.kind in kinds}
+    own = (each for each in findings if each.decision == decision.name and each.kind in kinds)
+    return {decision.branch_names.index(each.rule) for each in own}
 
 
 def shorter(condition):
@@ -41,114 +58,188 @@ def shorter(condition):
             yield type(condition)(condition.parts[:at] + replacement + condition.parts[at + 1 :])
 
 
-@pytest.mark.parametrize("seed", SEEDS)
-def test_check_finds_exactly_the_dead_and_the_redundant(seed):
-    program = small_program(seed)
-    decision, rows = program.decision(), all_rows(program)
-    cases = [Case(program, row) for row in rows]
+def test_check_finds_the_dead_and_the_redundant(drawn):
+    program, rows, exact, _ = drawn
+    decision, findings = program.decision(), check(program).findings
+    cases = [case_of(program, row) for row in rows]
     live = {case.verdicts[decision.name].branch for case in cases}
-    if decision.policy is Policy.VOTE:
+    if decision.policy in (Policy.VOTE, Policy.SUM, Policy.POINTS) or program.is_interval(decision):
         live = {
-            at for at, rule in enumerate(decision.rules) if any(case.degree(rule.normal) for case in cases)
+            at
+            for at, rule in enumerate(decision.rules)
+            if any(case.degree(rule.normal, True) for case in cases)
         }
-    assert not flagged(program, "unknown")
-    assert flagged(program, "impossible", "hidden") == set(range(len(decision.rules))) - live
-    if decision.policy is not Policy.FIRST:
+    dead = flagged(program, findings, "impossible", "hidden")
+    assert dead.isdisjoint(live)
+    assert not exact or (
+        dead | live >= set(range(len(decision.rules))) and not flagged(program, findings, "unknown")
+    )
+    for finding in findings:
+        if finding.row:  # no witness holds a cell that is read as something else, such as a mark for a blank
+            assert all(cell_readers(program)[name](cell) == cell for name, cell in finding.row.items())
+    if not decision.policy.is_ordered:
         return
 
-    idle = flagged(program, "impossible", "hidden", "redundant-rule")
-    kept = {at: rule for at, rule in enumerate(decision.rules) if at not in idle}
-    labels = labels_of(program, rows)
-    assert labels_of(with_rules(program, kept.values()), rows) == labels
-    if not flagged(program, "redundant-rule"):
-        for at in kept:
-            assert labels_of(with_rules(program, (kept[k] for k in kept if k != at)), rows) != labels
+    redundant = flagged(program, findings, "redundant-rule")
+    kept = {at: rule for at, rule in enumerate(decision.rules) if at not in dead | redundant}
+    answers = [case.values[decision.name] for case in cases]
+    assert answers_of(with_rules(program, kept.values()), rows) == answers
+    for at in kept if exact and not redundant and not decision.default.counts else ():
+        assert answers_of(with_rules(program, (kept[k] for k in kept if k != at)), rows) != answers
 
-    wordy = flagged(program, "redundant-test")
+    wordy = flagged(program, findings, "redundant-test")
     for at, rule in kept.items():
         reaching = [case for case in cases if not any(case.degree(kept[k].normal) for k in kept if k < at)]
         degrees = [case.degree(rule.normal) for case in reaching]
-        spare = any([case.degree(each) for case in reaching] == degrees for each in shorter(rule.normal))
-        assert (at in wordy) == spare
+        ways = map(normal_form, shorter(written_form(rule)))
+        spare = any([case.degree(each) for case in reaching] == degrees for each in ways)
+        assert (at in wordy) == spare or (spare and not exact)
 
 
 def edited(program, chance):
-    """The program with one rule of one decision dropped, moved, doubled or given another label."""
-    decision = chance.choice(list(program.decisions.values()))
-    rules = list(decision.rules)
+    """The program with one rule dropped, moved, doubled or given another outcome, or a setting changed."""
+    decision, declared = (
+        chance.choice(list(each.values()))
+        for each in (program.decisions, program.inputs or program.decisions)
+    )
+    rules, draw = list(decision.rules), chance.random()
+    if draw < 0.15 and declared.name in program.inputs and declared.type in (Type.TEXT, Type.NUMBER):
+        marks = ("aa",) if declared.type is Type.TEXT else (1.0,)
+        changes = [
+            {"missing": () if declared.missing else marks},
+            {"exact": declared.type is Type.TEXT and not declared.exact},
+        ]
+        return program.replacing(replace(declared, **chance.choice(changes)))
+    if draw < 0.3 and decision.scored_label is not None:
+        return program.replacing(replace(decision, cutoff=Cutoff(chance.choice([0.0, 0.3, 4.0, 9.0]))))
     if rules:
-        rule = rules.pop(chance.randrange(len(rules)))
-        relabelled = replace(rule, outcome=chance.choice(decision.labels), counts=None)
-        for each in chance.choice([[], [rule], [rule, rule], [rule if program.chanced else relabelled]]):
+        rule, other = rules.pop(chance.randrange(len(rules))), chance.choice(decision.rules)
+        for each in chance.choice([[], [rule], [rule, rule], [replace(other, condition=rule.condition)]]):
             rules.insert(chance.randint(0, len(rules)), replace(each, name=None))
     return program.replacing(replace(decision, rules=tuple(rules))).only(program.decision().name)
 
 
-@pytest.mark.parametrize("seed", SEEDS)
-def test_diff_finds_a_disagreement_exactly_when_there_is_one(seed):
-    old = small_program(seed)
-    new, rows = edited(old, random.Random(seed)), all_rows(old)
+def check_diff(old, new, rows):
     result = diff(old, new)
-    assert result.agree is (labels_of(old, rows) == labels_of(new, rows))
-    if not result.agree:
+    assert not result.agree or answers_of(old, rows) == answers_of(new, rows)
+    if result.agree is False:
         row = result.disagreement.row
-        assert verdict_of(old, row).label != verdict_of(new, row).label
+        assert verdict_of(old, row).value != verdict_of(new, row).value
+    return result.agree
 
 
-@pytest.mark.parametrize("seed", SEEDS)
-def test_why_not_changes_the_fewest_inputs(seed):
-    program, chance = small_program(seed), random.Random(seed)
-    rows = all_rows(program)
-    start, label = chance.choice(rows), chance.choice(program.decision().labels)
+def test_diff_finds_a_disagreement_if_there_is_one(drawn):
+    old, rows, exact, chance = drawn
+    respelled = [row | {"job": cell} for row in rows for cell in ("AA", "bb ", " ") if row.get("job") == "aa"]
+    assert check_diff(old, edited(old, chance), rows + respelled) is not None or not exact
+
+
+def check_why_not(program, rows, chance):
+    """The fewest changes that were found, the fewest among the rows, and whether the search was complete."""
+    rows = [bind_row(program, row) for row in rows]
+    answers, start = answers_of(program, rows), chance.choice(rows)
+    value = chance.choice(program.decision().labels or [each or 0.0 for each in answers])
+    op = "=" if program.decision().labels else chance.choice([">=", ">", "<", "="])
     fixed = [name for name in start if chance.random() < 0.25]
-    reachable = [
-        changed
-        for row, given in zip(rows, labels_of(program, rows), strict=True)
-        if given == label
-        and (changed := {n: row[n] for n in row if row[n] != start[n]}).keys().isdisjoint(fixed)
-    ]
-    fewest = min(map(len, [each for each in reachable if None not in each.values()] or reachable), default=0)
-    result = why_not(program, start, label, fixed)
-    assert result.complete
-    assert [len(way.changes) for way in result.ways[:1]] == ([fewest] if fewest else [])
+
+    def is_wanted(answer):
+        return answer is not None and COMPARISONS[op](answer, value)
+
+    result = why_not(program, start, value if op == "=" else f"{op} {value!r}", fixed)
     for way in result.ways:
-        assert verdict_of(program, start | {each.name: each.new for each in way.changes}).label == label
+        assert is_wanted(verdict_of(program, start | {each.name: each.new for each in way.changes}).value)
         assert not any(each.name in fixed for each in way.changes)
+    changes = (
+        {n: row[n] for n in row if row[n] != start[n]}
+        for row, x in zip(rows, answers, strict=True)
+        if is_wanted(x)
+    )
+    reachable = [each for each in changes if each.keys().isdisjoint(fixed)]
+
+    def is_ordinary(name, new):
+        known = program.inputs[name].known
+        return new is not None and (not known or new in known) and not (isinstance(new, float) and new < 0)
+
+    ordinary = [each for each in reachable if all(map(is_ordinary, each, each.values()))]
+    assert result.ways or is_wanted(result.label) or not (result.complete and reachable)
+    found = len(result.ways[0].changes) if result.ways else 0
+    assert not (result.complete and ordinary) or found <= min(map(len, ordinary))
+    return found, min(map(len, ordinary or reachable), default=0), result.complete
 
 
-@pytest.mark.parametrize("seed", SEEDS)
-def test_consult_asks_only_what_can_change_the_answer(seed):
-    program = small_program(seed)
-    rows = all_rows(program)
-    truth, consultation = random.Random(seed).choice(rows), Consultation(program)
+def test_why_not_changes_the_fewest_inputs(drawn):
+    program, rows, exact, chance = drawn
+    found, fewest, complete = check_why_not(program, rows, chance)
+    assert not exact or (complete and found == fewest)
+
+
+def test_consult_asks_only_what_can_change_the_answer(drawn):
+    program, rows, exact, chance = drawn
+    truth, consultation = chance.choice(rows), Consultation(program)
     while question := consultation.question():
-        name, values = question.name, values_of(program.inputs[question.name])
-        assert any(len(set(labels_of(program, [row | {name: each} for each in values]))) > 1 for row in rows)
+        name = question.name
+        varied = ([row | {name: each} for each in cells_of(name, exact)] for row in rows)
+        assert not exact or any(len(set(answers_of(program, each))) > 1 for each in varied)
         consultation.answer(name, truth[name])
         rows = [row for row in rows if row[name] == truth[name]]
-    assert set(labels_of(program, rows)) == {consultation.explanation().label}
+    explanation = consultation.explanation()
+    assert set(answers_of(program, rows)) == {explanation.label}
+    shown = {each.decision: each.label for each in explanation.steps} | {
+        each.name: each.value for each in explanation.lets
+    }
+    assert all(shown.items() <= case_of(program, row).values.items() for row in rows)
 
 
-@pytest.mark.parametrize("seed", SEEDS[: len(SEEDS) // 8])
-def test_claims_hold_under_lets_and_terms(seed):
-    whole, chance = generate_program(seed, rules=3), random.Random(seed)
-    program = whole.only(list(whole.decisions)[-1])
-    rows = [bind_row(program, row) for row in generate_rows(program, seed, 150)]
-    assert flagged(program, "impossible", "hidden").isdisjoint(
-        verdict_of(program, row).branch for row in rows
+def test_a_direction_is_proved_or_broken(drawn):
+    program, rows, exact, chance = drawn
+    label = chance.choice(program.decision().labels or [None])
+    claim = tuple(
+        (name, chance.random() < 0.5) for name in program.inputs if name not in ("job", "was", "memo")
     )
 
-    new = edited(program, chance)
-    if diff(program, new).agree:
-        assert labels_of(program, rows) == labels_of(new, rows)
+    def falls(lower, higher, is_up):
+        before, after = (
+            measures(
+                program, bind_row(program, dict.fromkeys(program.inputs) | row), label, StepBudget(10**6)
+            )
+            for row in (lower, higher)
+        )
+        pairs = zip(before, after, strict=True) if is_up else zip(after, before, strict=True)
+        return any(a is not None and b is not None and b < a - 1e-9 for a, b in pairs)
 
-    label = chance.choice(labels_of(program, rows))
-    result = why_not(program, rows[0], label)
-    assert result.ways or result.label == label or not result.complete
-    for way in result.ways:
-        assert verdict_of(program, rows[0] | {each.name: each.new for each in way.changes}).label == label
+    for result in check_directions(program, claim=Monotone(claim, label)):
+        name, read = result.name, cell_readers(program)[result.name]
+        scale = program.inputs[name].known or [
+            each for each in cells_of(name, exact) if read(each) is not None
+        ]
+        assert result.holds is not None or not exact
+        if result.holds:
+            bases = (row for row in rows if row[name] is None)
+            assert not any(
+                falls(row | {name: a}, row | {name: b}, result.is_up)
+                for row in bases
+                for a, b in combinations(scale, 2)
+            )
+        elif result.holds is False:
+            lower, higher = result.rows
+            assert falls(lower, higher, result.is_up) and lower | {name: higher[name]} == higher
+            assert (
+                scale.index(lower[name]) < scale.index(higher[name])
+                if name == "grade"
+                else lower[name] < higher[name]
+            )
 
+
+@pytest.mark.parametrize("seed", range(COUNT // 6))
+def test_claims_hold_in_the_whole_language(seed):
+    whole, chance = generate_program(seed, wide=seed % 3 > 0, rules=2), random.Random(seed)
+    program = whole.only(list(whole.decisions)[-1])
+    decision, rows = program.decision(), generate_rows(program, seed, 150)
+    dead = flagged(program, check(program).findings, "impossible", "hidden")
+    assert dead.isdisjoint(verdict_of(program, row).branch for row in rows)
+    check_diff(program, with_rules(program, decision.rules[1:]).only(decision.name), rows)
+    check_why_not(program, rows, chance)
     consultation = Consultation(program)
     while question := consultation.question():
         consultation.answer(question.name, rows[0][question.name])
-    assert consultation.explanation().label == verdict_of(program, rows[0]).label
+    assert consultation.explanation().label == verdict_of(program, rows[0]).value

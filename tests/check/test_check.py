@@ -4,7 +4,7 @@ import pytest
 
 import rulegen
 from rulegen.check import check as checking
-from rulegen.solver import encoding
+from rulegen.solver import queries
 
 INPUTS = 'input x: number input y: number input day: date input on: boolean input job: category {"a", "b"}\n'
 LOW = "term x is low: falls 0 to 10 term x is high: rises 10 to 20 "
@@ -64,11 +64,50 @@ def test_a_chance_takes_only_the_values_of_its_counts():
     assert [each.rule for each in findings(text + listing("p > 85", "p > 75"))] == ["1"]
 
 
-def test_arithmetic_that_cells_cannot_settle_is_unknown():
-    text = "let ratio = x / y\n" + listing(
-        "ratio = 0.37", "ratio > 1 and 0 < x < 5 and y > 9", "ratio > 9 and x is missing"
-    )
-    assert [(each.kind, each.rule) for each in findings(text)] == [("impossible", "3"), ("unknown", "2")]
+@pytest.mark.parametrize(
+    ("condition", "kind"),
+    [
+        ("x / y = 0.37", None),
+        ("x / y > 1 and 0 < x < 5 and y > 9", "impossible"),
+        ("x / y > 9 and x is missing", "impossible"),
+        ("x > y and y >= x", "impossible"),
+        ("x > y and x < 3 and y > 5", "impossible"),
+        ("x - y > 3 and y > x", "impossible"),
+        ("x - y > 3 and y - x > 3", "impossible"),
+        ("x = y and x > 1000.5 and y < 1001", None),
+        ("x / 12 > 100 and x < 1200", "impossible"),
+        ("abs(x) < 2 and x > 3", "impossible"),
+        ("1 < floor(x) < 2", "impossible"),
+        ("coalesce(x, 0) is missing", "impossible"),
+        ("x * x < 2 * x - 1.5 and 0 < x < 4", "impossible"),
+        ("x * y > y * x", "unknown"),
+        ("30 < day - due < 31", "impossible"),
+        ("day - due > 30 and due >= day", "impossible"),
+        ("day + x = due and x > 400 and weekday(due) = 7", None),
+        ("month(day) = 2 and day(day) = 29 and weekday(day) = 6", None),
+        ("month(day) > 12", "impossible"),
+        ("year(day) = 2024 and day < 2024-01-01", "impossible"),
+        ("hour(at) < 6 and at >= 06:00", "impossible"),
+        ("hour(placed) = 3 and weekday(placed) = 6 and date(placed) > due", None),
+        ('memo contains "gift card" and memo does not contain "GIFT"', "impossible"),
+        ('memo starts with "ab" and memo starts with "ac"', "impossible"),
+        ('memo starts with " a"', "impossible"),
+        (
+            'memo starts with "a" and memo contains "b" and memo ends with "c" and memo does not contain " "',
+            None,
+        ),
+        ('memo = job and memo contains "z" and job != "a"', None),
+        ('memo != job and memo = "bb" and job = "a"', None),
+        ('memo != job and memo = "a" and job = "a"', "impossible"),
+        ('coalesce(memo, job) = "b" and memo is missing', None),
+        ('grade > "C"', "impossible"),
+    ],
+)
+def test_formulas_are_proved_dead_or_shown_live_or_else_unknown(condition, kind):
+    more = "input due: date input at: time input placed: datetime input memo: text "
+    more += 'input grade: category {"B" < "C"} '
+    found = findings(more + listing(condition), "impossible", "unknown")
+    assert [each.kind for each in found if each.rule == "1"] == ([kind] if kind else [])
 
 
 def test_fuzzy_rules_that_never_hold_or_never_decide():
@@ -78,7 +117,7 @@ def test_fuzzy_rules_that_never_hold_or_never_decide():
 
 
 def test_work_past_the_budget_is_unknown_and_no_fault(monkeypatch):
-    monkeypatch.setattr(encoding, "COMMAND_STEPS", 30)
+    monkeypatch.setattr(queries, "COMMAND_STEPS", 30)
     assert {each.kind for each in findings(listing("x > 1", "y > 1", "x > 2 and y > 2"))} == {"unknown"}
 
 
@@ -184,7 +223,94 @@ def test_is_null_is_one_mistake(cli):
     assert "-: 1 error." in cli("check", "-", input=text, exit_code=1).stdout
 
 
-@pytest.mark.parametrize(("counts", "severity"), [("", "warning"), ("[9 of 10]", "note")])
-def test_a_rule_that_only_sharpens_probabilities_is_no_fault(counts, severity):
-    rules = rulegen.parse(f"input x: number decide y: {{0, 1}} if x > 5 then 1 {counts} else 1 [6 of 10]")
-    assert [(each.kind, each.severity) for each in rules.check().findings] == [("redundant-rule", severity)]
+@pytest.mark.parametrize(
+    ("counts", "seal", "severities"),
+    [
+        ("", "", ["warning"]),
+        ("[9 of 10]", "", []),
+        ("[3 of 5]", "", ["note"]),
+        ("[9 of 10]", 'seal "00000000"', ["warning"]),
+    ],
+)
+def test_a_segment_with_a_rate_of_its_own_is_not_redundant(counts, seal, severities):
+    text = f'decide v: {{0, 1}} if x > 5 then 1 {counts} else 1 [6 of 10] counted on "t" {seal}'
+    assert [each.severity for each in findings(text, "redundant-rule")] == severities
+
+
+SCORE = """decide score: number by sum start 600
+    if x < 30 then -40 if 30 <= x < 50 then 10 if x >= 50 then 25 if on then 15 if job = "a" then 5
+"""
+
+
+@pytest.mark.parametrize(
+    ("condition", "is_dead"),
+    [
+        ("score >= 645", False),
+        ("score > 645", True),
+        ("score > 620 and x < 30", True),
+        ("600 < score < 605", True),
+        ("score = 570", True),
+        ("score = 575", False),
+        ("score is missing", True),
+    ],
+)
+def test_a_sum_is_decided_exactly(condition, is_dead):
+    assert [each.kind for each in findings(SCORE + listing(condition))] == ["impossible"] * is_dead
+
+
+def test_a_scorecard_is_checked_through_its_ramps_label_and_chance():
+    card = """decide s: {"bad", "good"} by points odds double every 20 points cutoff 25
+        start -10 for "bad" if x is low then 30 for "bad" if x is high then 20 for "bad"
+    """
+    rules = listing('chance(s, "bad") > 0.67', 'chance(s, "bad") > 0.66', 's = "bad"')
+    assert [(each.kind, each.decision, each.rule) for each in findings(LOW + card + rules)] == [
+        ("impossible", "v", "1"),
+        ("impossible", "v", "3"),
+        ("unreachable-label", "s", "start"),
+    ]
+
+
+def test_a_blank_that_earns_no_points_is_noted_unless_a_rule_is_for_it():
+    (finding,) = findings(SCORE + "if on is missing then 3", "blanks")
+    assert finding.message == "a blank in x or job can skip a rule, which then adds nothing"
+
+
+def test_an_ordered_test_is_shown_as_it_is_written():
+    text = 'input grade: category {"A" < "B" < "C"} ' + listing('grade >= "B" and not (grade < "C")')
+    assert 'does not need grade >= "B",' in findings(text)[0].message
+
+
+def test_a_mark_for_a_blank_is_no_value():
+    text = 'input n: number missing {-999, 6} input c: category missing {"other", "none"} '
+    dead, hidden = findings(text + listing("n = -999", "n > 5", 'n > 5 and c != "a"'))
+    assert dead.hint == "-999 is missing, so write: n is missing"
+    assert hidden.row == {"n": 5.1, "c": "other 2"}
+
+
+def test_a_name_in_quotes_is_warned_of():
+    names = "input billed: category input shipped: category "
+    (finding,) = findings(names + listing('billed != "shipped"'))
+    assert (finding.kind, finding.severity) == ("quoted-name", "warning")
+    assert finding.hint == "to compare with it, leave out the quotes: shipped"
+    assert findings(names + listing('job != "shipped"'), "unknown-value")[0].hint == finding.hint
+    assert not findings(names + 'input s: category {"shipped"} ' + listing('s = "shipped"', 'billed = "x"'))
+
+
+@pytest.mark.parametrize(("declared", "warned"), [("", True), ('{"Rent", "RENT"}', True), ("exact", False)])
+def test_two_spellings_of_a_value_are_warned_of(declared, warned):
+    found = findings(f"input home: category {declared} " + listing('home = "Rent"', 'home = "RENT"'))
+    assert [each.kind for each in found] == ["similar-values"] * warned
+
+
+def test_examples_read_cells_as_a_table_does_and_numbers_within_a_tolerance():
+    result = rulegen.parse("""
+        input home: category {"rent"} input n: number missing {-999}
+        decide rate: number if home = "rent" then 0.1 + 0.2 else n
+        example home = " RENT" gives rate = 0.3
+        example n = -999 gives rate = missing
+        example n = 0.30001 gives rate = 0.3
+    """).check()
+    assert result.examples_passed == 2
+    assert [each.message for each in result.findings if each.kind != "blanks"] == [
+        "this example expects rate = 0.3, but else gives 0.30001"
+    ]

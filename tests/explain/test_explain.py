@@ -92,9 +92,9 @@ def test_type_2_intervals_that_overlap_are_ambiguous(x, ambiguous):
     assert explanation.steps[0].ambiguous == ("ambiguous" in str(explanation)) == ambiguous
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(20))
 def test_both_forms_agree_with_the_interpreter(seed):
-    whole = generate_program(seed, rules=3)
+    whole = generate_program(seed, wide=seed > 3, rules=3)
     program = whole.only(list(whole.decisions)[-1])
     rows = generate_rows(whole, seed, 25)
     lines = explain_rows(program, frame_of(whole, rows).to_dict(), len(rows))
@@ -102,9 +102,12 @@ def test_both_forms_agree_with_the_interpreter(seed):
         explanation = explain(program, row)
         assert (explanation.label, explanation.rule) == specified(program, row)[:2]
         assert json.dumps(explanation.to_dict(), allow_nan=False) and str(explanation)
-        assert line.startswith(f"{branch_text(explanation.rule)}: ") and "\n" not in line
+        is_sum = explanation.steps[0].policy.is_additive
+        assert (
+            line.startswith("total " if is_sum else f"{branch_text(explanation.rule)}: ") and "\n" not in line
+        )
         assert line.count("; unseen value") == sum("never seen" in note for note in explanation.notes)
-        lists = [step for step in explanation.steps if not step.scores]
+        lists = [step for step in explanation.steps if step.policy.is_ordered]
         skipped = sum(any(rule.blanks for rule in step.others) for step in lists)
         assert line.count("only because of a blank") == skipped
 

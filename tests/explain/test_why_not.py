@@ -58,7 +58,10 @@ def test_no_way_is_told_from_none_found():
     assert str(rules.why_not(ROW, "b", fixed=["x"])).endswith(
         'No change of the inputs leads to "b" with x fixed.'
     )
-    assert "Unknown" in str(rules.why_not(ROW, "a"))
+    assert str(rules.why_not(ROW, "a")).endswith('No change of the inputs leads to "a".')
+    assert "Unknown" in str(
+        rulegen.parse(f"{INPUTS} decide v if x * y > y * x then 1 else 0").why_not(ROW, 1)
+    )
     assert "Nothing needs to change" in str(rules.why_not(ROW, "c"))
 
 

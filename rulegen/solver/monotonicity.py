@@ -1,0 +1,308 @@
+"""Prove that an answer moves only one way with an input, or find two rows that show otherwise.
+
+The program is lowered twice, and the second copy sees the input moved in the direction that should raise the
+answer. Each number that then differs gets a `Movement`, which `trends` bounds.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import assert_never
+
+from rulegen.errors import CountsError
+from rulegen.interpreter.inputs import Values
+from rulegen.model import And, Label, Monotone, Or, Policy, Program
+from rulegen.model.counts import branch_probabilities
+from rulegen.solver.definitions import (
+    ALWAYS,
+    FirstMatch,
+    Lowered,
+    Margin,
+    Movement,
+    Operation,
+    Probability,
+    RuleScore,
+    SameText,
+    Select,
+    TextPattern,
+)
+from rulegen.solver.encoding import Encoding
+from rulegen.solver.equivalence import copied_input
+from rulegen.solver.lowering import LoweredProgram
+from rulegen.solver.queries import Query, Solver
+from rulegen.solver.rule_index import EncodedRules
+from rulegen.solver.search import Constraint, StepBudget, Undecided, opposite
+from rulegen.solver.text_lowering import as_point
+from rulegen.solver.trends import ROUNDING
+from rulegen.solver.variables import VariableTable
+from rulegen.solver.witnesses import complete_witness, find_witness, interpreted
+
+# The most work for one input, which is about two seconds.
+DIRECTION_STEPS = 4_000_000
+
+
+@dataclass(frozen=True)
+class DirectionResult:
+    """`holds` is None if that is unknown. If it is false, two `rows` break it, the lower input first."""
+
+    name: str
+    is_up: bool
+    holds: bool | None
+    rows: tuple[Values, ...] = ()
+
+
+def check_directions(
+    program: Program,
+    decision: str | None = None,
+    claim: Monotone | None = None,
+    *,
+    steps: int = DIRECTION_STEPS,
+    completed: bool = False,
+) -> Iterator[DirectionResult]:
+    """Check each direction of `claim`, or else of the decision's own `monotone` line, as it is asked for.
+
+    The rows leave out the inputs that do not matter, unless they are to be `completed`.
+    """
+    program = program.only(decision)
+    claim = claim or program.decision().monotone or Monotone(())
+    for name, is_up in claim.directions:
+        try:
+            rows = (
+                _Direction(program, name, is_up, claim.label, StepBudget(steps)).violation(completed)
+                if name in program.inputs
+                else ()
+            )
+        except Undecided:
+            yield DirectionResult(name, is_up, None)
+        else:
+            yield DirectionResult(name, is_up, not rows, rows if is_up else rows[::-1])
+
+
+def is_monotone(program: Program, decision: str | None = None, claim: Monotone | None = None) -> bool:
+    """Whether every direction is proved. It stops at the first that is not."""
+    return all(each.holds for each in check_directions(program, decision, claim))
+
+
+def measures(program: Program, row: Values, label: Label | None, budget: StepBudget) -> list[float | None]:
+    """What must not fall: a number, a label's points or probability, and whether the answer is that label."""
+    decision, case = program.decision(), interpreted(program, row, budget)
+    verdict = case.verdicts[decision.name]
+    if label is None:
+        return [None if verdict.value is None else float(verdict.value)]
+    if (scored := decision.scored_label) is not None:  # a probability can be too near to 1 to show a change
+        return [verdict.scores[decision.labels.index(scored)] * (1 if label == scored else -1)]
+    found: list[float | None] = [] if decision.policy.is_additive else [float(verdict.value == label)]
+    with suppress(CountsError):
+        found.append(case.probabilities(decision.name)[decision.labels.index(label)])
+    return found
+
+
+class _Direction:
+    def __init__(
+        self, program: Program, name: str, is_up: bool, label: Label | None, budget: StepBudget
+    ) -> None:
+        self.program, self.name, self.label, self.budget = program, name, label, budget
+        self.table = table = VariableTable()
+        self.old = LoweredProgram(table, program).answer
+        self.copy = copied_input(table, program, name)
+        self.new = LoweredProgram(table, program, {name: self.copy}).answer
+        self.is_up, self.is_ordered = is_up, program.inputs[name].ordered
+        self.movements: dict[str, str] = {}
+
+    def violation(self, completed: bool) -> tuple[Values, ...]:
+        """Two confirmed rows, or none if there provably are none. Otherwise, Undecided."""
+        is_sure, (query, cases) = True, self._cases()
+        for goals in cases:
+            try:
+                row = find_witness(query, goals, self._falls)
+            except Undecided:
+                row, is_sure = None, False
+                self.budget.spend(0)  # stop here if it was the whole budget that ran out
+            if row is not None:
+                return self._rows(complete_witness(query, goals, self._falls, row) if completed else row)
+        if not is_sure:
+            raise Undecided
+        return ()
+
+    def _rows(self, row: Values) -> tuple[Values, Values]:
+        first = {name: row[name] for name in self.program.inputs if name in row}
+        return first, first | {self.name: row[self.copy]}
+
+    def _falls(self, row: Values) -> bool:
+        before, after = (measures(self.program, each, self.label, self.budget) for each in self._rows(row))
+        pairs = zip(before, after, strict=True)
+        return any(
+            a is not None and b is not None and b < a and not math.isclose(a, b, rel_tol=1e-12)
+            for a, b in pairs
+        )
+
+    def _cases(self) -> tuple[Query, Iterator[list[Constraint]]]:
+        """Sets of goals, one of which every two rows that break the direction meet."""
+        table, old, new, decision = self.table, self.old, self.new, self.old.decision
+        quantity, sign, labels = None, -1, list[list[Lowered]]()
+        match decision.policy:
+            case Policy.FIRST:
+                pass
+            case Policy.FORMULA | Policy.SUM:
+                quantity = (
+                    None
+                    if decision.policy.is_ordered and all(map(table.as_constant, old.amounts))
+                    else (old.value, new.value)
+                )
+            case Policy.POINTS if decision.scored_label is not None:
+                place, sign = (
+                    decision.labels.index(decision.scored_label),
+                    -1 if self.label == decision.scored_label else 1,
+                )
+                quantity = old.scores[place], new.scores[place]
+            case Policy.POINTS | Policy.STRONGEST | Policy.VOTE:
+                assert self.label is not None
+                quantity = old.chance(self.label), new.chance(self.label)
+                labels = (
+                    []
+                    if decision.policy.is_additive
+                    else [[old.gives([self.label]), new.gives([self.label])]]
+                )
+            case _:
+                assert_never(decision.policy)
+        lists = [old.first_match, new.first_match] if decision.policy.is_ordered else []
+        self._add_movements()
+        moved, falls = self._moved(), ALWAYS if quantity is None else self._movement_of(*quantity, sign)
+        conditions = [
+            moved,
+            falls,
+            *(each for pair in labels for each in pair),
+            *(old.upper + new.upper if lists else ()),
+        ]
+        subject = table.subject(conditions, *lists, *self.program.inputs, links=self.movements.values())
+        encoding = Encoding(table, saturates=True)
+        query = Query(Solver(encoding), subject, self.budget)
+        premise, may = encoding.may(moved), encoding.may
+        if lists:
+            return query, ([premise, may(falls), *goals] for goals in self._branch_changes(query, premise))
+        return query, iter(
+            [[premise, may(falls)], *([premise, may(had), opposite(may(has))] for had, has in labels)]
+        )
+
+    def _moved(self) -> Lowered:
+        """That the copy's input is past the original's, on its scale."""
+        table = self.table
+        if not self.is_ordered:
+            return table.atom(self.movements[self.name], "in", 1.0 if self.is_up else -1.0)
+        scale = [as_point(each) for each in self.program.inputs[self.name].known][:: 1 if self.is_up else -1]
+        return Or(
+            tuple(
+                And((table.atom(self.name, "in", each), table.atom(self.copy, "in", *scale[at:])))
+                for at, each in enumerate(scale, 1)
+            )
+        )
+
+    def _movement_of(self, old: str, new: str, sign: int) -> Lowered:
+        table = self.table
+        if old == new:
+            return Or(())
+        moves, score = table.atom(self.movements[old], "in", float(sign)), table.definitions[old]
+        if not isinstance(score, RuleScore):
+            return moves
+        size = sum(
+            abs(known.value or 1) if (known := table.as_constant(part.amount)) else 1 for part in score.parts
+        )
+        return And(
+            (moves, table.atom(table.add(Margin(new, old)), "<" if sign < 0 else ">", sign * ROUNDING * size))
+        )
+
+    def _dependents(self, variable: str) -> list[str]:
+        found = {variable: None}
+        for name, reads in self.table.reads.items():
+            if not found.keys().isdisjoint(reads):
+                found[name] = None
+        return list(found)
+
+    def _add_movements(self) -> None:
+        """The two copies were lowered alike, so their variables pair off in order."""
+        table = self.table
+        leads = {
+            name: self._leads(name)
+            for name, each in list(table.definitions.items())
+            if isinstance(each, Probability)
+        }
+        twins = dict(zip(self._dependents(self.name), self._dependents(self.copy), strict=True))
+        order = (
+            sorted(
+                twins, key=lambda name: max(map(list(table.definitions).index, [name, *leads.get(name, ())]))
+            )
+            if leads
+            else twins
+        )
+        for old in order:
+            definition, new, margin = table.definitions[old], twins[old], None
+            causes: Sequence[str] = ()
+            match definition:
+                case FirstMatch() | TextPattern() | SameText():
+                    continue
+                case Operation(_, operands):
+                    causes = operands
+                case Select(selector, options):
+                    causes = selector, *options
+                case Probability():
+                    causes = leads[old]
+                case RuleScore() | Margin():
+                    own = table.reads[old] if isinstance(definition, Margin) else ()
+                    behind = table.closure(table.reads[old]).difference(own)
+                    causes = *own, *(name for name in twins if name in behind)
+                    margin = table.add(Margin(new, old)) if isinstance(definition, RuleScore) else None
+            if old != self.name or not self.is_ordered:
+                paired = tuple((each, twins.get(each, each), self.movements.get(each)) for each in causes)
+                self.movements[old] = table.add(Movement(old, new, paired, margin))
+
+    def _leads(self, name: str) -> Sequence[str]:
+        """On a scale of odds, a label's lead over each other one. For a share, all scores, its own first."""
+        table, probability = self.table, self.table.definitions[name]
+        assert isinstance(probability, Probability)
+        own, others = (
+            probability.scores[probability.place],
+            [x for at, x in enumerate(probability.scores) if at != probability.place],
+        )
+        if probability.doubling is None:
+            return own, *others
+        are_scores = [isinstance(table.definitions[each], RuleScore) for each in (own, *others)]
+        return [
+            table.add(Margin(own, other)) if are_scores[0] and is_score else table.operation("-", own, other)
+            for other, is_score in zip(others, are_scores[1:], strict=True)
+        ]
+
+    def _branch_changes(self, query: Query, premise: Constraint) -> Iterator[list[Constraint]]:
+        """Where a list's deciding branch changes for the worse. The earlier branch holds in one copy."""
+        may, ranks = query.encoding.may, self._branch_ranks()
+        before, after = EncodedRules(query, self.old), EncodedRules(query, self.new)
+
+        def may_fall(one: int, other: int) -> bool:
+            return any(a is None or b is None or b < a for a, b in zip(ranks[one], ranks[other], strict=True))
+
+        for at in range(len(ranks)):
+            if self.old.amounts[at : at + 1] != self.new.amounts[at : at + 1]:
+                yield [may(self.old.decided_by({at})), may(self.new.decided_by({at}))]
+            for holds, fails in (
+                ((before, after), (after, before)) if before.holding[at] != after.holding[at] else ()
+            ):
+                later = {
+                    x
+                    for x in range(at + 1, len(ranks))
+                    if may_fall(*((at, x) if holds is before else (x, at)))
+                }
+                if later and query.can_meet([premise, holds.holding[at], fails.failing[at]]):
+                    yield [*holds.reaching(at), may(fails.decision.decided_by(later))]
+
+    def _branch_ranks(self) -> list[list[float | None]]:
+        """For each branch, the measures that it gives. A formula's is not known."""
+        decision = self.old.decision
+        if self.label is None:
+            return [
+                [known.value if known else None] for known in map(self.table.as_constant, self.old.amounts)
+            ]
+        ranks: list[list[float | None]] = [[float(rule.label == self.label)] for rule in decision.branches]
+        with suppress(CountsError):
+            for rank, probabilities in zip(ranks, branch_probabilities(self.program), strict=True):
+                rank.append(probabilities[decision.labels.index(self.label)])
+        return ranks

@@ -1,0 +1,299 @@
+"""The theory of hidden variables: bounds run forward from a box's inputs, and what is required runs back."""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import cast
+
+from rulegen.model import SUM_BLOCK
+from rulegen.solver.definitions import (
+    CellValue,
+    Computed,
+    Constant,
+    FirstMatch,
+    Free,
+    Margin,
+    Movement,
+    Operation,
+    RuleScore,
+    Select,
+    interval_of,
+)
+from rulegen.solver.degrees import BoxBounds
+from rulegen.solver.domains import BLANK, NumberDomain, lower_half
+from rulegen.solver.encoding import Encoding
+from rulegen.solver.intervals import Interval, apply, meet
+from rulegen.solver.search import Box, Constraint, StepBudget, Within
+from rulegen.solver.sums import GroupBounds, WeightedSum
+from rulegen.solver.text_theory import TextTheory
+from rulegen.solver.trends import EITHER_WAY, FALLS, RISES, trend
+
+# A thorough search splits the inputs of arithmetic, unless there are more than this.
+_SPLIT_INPUTS = 20
+
+
+class Propagated(BoxBounds):
+    """`unproved` has the variables that a row of the box may take out of its regions, each with its image."""
+
+    def __init__(self, encoding: Encoding, box: Box, ranges: Mapping[str, Interval]) -> None:
+        super().__init__(encoding.domains, dict(box), ranges)
+        self.unproved: dict[str, int] = {}
+        self.groups: dict[str, list[GroupBounds]] = {}  # of each sum
+        self.rounding: dict[str, float] = {}
+        self.aimless: list[Movement] = []  # those that may move either way, or to a blank
+
+
+class IntervalTheory:
+    """`start` is the box before any goal, and `ranges` bounds some inputs more finely than regions can.
+
+    A variable in `links` is checked whenever the two that it ties are. With `is_thorough`, the search also
+    splits the inputs of arithmetic, which proves more at more cost.
+    """
+
+    def __init__(
+        self,
+        encoding: Encoding,
+        start: Box,
+        ranges: Mapping[str, Interval],
+        budget: StepBudget,
+        links: Sequence[str] = (),
+    ) -> None:
+        self.encoding, self.table, self.definitions = encoding, encoding.table, encoding.table.definitions
+        self.start, self.ranges, self.budget, self.links = start, ranges, budget, links
+        self.is_thorough = False
+        self.texts = TextTheory(encoding, start)
+        self.nodes = [name for name in start if self._is_node(name)]
+        self.bounds = Propagated(encoding, {}, {})  # of the last box
+        self._plans: dict[tuple[str, ...], list[str]] = {}
+
+    def plan(self, box: Box) -> list[str]:
+        """The variables that the box constrains, and those that they are computed from, in order."""
+        constrained = tuple(name for name in self.nodes if box[name] != self.start[name])
+        if constrained not in self._plans:
+            needed = self.table.closure(constrained)
+            needed |= self.table.closure(
+                link for link in self.links if needed.issuperset(self.table.reads[link][:2])
+            )
+            self._plans[constrained] = [name for name in self.nodes if name in needed]
+        return self._plans[constrained]
+
+    def forward(self, box: Box, ranges: Mapping[str, Interval], plan: Sequence[str]) -> Propagated | None:
+        """None if some variable cannot be in its regions."""
+        self.budget.spend(14 * len(plan) + len(box) // 8 + 10)
+        bounds = Propagated(self.encoding, box, ranges)
+        return bounds if all(self.evaluate(name, bounds) for name in plan) else None
+
+    def evaluate(self, name: str, bounds: Propagated) -> bool:
+        domain, interval = bounds.number_domain(name), self._interval(name, bounds)
+        image = domain.regions(interval)
+        kept = bounds.regions[name] = image & bounds.regions[name]
+        bounds[name] = meet(interval, domain.interval(kept))
+        if kept != image:
+            bounds.unproved[name] = image
+        return kept != 0
+
+    def implied(self, box: Box) -> list[Constraint] | None:
+        plan = self.plan(box)
+        if (bounds := self.forward(box, self.ranges, plan)) is None:
+            return None
+        self.bounds = bounds
+        found = (*self.texts.implied(box), *self._backward(plan, bounds))
+        return [each for each in found if bounds.regions[each.name] & ~each.regions]
+
+    def split(self, box: Box, early: bool) -> Constraint | None:
+        bounds = self.bounds
+        if early:  # until signs and blanks are known, nothing can be said of the way that arithmetic moves
+            behind = self.table.closure(name for each in bounds.aimless for name in (each.old, each.new))
+            return self._by_sign([name for name in box if name in behind]) if behind else None
+        pending = [
+            (name, _lowest(image) < _lowest(bounds.regions[name])) for name, image in bounds.unproved.items()
+        ]
+        seen: dict[str, None] = {}
+        while pending:
+            name, rising = pending.pop()
+            is_number = name not in seen and isinstance(bounds.domains[name], NumberDomain)
+            if is_number and (name in bounds.unproved or not bounds[name].is_fixed):
+                seen[name] = None
+                if split := self._split_at(name, rising):
+                    return split
+                pending += self._operands(name, rising)
+        inputs = [name for name in seen if isinstance(self.definitions[name], Free)]
+        if not self.is_thorough or len(inputs) > _SPLIT_INPUTS:
+            return None
+        halves = (
+            Within(x, lower_half(bounds.regions[x])) for x in inputs if bounds.regions[x].bit_count() > 1
+        )
+        return self._by_sign(seen) or next(halves, None)
+
+    def bounded_sums(self, bounds: Propagated) -> Iterator[str]:
+        """The sums that the box requires to be within their bounds."""
+        for name in bounds.unproved:
+            is_maximum = isinstance(score := self.definitions[name], RuleScore) and not score.is_sum
+            if name in bounds.groups and not is_maximum and not bounds[name].blank:
+                yield name
+
+    def _is_node(self, name: str) -> bool:
+        definition = self.definitions[name]
+        is_computed = isinstance(definition, Computed | RuleScore | Margin | Movement)
+        return (
+            is_computed
+            and not isinstance(definition, Constant)
+            and isinstance(self.encoding.domains[name], NumberDomain)
+        )
+
+    def _interval(self, name: str, bounds: Propagated) -> Interval:
+        match definition := self.definitions[name]:
+            case RuleScore(_, is_sum):
+                total = cast(WeightedSum, self.encoding.sum_of(name))
+                groups = bounds.groups[name] = total.by_group(bounds, self.budget)
+                bounds.rounding[name] = total.rounding(groups)
+                return total.total(groups) if is_sum else total.largest(groups)
+            case Margin():
+                return self._margin(name, definition, bounds)
+            case Movement():
+                return self._movement(definition, bounds)
+            case Operation("sign", (left, right)):
+                return meet(
+                    interval_of(definition, bounds.__getitem__), self._by_difference(left, right, bounds)
+                )
+        return interval_of(cast(Computed, definition), bounds.__getitem__, self.encoding.saturates)
+
+    def _by_difference(self, left: str, right: str, bounds: Propagated) -> Interval:
+        """The sign of a comparison is that of the difference, where the rules test that too."""
+        for operands in ((left, right), (right, left)):
+            name = self.table.find(Operation("-", operands))
+            if (
+                name in bounds.regions
+                and not (known := bounds.number_domain(name).interval(bounds.regions[name])).blank
+            ):
+                sides = [known, Interval(0, 0)]
+                return apply("sign", sides if operands[0] == left else sides[::-1])
+        return Interval(-1, 1, True)
+
+    def _margin(self, name: str, margin: Margin, bounds: Propagated) -> Interval:
+        by_range = apply("-", [bounds[margin.left], bounds[margin.right]], saturates=True)
+        own = Interval(-math.inf, math.inf, True)
+        if total := self.encoding.sum_of(name):
+            groups = bounds.groups[name] = total.by_group(bounds, self.budget)
+            rounding = (
+                0.0
+                if total.is_exact
+                else 2 * (bounds.rounding[margin.left] + bounds.rounding[margin.right])
+                + total.rounding(groups)
+            )
+            own, bounds.rounding[name] = total.estimate(groups, rounding), rounding
+        if name in self.links and own.low < 0 < own.high and self._same_parts(margin, bounds):
+            own = Interval(0.0, 0.0, True)
+        is_cut = own.low < by_range.low or by_range.high < own.high
+        if (
+            is_cut
+            and name in self.links
+            and not bounds.unproved.keys().isdisjoint((margin.left, margin.right))
+        ):
+            bounds.unproved[name] = bounds.number_domain(name).regions(own)
+        return meet(own, by_range)
+
+    def _same_parts(self, margin: Margin, bounds: Propagated) -> bool:
+        """Whether two scores are made of the same numbers in the same order, and so are equal."""
+        found, kinds = [], set()
+        for side in (margin.left, margin.right):
+            total = cast(WeightedSum, self.encoding.sum_of(side))
+            parts = zip(total.summands, total.parts(bounds.groups[side]), strict=True)
+            found.append([part if part.is_fixed else summand for summand, part in parts])
+            kinds.add(cast(RuleScore, self.definitions[side]).is_sum)
+        if kinds == {False} or max(map(len, found)) <= SUM_BLOCK:  # a 0 more or less regroups no blocks
+            found = [[each for each in side if each != Interval(0.0, 0.0)] for side in found]
+        return (
+            set(found[0]) == set(found[1]) if kinds == {False} else kinds == {True} and found[0] == found[1]
+        )
+
+    def _movement(self, movement: Movement, bounds: Propagated) -> Interval:
+        by_range = apply("sign", [bounds[movement.new], bounds[movement.old]])
+        if by_range.is_empty:
+            return by_range
+        ways = trend(self.encoding, movement, bounds, self.budget)
+        if isinstance(self.definitions[movement.old], Operation) and (ways == EITHER_WAY or by_range.blank):
+            bounds.aimless.append(movement)
+        return meet(by_range, Interval(-bool(ways & FALLS), +bool(ways & RISES), True))
+
+    def _backward(self, plan: Sequence[str], bounds: Propagated) -> Iterator[Within]:
+        required = {name for name, image in bounds.unproved.items() if image & ~bounds.regions[name] & BLANK}
+        for name in reversed(plan):
+            need, sides = bounds[name], self._sides(name)
+            if name in required:
+                required.update(sides or self._strict_operands(name))
+            if sides and not need.blank and not need.is_empty:
+                yield from _ordered(sides if need.low >= 0 else sides[::-1], need, bounds)
+        for name in self.bounded_sums(bounds):
+            total = cast(WeightedSum, self.encoding.sum_of(name))
+            yield from total.implied(bounds.groups[name], bounds[name], bounds.rounding[name])
+        yield from (Within(name, ~BLANK) for name in required if isinstance(self.definitions[name], Free))
+
+    def _sides(self, name: str) -> tuple[str, ...]:
+        """The two variables whose order this one gives, if it gives one."""
+        match self.definitions[name]:
+            case Operation("sign", operands):
+                return operands
+            case Movement(old, new):
+                return new, old
+        return ()
+
+    def _strict_operands(self, name: str) -> Sequence[str]:
+        """Those whose blank makes this variable blank."""
+        match self.definitions[name]:
+            case Operation(op, operands) if op != "coalesce":
+                return operands
+            case CellValue(raw):
+                return (raw,)
+        return ()
+
+    def _split_at(self, name: str, rising: bool) -> Constraint | None:
+        bounds = self.bounds
+        if name in bounds.groups:
+            return cast(WeightedSum, self.encoding.sum_of(name)).split(bounds, bounds.groups[name], rising)
+        is_open = isinstance(self.definitions[name], FirstMatch) and bounds.regions[name].bit_count() > 1
+        return Within(name, lower_half(bounds.regions[name])) if is_open else None
+
+    def _operands(self, name: str, rising: bool) -> list[tuple[str, bool]]:
+        """What a variable is computed from, the most telling last, each with the way that it should go."""
+        definition, reads = self.definitions[name], self.table.reads[name]
+        match definition:
+            case FirstMatch():
+                return []
+            case Select(selector, options):
+                return [(options[int(self.bounds[selector].low)], rising), (selector, rising)]
+            case Margin(left, right) | Operation("-" | "/" | "sign", (left, right)):
+                return [(right, not rising), (left, rising)]
+            case Movement(old, new, _, margin):
+                return [(old, not rising), (new, rising), *([(margin, rising)] if margin else [])]
+        return [(each, rising) for each in reversed(reads)]
+
+    def _by_sign(self, names: Iterable[str]) -> Constraint | None:
+        """Part the blank from the values of an input, or the signs of a number: the likelier first."""
+        for name in names:
+            domain, regions = self.encoding.domains[name], self.bounds.regions[name]
+            if not isinstance(domain, NumberDomain):
+                continue
+            parts = [~BLANK] if isinstance(self.definitions[name], Free) else []
+            if 0.0 in domain.places and (parts or name in self.encoding.partition.signed):
+                parts += -2 * domain.region(0.0), -domain.region(0.0)
+            for part in parts:
+                if regions & part and regions & ~part & (~BLANK if part != ~BLANK else BLANK):
+                    return Within(name, part)
+        return None
+
+
+def _lowest(regions: int) -> int:
+    numbers = regions & ~BLANK
+    return numbers & -numbers
+
+
+def _ordered(sides: Sequence[str], sign: Interval, bounds: Propagated) -> Iterator[Within]:
+    """Bounds on two numbers from a sign that rules out that the first is less, or that they differ."""
+    if sign.low < 0 < sign.high:
+        return
+    for high, low in [sides, sides[::-1]][: 1 + (sign.low == sign.high == 0)]:
+        least, most = bounds[low].low, bounds[high].high
+        if sign.low > 0 or sign.high < 0:
+            least, most = math.nextafter(least, math.inf), math.nextafter(most, -math.inf)
+        yield Within(high, bounds.number_domain(high).regions(Interval(least, math.inf)))
+        yield Within(low, bounds.number_domain(low).regions(Interval(-math.inf, most)))
