@@ -10,10 +10,10 @@ import polars as pl
 from rulegen.errors import TableError
 from rulegen.files import PathLike, refuse_to_overwrite
 from rulegen.interpreter.columns import Evaluation
-from rulegen.interpreter.output_columns import output_columns
+from rulegen.interpreter.output_columns import output_columns, reason_columns
 from rulegen.language.spelling import name_text, value_text
 from rulegen.model import Label, Program
-from rulegen.model.outputs import outputs, stem_of
+from rulegen.model.outputs import outputs, reason_outputs, stem_of
 from rulegen.progress import status
 from rulegen.tables import Cells, ReadOptions
 from rulegen.tables.inputs import InputReader
@@ -92,16 +92,18 @@ def run(
     decision: str | Sequence[str] | None = None,
     proba: bool = False,
     explain: bool = False,
+    reasons: int = 0,
     prefix: str = "",
     **reading: Any,
 ) -> Run:
-    """Add `prediction` and `rule` to each row, and if asked `p_LABEL` for each label and `explanation`.
+    """Add `prediction` and `rule` to each row, and if asked `p_LABEL`, `reason_1`, … and `explanation`.
 
     The rows stream to `output`, in the format of its extension; `-` is standard output. `prefix` goes
     before the name of each new column, and so does the decision's name if there are several.
     """
     decisions, options = program.chosen(decision), ReadOptions(**reading)
     program, wanted = program.needed_by(decisions), outputs(decisions, proba, prefix)
+    wanted_reasons = reason_outputs(decisions, reasons, prefix)
     if output is not None:
         refuse_to_overwrite(output, table)
         check_output(output)
@@ -117,7 +119,8 @@ def run(
         columns, first_row = reader.columns(cells), int(cells.rows[0]) if cells.height else 1
         added: dict[str, pl.Series] = {}
         for each in decisions:
-            answers = output_columns(Evaluation(program, columns, cells.height, each.name, first_row), wanted)
+            evaluation = Evaluation(program, columns, cells.height, each.name, first_row)
+            answers = output_columns(evaluation, wanted) + reason_columns(evaluation, wanted_reasons)
             found[each.name].add(answers[0])
             added |= {column.name: column for column in answers}
             if explain:

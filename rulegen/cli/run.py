@@ -17,6 +17,7 @@ from rulegen.files import refuse_to_overwrite
     "-o", "--output", metavar="FILE", default="-", help="Write a .csv, .tsv, .jsonl, .parquet or .xlsx."
 )
 @click.option("--proba", is_flag=True, help="Add each label's probability, as p_LABEL.")
+@click.option("--reasons", metavar="N", type=int, default=0, help="Add the N main reasons for each answer.")
 @click.option("--explain", is_flag=True, help="Add an explanation of each answer.")
 @click.option("--prefix", metavar="TEXT", default="", help="Put this before the name of each new column.")
 @decisions_option
@@ -27,6 +28,7 @@ def command(rules_path: str, source: Any, output: str, reading: dict[str, Any], 
     \b
     Example:
       rulegen run loans.rules new-loans.csv
+      rulegen run loans.rules new-loans.csv --reasons 3
       rulegen run loans.rules new-loans.xlsx --proba --explain -o scored.xlsx
     """
     from rulegen.ruleset import load

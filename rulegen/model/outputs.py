@@ -9,6 +9,8 @@ from rulegen.model.decisions import Decision
 from rulegen.model.policies import Policy
 from rulegen.model.values import Label
 
+MAX_REASONS = 100
+
 
 class OutputKind(Enum):
     PREDICTION = auto()
@@ -25,6 +27,15 @@ class Output:
     decision: Decision
     kind: OutputKind
     label: Label | None = None
+
+
+@dataclass(frozen=True)
+class ReasonOutput:
+    """A column with the reason of this rank, from 0, or a blank in a row that has fewer."""
+
+    name: str
+    decision: Decision
+    rank: int
 
 
 def outputs(decisions: Sequence[Decision], proba: bool = False, prefix: str = "") -> list[Output]:
@@ -44,6 +55,17 @@ def outputs(decisions: Sequence[Decision], proba: bool = False, prefix: str = ""
         if proba:
             found += (Output(f"{stem}p_{w}", decision, OutputKind.PROBABILITY, k) for k, w in words.items())
     return found
+
+
+def reason_outputs(decisions: Sequence[Decision], count: int, prefix: str = "") -> list[ReasonOutput]:
+    """`reason_1` to `reason_N` for each decision, named as its other columns are."""
+    if type(count) is not int or not 0 <= count <= MAX_REASONS:
+        raise OptionError(f"The number of reasons is a whole number up to {MAX_REASONS}, not {count!r}.")
+    return [
+        ReasonOutput(f"{stem_of(decision, decisions, prefix)}reason_{rank + 1}", decision, rank)
+        for decision in decisions
+        for rank in range(count)
+    ]
 
 
 def stem_of(decision: Decision, among: Sequence[Decision], prefix: str = "") -> str:
