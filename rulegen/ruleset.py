@@ -209,17 +209,27 @@ class RuleSet:
         return _call(diff, self.program, _as_asked(other.program, options), _source(table), **options)
 
     @_checks_keywords
-    def to_python(self, *, decision: str | None = None) -> str:
+    def to_python(self, *, decision: Decisions = None) -> str:
         """A Python module that needs the standard library alone."""
         from rulegen.exporters.python import to_python
 
         return to_python(self.program, decision)
 
     def to_sql(self, dialect: str | None = None, **options: Any) -> str:
-        """A SQL expression or, with `table`, a whole query."""
-        from rulegen.exporters.sql import to_sql
+        """A SQL expression or, with `table`, a whole query. With the URL `db`, one for that table's types."""
+        return self.export("sql", dialect=dialect, **options)
 
-        return _call(to_sql, self.program, dialect, **options)
+    def export(self, to: str, **options: Any) -> str:
+        """The rules in any language of `rulegen export`, with its options."""
+        from rulegen.exporters.registry import target_named
+
+        target = target_named(to)
+        check_keywords(options, ["decision", *target.options])
+        if (url := options.pop("db", None)) is not None:
+            from rulegen.remote.database import export_options
+
+            options = export_options(url, self.program, options)
+        return target.render(self.program, **options)
 
     def verify(self, table: Any = None, **options: Any) -> Verification:
         """Run the exports and compare them with the interpreter, row by row."""
@@ -266,7 +276,7 @@ def _source(table: Any) -> Any:
     """A Spark DataFrame as a table that is read where it lives. Any other table as it is."""
     if "pyspark" not in sys.modules:
         return table
-    from rulegen.remote.table import as_remote
+    from rulegen.remote.spark import as_remote
 
     return as_remote(table) or table
 

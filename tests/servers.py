@@ -1,4 +1,4 @@
-"""Throwaway PostgreSQL, MariaDB and Spark, reachable from this machine alone. A missing one is an error."""
+"""Throwaway database servers and Spark, reachable from this machine alone. A missing one is an error."""
 
 import getpass
 import os
@@ -29,7 +29,7 @@ def serving(set_up, serve, ready, folder, user=None):
             time.sleep(0.1)
         yield
     finally:
-        server.send_signal(3)  # SIGQUIT, on which neither waits for its clients
+        server.send_signal(3)  # SIGQUIT, on which none waits for its clients
         server.wait()
 
 
@@ -52,11 +52,36 @@ def mariadb():
     """Yields the URL of an empty database."""
     with tempfile.TemporaryDirectory() as folder:
         common = ["--no-defaults", f"--user={getpass.getuser()}", f"--datadir={folder}/data"]
+        common.append(f"--tmpdir={folder}")  # on starting, a server deletes the scratch tables that it finds
         set_up = [program("mariadb-install-db"), *common, "--auth-root-authentication-method=normal"]
         socket = f"--socket={folder}/socket"
         serve = [program("mariadbd"), *common, socket, "--skip-networking", "--character-set-server=utf8mb4"]
         ready = [program("mariadb"), "--no-defaults", socket, "-uroot", "-e", "CREATE DATABASE rules"]
         with serving(set_up, serve, ready, folder):
+            yield f"mysql+pymysql://root@localhost/rules?unix_socket={folder}/socket&charset=utf8mb4"
+
+
+@contextmanager
+def mysql():
+    """Yields the URL of an empty database. MySQL conflicts with MariaDB, so it has its own folder."""
+    home = os.environ.get("MYSQL_HOME")
+    assert home, "Set MYSQL_HOME to a folder with bin/mysqld: see .ci/run"
+    with tempfile.TemporaryDirectory() as folder:
+        server = [
+            f"{home}/bin/mysqld",
+            "--no-defaults",
+            f"--user={getpass.getuser()}",
+            f"--datadir={folder}/data",
+        ]
+        server += [f"--tmpdir={folder}", "--innodb-flush-log-at-trx-commit=0", "--skip-log-bin"]
+        socket = f"--socket={folder}/socket"
+        ready = [program("mariadb"), "--no-defaults", socket, "-uroot", "-e", "CREATE DATABASE rules"]
+        with serving(
+            [*server, "--initialize-insecure"],
+            [*server, socket, "--skip-networking", "--mysqlx=OFF"],
+            ready,
+            folder,
+        ):
             yield f"mysql+pymysql://root@localhost/rules?unix_socket={folder}/socket&charset=utf8mb4"
 
 

@@ -1,57 +1,86 @@
 """The `rulegen export` command."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import click
 
-from rulegen.cli.common import decision_option, emit, rules_argument, tell
-from rulegen.exporters.sql.dialects import DIALECTS
+from rulegen.cli.common import decisions_option, emit, in_group, rules_argument, subcommand, tell
+from rulegen.cli.reading import reading_options
+from rulegen.exporters.registry import TARGETS
 from rulegen.files import refuse_other_kind, refuse_to_overwrite
+from rulegen.model import Program
+from rulegen.read_options import ReadOptions
 from rulegen.ruleset import load
 
-_STANDARD_NOTE = (
-    "This is standard SQL, for SQLite, DuckDB and PostgreSQL. For another engine, or for columns that "
-    "ignore letter case, name the --dialect."
-)
-_REPEATING_NOTE = (
-    "One expression repeats each let, term and earlier decision where it is used. "
-    "With --table and --dialect, each is named once."
-)
+_sql_option = in_group("SQL")
 
 
-@click.command()
+@subcommand
 @rules_argument
-@click.option("--to", "language", type=click.Choice(["python", "sql"]), required=True, help="The language.")
+@click.argument("source", metavar="[TABLE]", required=False)
+@click.option("--to", type=click.Choice(list(TARGETS)), required=True, help="The language.")
 @click.option("-o", "--output", metavar="FILE", help="Where to write it, if not to standard output.")
-@decision_option
-@click.option("--dialect", type=click.Choice(list(DIALECTS)), help="The SQL engine, if not standard SQL.")
-@click.option("--table", metavar="NAME", help="Write a SELECT of this table's columns, prediction and rule.")
-@click.option("--view", metavar="NAME", help="Make a view of that SELECT.")
-@click.option("--proba", is_flag=True, help="Add a column for each label's probability.")
-@click.option("--reason", is_flag=True, help="Add a column for the rule's reason.")
-@click.option("--prefix", metavar="TEXT", default="", help="Put this before the added columns' names.")
-def command(rules_path: str, language: str, output: str | None, decision: str | None, **sql: Any) -> None:
+@decisions_option
+@_sql_option("--dialect", type=click.Choice(TARGETS["sql"].dialects), help="The engine, if not standard SQL.")
+@_sql_option("--table", metavar="NAME", help="Write a SELECT of this table's columns, prediction and rule.")
+@_sql_option("--db", metavar="URL", help="Read that table's types here, and write only the casts they need.")
+@_sql_option("--view", metavar="NAME", help="Make a view of that SELECT.")
+@_sql_option("--proba", is_flag=True, help="Add a column for each label's probability.")
+@_sql_option("--reason", is_flag=True, help="Add a column for the rule's reason.")
+@_sql_option("--prefix", metavar="TEXT", help="Put this before the added columns' names.")
+@reading_options
+def command(
+    rules_path: str,
+    source: str | None,
+    to: str,
+    output: str | None,
+    decision: str | list[str] | None,
+    reading: dict[str, Any],
+    **options: Any,
+) -> None:
     """Write the rules as standalone Python or SQL.
 
     The Python needs only the standard library. The SQL is one CASE expression, or with --table a SELECT.
+    Given a file TABLE, it says which of its cells need cleaning that the export lacks.
 
     \b
     Examples:
-      rulegen export loans.rules --to python -o loan_rules.py
+      rulegen export loans.rules loans.csv --to python -o loan_rules.py
       rulegen export loans.rules --to sql --dialect postgres --table loans --view scored_loans
     """
-    given = [name for name, value in sql.items() if value]
-    if language == "python" and given:
-        raise click.UsageError(f"--{given[0]} is an option of --to sql.")
-    refuse_to_overwrite(output, rules_path)
-    refuse_other_kind(output, [".py" if language == "python" else ".sql"])
+    target, given = (
+        TARGETS[to],
+        {name: value for name, value in options.items() if value not in (None, False)},
+    )
+    if stray := [name for name in given if name not in target.options]:
+        takers = " or ".join(name for name, each in TARGETS.items() if stray[0] in each.options)
+        raise click.UsageError(f"--{stray[0]} is an option of --to {takers}.")
+    if source is None and reading.keys() - {"exact_text"}:
+        raise click.UsageError("The options for reading a table go with a TABLE.")
+    refuse_to_overwrite(output, rules_path, source)
+    refuse_other_kind(output, [target.extension])
     rules = load(rules_path)
-    if language == "python":
-        emit(rules.to_python(decision=decision), output)
-        return
-    text, needed = rules.to_sql(decision=decision, **sql), rules.program.only(decision)
+    if reading.get("exact_text"):
+        rules = type(rules)(rules.program.with_exact_text())
+    text, needed = (
+        rules.export(to, decision=decision, **given),
+        rules.program.needed_by(rules.program.chosen(decision)),
+    )
+    notes = list(_sql_notes(needed, given) if target.dialects else ())
+    if source is not None:
+        from rulegen.verify.cleaning import cleaning_notes
+
+        notes += cleaning_notes(needed, source, ReadOptions(**reading), sql=bool(target.dialects))
     emit(text, output)
-    if sql["dialect"] is None:
-        tell([_STANDARD_NOTE])
-    if text.startswith("CASE") and (needed.lets or needed.terms or len(needed.decisions) > 1):
-        tell([_REPEATING_NOTE])
+    tell(notes)
+
+
+def _sql_notes(program: Program, options: dict[str, Any]) -> Iterator[str]:
+    if not options.keys() & {"dialect", "db"}:
+        yield (
+            "This is standard SQL, for SQLite, DuckDB and PostgreSQL. Name the --dialect for another engine, "
+            "or for SQL that takes more types of column and has the engine's own functions."
+        )
+    if "table" not in options and (program.lets or program.terms or len(program.decisions) > 1):
+        yield "With --table and --dialect, each let, term and earlier decision is worked out once, by name."

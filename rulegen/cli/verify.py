@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from rulegen.cli.common import (
-    decision_option,
+    decisions_option,
     emit_result,
     json_option,
     rules_argument,
@@ -14,30 +14,40 @@ from rulegen.cli.common import (
     tell,
 )
 from rulegen.cli.reading import optional_source_argument, reading_options
+from rulegen.exporters.registry import TARGETS
+from rulegen.language.parser import read_text
 from rulegen.ruleset import load
 
 
 @subcommand
 @rules_argument
 @optional_source_argument
-@decision_option
+@decisions_option
+@click.option(
+    "--sql", "sql_path", metavar="FILE", help="Run this SQL, as `export` wrote it, and nothing else."
+)
+@click.option(
+    "--dialect", type=click.Choice(TARGETS["sql"].dialects), help="Run only the SQL in this dialect."
+)
 @json_option
 @reading_options
 def command(
-    rules_path: str, source: Any, decision: str | None, as_json: bool, reading: dict[str, Any]
+    rules_path: str, source: Any, sql_path: str | None, as_json: bool, reading: dict[str, Any], **options: Any
 ) -> None:
     """Run the exports and compare them with the interpreter, row by row. Exit 1 if a row differs.
 
-    Python, SQLite and DuckDB run on rows made from the rules' own thresholds, and on TABLE. With --db, that
-    database runs its SQL on the table as it is stored. Nothing is written there.
+    Python, SQLite and DuckDB run on rows made from the rules' own thresholds, and on the cells of TABLE as
+    each one's own loader gives them. With --db, that database runs its SQL on the table as it is stored.
+    Nothing is written there.
 
     \b
     Examples:
       rulegen verify loans.rules loans.csv
-      rulegen verify loans.rules --db postgresql://ann@host/bank --table loans
+      rulegen verify loans.rules --db postgresql://ann@host/bank --table loans --sql loans.sql
     """
     with showing_progress():
-        result = load(rules_path).verify(source, decision=decision, **reading)
+        sql = None if sql_path is None else read_text(sql_path)
+        result = load(rules_path).verify(source, sql=sql, **options, **reading)
     tell(result.notes)
     emit_result(result, as_json)
     if not result.ok:

@@ -3,8 +3,9 @@
 from typing import Any
 
 from rulegen.errors import TableError
+from rulegen.evaluation.counting_table import CountingTable
 from rulegen.evaluation.regression import evaluate_number, with_moments
-from rulegen.evaluation.tally import Reading, is_remote, read_tally, with_tally
+from rulegen.evaluation.tally import Reading, read_tally, with_tally
 from rulegen.evaluation.weights import weight_column
 from rulegen.language.spelling import name_text
 from rulegen.model import OutcomeCounts, Program
@@ -27,7 +28,7 @@ def recount(
     """Count and seal a decision, and before it each that it builds on and that has a column of its name."""
     weights = weight_column(weights, frequency)
     options = ReadOptions(**reading)
-    source = table if is_remote(table) else read_cells(table, options)
+    source = table if isinstance(table, CountingTable) else read_cells(table, options)
     *earlier, last = program.only(decision).decisions
     columns = dict.fromkeys(source.columns)
     # In file order, since a `chance` reads the counts of an earlier decision.

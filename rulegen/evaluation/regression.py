@@ -6,8 +6,10 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from rulegen.errors import TableError
+from rulegen.evaluation.counting_table import CountingTable
 from rulegen.evaluation.metrics import TRAINING_WARNING, auc, share_of
 from rulegen.evaluation.tally import (
     Ranking,
@@ -17,6 +19,7 @@ from rulegen.evaluation.tally import (
     weight_inputs,
     weights_in,
 )
+from rulegen.evaluation.weights import Frequency, checked_weights
 from rulegen.interpreter.arrays import Array
 from rulegen.interpreter.binding import bind_column
 from rulegen.interpreter.columns import Evaluation
@@ -24,6 +27,7 @@ from rulegen.language.spelling import name_text, value_text
 from rulegen.model import ALWAYS, Decision, Input, OutcomeCounts, Program, Rule, Type, Value
 from rulegen.model.counts import COUNT_TOLERANCE, with_outcome_counts
 from rulegen.model.seal import is_stale
+from rulegen.read_options import DEFAULTS
 from rulegen.results import Result
 from rulegen.tables import ReadOptions, Table, read_cells, read_inputs, read_outcomes
 from rulegen.text import aligned, amount, counted, one_line, percent, significant
@@ -161,13 +165,10 @@ def measure_number(
     decision, predicted = evaluation.decision, evaluation.predictions()
     known = np.isfinite(actual)
     usable = known & np.isfinite(predicted)
-    left_out = {f"with no {target!r}": ~known, f"whose {decision.name!r} is missing": known & ~usable}
     notes = [
         *notes,
-        *(f"Left out {counted(rows.sum(), 'row')} {why}." for why, rows in left_out.items() if rows.any()),
+        *_gap_notes(decision, table, target, usable.sum(), (~known).sum(), (known & ~usable).sum()),
     ]
-    if not usable.any():
-        raise TableError(f"{table} has no row with both a prediction and a value in {target!r}.")
 
     def errors(rows: Array, baseline: float | None) -> Errors:
         rows = rows[usable[rows]]
@@ -175,30 +176,44 @@ def measure_number(
         return replace(found, mae=None, rmse=None, baseline_mae=None, r2=None) if classes else found
 
     whole = errors(np.arange(len(actual)), None)
-    rules = tuple(
-        RuleErrors(**vars(errors(rows, whole.mean)), name=name, counts=outcome_counts(decision, rule, target))
-        for name, rule, rows in zip(
-            decision.branch_names, decision.branches, fired_rows(evaluation), strict=True
-        )
-    )
+    by_rule = [errors(rows, whole.mean) for rows in fired_rows(evaluation)]
     area = None
     if np.isin(actual[usable], (0, 1)).all():
         amounts = np.ones(whole.rows) if weights is None else weights[usable]
         scores = np.column_stack([-predicted[usable], predicted[usable]])
         area = auc(Ranking(scores, actual[usable].astype(np.intp), amounts, np.arange(whole.rows)))
+    found = _performance(evaluation.program, whole, by_rule, table, target, notes)
+    return replace(found, classes=classes, auc=area)
+
+
+def _gap_notes(
+    decision: Decision, table: str, target: str, usable: float, unknown: float, missing: float
+) -> list[str]:
+    if not usable:
+        raise TableError(f"{table} has no row with both a prediction and a value in {target!r}.")
+    left_out = {f"with no {target!r}": unknown, f"whose {decision.name!r} is missing": missing}
+    return [f"Left out {counted(rows, 'row')} {why}." for why, rows in left_out.items() if rows]
+
+
+def _performance(
+    program: Program, whole: Errors, by_rule: Sequence[Errors], table: str, target: str, notes: Sequence[str]
+) -> NumericPerformance:
+    decision = program.decision()
+    rules = tuple(
+        RuleErrors(**vars(errors), name=name, counts=outcome_counts(decision, rule, target))
+        for name, rule, errors in zip(decision.branch_names, decision.branches, by_rule, strict=True)
+    )
     return NumericPerformance(
         **vars(whole),
         decision=decision.name,
         target=target,
         table=table,
         rules=rules,
-        stale=is_stale(evaluation.program, decision.name),
+        stale=is_stale(program, decision.name),
         is_training=all(
             rule.counts and math.isclose(rule.counts.total, rule.total, rel_tol=COUNT_TOLERANCE)
             for rule in rules
         ),
-        classes=classes,
-        auc=area,
         notes=tuple(notes),
     )
 
@@ -207,12 +222,58 @@ def evaluate_number(
     program: Program, table: Any, target: str | None, weights: str | None, options: ReadOptions
 ) -> NumericPerformance:
     """Measure the one answer of `program` against `target`, which by default is named like it."""
-    cells = read_cells(table, options)
-    target = target_column(program.decision(), cells, target, weights)
-    rows, actual, classes = read_numeric_outcomes(cells, program, target, options, weight_inputs(weights))
+    source = table if isinstance(table, CountingTable) else read_cells(table, options)
+    target = target_column(program.decision(), source, target, weights)
+    if isinstance(source, CountingTable):
+        if options == DEFAULTS and (sums := source.error_sums(program, target, weights)) is not None:
+            return _from_sums(program, sums, source.name, target, weights)
+        needed = source.read_columns([*program.inputs, target, *filter(None, [weights])])
+        source = replace(read_cells(needed), name=source.name)
+    rows, actual, classes = read_numeric_outcomes(source, program, target, options, weight_inputs(weights))
     amounts = weights_in(rows, weights)
     evaluation = Evaluation(program, rows.columns, rows.height)
     return measure_number(evaluation, actual, amounts, rows.name, target, rows.notes, classes)
+
+
+def _from_sums(
+    program: Program, sums: pl.DataFrame, table: str, target: str, weights: str | None
+) -> NumericPerformance:
+    """The same figures as `measure_number` gives, from an engine's `error_sums`."""
+    decision = program.decision()
+    whole = sums.filter(branch=len(decision.rules)) if decision.policy.is_additive else sums
+    notes = _gap_notes(
+        decision, table, target, *(float(whole.filter(gap=gap)["rows"].sum()) for gap in range(3))
+    )
+    checked = checked_weights(
+        whole["weight"].to_numpy(),
+        repr(weights),
+        isinstance(weights, Frequency),
+        int(whole["weighted"].sum()),
+    )
+    scale = float(checked.sum() / whole["weight"].sum())
+
+    def errors(groups: pl.DataFrame) -> Errors:
+        found = groups.filter(gap=0).sum().row(0, named=True)
+        if not (weight := found["weight"]):
+            return Errors(int(found["rows"]), 0.0)
+        shift, spread, squared = (
+            found[x] / weight for x in ("deviation", "squared_deviation", "squared_error")
+        )
+        return Errors(
+            int(found["rows"]),
+            weight * scale,
+            mean=sums["mean"][0] + shift,
+            sd=math.sqrt(max(spread - shift**2, 0)),
+            mean_prediction=found["prediction"] / weight,
+            mae=found["absolute_error"] / weight,
+            rmse=math.sqrt(squared),
+            baseline_mae=found["absolute_deviation"] / weight,
+            r2=1 - squared / spread if spread else None,
+        )
+
+    by_branch = sums.partition_by("branch", as_dict=True)
+    by_rule = [errors(by_branch.get((at,), sums.clear())) for at in range(len(decision.branches))]
+    return _performance(program, errors(whole), by_rule, table, target, notes)
 
 
 def read_numeric_outcomes(

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from rulegen.errors import OptionError, TableError
+from rulegen.evaluation.counting_table import CountingTable
 from rulegen.evaluation.weights import Frequency, are_frequencies, checked_weights, effective_rows
 from rulegen.interpreter.arrays import Array
 from rulegen.interpreter.binding import bind_column
@@ -87,11 +88,6 @@ class LabelledRows:
     weights: Array | None
 
 
-def is_remote(table: Any) -> bool:
-    """Whether this is a table in a database or in Spark, which can count its own rows."""
-    return hasattr(type(table), "tally")
-
-
 def target_column(decision: Decision, source: Any, target: str | None, weights: str | None) -> str:
     """`target`, or else the column that the decision was counted against, or else its namesake."""
     name = (decision.counted and decision.counted.target) or decision.name
@@ -120,10 +116,10 @@ def read_tally(
     ranked: bool = False,
 ) -> Reading:
     """Tally the one answer of `program` against `target`, which by default is named like it."""
-    source = table if is_remote(table) else read_cells(table, options)
+    source = table if isinstance(table, CountingTable) else read_cells(table, options)
     target = target_column(program.decision(), source, target, weights)
-    if is_remote(source) and not program.decision().policy.is_additive:
-        return _remote_tally(program, source, target, weights, options)
+    if isinstance(source, CountingTable):
+        return _remote_tally(program, source, target, weights, options, ranked)
     rows = read_labelled(source, program, target, weights, options)
     assert rows.outcomes is not None
     evaluation = Evaluation(program, rows.table.columns, rows.table.height)
@@ -220,41 +216,72 @@ def _overlapping_tally(
 
 
 def _remote_tally(
-    program: Program, remote: Any, target: str, weights: str | None, options: ReadOptions
+    program: Program,
+    remote: CountingTable,
+    target: str,
+    weights: str | None,
+    options: ReadOptions,
+    ranked: bool,
 ) -> Reading:
     """The engine groups the rows by branch and outcome. Those groups are then read as a small table."""
     decision = program.decision()
-    found = remote.tally(program, target, weight=weights)
+    found = remote.tally(program, target, weights, ranked)
     if not found["truth"].count():
         raise TableError(f"{remote.name} has no row with a value in {target!r}.")
     labels = Decision("truth", (), Rule(ALWAYS, decision.labels[0]), declared_labels=decision.labels)
-    extra = [Input(name, Type.NUMBER) for name in ("branch", "rows", "weight")]
-    table, outcomes = _outcomes(found, Program((labels,)), "truth", options, extra)
-    branches, rows, amounts = (bind_column(each, table.columns[each.name], None) for each in extra)
-    blank = int(found["rows"].sum() - rows.sum())
-    amounts = checked_weights(amounts, repr(weights), isinstance(weights, Frequency), int(rows.sum()))
-    size = len(decision.branches)
-    tally = _tally(size, branches.astype(np.int64), outcomes.labels, outcomes.classes, amounts, rows)
+    table, outcomes = _outcomes(found, Program((labels,)), "truth", options, ())
+    known = found if table.kept_rows is None else found.filter(table.kept_rows)
+    once = "label" if decision.policy.is_additive else "branch"  # these groups have each row once
+    whole = known.drop_nulls(once)
+    is_frequency = weights is None or isinstance(weights, Frequency)
+    scaled = checked_weights(
+        whole["weight"].to_numpy(), repr(weights), is_frequency, int(whole["weighted"].sum())
+    )
+    scale = 1.0 if is_frequency else float(scaled.sum() / whole["weight"].sum())
+
+    def part(name: str) -> tuple[Array, Array, Array, Array]:
+        """Which groups have this key, and their keys, classes and weights."""
+        own = known[name].is_not_null().to_numpy()
+        return (
+            own,
+            known[name].to_numpy()[own],
+            outcomes.classes[own],
+            known["weight"].to_numpy()[own] * scale,
+        )
+
+    def tally_by(name: str, size: int) -> Tally:
+        own, keys, classes, amounts = part(name)
+        tally = _tally(
+            size, keys, outcomes.labels, classes, amounts.astype(np.int64) if is_frequency else amounts
+        )
+        if is_frequency:
+            return tally
+        rows, squares = (
+            np.bincount(keys.astype(np.intp), known[x].to_numpy()[own], size) for x in ("weighted", "squares")
+        )
+        return replace(tally, rows=rows.astype(np.int64), squares=squares * scale**2)
+
+    tally = tally_by("branch", len(decision.branches))
+    if decision.policy.is_additive:
+        tally = replace(tally, by_label=tally_by("label", len(decision.labels)).weights)
+    if "p0" in known.columns:
+        own, _, classes, amounts = part("p0")
+        chances = known.select(f"p{at}" for at in range(len(decision.labels))).to_numpy()[own]
+        tally = replace(tally, ranking=Ranking(chances, classes, amounts, np.arange(len(classes))))
+    blank = int(found.drop_nulls(once)["rows"].sum()) - int(whole["rows"].sum())
     notes = (f"Left out {counted(blank, 'row')} with no {target!r}.",) if blank else ()
     return Reading(tally, remote.name, target, notes)
 
 
 def _tally(
-    size: int,
-    branches: Array,
-    outcomes: Sequence[Value],
-    classes: Array,
-    weights: Array | None,
-    rows: Array | None = None,
+    size: int, branches: Array, outcomes: Sequence[Value], classes: Array, weights: Array | None
 ) -> Tally:
-    cells = np.bincount(
-        branches.astype(np.intp) * len(outcomes) + classes, weights, size * len(outcomes)
-    ).reshape(size, -1)
+    branches = branches.astype(np.intp)
+    cells = np.bincount(branches * len(outcomes) + classes, weights, size * len(outcomes)).reshape(size, -1)
     if weights is None or are_frequencies(weights):
         return Tally(tuple(outcomes), cells.astype(np.float64), cells.sum(axis=1).astype(np.int64))
-    sizes = np.bincount(branches, weights > 0 if rows is None else rows, size).astype(np.int64)
-    squares = np.bincount(branches, weights**2 / (1 if rows is None else rows), size)
-    return Tally(tuple(outcomes), cells, sizes, squares=squares)
+    sizes = np.bincount(branches, weights > 0, size).astype(np.int64)
+    return Tally(tuple(outcomes), cells, sizes, squares=np.bincount(branches, weights**2, size))
 
 
 def confusion_of(decision: Decision, weights: Array) -> Array:

@@ -6,7 +6,7 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from importlib.util import find_spec
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
 from urllib.parse import quote, quote_plus, unquote
 
@@ -38,6 +38,11 @@ _DRIVERS = {
     "mysql": " pip install pymysql gives mysql+pymysql://.",
 }
 _EXAMPLES = "such as sqlite:///loans.db or postgresql://ann@host/bank"
+
+
+def read_only_uri(path: PurePath) -> str:
+    """SQLite takes no host in a URI, so a Windows share must stand in its path."""
+    return f"file://{'' if (name := path.as_posix()).startswith('/') else '/'}{quote(name, '/:')}?mode=ro"
 
 
 class Connector:
@@ -72,8 +77,8 @@ class Connector:
 
     @contextmanager
     def _sqlite(self, sql: str) -> Iterator[tuple[Any, Any]]:
-        with closing(sqlite3.connect(f"{self._file().as_uri()}?mode=ro", uri=True)) as connection:
-            connection.create_function("RG_RANDOM", 0, random.Random(0).random)
+        with closing(sqlite3.connect(read_only_uri(self._file()), uri=True)) as connection:
+            connection.create_function("RG_RANDOM", 0, random.Random("rulegen draw").random)
             cursor = connection.execute(sql)
             yield cursor.description, cursor
 

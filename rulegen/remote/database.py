@@ -1,30 +1,25 @@
 """A table or a query in a database."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from decimal import Decimal
 from typing import Any
 
 import polars as pl
 
 from rulegen.errors import OptionError
 from rulegen.exporters.sql.dialects import DIALECTS
+from rulegen.exporters.sql.stored import Storage
 from rulegen.exporters.sql.syntax import Syntax, name_parts
+from rulegen.model import Program
+from rulegen.remote.column_types import DECIMAL_DIGITS, field_of
 from rulegen.remote.connections import Connector
 from rulegen.remote.fetching import dtype_of
-from rulegen.remote.table import Field, Remote, Rows
+from rulegen.remote.source import Field, Rows
+from rulegen.remote.table import Remote
 
-# By the drivers' type codes. They give a float32 0.1 as 0.1, which is not what the engine compares.
-_SPECIAL = {
-    ("postgres", "700"): (pl.Float32(), "CAST({0} AS FLOAT8)"),
-    ("mysql", "4"): (pl.Float32(), "CAST({0} AS DOUBLE)"),
-    ("mysql", "16"): (pl.Int64(), "CAST({0} AS UNSIGNED)"),  # BIT
-    ("duckdb", "FLOAT"): (pl.Float32(), "{0}"),
-    ("duckdb", "TIMESTAMP WITH TIME ZONE"): (None, "CAST({0} AS TIMESTAMP)"),
-}
-# PostgreSQL's other types come as its own text. The driver would make Python objects of JSON and arrays.
-_POSTGRES_PLAIN = {"16", "20", "21", "23", "25", "700", "701", "1042", "1043", "1082", "1114", "1184", "1700"}
-_DECIMALS = {"postgres": "1700", "mysql": "246"}
 _SQLITE_KINDS = {"integer": 0, "real": 0.0, "text": "", "blob": b"", "null": None}
+_TOKENS = re.compile(r"""--.*|/\*[\s\S]*?\*/|'[^']*'|"[^"]*"|\[[^\]]*\]|[()]|\w+""")
 
 
 class Database(Remote):
@@ -39,9 +34,12 @@ class Database(Remote):
         if table is not None and "://" in table:  # not repeated, for it may hold a password
             raise OptionError("--table takes a table's name. The URL goes with --db.")
         self._connector = Connector(url)
+        self.dialect = self._connector.dialect
         self.path = self._connector.path  # its file, if it is one, which no output may replace
-        self.syntax = Syntax(DIALECTS[self._connector.dialect])
-        self._query = query and re.sub(r";[;\s]*(--[^\n']*\s*)*\Z", "", query.strip())
+        self.syntax = Syntax(DIALECTS[self.dialect])
+        self._with, self._query = "", query and re.sub(r";[;\s]*(--[^\n']*\s*)*\Z", "", query.strip())
+        if self._query and self.dialect == "sqlserver":
+            self._with, self._query = for_derived_table(self._query)
         self.name = "query" if table is None else ".".join(name_parts(table))
         self.source = f"(\n{self._query}\n)" if table is None else self.syntax.path(table)
 
@@ -49,13 +47,16 @@ class Database(Remote):
         return f"<Database {self.name} in {self.syntax.dialect.title}>"
 
     def rows(self, sql: str, bounded: bool = False) -> Rows:
-        with self._connector.executing(sql) as (_, cursor):
-            while rows := cursor.fetchmany(10_000):
+        with self._connector.executing(self._with + sql) as (_, cursor):
+            while rows := cursor.fetchmany(1_000):
                 yield from rows
 
-    def describe(self) -> list[Field]:
-        with self._connector.executing(f"SELECT * FROM {self.source} AS t WHERE 1 = 0") as (columns, _):
-            return [self._field(*tuple(column)[:6]) for column in columns]
+    def describe(self, source: str) -> list[Field]:
+        with self._connector.executing(f"{self._with}SELECT * FROM {source} AS t WHERE 1 = 0") as (
+            columns,
+            _,
+        ):
+            return [field_of(self.dialect, *tuple(column)[:6]) for column in columns]
 
     def everything(self) -> str:
         if self._query is None:
@@ -64,22 +65,74 @@ class Database(Remote):
             return self._query
         # MariaDB drops the ORDER BY of a subquery that has no LIMIT.
         limit = "" if re.search(r"(?i)\b(limit|fetch)\b", self._query) else f"LIMIT {2**63 - 1}"
-        return f"SELECT {self.all_fetched} FROM (\n{self._query}\n{limit}) AS t"
+        return f"SELECT {self.selecting(self.columns)} FROM (\n{self._query}\n{limit}) AS t"
 
-    def dtypes(self, first: Sequence[Sequence[Any]]) -> list[pl.DataType]:
+    def storages(self, names: Collection[str]) -> dict[str, Storage]:
+        """A declared type promises nothing in SQLite, so there the cells tell."""
         if not self.syntax.dialect.loosely_typed:
-            return super().dtypes(first)
-        kinds = ", ".join(f"GROUP_CONCAT(DISTINCT TYPEOF({self.column(name)}))" for name in self.fields)
-        [found] = self.rows(f"SELECT {kinds} FROM {self.source} AS t")
-        examples = ([_SQLITE_KINDS[kind] for kind in (each or "null").split(",")] for each in found)
-        return [dtype_of(cells) or pl.String() for cells in examples]
+            return super().storages(names)
+        found = {name: kinds - {"null"} for name, kinds in self._sqlite_kinds(names).items()}
+        numbers = {name for name, kinds in found.items() if kinds and kinds <= {"integer", "real"}}
+        return {
+            name: Storage.INTEGER
+            if name in numbers
+            else Storage.TEXT
+            if kinds == {"text"}
+            else Storage.UNKNOWN
+            for name, kinds in found.items()
+        }
 
-    def _field(self, name: str, code: Any, _shown: Any, _size: Any, digits: Any, scale: Any) -> Field:
-        dialect, code = self._connector.dialect, str(code)
-        if dialect == "postgres" and code not in _POSTGRES_PLAIN:
-            return Field(name, pl.String(), "CASE WHEN {0} IS NOT NULL THEN CONCAT({0}) END")
-        if code.startswith("DECIMAL("):
-            digits, scale = map(int, code.strip("DECIMAL()").split(","))
-        elif code != _DECIMALS.get(dialect):
-            return Field(name, *_SPECIAL.get((dialect, code), ()))
-        return Field(name, pl.Decimal(38, scale) if digits and 0 <= scale <= digits <= 38 else None)
+    def dtypes(self, first: dict[str, Sequence[Any]]) -> list[pl.DataType]:
+        if self.syntax.dialect.loosely_typed:
+            examples = (
+                [_SQLITE_KINDS[kind] for kind in kinds] for kinds in self._sqlite_kinds(first).values()
+            )
+            return [dtype_of(cells) or pl.String() for cells in examples]
+        plain = [name for name in first if self.dialect == "postgres" and self._is_plain_numeric(name)]
+        exact = dict(zip(plain, self._decimal_types(plain), strict=True))
+        return [exact.get(name, dtype) for name, dtype in zip(first, super().dtypes(first), strict=True)]
+
+    def _is_plain_numeric(self, name: str) -> bool:
+        return self.fields[name].storage is Storage.OTHER_NUMBER and self.fields[name].dtype is None
+
+    def _decimal_types(self, names: Sequence[str]) -> list[pl.DataType]:
+        """A NUMERIC of no stated size gets one that holds all its cells, and floats only if there is none."""
+        sizes = ", ".join(f"MAX(SCALE({c})), MAX(ABS(NULLIF({c}, 'NaN')))" for c in map(self.column, names))
+        [found] = self.rows(f"SELECT {sizes} FROM {self.source} AS t") if names else [()]
+        return [
+            pl.Decimal(DECIMAL_DIGITS, scale or 0)
+            if (largest or 0) < Decimal(10) ** (DECIMAL_DIGITS - (scale or 0))
+            and (scale or 0) <= DECIMAL_DIGITS
+            else pl.Float64()
+            for scale, largest in zip(found[::2], found[1::2], strict=True)
+        ]
+
+    def _sqlite_kinds(self, names: Collection[str]) -> dict[str, set[str]]:
+        kinds = ", ".join(f"GROUP_CONCAT(DISTINCT TYPEOF({self.column(name)}))" for name in names)
+        [found] = self.rows(f"SELECT {kinds} FROM {self.source} AS t") if names else [()]
+        return {name: set((each or "null").split(",")) for name, each in zip(names, found, strict=True)}
+
+
+def export_options(url: Any, program: Program, options: dict[str, Any]) -> dict[str, Any]:
+    """The options of an export to SQL, with the dialect and the columns of its table in this database."""
+    if options.get("table") is None:
+        raise OptionError("--db reads the types of a table's columns. Name the table with --table.")
+    table, dialect = Database(url, options["table"]), options.get("dialect")
+    if dialect not in (None, "standard", table.dialect):
+        raise OptionError(
+            f"--db names a database of {table.syntax.dialect.title}, so leave out --dialect {dialect}."
+        )
+    needed = program.needed_by(program.chosen(options.get("decision")))
+    return options | {"dialect": dialect or table.dialect, "stored": table.stored_columns(needed)}
+
+
+def for_derived_table(query: str) -> tuple[str, str]:
+    """For SQL Server, where WITH must lead the whole statement, and an inner ORDER BY needs an OFFSET."""
+    depth, words = 0, dict[str, int]()
+    for token in _TOKENS.finditer(query):
+        depth += (token[0] == "(") - (token[0] == ")")
+        if not depth:
+            words.setdefault(token[0].upper(), token.start())
+    start = words.get("SELECT", 0)
+    needs_offset = "ORDER" in words and not words.keys() & {"TOP", "OFFSET"}
+    return query[:start], query[start:] + "\nOFFSET 0 ROWS" * needs_offset

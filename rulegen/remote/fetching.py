@@ -1,13 +1,14 @@
 """Turn the Python values that a driver gives into typed columns."""
 
 from collections.abc import Collection, Sequence
-from datetime import date, datetime
+from datetime import date, datetime, time
 from decimal import Decimal
 from typing import Any
 
 import polars as pl
 
-from rulegen.interpreter.cells import BLANK_MARKS
+from rulegen.interpreter.cells import BLANK_MARKS, BOOLEAN_WORDS
+from rulegen.tables.dates import parse_iso_dates
 
 _PLAIN: dict[type, pl.DataType] = {
     bool: pl.Boolean(),
@@ -15,6 +16,7 @@ _PLAIN: dict[type, pl.DataType] = {
     float: pl.Float64(),
     Decimal: pl.Float64(),
     date: pl.Date(),
+    time: pl.Time(),
 }
 _NUMBER = r"^-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?([eE][-+]?[0-9]+)?$"
 
@@ -57,12 +59,10 @@ def as_meant(column: pl.Series) -> pl.Series:
         return column
     if text.str.contains(_NUMBER).all():
         return text.cast(pl.Float64)
-    if text.str.contains(r"(?i)^(true|false)$").all():
-        return text.str.to_lowercase() == "true"
-    if text.str.contains(r"^[0-9]{4}-[0-9]{2}-[0-9]{2}([ T][0-9]{2}:|$)").all():
-        days = text.str.head(10).str.to_date("%Y-%m-%d", strict=False)
-        return days if days.count() == text.count() else column
-    return column
+    if words.filter(text.is_not_null()).is_in(list(BOOLEAN_WORDS)).all():
+        return text.str.to_lowercase().replace_strict(BOOLEAN_WORDS, return_dtype=pl.Boolean)
+    moments = parse_iso_dates(text, with_time=True)
+    return column if moments is None else moments.alias(column.name)
 
 
 def _text(cell: Any) -> str:

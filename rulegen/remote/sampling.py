@@ -2,60 +2,89 @@
 
 import random
 from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
 
 import polars as pl
 
 from rulegen.errors import TableError
+from rulegen.exporters.layout import Code, render
+from rulegen.exporters.sql.statements import WIDTH
+from rulegen.exporters.sql.syntax import Arm, case
 from rulegen.limits import MAX_CLASSES
-from rulegen.model import Type
 from rulegen.progress import status
 from rulegen.remote.fetching import as_meant
-from rulegen.remote.table import Remote, Sample
+from rulegen.remote.source import SqlSource
 
 # However rare, the classes may together claim this share of a sample.
 _RESERVED = 0.1
 _CLASS = "rg__class"
 
 
-def draw(remote: Remote, target: str, limit: int) -> Sample:
-    status(f"Counting the rows of {remote.name}")
-    syntax, source = remote.syntax, f"{remote.source} AS t"
-    key = remote.prepared(target, Type.CATEGORY)
-    keyed = f"(SELECT {key} AS rg_class FROM {source}) AS classes"
-    as_text = syntax.dialect.text_from_step.format
-    [(total,)] = remote.rows(f"SELECT COUNT(*) FROM {source}")
-    if total <= limit:
-        return Sample(_typed(remote, pl.concat(remote.batches(bounded=True), how="vertical_relaxed")), total)
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """Rows to learn from. `weights`, with a mean of 1, undo the favour shown to rare classes, if any was."""
 
-    query = (
-        f"SELECT {as_text('rg_class')}, COUNT(*) FROM {keyed} WHERE rg_class IS NOT NULL GROUP BY rg_class"
-    )
-    counts = {row[0]: row[1] for row in remote.first_rows(query, MAX_CLASSES + 1)}
-    if not counts:
-        raise TableError(f"{remote.name}: the target {target!r} is blank in every row.")
-    if len(counts) > MAX_CLASSES:
-        raise TableError(
-            f"The target {target!r} has more than {MAX_CLASSES:,} values, so it is no set of classes."
-        )
-    common, rare = _rates(counts, limit)
+    frame: pl.DataFrame
+    total: int
+    weights: Any = None
+    note: str = ""
+
+    @property
+    def is_whole(self) -> bool:
+        return self.frame.height == self.total
+
+
+def draw(table: SqlSource, target: str, limit: int, stratified: bool) -> Sample:
+    status(f"Counting the rows of {table.name}")
+    syntax, source, key = table.syntax, f"{table.source} AS t", table.class_of(target)
+    [(total, known)] = table.rows(f"SELECT COUNT(*), COUNT({key}) FROM {source}")
+    if total <= limit:
+        return Sample(_typed(table, pl.concat(table.batches(bounded=True), how="vertical_relaxed")), total)
+    if not known:
+        raise TableError(f"{table.name}: the target {target!r} is blank in every row.")
+    counts = _class_counts(table, target) if stratified else {}
+    common, rare = _rates(counts, limit) if counts else (min(limit / known, 1.0), {})
 
     status(f"Sampling {limit:,} of {total:,} rows")
-    arms = (
-        f"WHEN {syntax.value(name, compared=True)} THEN {syntax.double(rare[name])}" for name in sorted(rare)
+    arms = [Arm(syntax.among(key, [name]), syntax.double(rare[name])) for name in sorted(rare)]
+    is_drawn = f"{syntax.dialect.random} < {_text(case([*arms, Arm(None, syntax.double(common))]))}"
+    query = (
+        f"SELECT {table.selecting(table.columns)}, {key} FROM {source} WHERE {key} IS NOT NULL AND {is_drawn}"
     )
-    rate = f"CASE {key} {' '.join(arms)} ELSE {syntax.double(common)} END" if rare else syntax.double(common)
-    listed = f"{remote.all_fetched}, {as_text(key)}"
-    query = f"SELECT {listed} FROM {source} WHERE {key} IS NOT NULL AND {syntax.dialect.random} < {rate}"
-    drawn = pl.concat(remote.frames(query, bounded=True, added=[_CLASS]), how="vertical_relaxed")
+    drawn = pl.concat(
+        table.frames(query, table.columns, bounded=True, added=[_CLASS]), how="vertical_relaxed"
+    )
     # Chance may have drawn a few too many.
-    drawn = drawn[sorted(random.Random(0).sample(range(drawn.height), min(limit, drawn.height)))]
-    frame = _typed(remote, drawn.drop(_CLASS))
+    drawn = drawn[
+        sorted(random.Random("rulegen sample").sample(range(drawn.height), min(limit, drawn.height)))
+    ]
+    frame = _typed(table, drawn.drop(_CLASS))
     weights = pl.Series([1 / rare.get(name, common) for name in drawn[_CLASS]])
     note = (
-        f"Learned from a stratified sample of {frame.height:,} of the {total:,} rows, drawn in "
-        f"{syntax.dialect.title}. The counts are of all the rows."
+        f"Learned from a {'stratified' if counts else 'random'} sample of {frame.height:,} of the {total:,} "
+        f"rows, drawn in {syntax.dialect.title}. The counts are of all the rows."
     )
     return Sample(frame, total, (weights / weights.mean()).to_numpy() if rare else None, note)
+
+
+def _class_counts(table: SqlSource, target: str) -> dict[str, int]:
+    """The rows of each class, or nothing if the target holds too many numbers to be classes."""
+    keyed = f"(SELECT {table.class_of(target)} AS rg_class FROM {table.source} AS t) AS classes"
+    groups = ", ".join(dict.fromkeys(["rg_class", _text(table.syntax.unpadded("rg_class"))]))
+    query = f"SELECT rg_class, COUNT(*) FROM {keyed} WHERE rg_class IS NOT NULL GROUP BY {groups}"
+    counts = {row[0]: row[1] for row in table.first_rows(query, MAX_CLASSES + 1)}
+    if len(counts) <= MAX_CLASSES:
+        return counts
+    if as_meant(pl.Series(list(counts))).dtype.is_float():
+        return {}
+    raise TableError(
+        f"The target {target!r} has more than {MAX_CLASSES:,} values, so it is no set of classes."
+    )
+
+
+def _text(code: Code) -> str:
+    return render(code, WIDTH, " ")
 
 
 def _rates(counts: Mapping[str, int], limit: int) -> tuple[float, dict[str, float]]:
@@ -66,6 +95,6 @@ def _rates(counts: Mapping[str, int], limit: int) -> tuple[float, dict[str, floa
     return min(left / max(total - sum(map(counts.__getitem__, rare)), 1), 1.0), rare
 
 
-def _typed(remote: Remote, frame: pl.DataFrame) -> pl.DataFrame:
+def _typed(table: SqlSource, frame: pl.DataFrame) -> pl.DataFrame:
     """SQLite has no dates or booleans, and often holds a CSV file's numbers as text."""
-    return pl.DataFrame(list(map(as_meant, frame))) if remote.syntax.dialect.loosely_typed else frame
+    return pl.DataFrame(list(map(as_meant, frame))) if table.syntax.dialect.loosely_typed else frame

@@ -1,27 +1,43 @@
 """Run rules on a Spark DataFrame, as Spark's own expressions. Nothing here imports Spark."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import polars as pl
 
 from rulegen.errors import TableError
+from rulegen.exporters.lowering.program import LoweredProgram
+from rulegen.exporters.sql import added_columns
 from rulegen.exporters.sql.dialects import DIALECTS
-from rulegen.exporters.sql.statements import result_names, select
+from rulegen.exporters.sql.statements import SqlWriter
+from rulegen.exporters.sql.stored import Storage
 from rulegen.exporters.sql.syntax import Syntax
+from rulegen.interpreter.cells import loaded_as
 from rulegen.language.scope import DESCRIPTIONS
 from rulegen.model import Program, Type
-from rulegen.remote.table import Field, Remote, Rows
+from rulegen.remote.source import Field, Rows
+from rulegen.remote.table import Remote
 
-_NUMBERS = {"byte", "short", "integer", "long", "float", "double", "decimal"}
-_TEXTS = {"string", "varchar", "char", "void"}
+_STORAGES = {
+    **dict.fromkeys(("byte", "short", "integer", "long"), Storage.INTEGER),
+    **dict.fromkeys(("float", "decimal"), Storage.OTHER_NUMBER),
+    **dict.fromkeys(("string", "varchar", "char"), Storage.TEXT),
+    **dict.fromkeys(("timestamp", "timestamp_ntz"), Storage.TIMESTAMP),
+    "double": Storage.DOUBLE,
+    "boolean": Storage.BOOLEAN,
+    "date": Storage.DATE,
+}
+_NUMBERS = {Storage.INTEGER, Storage.DOUBLE, Storage.OTHER_NUMBER}
+_MOMENTS = {Storage.DATE, Storage.TIMESTAMP}
+# Besides text, which may hold anything.
 _READABLE = {
-    Type.NUMBER: _NUMBERS | _TEXTS,
-    Type.INTEGER: _NUMBERS | _TEXTS,
-    Type.TEXT: _TEXTS,
-    Type.BOOLEAN: {"boolean"} | _NUMBERS | _TEXTS,
-    Type.DATE: {"date", "timestamp", "timestamp_ntz"} | _TEXTS,
+    Type.NUMBER: _NUMBERS,
+    Type.INTEGER: _NUMBERS,
+    Type.BOOLEAN: {Storage.BOOLEAN, *_NUMBERS},
+    Type.DATE: _MOMENTS,
+    Type.DATETIME: _MOMENTS,
+    Type.TIME: {Storage.TIMESTAMP},
 }
 
 
@@ -32,15 +48,26 @@ def is_spark(source: Any) -> bool:
     )
 
 
+def as_remote(source: Any) -> Remote | None:
+    """A database as it is, a Spark DataFrame as a table that is read where it lives, or else nothing."""
+    return SparkTable(source) if is_spark(source) else source if isinstance(source, Remote) else None
+
+
 def predict(
-    program: Program, frame: Any, *, decision: str | None = None, proba: bool = False, prefix: str = ""
+    program: Program,
+    frame: Any,
+    *,
+    decision: str | Iterable[str] | None = None,
+    proba: bool = False,
+    prefix: str = "",
+    exact_text: bool = False,
 ) -> Any:
-    """The DataFrame with `prediction`, `rule` and, if `proba`, a column for each label. No job runs."""
-    program, table = program.only(decision), SparkTable(frame)
+    """The DataFrame with the columns that `run` adds. No job runs."""
+    answers, table = program.chosen(decision), SparkTable(frame)
+    program = (program.with_exact_text() if exact_text else program).needed_by(answers)
     table.require_types(program)
-    added = result_names(table.syntax, program.decision(), prefix, proba)
-    table.syntax.require_distinct([*table.columns, *added], "Give the added columns a prefix.")
-    return table.query(select(program, table.syntax, table.source, proba=proba, prefix=prefix))
+    writer = SqlWriter(LoweredProgram(program), table.syntax, table.stored_columns(program))
+    return table.query(writer.select(table.source, added_columns(writer, answers, proba, prefix=prefix)))
 
 
 class SparkTable(Remote):
@@ -62,28 +89,43 @@ class SparkTable(Remote):
             # The iterator runs one partition at a time, and so leaves a cluster idle.
             yield from self.query(sql).collect() if bounded else self.query(sql).toLocalIterator()
 
-    def describe(self) -> list[Field]:
-        return [_field(each.name, each.dataType) for each in self.frame.schema.fields]
+    def describe(self, source: str) -> list[Field]:
+        frame = self.frame if source == self.source else self.query(f"SELECT * FROM {source} AS t")
+        return [_field(each.name, each.dataType) for each in frame.schema.fields]
 
     def require_types(self, program: Program) -> None:
-        for declared in program.inputs.values():
-            stored = self.frame.schema[self.find(declared.name)].dataType
-            if stored.typeName() not in _READABLE.get(declared.type, [stored.typeName()]):
+        for name, declared in program.inputs.items():
+            storage, stored = (
+                self.fields[self.find(name)].storage,
+                self.frame.schema[self.find(name)].dataType,
+            )
+            readable = _READABLE.get(declared.type) or _loadable(program.named_values[name])
+            is_any = storage is Storage.TEXT or declared.type is Type.CATEGORY or stored.typeName() == "void"
+            if not is_any and storage not in readable:
                 found, wanted = stored.simpleString(), DESCRIPTIONS[declared.type]
-                raise TableError(
-                    f"Column {declared.name!r} holds {found}, but the rules test it as {wanted}."
-                )
+                raise TableError(f"Column {name!r} holds {found}, but the rules test it as {wanted}.")
+
+
+def _loadable(values: Iterable[str]) -> set[Storage]:
+    """The types that a loader may have given to a column of these texts."""
+    kinds = {typed[0] for typed in map(loaded_as, values) if typed} if values else {float}
+    return set().union(
+        *({Storage.BOOLEAN} if x is bool else _NUMBERS if x is float else _MOMENTS for x in kinds)
+    )
 
 
 def _field(name: str, kind: Any) -> Field:
+    storage = _STORAGES.get(kind.typeName(), Storage.UNKNOWN)
     match kind.typeName():
         case "float":
-            return Field(name, pl.Float32())
+            return Field(name, pl.Float32(), storage=storage)
         case "decimal":
-            return Field(name, pl.Decimal(38, kind.scale))
+            return Field(name, pl.Decimal(38, kind.scale), storage=storage)
         case "timestamp":  # Python would move it from the session's time zone into its own
-            return Field(name, form="CAST({0} AS TIMESTAMP_NTZ)")
-    return Field(name)
+            return Field(name, form="CAST({0} AS TIMESTAMP_NTZ)", storage=storage)
+        case own if "interval" in own:  # Python has no type for some of these
+            return Field(name, pl.String(), "CAST({0} AS STRING)")
+    return Field(name, storage=storage)
 
 
 @contextmanager

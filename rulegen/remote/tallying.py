@@ -1,93 +1,215 @@
-"""Count which rows reach which rule, in the engine and through the exported SQL."""
+"""Count in the engine, through the exported SQL: which rows reach which rule, and the errors of a number."""
 
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import Any, NamedTuple
 
 import polars as pl
 
 from rulegen.errors import TableError
-from rulegen.exporters.sql.statements import select
+from rulegen.evaluation.weights import Frequency
+from rulegen.exporters.layout import render
+from rulegen.exporters.lowering.nodes import Scalar, SetCheck, When, conditional, constant
+from rulegen.exporters.lowering.program import LoweredProgram
+from rulegen.exporters.sql.statements import WIDTH, SqlWriter
+from rulegen.exporters.sql.stored import Storage, StoredColumn
 from rulegen.interpreter.cells import BLANK_MARKS
-from rulegen.interpreter.inputs import read_cell
+from rulegen.interpreter.inputs import CellReader, cell_readers
 from rulegen.model import Input, Program, Type
 from rulegen.progress import status
 from rulegen.remote.fetching import series_of
-from rulegen.remote.table import Remote
+from rulegen.remote.source import SqlSource
+
+# Rules that overlap are counted by which of them hold together, so many to a query.
+_RULES_AT_ONCE = 12
+# The AUC needs each distinct set of probabilities. Past these limits it is left out.
+_RANKED_GROUPS, _RANKED_LABELS = 200_000, 20
+# A target with no more distinct cells may be two classes, with their spellings and blanks.
+_FEW_OUTCOMES = 8
+_COUNTS = {"weighted": "CASE WHEN rg__weight > 0 THEN 1 ELSE 0 END", "weight": "rg__weight"}
+_TALLIED = {**_COUNTS, "squares": "rg__weight * rg__weight"}
+_ERRORS = {
+    "deviation": "{deviation}",
+    "absolute_deviation": "ABS({deviation})",
+    "squared_deviation": "{deviation} * {deviation}",
+    "prediction": "{prediction}",
+    "absolute_error": "ABS(rg__actual - {prediction})",
+    "squared_error": "(rg__actual - {prediction}) * (rg__actual - {prediction})",
+}
 
 
-def tally(remote: Remote, program: Program, target: str, weight: str | None) -> pl.DataFrame:
-    status(f"Counting in {remote.syntax.dialect.title}")
-    syntax, answer = remote.syntax, program.decision()
-    # Without their names, rules go by their positions, which no collation confuses.
-    numbered = replace(answer, rules=tuple(replace(rule, name=None) for rule in answer.rules))
-    target, inputs = remote.find(target), list(program.inputs.values())
-    _require_types(remote, program)
-    amount = "1" if weight is None else remote.prepared(weight, Type.NUMBER)
-    columns = [
-        *(f"{remote.column(remote.find(each.name))} AS {syntax.name(each.name)}" for each in inputs),
-        f"{remote.fetched(target)} AS rg__truth",
-        f"{remote.prepared(target, Type.CATEGORY)} AS rg__class",
-        f"{amount} AS rg__weight",
-        f"{_stray(remote, inputs)} AS rg__stray",
-    ]
-    source = f"(SELECT {', '.join(columns)} FROM {remote.source} AS t)"
-    scored = select(program.replacing(numbered), syntax, source, prefix="rg__")
-    groups = f"{syntax.name('rg__rule')}, rg__truth, rg__class"
-    figures = "COUNT(*), SUM(rg__weight), COUNT(rg__weight), MIN(rg__weight), MAX(rg__stray)"
-    query = f"SELECT {groups}, {figures} FROM (\n{scored}) AS scored GROUP BY {groups}"
-    found = list(remote.rows(query, bounded=True))
-    rules, truths, _, rows, weights, weighed, lightest, strays = (
-        zip(*found, strict=True) if found else [()] * 8
-    )
-    if stray := max(filter(None, strays), default=None):
-        _refuse(remote, inputs[stray - 1])
-    if rows != weighed or any(each < 0 for each in lightest):
-        raise TableError(
-            f"A weight is a number of 0 or more, but {weight!r} has one that is blank or below 0."
+class Bucket(NamedTuple):
+    """The rows that share their keys and their outcome."""
+
+    keys: tuple[Any, ...]
+    outcome: tuple[Any, ...]
+    rows: int
+    sums: tuple[float, ...]
+
+
+class RowCounter:
+    """Counts the one answer of `program`. `CountingTable` says what the frames hold."""
+
+    def __init__(self, table: SqlSource, program: Program, target: str, weight: str | None) -> None:
+        status(f"Counting in {table.syntax.dialect.title}")
+        self.table, self.program, self.target, self.weight = table, program, table.find(target), weight
+        self.decision, self.lowered = program.decision(), LoweredProgram(program)
+        stored = {name: table.find(name) for name in program.inputs}
+        known = {name: StoredColumn(own, table.fields[own].storage) for name, own in stored.items()}
+        self.writer = SqlWriter(self.lowered, table.syntax, known)
+        self._cells = [table.column(own) for own in dict.fromkeys(stored.values())]
+        self._checked = [each for each in program.inputs.values() if each.type.as_operand is not Type.TEXT]
+        self._require_types()
+
+    def tally(self, ranked: bool) -> pl.DataFrame:
+        decision, key = self.decision, self.table.class_of(self.target)
+        outcome = [self.table.fetched(self.target), render(self.table.syntax.unpadded(key), WIDTH, " ")]
+        sums = list(_TALLIED.values())
+        parts: list[tuple[dict[str, Any], Bucket]] = [
+            ({"branch": branch}, bucket) for branch, bucket in self._by_branch(outcome, sums)
+        ]
+        if decision.policy.is_additive:
+            answer, labels = self.lowered.variables[decision.name], decision.labels
+            arms = (When(SetCheck(answer, (label,)), constant(at)) for at, label in enumerate(labels[:-1]))
+            by_label = self._buckets([conditional(arms, constant(len(labels) - 1))], outcome, sums)
+            parts += (({"label": bucket.keys[0]}, bucket) for bucket in by_label)
+        names = ["branch", "label"]
+        if ranked and not decision.policy.is_ordered and len(decision.labels) <= _RANKED_LABELS:
+            chances = list(self.lowered.probabilities(decision.name).values())
+            if len(found := self._buckets(chances, outcome, sums, most=_RANKED_GROUPS + 1)) <= _RANKED_GROUPS:
+                names += (own := [f"p{at}" for at in range(len(chances))])
+                parts += ((dict(zip(own, bucket.keys, strict=True)), bucket) for bucket in found)
+        frame = {name: series_of("", [keys.get(name) for keys, _ in parts], pl.Float64()) for name in names}
+        frame["truth"] = series_of("", [bucket.outcome[0] for _, bucket in parts])
+        frame["rows"] = series_of("", [bucket.rows for _, bucket in parts], pl.Int64())
+        for at, name in enumerate(_TALLIED):
+            frame[name] = series_of("", [bucket.sums[at] for _, bucket in parts], pl.Float64())
+        return pl.DataFrame(frame).sort(*names, "truth")
+
+    def error_sums(self) -> pl.DataFrame | None:
+        table, syntax = self.table, self.table.syntax
+        outcomes = f"SELECT DISTINCT {table.class_of(self.target)} FROM {table.source} AS t"
+        if (
+            len(table.first_rows(f"SELECT * FROM ({outcomes}) AS outcomes", _FEW_OUTCOMES + 1))
+            <= _FEW_OUTCOMES
+        ):
+            return None
+        declared = self.program.inputs.get(self.target, Input(self.target, Type.NUMBER))
+        self._checked.append(declared)
+        actual, prediction = table.reading(declared), syntax.name("rg__prediction")
+        self._cells.append(f"{actual} AS rg__actual")
+        # 0 for a row that counts, 1 for one with no outcome, and 2 for one with no prediction.
+        gap = f"CASE WHEN rg__actual IS NULL THEN 1 WHEN {prediction} IS NULL THEN 2 ELSE 0 END"
+        whole = self._buckets([], [], ["rg__weight", "rg__weight * rg__actual"], gap)
+        weight, total = next((bucket.sums for bucket in whole if bucket.outcome == (0,)), (0.0, 0.0))
+        mean = total / weight if weight else 0.0
+        # Deviations from the mean are added, since the squares of large numbers would lose their digits.
+        deviation = f"(rg__actual - {syntax.double(mean)})"
+        errors = (form.format(deviation=deviation, prediction=prediction) for form in _ERRORS.values())
+        sums = [*_COUNTS.values(), *(f"rg__weight * {each}" for each in errors)]
+        rows = [(branch, *b.outcome, mean, b.rows, *b.sums) for branch, b in self._by_branch([], sums, gap)]
+        schema = ["branch", "gap", "mean", "rows", *_COUNTS, *_ERRORS]
+        return pl.DataFrame(rows, dict.fromkeys(schema, pl.Float64), orient="row")
+
+    def _by_branch(
+        self, outcome: Sequence[str], sums: Sequence[str], gap: str = ""
+    ) -> Iterator[tuple[int, Bucket]]:
+        """The rows that each branch decides or, if the policy is additive, in which it holds at all."""
+        name, count = self.decision.name, len(self.decision.rules)
+        if not self.decision.policy.is_additive:
+            place = self.lowered.decisions[name].by_rule(map(constant, range(count + 1)))
+            yield from ((bucket.keys[0], bucket) for bucket in self._buckets([place], outcome, sums, gap))
+            return
+        holding = self.lowered.holding(name)
+        for start in range(0, max(count, 1), _RULES_AT_ONCE):
+            merged: dict[tuple[int, tuple[Any, ...]], list[Bucket]] = defaultdict(list)
+            for bucket in self._buckets(holding[start : start + _RULES_AT_ONCE], outcome, sums, gap):
+                held = [at for at, holds in enumerate(bucket.keys, start) if holds]
+                for branch in held if start else [*held, count]:
+                    merged[branch, bucket.outcome].append(bucket)
+            for (branch, own), buckets in merged.items():
+                added = tuple(map(sum, zip(*(bucket.sums for bucket in buckets), strict=True)))
+                yield branch, Bucket((), own, sum(bucket.rows for bucket in buckets), added)
+
+    def _buckets(
+        self,
+        keys: Sequence[Scalar],
+        outcome: Sequence[str],
+        sums: Sequence[str],
+        gap: str = "",
+        most: int | None = None,
+    ) -> list[Bucket]:
+        """Group by the keys, and by the `outcome` in the table or else the `gap`."""
+        table, syntax = self.table, self.table.syntax
+        amount = "1" if self.weight is None else table.reading(Input(self.weight, Type.NUMBER))
+        outcomes = {f"rg__outcome{at}": code for at, code in enumerate(outcome)}
+        own = {**outcomes, "rg__weight": amount, "rg__stray": self._stray()}
+        listed = ", ".join([*self._cells, *(f"{code} AS {name}" for name, code in own.items())])
+        added = {f"rg__key{at}": key for at, key in enumerate(keys)}
+        groups = [*map(syntax.name, added), *outcomes, *[gap] * bool(gap)]
+        if gap:
+            added["rg__prediction"] = self.lowered.variables[self.decision.name]
+        scored = self.writer.select(
+            f"(SELECT {listed} FROM {table.source} AS t)", added or {"rg__key": constant(0)}
         )
-    branches = [len(answer.rules) if rule == "else" else int(rule) - 1 for rule in rules]
-    frame = {
-        "branch": series_of("", branches, pl.Int64()),
-        "truth": series_of("", truths),
-        "rows": series_of("", rows, pl.Int64()),
-        "weight": series_of("", weights, pl.Float64()),
-    }
-    return pl.DataFrame(frame).sort("branch", "truth")
-
-
-def _require_types(remote: Remote, program: Program) -> None:
-    """SQL reads any column as text, so the first rows show one whose type the interpreter refuses."""
-    # In SQLite, a column whose first rows are numbers may yet be one of text.
-    if program.inputs and not remote.syntax.dialect.loosely_typed:
-        columns = ", ".join(remote.fetched(remote.find(name)) for name in program.inputs)
-        if rows := remote.first_rows(f"SELECT {columns} FROM {remote.source} AS t", 100):
-            for declared, cells in zip(program.inputs.values(), zip(*rows, strict=True), strict=True):
-                for cell in cells:
-                    read_cell(declared, cell)
-
-
-def _unreadable(remote: Remote, declared: Input) -> str:
-    """SQL takes a cell of the wrong type for a blank, where the interpreter stops."""
-    column = remote.column(remote.find(declared.name))
-    marks = ", ".join(map(remote.syntax.value, sorted(BLANK_MARKS)))
-    word = f"LOWER(TRIM(CAST({column} AS {remote.syntax.dialect.text_type})))"
-    return f"{remote.prepared(declared.name, declared.type)} IS NULL AND {word} NOT IN ({marks})"
-
-
-def _stray(remote: Remote, inputs: list[Input]) -> str:
-    """The position, from 1, of an input whose cell is of the wrong type, or else 0."""
-    arms = [
-        f"WHEN {_unreadable(remote, each)} THEN {at}"
-        for at, each in enumerate(inputs, 1)
-        if each.type not in (Type.TEXT, Type.CATEGORY)
-    ]
-    return f"CASE {' '.join(arms)} ELSE 0 END" if arms else "0"
-
-
-def _refuse(remote: Remote, declared: Input) -> None:
-    cells = f"SELECT {remote.fetched(remote.find(declared.name))} FROM {remote.source} AS t"
-    for (cell,) in remote.first_rows(f"{cells} WHERE {_unreadable(remote, declared)}", 1):
-        if read_cell(declared, cell) is not None:
-            engine = remote.syntax.dialect.title
-            raise TableError(
-                f"Column {declared.name!r}: {engine} cannot read {cell!r:.80} as a {declared.type}."
+        is_frequency = isinstance(self.weight, Frequency)
+        is_whole = f" AND rg__weight = {syntax.dialect.floor.format('rg__weight')}" * is_frequency
+        checks = f"COUNT(*), COUNT(CASE WHEN rg__weight >= 0{is_whole} THEN 1 END), MAX(rg__stray)"
+        figures = ", ".join([*groups, checks, *(f"SUM({each})" for each in sums)])
+        query = f"SELECT {figures} FROM (\n{scored}) AS scored GROUP BY {', '.join(groups)}"
+        found = []
+        for row in table.rows(query, bounded=True) if most is None else table.first_rows(query, most):
+            rows, weighed, stray, *totals = row[len(groups) :]
+            if stray:
+                self._refuse(self._checked[stray - 1])
+            if rows != weighed:
+                rule = "frequency is a whole number" if is_frequency else "weight is a number"
+                raise TableError(f"A {rule} of 0 or more, but {self.weight!r} has a blank or another value.")
+            shared = (
+                bytes(each) if isinstance(each, bytearray) else each for each in row[len(keys) : len(groups)]
             )
+            found.append(
+                Bucket(tuple(row[: len(keys)]), tuple(shared), rows, tuple(float(x or 0) for x in totals))
+            )
+        return found
+
+    def _require_types(self) -> None:
+        """SQL reads any column as text, so the first rows show one whose type the interpreter refuses."""
+        table, readers = self.table, cell_readers(self.program)
+        # In SQLite, a column whose first rows are numbers may yet be one of text.
+        if readers and not table.syntax.dialect.loosely_typed:
+            columns = table.selecting(list(map(table.find, readers)))
+            for row in table.first_rows(f"SELECT {columns} FROM {table.source} AS t", 100):
+                for read, cell in zip(readers.values(), row, strict=True):
+                    read(cell)
+
+    def _unreadable(self, declared: Input) -> str:
+        """SQL takes a cell of the wrong type for a blank, where the interpreter stops."""
+        table, syntax = self.table, self.table.syntax
+        marks = {*BLANK_MARKS, *(mark.strip().lower() for mark in CellReader(declared).marks)}
+        word = f"LOWER(TRIM(CAST({table.column(table.find(declared.name))} AS {syntax.dialect.text_type})))"
+        words = tuple(mark for mark in declared.missing if isinstance(mark, str))
+        is_blank = f"{table.reading(replace(declared, missing=words))} IS NULL"
+        return f"{is_blank} AND {word} NOT IN ({', '.join(map(syntax.value, sorted(marks)))})"
+
+    def _stray(self) -> str:
+        """The position, from 1, of an input whose cell is of the wrong type, or else 0."""
+        numbers = (Storage.INTEGER, Storage.DOUBLE, Storage.OTHER_NUMBER)
+        arms = [
+            f"WHEN {self._unreadable(each)} THEN {at}"
+            for at, each in enumerate(self._checked, 1)
+            if each.type.as_operand is not Type.NUMBER
+            or self.table.fields[self.table.find(each.name)].storage not in numbers
+        ]
+        return f"CASE {' '.join(arms)} ELSE 0 END" if arms else "0"
+
+    def _refuse(self, declared: Input) -> None:
+        table = self.table
+        cells = f"SELECT {table.fetched(table.find(declared.name))} FROM {table.source} AS t"
+        for (cell,) in table.first_rows(f"{cells} WHERE {self._unreadable(declared)}", 1):
+            if CellReader(declared)(cell) is not None:
+                engine = table.syntax.dialect.title
+                raise TableError(
+                    f"Column {declared.name!r}: {engine} cannot read {cell!r:.80} as a {declared.type}."
+                )

@@ -12,7 +12,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, Protocol, runtime_checkable
 
 import polars as pl
 
@@ -34,6 +34,17 @@ COMPRESSIONS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.ope
 _DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, csv.Error)
 
 
+@runtime_checkable
+class BatchedTable(Protocol):
+    """A table in a database or in Spark, which a higher layer implements."""
+
+    name: str
+
+    def batches(self) -> Iterator[pl.DataFrame]: ...
+
+    def read_columns(self, names: Iterable[str]) -> pl.DataFrame: ...
+
+
 def read_cells(source: Any, options: ReadOptions | None = None) -> Cells:
     """A whole table, read once. Every reader takes the result as its source."""
     return concat_batches(read_batches(source, options or DEFAULTS))
@@ -45,7 +56,7 @@ def read_batches(source: Any, options: ReadOptions, needed: Collection[str] | No
         yield source
     elif isinstance(source, str | os.PathLike):
         yield from _read_file(os.fspath(source), options, needed)
-    elif hasattr(type(source), "batches"):  # a database or Spark, which a higher layer implements
+    elif isinstance(source, BatchedTable):
         refuse_forked_process()
         yield from numbered(source.name, source.batches())
     else:

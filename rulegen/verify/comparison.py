@@ -1,168 +1,196 @@
-"""Run one export on some rows, and set its answers beside the interpreter's."""
+"""Set an export's answers beside the interpreter's, row by row."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import suppress
+import math
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
-from types import ModuleType
+from itertools import islice
+from operator import itemgetter
 from typing import Any
 
-import polars as pl
-
-from rulegen.errors import CountsError, ExportError, TableError
-from rulegen.exporters.sql.statements import expression, result_names, select
+from rulegen.errors import TableError
+from rulegen.exporters.running import ExportJob, ExportRow, ExportRun
 from rulegen.interpreter.columns import Evaluation
-from rulegen.interpreter.inputs import bind_row, read_cell
-from rulegen.interpreter.row import Case
+from rulegen.interpreter.output_columns import output_columns
 from rulegen.language.phrases import branch_text
-from rulegen.language.spelling import value_text
-from rulegen.model import Policy, Program, Type
-from rulegen.model.counts import branch_probabilities
+from rulegen.language.spelling import name_text, value_text
+from rulegen.model import Policy, Type
+from rulegen.model.outputs import OutputKind
+from rulegen.progress import status
 from rulegen.remote.fetching import series_of
-from rulegen.remote.table import Remote
+from rulegen.tables import Cells, ReadOptions, read_inputs
+from rulegen.text import counted
+from rulegen.verify.cases import Cases
+from rulegen.verify.diagnosis import RowEvidence, diagnose
 
-Answer = tuple[Any, ...]  # the label, the rule's name and then any probabilities
-Row = Mapping[str, Any]
-# To say why a row differs, the query gives so many inputs as the engine reads them. Its columns are limited.
-_TRACED = 300
+SHOWN = 10  # rows that differ, for each export
+# A scorecard's probabilities take a power, whose last digit differs from one library to the next.
+TOLERANCE = 1e-12
+_CHUNK_CELLS = 200_000
+
+Expected = tuple[Any, ...] | TableError
 
 
 @dataclass(frozen=True)
 class Difference:
-    """`row` counts from 1. `expected` is the interpreter's answer, and `found` the export's."""
+    """`expected` is the interpreter's answer, and `found` the export's. `why` is the cause."""
 
     row: int
     values: dict[str, Any]
     expected: str
     found: str
     why: str
+    cure: str = ""
 
 
-Later = Callable[[], Difference]  # few differences are ever put into words
-Outcome = tuple[int, list[Later]]  # how many rows were run, and those that differ
+@dataclass(frozen=True)
+class Trial:
+    """One export on one set of rows. `differences` holds the first few of those `differing`.
+
+    If the engine stopped, `failure` has its message, and the rows that it did not reach differ too.
+    """
+
+    engine: str
+    table: str
+    rows: int
+    differing: int
+    differences: tuple[Difference, ...]
+    failure: str | None = None
+
+    def __str__(self) -> str:
+        verdict = (
+            f"{self.differing:,} of {counted(self.rows, 'row')} differ"
+            if self.differing
+            else f"{counted(self.rows, 'row')}, no difference"
+        )
+        lines = [f"{self.engine} on {self.table}: {'the export stops' if self.failure else verdict}"]
+        for each in self.differences:
+            values = ", ".join(f"{name!r}: {cell!r:.80}" for name, cell in each.values.items())
+            lines += [
+                f"  row {each.row:,}: {{{values}}}",
+                f"    The interpreter gives {each.expected}, and {self.engine} gives {each.found}.",
+                f"    {each.why} {each.cure}".rstrip(),
+            ]
+        if self.failure:
+            lines.append(f"  {self.failure}")
+        elif more := self.differing - len(self.differences):
+            lines.append(f"  and {more:,} more")
+        return "\n".join(lines)
 
 
 class Comparison:
-    def __init__(self, program: Program) -> None:
-        self.program, self.answer = program, program.decision()
-        self.proba = True
-        if self.answer.policy is Policy.FIRST:
-            try:
-                branch_probabilities(program)
-            except CountsError:
-                self.proba = False
-
-    def python(self, module: ModuleType, frame: pl.DataFrame) -> Iterator[Outcome]:
-        """Each row goes in both typed and as a CSV file would give it."""
-        rows, height, differing = frame.iter_rows(named=True), frame.height, list[Later]()
-        for at, (row, expected) in enumerate(zip(rows, self._expected(frame.to_dict(), height), strict=True)):
-            as_text = {name: "" if cell is None else str(cell) for name, cell in row.items()}
-            for given in (row, as_text):
-                told = module.explain(given)
-                chances = module.predict_proba(given).values() if self.proba else ()
-                if (found := (module.predict(given), told["rule"], *chances)) != expected:
-                    differing.append(partial(self._difference, at + 1, given, found, {}))
-                    break
-        yield height, differing
-
-    def sql(self, remote: Remote) -> Iterator[Outcome]:
-        """The SELECT and the expression run in one query, which also gives each row's cells."""
-        syntax, inputs = remote.syntax, list(self.program.inputs)
-        traced = inputs[:_TRACED]
-        stored = [remote.find(name) for name in inputs]
-        for name, spelling in zip(inputs, stored, strict=True):
-            if name != spelling and not syntax.dialect.folds_case:
-                engine = syntax.dialect.title
-                raise TableError(
-                    f"The export reads {name!r}, which to {engine} is not the column {spelling!r}."
-                )
-        # The table's first column often tells its rows apart.
-        shown = [*inputs, *(name for name in remote.columns[:1] if name not in stored)]
-        results = list(map(syntax.name, result_names(syntax, self.answer, "rg__", self.proba)))
-        case = results[0]
-        with suppress(ExportError):
-            case = f"(\n{expression(self.program, syntax)})"
-        columns = [
-            *(remote.fetched(remote.find(name)) for name in shown),
-            *(self._as_read(remote, name) for name in traced),
-            case,
-            *results,
-        ]
-        listed = ", ".join(f"{column} AS rg__{at}" for at, column in enumerate(columns))
-        scored = select(self.program, syntax, remote.source, proba=self.proba, prefix="rg__")
-        done = 0
-        for cells in remote.chunks(f"SELECT {listed} FROM (\n{scored}) AS t", len(columns)):
-            given = dict(zip(shown, cells, strict=False))
-            read = dict(zip(traced, cells[len(shown) :], strict=False))
-            labels, *answers = cells[len(shown) + len(traced) :]
-            differing: list[Later] = []
-            rows = zip(self._expected_of(given, len(labels)), labels, zip(*answers, strict=True), strict=True)
-            for at, (expected, label, found) in enumerate(rows):
-                if found != expected or label != found[0]:
-                    wrong = found if found != expected else (label, *found[1:])
-                    differing.append(
-                        partial(self._difference, done + at + 1, _row(given, at), wrong, _row(read, at))
-                    )
-            done += len(labels)
-            yield len(labels), differing
-
-    def _as_read(self, remote: Remote, name: str) -> str:
-        kind = self.program.types[name]
-        value = remote.prepared(name, kind)
-        is_text = kind in (Type.TEXT, Type.CATEGORY)
-        return remote.syntax.dialect.text_from_step.format(value) if is_text else value
-
-    def _expected(self, columns: Mapping[str, pl.Series], height: int) -> list[Answer]:
-        evaluation = Evaluation(self.program, columns, height)
-        outcomes = [
-            (rule.label, name)
-            for rule, name in zip(self.answer.branches, self.answer.branch_names, strict=True)
-        ]
-        chances = evaluation.probabilities().tolist() if self.proba else [()] * height
-        return [
-            (*outcomes[at], *own) for at, own in zip(evaluation.branches().tolist(), chances, strict=True)
+    def __init__(self, job: ExportJob, options: ReadOptions) -> None:
+        self.job, self.program, self.options = job, job.program, options
+        self.chunk = max(_CHUNK_CELLS // (len(job.outputs) + len(self.program.inputs)), 100)
+        has_powers = any(
+            self.program.decisions[name].policy is Policy.POINTS for name in self.program.chanced
+        )
+        self._is_inexact = [
+            has_powers or (each.kind is OutputKind.PROBABILITY and each.decision.policy is Policy.POINTS)
+            for each in job.outputs
         ]
 
-    def _expected_of(self, cells: Mapping[str, Sequence[Any]], height: int) -> Sequence[Answer | TableError]:
+    def trial(self, run: ExportRun, name: str, cases: Cases | None = None) -> Trial:
+        """Without `cases`, the rows are those that the engine itself holds."""
+        done, differing, shown, failure = 0, 0, list[Difference](), None
+        status(f"Running {run.engine} on {name}")
+        rows, picked = iter(run.rows), itemgetter(*run.places, 0)
         try:
-            return self._expected(
-                {name: series_of(name, cells[name]) for name in self.program.inputs}, height
-            )
-        except TableError:  # some row has a cell of the wrong type
-            return [self._specified(_row(cells, at)) for at in range(height)]
-
-    def _specified(self, row: Row) -> Answer | TableError:
-        try:
-            case = Case(self.program, bind_row(self.program, row))
+            while chunk := list(islice(rows, self.chunk)):
+                read = self._given(cases, done, len(chunk)) if cases else self._stored(chunk)
+                for at, (row, expected) in enumerate(zip(chunk, read, strict=True), done):
+                    if isinstance(expected, tuple) and row.answers == picked(expected)[:-1]:
+                        continue
+                    if words := self._disagreement(run, row, expected):
+                        differing += 1
+                        if len(shown) < SHOWN:
+                            shown.append(self._difference(run, row, at, cases, expected, words))
+                done += len(chunk)
+                status(f"Running {run.engine} on {name}: {counted(done, 'row')}")
         except TableError as error:
-            return error
-        verdict = case.verdicts[self.answer.name]
-        chances = case.probabilities(self.answer.name) if self.proba else ()
-        return verdict.label, self.answer.branch_names[verdict.branch], *chances
+            if cases is None:
+                raise
+            failure, differing, done = str(error), differing + cases.raw.height - done, cases.raw.height
+        return Trial(run.engine, name, done, differing, tuple(shown), failure)
 
-    def _difference(self, number: int, row: Row, found: Answer, read: Row) -> Difference:
-        expected = self._specified(row)
-        values = {name: cell if cell == cell else "NaN" for name, cell in row.items()}  # JSON has no NaN
+    def _expected(self, columns: Mapping[str, Any], height: int) -> list[Expected]:
+        answers = [
+            column.to_list()
+            for each in self.job.decisions
+            for column in output_columns(
+                Evaluation(self.program, columns, height, each.name), self.job.outputs
+            )
+        ]
+        return list(zip(*answers, strict=True))
+
+    def _given(self, cases: Cases, start: int, height: int) -> list[Expected]:
+        return self._expected(
+            {name: each[start : start + height] for name, each in cases.read.items()}, height
+        )
+
+    def _read(self, rows: Sequence[ExportRow]) -> Mapping[str, Any]:
+        """The engine's cells as `run` would read them from it."""
+        cells = zip(self.program.inputs, zip(*(row.cells for row in rows), strict=True), strict=False)
+        table = Cells("the table", {name: series_of(name, each) for name, each in cells}, range(len(rows)))
+        return read_inputs(table, self.program, self.options).columns
+
+    def _stored(self, rows: Sequence[ExportRow]) -> list[Expected]:
+        try:
+            return self._expected(self._read(rows), len(rows))
+        except TableError as error:  # halve the rows until those with a cell of the wrong type stand alone
+            if len(rows) == 1:
+                return [TableError(re.sub(r"^(the table, r|R)ow \d+, c", "C", str(error)))]
+            return [*self._stored(rows[: len(rows) // 2]), *self._stored(rows[len(rows) // 2 :])]
+
+    def _disagreement(self, run: ExportRun, row: ExportRow, expected: Expected) -> tuple[str, str] | None:
+        """The interpreter's answer and the export's, in words, or None if they are as near as is promised."""
+        if isinstance(row.answers, str):
+            return self._answer_text(dict(enumerate(expected)), 0) if isinstance(
+                expected, tuple
+            ) else "an error", f"an error ({row.answers})"
+        found = dict(zip(reversed(run.places), reversed(row.answers), strict=True))
         if isinstance(expected, TableError):
-            return Difference(number, values, "an error", _said(*found[:2]), str(expected))
-        if expected[:2] != found[:2]:
-            return Difference(number, values, _said(*expected[:2]), _said(*found[:2]), self._why(row, read))
-        chances = (f"the probabilities {list(answer[2:])}" for answer in (expected, found))
-        return Difference(number, values, next(chances), next(chances), self._why(row, read))
+            return "an error", self._answer_text(found, run.places[0])
+        for place, answer in zip(run.places, row.answers, strict=True):
+            wanted = expected[place]
+            are_floats = self._is_inexact[place] and isinstance(wanted, float) and isinstance(answer, float)
+            if answer != wanted and not (
+                are_floats and math.isclose(answer, wanted, rel_tol=TOLERANCE, abs_tol=TOLERANCE)
+            ):
+                known = {at: expected[at] for at in found}
+                return self._answer_text(known, place), self._answer_text(found | {place: answer}, place)
+        return None
 
-    def _why(self, row: Row, read: Row) -> str:
-        for name, cell in read.items():
-            declared = self.program.inputs[name]
-            ours, theirs = read_cell(declared, row[name]), read_cell(declared, cell)
-            if ours != theirs and (declared.type is not Type.CATEGORY or None in (ours, theirs)):
-                readings = f"{value_text(theirs)}, and the interpreter as {value_text(ours)}"
-                return f"The engine reads {name!r} as {readings}."
-        return "No input is seen to be read differently, so the export itself may be at fault."
+    def _answer_text(self, answers: Mapping[int, Any], place: int) -> str:
+        outputs = self.job.outputs
+        decision, kind = outputs[place].decision, outputs[place].kind
+        lead = f"{name_text(decision.name)} = " if self.job.decisions[1:] else ""
+        if kind not in (OutputKind.PREDICTION, OutputKind.RULE):
+            return f"{outputs[place].name} = {answers[place]!r}"
+        first = place - (kind is OutputKind.RULE)
+        answer, rule = answers.get(first), answers.get(first + 1)
+        if decision.type is Type.BOOLEAN and answer in (0, 1):  # as an engine with no booleans gives it
+            answer = bool(answer)
+        return f"{lead}{value_text(answer)}{'' if rule is None else f' by {branch_text(rule)}'}"
 
-
-def _row(columns: Mapping[str, Sequence[Any]], at: int) -> dict[str, Any]:
-    return {name: cells[at] for name, cells in columns.items()}
-
-
-def _said(label: Any, rule: str) -> str:
-    return f"{value_text(label)} by {branch_text(rule)}"
+    def _difference(
+        self,
+        run: ExportRun,
+        row: ExportRow,
+        at: int,
+        cases: Cases | None,
+        expected: Expected,
+        words: tuple[str, str],
+    ) -> Difference:
+        names = list(self.program.inputs)
+        held = dict(zip(run.columns, row.cells, strict=True))
+        raw = {name: column[at] for name, column in cases.raw.columns.items()} if cases else held
+        number = int(cases.numbers[at]) if cases else at + 1
+        values = {name: cell if cell == cell else "NaN" for name, cell in raw.items()}  # JSON has no NaN
+        if isinstance(expected, TableError):
+            return Difference(number, values, *words, str(expected), "SQL takes such a cell for a blank.")
+        columns = cases.read if cases else self._read([row])
+        read = {name: columns[name][at if cases else 0] for name in names}
+        spelled = {name: column.name for name, column in cases.raw.columns.items()} if cases else {}
+        evidence = RowEvidence(spelled, raw, read, held, dict(zip(names, row.readings, strict=False)))
+        return Difference(number, values, *words, *diagnose(self.program, run.engine, evidence))

@@ -1,59 +1,26 @@
 """Prove the exports: run them, and compare every row's answer with the interpreter's."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from importlib.util import find_spec
 from typing import Any
 
-import polars as pl
-
-from rulegen.errors import ExportError, TableError
-from rulegen.exporters.python import compile_python
-from rulegen.exporters.sql import to_sql
-from rulegen.exporters.sql.dialects import DIALECTS
-from rulegen.interpreter.columns import Evaluation
-from rulegen.interpreter.inputs import read_cell
-from rulegen.model import Program, Type
-from rulegen.progress import status
-from rulegen.remote.table import as_remote
+from rulegen.errors import CountsError, OptionError, TableError
+from rulegen.exporters.registry import TARGETS
+from rulegen.exporters.running import ExportJob, ExportRun
+from rulegen.exporters.sql.dialects import STANDARD
+from rulegen.exporters.sql.running import SqlEngine, run_in, written_dialect
+from rulegen.model import Decision, ProbabilitySource, Program
+from rulegen.model.counts import branch_probabilities
+from rulegen.model.outputs import OutputKind, outputs
+from rulegen.remote.spark import as_remote
+from rulegen.remote.table import Remote
 from rulegen.results import Result
-from rulegen.tables import ReadOptions, Table, read_inputs
-from rulegen.text import counted, listed
-from rulegen.verify.boundary_rows import made_rows
-from rulegen.verify.comparison import Comparison, Difference, Outcome
-from rulegen.verify.loading import loaded
+from rulegen.tables import ReadOptions
+from rulegen.text import listed
+from rulegen.verify.cases import Cases, made_cases, table_cases
+from rulegen.verify.comparison import Comparison, Trial
 
-SHOWN = 10  # rows that differ, for each export
-_DTYPES = {Type.NUMBER: pl.Float64, Type.INTEGER: pl.Float64, Type.BOOLEAN: pl.Boolean, Type.DATE: pl.Date}
-
-
-@dataclass(frozen=True)
-class Trial:
-    """One export on one set of rows. `differences` holds the first few of those `differing`."""
-
-    engine: str
-    table: str
-    rows: int
-    differing: int
-    differences: tuple[Difference, ...]
-
-    def __str__(self) -> str:
-        verdict = (
-            f"{self.differing:,} of {counted(self.rows, 'row')} differ"
-            if self.differing
-            else f"{counted(self.rows, 'row')}, no difference"
-        )
-        lines = [f"{self.engine} on {self.table}: {verdict}"]
-        for each in self.differences:
-            values = ", ".join(f"{name!r}: {cell!r:.80}" for name, cell in each.values.items())
-            lines += [
-                f"  row {each.row:,}: {{{values}}}",
-                f"    The interpreter gives {each.expected}, and {self.engine} gives {each.found}.",
-                f"    {each.why}",
-            ]
-        if more := self.differing - len(self.differences):
-            lines.append(f"  and {more:,} more")
-        return "\n".join(lines)
+_WORDS = {OutputKind.RULE: "rule", OutputKind.POINTS: "points", OutputKind.PROBABILITY: "probabilities"}
 
 
 @dataclass(frozen=True)
@@ -67,101 +34,99 @@ class Verification(Result):
     notes: tuple[str, ...] = ()
 
     def __str__(self) -> str:
-        verdict = (
-            f"Every row has the interpreter's {listed(self.compared)}."
-            if self.ok
-            else "An export differs from the interpreter."
-        )
+        verdict = f"Every row has the interpreter's {listed(self.compared)}."
+        if not self.ok:
+            verdict = "An export differs from the interpreter." if self.trials else "Nothing could be run."
         return "\n".join([*map(str, self.trials), *self.untried, verdict])
 
 
 def verify(
-    program: Program, table: Any = None, *, decision: str | None = None, **reading: Any
+    program: Program,
+    table: Any = None,
+    *,
+    decision: str | Sequence[str] | None = None,
+    dialect: str | None = None,
+    sql: str | None = None,
+    **reading: Any,
 ) -> Verification:
-    """Run the Python, SQLite and DuckDB exports on rows made from the rules' thresholds, and on `table`.
+    """Run the exports on rows made from the rules' thresholds, and on the cells of `table` as they stand.
 
-    Given a `Database` or a Spark DataFrame, run that engine's export there instead, on the rows as stored.
+    Given a `Database` or a Spark DataFrame, run that engine's SQL there instead. With a `dialect`, run only
+    the SQL in that one, and with `sql`, only that text, as `to_sql` gave it.
     """
-    program = program.only(decision)
-    comparison = Comparison(program)
-    compared = ("label", "rule", "probabilities") if comparison.proba else ("label", "rule")
-    untried: list[str] = []
-    notes: tuple[str, ...] = ()
-    if remote := as_remote(table):
-        trials = [_trial(remote.syntax.dialect.title, remote.name, comparison.sql(remote))]
-        if not trials[0].rows:
-            raise TableError(f"{remote.name} has no rows, so there is nothing to compare.")
-    else:
-        frames = {"rows made from the rules": _made_frame(program)}
-        if table is not None:
-            read = read_inputs(table, program, ReadOptions(**reading))
-            if not read.height:
-                raise TableError(f"{read.name} has no rows, so there is nothing to compare.")
-            frames[read.name], notes = _typed_frame(program, read), read.notes
-        dialects = [name for name in ("sqlite", "duckdb") if _can_run(program, name, untried)]
-        trials = list(_local_trials(comparison, frames, dialects))
+    decisions, options = program.chosen(decision), ReadOptions(**reading)
+    program = program.needed_by(decisions)
+    job = ExportJob(
+        program, decisions, outputs(decisions, _has_probabilities(program, decisions)), dialect, sql
+    )
+    comparison, trials, untried, places = Comparison(job, options), list[Trial](), list[str](), set[int]()
+    remote = as_remote(table)
+    tables = [] if remote else [made_cases(program)]
+    if table is not None and not remote:
+        tables.append(table_cases(program, table, options))
+        _require_rows(tables[-1].name, tables[-1].raw.height)
+    for run, name, cases in (
+        [(_run_remotely(remote, job), remote.name, None)] if remote else _runs(job, tables)
+    ):
+        if run.untried:
+            untried.append(f"{run.engine} was not run. {run.untried}")
+        else:
+            trials.append(comparison.trial(run, name, cases))
+            places.update(run.places)
+            _require_rows(name, trials[-1].rows)
+    compared = (job.outputs[at] for at in sorted(places))
+    words = (_WORDS.get(each.kind, "label" if each.decision.labels else "number") for each in compared)
     return Verification(
-        not any(each.differing for each in trials), compared, tuple(trials), tuple(untried), notes
+        bool(trials) and not any(each.differing for each in trials),
+        tuple(dict.fromkeys(words)),
+        tuple(trials),
+        tuple(dict.fromkeys(untried)),
+        tables[-1].notes if tables else (),
     )
 
 
-def _local_trials(
-    comparison: Comparison, frames: dict[str, pl.DataFrame], dialects: list[str]
-) -> Iterator[Trial]:
-    module = compile_python(comparison.program)
-    for name, frame in frames.items():
-        yield _trial("Python", name, comparison.python(module, frame))
-        for dialect in dialects:
-            with loaded(dialect, frame) as database:
-                yield _trial(DIALECTS[dialect].title, name, comparison.sql(database))
+def _runs(job: ExportJob, tables: Sequence[Cases]) -> Iterator[tuple[ExportRun, str, Cases | None]]:
+    targets = TARGETS.values() if job.dialect is job.written is None else [TARGETS["sql"]]
+    for cases in tables:
+        for target in targets:
+            yield from ((run, cases.name, cases) for run in target.run(job, cases.raw))
 
 
-def _trial(engine: str, table: str, outcomes: Iterable[Outcome]) -> Trial:
-    status(f"Running {engine} on {table}")
-    rows, differing, shown = 0, 0, list[Difference]()
-    for height, differences in outcomes:
-        rows, differing = rows + height, differing + len(differences)
-        shown += (difference() for difference in differences[: SHOWN - len(shown)])
-        status(f"Running {engine} on {table}: {counted(rows, 'row')}")
-    return Trial(engine, table, rows, differing, tuple(shown))
+def _run_remotely(remote: Remote, job: ExportJob) -> ExportRun:
+    own, asked = remote.syntax.dialect, written_dialect(job)
+    if asked not in (None, own, STANDARD):
+        assert asked is not None
+        raise OptionError(f"This SQL is for {asked.title}, and the database is {own.title}.")
+    spelled = {name: remote.find(name) for name in job.program.inputs}
+    for name, column in spelled.items():
+        if job.written is None and name != column and not (own.folds_case and name.lower() == column.lower()):
+            raise TableError(
+                f"The export reads {name!r}, which to {own.title} is not the column {column!r}. "
+                "Spell the input as the table does, or export with --db."
+            )
+    # The table's first column often tells its rows apart.
+    shown = spelled | {name: name for name in remote.columns[:1] if name not in spelled.values()}
+    engine = SqlEngine(
+        remote.syntax,
+        remote.source,
+        remote.rows,
+        lambda select: [field.name for field in remote.describe(f"(\n{select}\n)")],
+        spelled,
+        {name: remote.fetched(column) for name, column in shown.items()},
+    )
+    return run_in(engine, job, asked)
 
 
-def _can_run(program: Program, dialect: str, untried: list[str]) -> bool:
-    title = DIALECTS[dialect].title
-    if dialect == "duckdb" and not find_spec("duckdb"):
-        untried.append(f"{title} was not run. Install it with: pip install duckdb")
-        return False
+def _has_probabilities(program: Program, decisions: Sequence[Decision]) -> bool:
     try:
-        to_sql(program, dialect, table="cases", prefix="rg__")
-    except ExportError as error:
-        untried.append(f"{title} was not run. {error}")
+        for each in decisions:
+            if each.policy.probabilities is ProbabilitySource.COUNTS:
+                branch_probabilities(program, each.name)
+    except CountsError:
         return False
-    return True
+    return any(each.labels for each in decisions)
 
 
-def _made_frame(program: Program) -> pl.DataFrame:
-    rows = made_rows(program)
-    columns = [
-        pl.Series(name, [row[name] for row in rows], _DTYPES.get(declared.type, pl.String))
-        for name, declared in program.inputs.items()
-    ]
-    return _frame(columns, len(rows))
-
-
-def _typed_frame(program: Program, table: Table) -> pl.DataFrame:
-    """The table's values as the interpreter reads them, in the types that a database would hold."""
-    arrays, columns = Evaluation(program, table.columns, table.height).arrays, []
-    for name, declared in program.inputs.items():
-        if declared.type in _DTYPES:
-            numbers = pl.Series(name, arrays[name]).cast(pl.Float64).fill_nan(None)
-            whole = numbers.cast(pl.Int32) if declared.type is Type.DATE else numbers
-            columns.append(whole.cast(_DTYPES[declared.type]))
-        else:
-            cells = table.cells.series(name).to_list()
-            columns.append(pl.Series(name, [read_cell(declared, cell) for cell in cells], pl.String))
-    return _frame(columns, table.height)
-
-
-def _frame(columns: list[pl.Series], height: int) -> pl.DataFrame:
-    """Rules that are only an `else` have no inputs, and a table must have a column."""
-    return pl.DataFrame(columns or [pl.int_range(1, height + 1, eager=True).alias("row")])
+def _require_rows(name: str, height: int) -> None:
+    if not height:
+        raise TableError(f"{name} has no rows, so there is nothing to compare.")

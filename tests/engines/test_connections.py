@@ -1,7 +1,11 @@
+from pathlib import PureWindowsPath
+
 import pytest
 import sqlalchemy
 
 from rulegen import Database, OptionError, RulegenError, TableError
+from rulegen.remote.connections import read_only_uri
+from rulegen.remote.database import for_derived_table
 
 
 @pytest.mark.parametrize(
@@ -69,7 +73,29 @@ def test_the_database_is_never_the_output(cli, write, sqlite):
     assert "also an input" in result.stderr
 
 
-@pytest.mark.parametrize(("arguments", "exit_code"), [(["check"], 1), (["export", "a.rules", "--to=sql"], 2)])
+@pytest.mark.parametrize(
+    ("arguments", "exit_code"), [(["check"], 1), (["export", "a.rules", "a.csv", "--to=sql"], 2)]
+)
 def test_a_url_in_the_wrong_place_keeps_its_password(cli, arguments, exit_code):
     output = cli(*arguments, "postgresql://ann:hunter2@localhost/loans", exit_code=exit_code).output
     assert "ann:***@" in output and "hunter2" not in output
+
+
+def test_a_windows_share_has_no_host_in_its_uri():
+    assert (
+        read_only_uri(PureWindowsPath(r"\\server\share\a b.db")) == "file:////server/share/a%20b.db?mode=ro"
+    )
+    assert read_only_uri(PureWindowsPath(r"C:\a?.db")) == "file:///C:/a%3F.db?mode=ro"
+
+
+@pytest.mark.parametrize(
+    ("query", "lead", "needs_offset"),
+    [
+        ("SELECT * FROM t ORDER BY x", "", True),
+        ("SELECT TOP 5 * FROM t ORDER BY x", "", False),
+        ("SELECT RANK() OVER (ORDER BY x), 'ORDER' FROM t", "", False),
+        ("WITH c AS (SELECT ')' AS x) SELECT * FROM c ORDER BY x", "WITH c AS (SELECT ')' AS x) ", True),
+    ],
+)
+def test_a_query_for_sql_server_becomes_a_derived_table(query, lead, needs_offset):
+    assert for_derived_table(query) == (lead, query.removeprefix(lead) + "\nOFFSET 0 ROWS" * needs_offset)

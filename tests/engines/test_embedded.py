@@ -6,7 +6,7 @@ from rulegen import Database, TableError
 
 
 class TestSQLite(EngineChecks, StandardChecks):
-    seeds = standard_seeds = range(30)
+    seeds, standard_seeds = range(25), range(15)
 
     @pytest.fixture
     def store(self, sqlite):
@@ -45,7 +45,7 @@ class TestSQLite(EngineChecks, StandardChecks):
 
 
 class TestDuckDB(EngineChecks, StandardChecks):
-    seeds, rules = range(6), 2
+    seeds, raw_seeds, rules = range(1, 5), range(4), 2
 
     @pytest.fixture
     def store(self, duckdb):

@@ -1,7 +1,9 @@
+from decimal import Decimal
+
 import pytest
 import servers
 import stores
-from engine_checks import RULES, EngineChecks, StandardChecks, long_list
+from engine_checks import RULES, EngineChecks, SqlChecks, StandardChecks, assert_verified, long_list
 
 import rulegen
 from rulegen import Database, TableError
@@ -64,13 +66,51 @@ class TestPostgres(ServerChecks, StandardChecks):
         sql = """SELECT 1 AS x, 'a' AS kind, '{"k": null}'::JSONB AS notes, ARRAY[1, 2] AS marks"""
         assert RULES.run(Database(store.url, query=sql)).table.row(0)[2:4] == ('{"k": null}', "{1,2}")
 
+    def test_export_with_db_reads_a_column_in_another_case_and_numbers_in_text(self, store):
+        table = store.load({"X": "text", "kind": "text"}, [("NA", "a"), ("", "b"), ("0.05", "b")])
+        assert [row[2] for row in table.rows(RULES.to_sql(db=store.url, table="cases"))] == [
+            "Low",
+            "high",
+            "low",
+        ]
 
-class TestMariaDB(ServerChecks):
-    @pytest.fixture(scope="class")
-    @staticmethod
-    def store():
-        with servers.mariadb() as url:
-            yield stores.server_store(url)
+    def test_infinite_dates_and_long_numerics_pass_through(self, store):
+        sql = "SELECT 1 AS x, 'a' AS kind, 'infinity'::DATE AS until, 12345678901234567890.5::NUMERIC AS n"
+        row = RULES.run(Database(store.url, query=sql)).table.row(0)
+        assert (str(row[2]), row[3]) == ("9999-12-31", Decimal("12345678901234567890.5"))
+
+    @pytest.mark.parametrize("driver", ["psycopg", "psycopg2"])
+    def test_a_timestamp_with_a_zone_has_one_date(self, store, driver):
+        url = store.url.replace("psycopg", driver) + "&options=-c%20timezone%3DAmerica/New_York"
+        table = Database(url, query="SELECT '2024-01-31 22:00-05'::TIMESTAMPTZ AS at, 1 AS y")
+        rules = rulegen.parse("input at: date decide y if at = 2024-01-31 then 1 else 0")
+        assert rules.predict(table).tolist() == [1] and rules.evaluate(table).accuracy == 1
+        assert_verified(rules, table)
+
+
+class MySQLChecks(ServerChecks):
+    seeds = range(15)
+
+    def test_a_latin1_connection_and_a_byte_of_bits(self, store):
+        store.load({"x": "bigint", "kind": "text"}, [(200, "é"), (0, "é"), (200, "e")])
+        store.execute("ALTER TABLE cases MODIFY x BIT(8)")
+        rules = rulegen.parse(
+            'input x: number input kind: category decide y if x > 9 and kind = "é" then 1 else 0'
+        )
+        table = Database(store.url.replace("utf8mb4", "latin1"), "cases")
+        assert [row[2] for row in table.rows(rules.to_sql("mysql", table="cases"))] == [1, 0, 0]
+
+    def test_create_table_as_takes_blank_text(self, store):
+        rules = rulegen.parse(
+            "input d: date input x: number input t: time "
+            "decide y if d > 2024-01-01 or x > 1 or t > 06:00 then 1 else 0"
+        )
+        rows = [("", "", ""), ("NA", "NA", "NA"), ("0000-00-00", "-", "?"), ("2024-02-01T10:00Z", "0", "")]
+        table = store.load(dict.fromkeys("dxt", "text"), rows)
+        store.execute(
+            "DROP TABLE IF EXISTS kept", f"CREATE TABLE kept AS {rules.to_sql('mysql', table='cases')}"
+        )
+        assert [row[0] for row in table.rows("SELECT prediction FROM kept")] == [0, 0, 0, 1]
 
     def test_bits_blank_text_and_latin1(self, store):
         store.load({"x": "text", "kind": "text", "b": "boolean"}, [("", "é", True), ("0", "E", False)])
@@ -83,8 +123,35 @@ class TestMariaDB(ServerChecks):
         assert rules.predict(table).tolist() == [1, 2] and rules.verify(table).ok
 
 
+class TestMariaDB(MySQLChecks):
+    @pytest.fixture(scope="class")
+    @staticmethod
+    def store():
+        with servers.mariadb() as url:
+            yield stores.server_store(url)
+
+
+class TestMySQL(MySQLChecks):
+    @pytest.fixture(scope="class")
+    @staticmethod
+    def store():
+        with servers.mysql() as url:
+            yield stores.server_store(url)
+
+
+class TestBigQuery(SqlChecks):
+    names = stores.BIGQUERY_NAMES
+
+    @pytest.fixture(scope="class")
+    @staticmethod
+    def store():
+        from bigquery import BigQueryStore
+
+        return BigQueryStore()
+
+
 class TestSpark(EngineChecks):
-    seeds, rules = (0, 3, 4, 5, 7, 8), 2
+    seeds, raw_seeds, rules = range(1, 7), range(4), 2
 
     @pytest.fixture(scope="class")
     @staticmethod
@@ -106,6 +173,19 @@ class TestSpark(EngineChecks):
         rules = rulegen.learn(frame, "y", method="c45")
         assert rules.evaluate(frame).accuracy == 1
         assert rules.predict_proba(frame).columns[-2:] == ["p_0", "p_1"]
+
+    def test_several_decisions_typed_text_and_intervals(self, store):
+        rules = rulegen.parse(
+            'input Owns: category {"yes", "no"} decide a if Owns = "yes" then 1 else 0 '
+            "decide b: number by sum start 0.5 if a = 1 then 2"
+        )
+        frame = store.session.sql(
+            "SELECT id > 9 AS owns, INTERVAL '1-2' YEAR TO MONTH AS term FROM RANGE(20)"
+        )
+        scored = rules.predict(frame, decision=["a", "b"])
+        assert scored.columns[2:] == ["a_prediction", "a_rule", "b_prediction", "b_rule"]
+        assert tuple(scored.drop("term").collect()[-1]) == (True, 1, "1", 2.5, "1")
+        assert rulegen.learn(frame, "owns", method="c45").labels
 
     def test_a_column_of_the_wrong_type_is_refused(self, store):
         with pytest.raises(TableError, match="'kind' holds bigint, but the rules test it as text"):

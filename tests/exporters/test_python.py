@@ -5,6 +5,7 @@ import subprocess
 import sys
 from datetime import date, datetime
 from decimal import Decimal
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -22,6 +23,16 @@ decide loan: {"no", "yes"}
   if city != "Oslo" then "no"  [1 of 2]
   else "yes"  [8 of 8]
 """
+SCORECARD = """
+input Records: category
+input Seniority: number
+term Seniority is short: falls 0 to 8
+decide Status: {"bad", "good"} by points
+  odds double every 20 points
+  start -50 for "bad"
+  rule arrears: if Records = "yes" then 45 for "bad"
+  rule new_job: if Seniority is short then 30 for "bad"
+"""
 
 
 def module_of(text):
@@ -31,12 +42,12 @@ def module_of(text):
 def answers(module, row):
     told = module.explain(row)
     assert module.predict(row) == told["label"]
-    return told["label"], told["rule"], list(module.predict_proba(row).values())
+    return told["label"], told["rule"], list(module.predict_proba(row).values()) if module.LABELS else []
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(60))
 def test_agrees_with_the_interpreter_on_typed_rows_and_on_text(seed):
-    program = generate_program(seed, whole=seed % 4 > 0, rules=150 if seed == 21 else 6)
+    program = generate_program(seed, wide=seed % 4 > 0, rules=150 if seed in (20, 21) else 6)
     rows = generate_rows(program, seed, 20)
     name = list(program.decisions)[-1]
     module, expected = compile_python(program, name), [specified(program, row, name) for row in rows]
@@ -46,14 +57,16 @@ def test_agrees_with_the_interpreter_on_typed_rows_and_on_text(seed):
 
 
 def test_passes_ruff_and_strict_mypy(tmp_path, policy):
-    programs = [generate_program(seed, whole=seed > 1, rules=3) for seed in range(8)]
+    programs = [generate_program(seed, wide=seed > 1, rules=3) for seed in range(8)]
     programs += [policy.program, rulegen.parse(LOANS).program, rulegen.parse("decide y else true").program]
     settled = 'input b: boolean decide c if b then true if b then false because "a " else false'
     programs.append(rulegen.parse(f"{settled} decide y if c not in {{true}} then 1 else 0").program)
-    for at, program in enumerate(programs):
-        (tmp_path / f"rules_{at}.py").write_text(to_python(program, list(program.decisions)[-1]), "utf-8")
+    for at, program in enumerate([*programs, rulegen.parse(SCORECARD).program]):
+        names = list(program.decisions)[0 if at % 3 == 1 and at < 8 else -1 :]
+        (tmp_path / f"rules_{at}.py").write_text(to_python(program, names), "utf-8")
     ruff = ["ruff", "check", "--isolated", "--extend-select=E4,E7,F,W,I,B,N,UP,SIM,C4,RET,PIE", "."]
-    layout = ["ruff", "format", "--isolated", "--check", "rules_8.py", "rules_9.py", "rules_10.py"]
+    ruff.append("--per-file-ignores=rules_[0-7].py:PLR0124,rules_[0-7].py:RUF034")  # x = x, or 0 points
+    layout = ["ruff", "format", "--isolated", "--check", *(f"rules_{at}.py" for at in (8, 9, 10, 12))]
     for command in (ruff, layout, ["mypy", "--strict", "--no-site-packages", "."]):
         done = subprocess.run([sys.executable, "-m", *command], cwd=tmp_path, capture_output=True, text=True)
         assert done.returncode == 0, done.stdout + done.stderr
@@ -66,7 +79,7 @@ def test_carries_only_the_standard_library_and_the_readers_it_needs():
         getattr(node, "module", node.names[0].name).split(".")[0] for node in imports
     } <= sys.stdlib_module_names
     functions = {node.name for node in tree.body if isinstance(node, ast.FunctionDef)}
-    assert {name for name in functions if name.startswith("read_")} == {"read_number", "read_text"}
+    assert "read_number" in functions and not {"read_boolean", "_add_days", "_highest"} & functions
 
 
 @pytest.mark.parametrize(
@@ -124,6 +137,39 @@ def test_names_and_reasons_stay_text():
     )
     module = module_of(text + "else -1")
     assert [module.predict({each: float(each == name) for each in names}) for name in names] == [*range(11)]
+
+
+def test_any_name_serves_for_a_decision():
+    names = ["decide", "rule", "verdicts", "main", "probabilities", "read"]
+    steps = (f"decide {b} if {a} = 1 then 1 else 0" for a, b in pairwise(["x", *names]))
+    assert rulegen.parse(f"input x: number {' '.join(steps)}").predict_one({"x": 1}) == 1
+
+
+def test_a_scorecard_reads_as_one_and_explains_its_points():
+    rules = rulegen.parse(SCORECARD)
+    assert '    arrears = 45.0 if records == "yes" else 0.0\n' in rules.to_python()
+    assert "    points_bad = -50.0 + arrears + new_job\n" in rules.to_python()
+    told = module_of(SCORECARD).explain({"Records": "Yes ", "Seniority": 4})
+    assert (told["label"], told["rule"], told["scores"]) == ("bad", "arrears", {"bad": 10, "good": 0})
+    assert told["contributions"] == {"arrears": 45, "new_job": 15}
+
+
+def test_several_decisions_come_by_name_and_the_script_writes_what_run_does(write):
+    rules = rulegen.parse(SCORECARD + 'decide rate: number if Status = "bad" then 1 / Seniority else 0.5')
+    names, table = ["Status", "rate"], write("in.csv", "Records,Seniority\nyes,0\nno,4\nyes,2\n")
+    module = compile_python(rules.program, names)
+    assert module.predict({"Records": "yes", "Seniority": 0}) == {"Status": "bad", "rate": None}
+    assert list(module.predict_proba({"Records": "yes", "Seniority": 0})) == ["Status"]
+    rules.run(table, out := table.with_name("out.csv"), decision=names)
+    command = [sys.executable, "-I", "-S", write("rules.py", rules.to_python(decision=names)), table]
+    assert subprocess.check_output(command, text=True).split() == out.read_text().split()
+
+
+def test_a_chain_of_a_thousand_lets_and_five_hundred_decisions_runs():
+    lets = "".join(f"let x{at + 1} = x{at} + 1\n" for at in range(1000))
+    steps = "".join(f"decide d{at + 1} if d{at} = 1 then 1 else 0\n" for at in range(499))
+    rules = rulegen.parse(f"input x0: number\n{lets}decide d0 if x1000 > 1000 then 1 else 0\n{steps}")
+    assert [rules.predict_one({"x0": x}) for x in (0, 1)] == [0, 1]
 
 
 def test_the_deepest_rules_compile():

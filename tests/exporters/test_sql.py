@@ -1,9 +1,11 @@
 import random
+import re
 import sqlite3
 
 import pytest
 import sqlglot
 from generate import generate_program
+from stores import BIGQUERY_NAMES
 
 import rulegen
 from rulegen import ExportError, OptionError
@@ -19,6 +21,28 @@ decide loan: {"no", "yes"}
   if age > 70.5 then "no"  [1 of 2]
   else "yes"  [8 of 8]
 """)
+CREDIT = rulegen.parse("""
+input Seniority: number
+input Time: number
+input Records: category {"no", "yes"}
+input Job: category {"fixed", "freelance", "others", "partime"}
+input Expenses: number
+input Income: number
+input Assets: number
+let expenses_per_income = Expenses / Income
+decide Status: {"bad", "good"}
+  rule r1: if Time <= 50 and Income > 92 and Seniority > 1 then "good"
+  rule r2: if Seniority <= 9 and Records = "yes" then "bad"
+  rule r3: if Assets > 3500 then "good"
+  rule r4: if Job = "partime" then "bad"
+  rule r5: if expenses_per_income > 1.119 or expenses_per_income is missing then "bad"
+  else "good"
+""")
+CHAIN = rulegen.parse(
+    "input x0: number "
+    + "".join(f"let x{at + 1} = x{at} + 1\n" for at in range(400))
+    + "decide y if x400 > 0 then 1 else 0"
+)
 
 
 def rule_on(name, test="> 1"):
@@ -39,12 +63,35 @@ def loans():
 def test_the_standard_expression_reads_like_the_rules():
     assert LOANS.to_sql().splitlines() == [
         "CASE",
-        """  WHEN "age" <= CAST(30 AS DOUBLE PRECISION) AND "city" IN ('Oslo', 'Bergen')""",
-        "    THEN 'no'  -- rule young: Policy 1",
-        """  WHEN NULLIF(CAST("age" AS DOUBLE PRECISION), 'NaN') > 70.5e0 THEN 'no'  -- rule 2""",
+        """  WHEN "age" <= CAST(30 AS DOUBLE PRECISION) AND LOWER(TRIM(CAST("city" AS VARCHAR))) """
+        "IN ('oslo', 'bergen') THEN 'no'  -- rule young: Policy 1",
+        """  WHEN NULLIF(CAST("age" AS DOUBLE PRECISION), 'NaN') > 70.5 THEN 'no'  -- rule 2""",
         "  ELSE 'yes'",
         "END",
     ]
+
+
+@pytest.mark.parametrize("dialect", [None, *DIALECTS])
+def test_five_rules_and_a_ratio_are_short_and_state_each_condition_once(dialect):
+    select, expression = CREDIT.to_sql(dialect, table="credit"), CREDIT.to_sql(dialect)
+    assert len(select.splitlines()) <= 35 and len(expression.splitlines()) <= 15
+    assert [len(re.findall(rf"{text}\b", select)) for text in ("50", "92", "3500", r"1\.119")] == [1] * 4
+    for sql in (select, expression):
+        numbers = re.findall(r"\b[0-9][0-9.e]*\b", re.sub(r"'.*?'", "", sql))
+        assert set(numbers) <= {"50", "92", "1", "9", "3500", "1.119", "0", "0e0"}
+
+
+def test_a_scorecard_reads_as_one():
+    rules = rulegen.parse(
+        'input age: number decide y: {"bad", "good"} by points odds double every 20 points cutoff 5 '
+        'start -10 for "bad" rule young: if age < 25 then 15 for "bad" '
+        'rule old: if age > 60 then -5 for "bad"'
+    )
+    sql = rules.to_sql("duckdb", table="t", proba=True)
+    assert "CASE WHEN rg_age < 25 THEN 15 ELSE 0 END AS rg_young" in sql
+    assert "-10 + rg_young + rg_old AS rg_points_bad" in sql
+    assert "CASE WHEN rg_points_bad >= 5 THEN 'bad' ELSE 'good' END" in sql
+    assert '1 / (1 + POWER(2, rg_points_bad / -20e0)) AS "p_bad"' in sql
 
 
 @pytest.mark.parametrize("dialect", [None, "sqlite"])
@@ -61,9 +108,13 @@ def test_a_view_adds_only_the_columns_that_were_asked_for(loans, dialect):
     ]
 
 
-def test_a_plain_list_is_a_case_of_labels_with_no_json():
+def test_a_plain_list_is_one_case_and_a_table_of_its_rules():
     sql = LOANS.to_sql("sqlite", table="loans")
-    assert "WHEN rg_age > 70.5 THEN 'no'  -- rule 2" in sql and "JSON" not in sql
+    assert (
+        """WHEN rg_age > 70.5 THEN '2'  -- gives "no\"""" in sql
+        and "('no', '2')" in sql
+        and "JSON" not in sql
+    )
 
 
 @pytest.mark.parametrize("dialect", [None, "sqlite"])
@@ -82,10 +133,9 @@ def test_an_inlined_let_keeps_its_brackets_and_its_fractions(loans):
 @pytest.mark.parametrize(("dialect", "read"), [("sqlserver", "tsql"), ("bigquery",) * 2, ("snowflake",) * 2])
 def test_the_dialects_that_are_not_run_parse(dialect, read):
     for seed in range(4):
-        program = generate_program(seed, whole=seed > 0, rules=1)
-        sql = to_sql(
-            program, dialect, table="a.b", view="v", decision=list(program.decisions)[-1], proba=True
-        )
+        program = generate_program(seed, wide=seed > 0, rules=1, names=BIGQUERY_NAMES)
+        proba = any(each.labels for each in program.decisions.values())
+        sql = to_sql(program, dialect, table="a.b", view="v", decision=list(program.decisions), proba=proba)
         [statement] = sqlglot.parse(sql, read)
         assert statement.key == "create"
     assert sqlglot.parse_one(LOANS.to_sql(dialect), read).key == "case"
@@ -95,12 +145,13 @@ def test_the_dialects_that_are_not_run_parse(dialect, read):
 def test_no_text_breaks_out_of_its_quotes(dialect):
     text = "\\'\"`]; DROP TABLE t; -- /* \\"
     value = '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
+    text = re.sub(DIALECTS[dialect].bad_column or "^$", "", text)
     name = "`" + text.replace("`", "``") + "`"
     rules = rulegen.parse(
         f'input {name}: category decide y if {name} = "a" then {value} because "\\n; x\\\\" else "b"'
     )
     [parsed] = sqlglot.parse(f"SELECT {rules.to_sql(dialect)}", "tsql" if dialect == "sqlserver" else dialect)
-    assert [column.name for column in parsed.find_all(sqlglot.exp.Column)] == [text]
+    assert {column.name for column in parsed.find_all(sqlglot.exp.Column)} == {text}
 
 
 @pytest.mark.parametrize("dialect", [None, "sqlite"])
@@ -122,13 +173,15 @@ def test_sqlite_takes_no_misspelt_column_for_text(loans):
         loans.execute(f"SELECT {rule_on('aeg').to_sql('sqlite')} FROM loans")
 
 
-def test_sqlite_runs_the_deepest_rule_that_is_not_refused(loans):
-    terms, condition = "input age: number term age is low: falls 1 to 99", "age is low"
+@pytest.mark.parametrize("options", [{}, {"table": "loans"}, {"table": "loans", "proba": True}])
+def test_sqlite_runs_the_deepest_rule_that_is_not_refused(loans, options):
+    condition = 'city = "3"'
     with pytest.raises(ExportError, match="levels of brackets"):
         for _ in range(20):
-            condition = f"age is not low or (age is low and ({condition}))"
-            text = f"{terms} decide y by vote if {condition} then 1 else 0"
-            assert len(loans.execute(rulegen.parse(text).to_sql("sqlite", table="loans")).fetchall()) == 4
+            condition = f"round(age) + 1 > 9 and (age < 1 or ({condition}))"
+            text = f"input age: number input city: category decide y by vote if {condition} then 1 else 0"
+            sql = rulegen.parse(text).to_sql("sqlite", **options)
+            assert len(loans.execute(sql if options else f"SELECT {sql} FROM loans").fetchall()) == 4
 
 
 @pytest.mark.parametrize(
@@ -139,6 +192,7 @@ def test_sqlite_runs_the_deepest_rule_that_is_not_refused(loans):
         (rule_on("${x}"), "spark", "cannot take the name"),
         (rule_on("x", '= "\\u0000"'), "duckdb", "NUL"),
         (rule_on("x", "> 1e-300"), "sqlite", "as small as"),
+        (rule_on("n/a"), "bigquery", "cannot take the name"),
         (rule_on("Rule"), "duckdb", "--prefix"),
         (
             rulegen.parse("input a: number input A: number decide y if a > 1 or A > 1 then 1 else 0"),
@@ -156,10 +210,33 @@ def test_a_long_chain_needs_a_table(loans):
     lets = "".join(f"let x{at + 1} = x{at} + x{at}\n" for at in range(70))
     rules = rulegen.parse(f"input age: number let x0 = age\n{lets} decide y if x70 > 3.6e22 then 1 else 0")
     with pytest.raises(ExportError, match="--table"):
-        rules.to_sql("sqlite")
-    with pytest.raises(ExportError, match="71 steps, and MariaDB takes 60"):
+        rules.to_sql("duckdb")
+    with pytest.raises(ExportError, match="72 steps, and MySQL takes 60"):
         rules.to_sql("mysql", table="loans")
     assert [row[3] for row in loans.execute(rules.to_sql("sqlite", table="loans"))] == [0, 1, 0, 1]
+
+
+@pytest.mark.parametrize("dialect", [None, *DIALECTS])
+def test_a_very_long_chain_is_refused_and_never_overflows_the_stack(dialect):
+    for table in (None, "t"):
+        with pytest.raises(ExportError, match=r"steps|--table"):
+            CHAIN.to_sql(dialect, table=table)
+
+
+def test_bigquery_gets_column_names_and_views_that_it_can_hold():
+    rules = rulegen.parse('input x: number decide y by vote if x > 1 then "n/a" else "b"')
+    assert "AS `p_1`" in rules.to_sql("bigquery", table="t", proba=True)
+    long = rulegen.parse(f'input x: number decide y if x > 1 then "{"a" * 300_000}" else "b"')
+    assert long.to_sql("bigquery", table="t")
+    with pytest.raises(ExportError, match="256,000 in a view"):
+        long.to_sql("bigquery", table="t", view="v")
+
+
+def test_sql_server_and_snowflake_look_at_a_cell_before_they_cast_it():
+    assert "IIF(CONCAT([x], '') LIKE '%[0-9]%', TRY_CAST([x] AS FLOAT), NULL)" in rule_on("x").to_sql(
+        "sqlserver"
+    )
+    assert 'IFF(TRY_TO_DOUBLE(TO_CHAR("x"))' in rule_on("x").to_sql("snowflake")
 
 
 def test_labels_that_make_no_column_names_go_by_position(loans):

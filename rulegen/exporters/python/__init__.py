@@ -1,17 +1,19 @@
-"""Export a decision as a Python module that needs the standard library alone."""
+"""Export decisions as a Python module that needs the standard library alone."""
 
+from collections.abc import Iterable
 from types import ModuleType
 
-from rulegen.exporters.python.module import Module
+from rulegen.exporters.python.module import PythonModule
 from rulegen.model import Program
 
 
-def to_python(program: Program, decision: str | None = None) -> str:
+def to_python(program: Program, decision: str | Iterable[str] | None = None) -> str:
     """The source of a module with `predict`, `predict_proba` and `explain`, which also runs as a script."""
-    return Module(program.only(decision)).source()
+    answers = program.chosen(decision)
+    return PythonModule(program.needed_by(answers), answers).source()
 
 
-def compile_python(program: Program, decision: str | None = None) -> ModuleType:
+def compile_python(program: Program, decision: str | Iterable[str] | None = None) -> ModuleType:
     """The exported module, ready to call. A bad row raises KeyError or ValueError."""
     module = ModuleType("rules")
     exec(compile(to_python(program, decision), "<exported rules>", "exec"), module.__dict__)

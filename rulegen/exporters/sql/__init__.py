@@ -1,10 +1,18 @@
-"""Export a decision as SQL: one CASE expression, a SELECT or a view."""
+"""Export decisions as SQL: one CASE expression, a SELECT or a view."""
 
-from rulegen.errors import OptionError
+from collections.abc import Iterable, Mapping, Sequence
+
+from rulegen.errors import ExportError, OptionError
+from rulegen.exporters.lowering.nodes import Scalar
+from rulegen.exporters.lowering.program import LoweredProgram
 from rulegen.exporters.sql.dialects import dialect_named
-from rulegen.exporters.sql.statements import expression, select
+from rulegen.exporters.sql.statements import SqlWriter
+from rulegen.exporters.sql.stored import StoredColumn
 from rulegen.exporters.sql.syntax import Syntax
-from rulegen.model import Program
+from rulegen.language.spelling import name_text
+from rulegen.model import Decision, Program
+from rulegen.model.outputs import OutputKind, outputs, stem_of
+from rulegen.text import listed
 
 
 def to_sql(
@@ -13,25 +21,58 @@ def to_sql(
     *,
     table: str | None = None,
     view: str | None = None,
-    decision: str | None = None,
+    decision: str | Iterable[str] | None = None,
     proba: bool = False,
     reason: bool = False,
     prefix: str = "",
+    stored: Mapping[str, StoredColumn] | None = None,
 ) -> str:
-    """An expression for the label or, given a table, a SELECT of its columns, `prediction` and `rule`.
+    """An expression for the answer or, given a table, a SELECT of its columns, `prediction` and `rule`.
 
     `view` makes a view of that SELECT. `proba` adds a column for each label's probability, and `reason` one
-    for the rule's `because`. `prefix` goes before the name of each added column.
+    for the rule's `because`. `prefix` goes before the name of each added column. `stored` has what is known
+    of the inputs' columns.
     """
-    program, syntax = program.only(decision), Syntax(dialect_named(dialect))
+    answers, syntax = program.chosen(decision), Syntax(dialect_named(dialect))
+    writer = SqlWriter(LoweredProgram(program.needed_by(answers)), syntax, stored or {})
     if table is None:
-        options = {"view": view is not None, "proba": proba, "reason": reason, "prefix": prefix}
+        options = {"--view": view is not None, "--proba": proba, "--reason": reason, "--prefix": prefix}
+        options["More than one --decision"] = len(answers) > 1
         if given := [name for name, value in options.items() if value]:
-            raise OptionError(f"--{given[0]} needs a whole SELECT. Name the table with --table.")
-        return expression(program, syntax)
+            raise OptionError(f"{given[0]} needs a whole SELECT. Name the table with --table.")
+        return writer.expression(writer.lowered.variables[answers[0].name])
     if view is not None and view.lower() == table.lower():
         raise OptionError("The view needs another name than its table.")
-    created = None if view is None else syntax.path(view)
-    return select(
-        program, syntax, syntax.path(table), view=created, proba=proba, reason=reason, prefix=prefix
+    title = (
+        f"Decide {listed(name_text(each.name) for each in answers)}, in {syntax.dialect.title}. "
+        "Written by rulegen: to change it, edit the .rules file and export it again."
     )
+    columns = added_columns(writer, answers, proba, reason, prefix)
+    return writer.select(syntax.path(table), columns, title, None if view is None else syntax.path(view))
+
+
+def added_columns(
+    writer: SqlWriter,
+    answers: Sequence[Decision],
+    proba: bool = False,
+    reason: bool = False,
+    prefix: str = "",
+) -> dict[str, Scalar]:
+    """The columns that `rulegen run` adds. If the engine cannot take a label's name, all go by position."""
+    columns: list[tuple[str, Scalar]] = []
+    wanted = outputs(answers, proba, prefix)
+    for decision in answers:
+        own, stem = [each for each in wanted if each.decision is decision], stem_of(decision, answers, prefix)
+        names = [each.name for each in own]
+        try:
+            writer.syntax.require_distinct(map(writer.syntax.name, names), "")
+        except ExportError:
+            for at, each in enumerate(own):
+                if each.label is not None and each.name != f"{stem}points":
+                    word = "p" if each.kind is OutputKind.PROBABILITY else "points"
+                    names[at] = f"{stem}{word}_{decision.labels.index(each.label) + 1}"
+        columns += zip(names, map(writer.lowered.output, own), strict=True)
+        if reason:
+            columns.append((f"{stem}reason", writer.lowered.reason(decision.name)))
+    writer.syntax.require_distinct((name for name, _ in columns), "Rename a decision.")
+    return dict(columns)

@@ -1,74 +1,166 @@
-"""Read a column as the interpreter reads it: as a float or exact text, with NULL for whatever is missing."""
+"""Read a column as the interpreter reads it, with NULL for whatever is missing.
 
+A reading that serves only some checks may let a blank be anything that fails them, and is shorter for it.
+"""
+
+import math
 from collections.abc import Sequence
-from typing import cast
+from contextlib import suppress
+from typing import assert_never
 
-from rulegen.exporters.layout import Code, Group
-from rulegen.exporters.sql.dialects import STANDARD
-from rulegen.exporters.sql.syntax import Arm, Syntax, case
-from rulegen.model import COMPARISONS, Compare, Member, Test, Type, values_in
+from rulegen.exporters.layout import Code, Group, render
+from rulegen.exporters.lowering.nodes import Constant, NullCheck, OrderCheck, SetCheck
+from rulegen.exporters.sql.steps import Steps
+from rulegen.exporters.sql.stored import Storage, StoredColumn
+from rulegen.exporters.sql.syntax import Arm, Syntax, case, in_form, parenthesized, series
+from rulegen.exporters.sql.text_inputs import ColumnReading, DirectCheck, TextColumn
+from rulegen.interpreter.cells import BOOLEAN_WORDS, READERS, read_percent
+from rulegen.interpreter.inputs import cell_readers
+from rulegen.model import COMPARISONS, Program, TextMatch, Type, Value
 
-_FLOATS = "('double', 'double precision', 'float', 'numeric', 'real')"
-_WORDS = {True: "('true', '1', '1.0')", False: "('false', '0', '0.0')"}
-
-
-def prepared(syntax: Syntax, column: str, kind: Type) -> Code:
-    dialect = syntax.dialect
-    match kind:
-        case Type.NUMBER | Type.INTEGER:
-            return dialect.without_nan.format(_number(syntax, column))
-        case Type.TEXT:
-            return dialect.without_empty.format(_exact(syntax, column))
-        case Type.CATEGORY:
-            cast_column = f"CAST({column} AS {dialect.text_type})" if dialect is STANDARD else column
-            text = prepared(syntax, cast_column, Type.TEXT)
-            if dialect.type_name is None:
-                return text
-            is_text = f"{dialect.type_name.format(column)} NOT IN {_FLOATS}"
-            return case([Arm(Group(f"{is_text} OR ", text, " NOT IN ('nan', 'NaN')"), text)])
-        case Type.DATE:
-            return dialect.day.format(column)
-        case Type.BOOLEAN:
-            return case([Arm(_is(syntax, column, truth), syntax.value(truth)) for truth in _WORDS])
-    raise NotImplementedError(kind)
+_NUMBERS = (Storage.INTEGER, Storage.DOUBLE, Storage.OTHER_NUMBER)
 
 
-def shortcut(syntax: Syntax, column: str, kind: Type, test: Test) -> Code | None:
-    """The test on a column that is less prepared, where what is missing fails it of its own accord."""
-    if not isinstance(test, Compare | Member):
-        return None
-    op = test.op if isinstance(test, Compare) else "!=" if test.negated else "="
-    values = values_in(test)
-    if kind is Type.BOOLEAN and isinstance(test, Compare):
-        return _is(syntax, column, test.value == (op == "="))
-    if kind is Type.TEXT and op == "=" and "" not in values:
-        return syntax.among(_exact(syntax, column), values)
-    if kind in (Type.NUMBER, Type.INTEGER) and op != "!=":
-        return _number_shortcut(syntax, column, op, cast(Sequence[float], values))
-    return None
+class SqlInput:
+    """The column of one input. `qualifier` stands before its name, as in `t.`."""
+
+    def __init__(
+        self,
+        program: Program,
+        name: str,
+        syntax: Syntax,
+        steps: Steps,
+        qualifier: str,
+        stored: StoredColumn | None,
+    ) -> None:
+        self.program, self.syntax, self.steps, self.dialect = program, syntax, steps, syntax.dialect
+        self.reader, self.declared = cell_readers(program)[name], program.inputs[name]
+        spelling, self.storage = stored or StoredColumn(name)
+        self.column = qualifier + syntax.name(spelling)
+
+    def read(self, checks: Sequence[DirectCheck] | None = None) -> ColumnReading:
+        """The reading for these checks or, with none, for any use."""
+        kind, name, calendar = self.declared.type, self.declared.name, self.dialect.calendar
+        match kind:
+            case Type.TEXT | Type.CATEGORY:
+                column = TextColumn(self.program, self.reader, self.syntax, self.steps, self.column)
+                return column.read(checks, is_text=self.storage is Storage.TEXT)
+            case Type.NUMBER | Type.INTEGER:
+                code = self._number(checks)
+            case Type.BOOLEAN if self.storage is Storage.BOOLEAN:
+                code = self.column
+            case Type.BOOLEAN:
+                code = case([Arm(self._is(truth), self.syntax.value(truth)) for truth in (True, False)])
+            case Type.DATE if self.storage is Storage.DATE and not calendar.to_days:
+                code = self.column
+            case Type.DATE | Type.DATETIME | Type.TIME:
+                code = self.steps.through(getattr(calendar, kind), self.column, (name, "text"), Type.TEXT)
+                if calendar.is_written and kind is not Type.TIME and not self._is_calendar:
+                    code = case([Arm(in_form(calendar.is_written, self.column), code)])
+            case _:
+                assert_never(kind)
+        return ColumnReading(self._without_marks(code))
+
+    def shortcut(self, check: DirectCheck) -> Code | None:
+        """A check in a shorter way than on the column's reading, if there is one."""
+        if self.storage is not Storage.UNKNOWN or self.reader.marks or self.declared.percent:
+            return None
+        op, values = _comparison(check)
+        if self.declared.type is Type.BOOLEAN and len(values) == 1:
+            return parenthesized(self._is(values[0] == (op == "=")))
+        if self.declared.type.as_operand is not Type.NUMBER or not self.dialect.loosely_typed or op == "!=":
+            return None
+        # SQLite puts text above all numbers, though it casts text that is no number to 0.
+        if op in ("=", "<", "<=") and len(values) == 1 and _are_small(values):
+            # A cast on either side makes SQLite compare '10' as a number.
+            return Group(self.column, f" {op} ", self.syntax.to_float(self.syntax.value(values[0])))
+        if not values or any(COMPARISONS[op](0, value) for value in values):
+            return None
+        number = self._without_nan(in_form(self.dialect.number, self.column), [check])
+        return (
+            self.syntax.among(number, values)
+            if op == "="
+            else Group(number, f" {op} {self.syntax.value(values[0])}")
+        )
+
+    @property
+    def _is_calendar(self) -> bool:
+        return self.storage in (Storage.DATE, Storage.TIMESTAMP)
+
+    def _number(self, checks: Sequence[DirectCheck] | None) -> Code:
+        syntax, dialect, column = self.syntax, self.dialect, self.column
+        if self.storage is Storage.INTEGER:
+            is_enough = checks is not None and all(_are_small(_comparison(each)[1]) for each in checks)
+            return column if is_enough and not self.reader.marks else syntax.to_float(column)
+        if self.storage in _NUMBERS:
+            return self._without_nan(
+                column if self.storage is Storage.DOUBLE else syntax.to_float(column), checks
+            )
+        text = column if self.storage is Storage.TEXT else in_form(dialect.as_text, column)
+        if self.storage is Storage.TEXT or (self.declared.percent and dialect.is_number_text):
+            code = syntax.number_in(column, text)
+        else:
+            code = syntax.number_in(column)
+        if self.declared.percent:
+            digits = in_form("REPLACE({0}, '%', '')", text)
+            has_sign = syntax.like(text, TextMatch.CONTAINS, "%")
+            code = case([Arm(has_sign, syntax.number_in(digits, digits)), Arm(None, code)])
+        return self._without_nan(code, checks)
+
+    def _without_nan(self, number: Code, checks: Sequence[DirectCheck] | None) -> Code:
+        passing = ("", *self.dialect.nan_passes)
+        if checks is None or any(_comparison(each)[0] in passing for each in checks):
+            return in_form(self.dialect.without_nan, number)
+        return number
+
+    def _is(self, truth: bool) -> Code:
+        """Whether a boolean, stored in any way, has this value. A decimal column may give 1.00."""
+        dialect = self.dialect
+        text = in_form(dialect.boolean_text or dialect.as_text, self.column)
+        words = [*(word for word, value in BOOLEAN_WORDS.items() if value == truth), f"{truth:d}"]
+        plain = self.syntax.among(in_form("LOWER(TRIM({0}))", text), words, padded=False)
+        return series("OR", [plain, Group(in_form(dialect.without_zeros, text), f" = '{truth:d}.'")])
+
+    def _without_marks(self, code: Code) -> Code:
+        """NULL for the input's further blanks. An engine whose casts can fail must first see to the words."""
+        values: list[Value] = []
+        words = []
+        for mark in self.reader.marks:
+            value = None
+            with suppress(ValueError):
+                value = (read_percent if self.declared.percent else READERS[self.declared.type])(mark)
+            if value is None:
+                words.append(mark.strip().lower())
+            elif not isinstance(value, float) or math.isfinite(value):
+                values.append(value)
+        if words and self.storage in (Storage.UNKNOWN, Storage.TEXT) and self.dialect.is_number_text:
+            word = in_form("LOWER(TRIM({0}))", in_form(self.dialect.as_text, self.column))
+            code = case([Arm(self.syntax.among(word, words, negated=True), code)])
+        if values[2:]:
+            code = self.steps.shared((self.declared.name, "cell"), self.declared.type.as_operand, code)
+        return self.syntax.null_if(code, values)
 
 
-def _number_shortcut(syntax: Syntax, column: str, op: str, values: Sequence[float]) -> Code:
-    """Engines put NaN above all numbers. So does SQLite with text, though it casts such text to 0."""
-    dialect = syntax.dialect
-    if dialect.loosely_typed and op in ("=", "<", "<=") and len(values) == 1 and abs(values[0]) < 2**53:
-        # A cast on either side makes SQLite compare '10' as a number.
-        return f"{column} {op} CAST({syntax.number(values[0])} AS {dialect.double_type})"
-    zero_fails = dialect.loosely_typed and not any(COMPARISONS[op](0, value) for value in values)
-    subject = dialect.number.format(column) if zero_fails else _number(syntax, column)
-    if op in (">", ">="):
-        subject = dialect.without_nan.format(subject)
-    return syntax.among(subject, values) if op == "=" else syntax.comparison(subject, op, values[0])
+def read_column(program: Program, name: str, syntax: Syntax, stored: StoredColumn | None = None) -> str:
+    """One expression for an input's value, from the column of `t`."""
+    column = SqlInput(program, name, syntax, Steps(inline=True), "t.", stored)
+    return render(column.read().code, 120, " ")
 
 
-def _number(syntax: Syntax, column: str) -> str:
-    number, is_number = syntax.dialect.number, syntax.dialect.is_number
-    return (number if is_number is None else f"CASE WHEN {is_number} THEN {number} END").format(column)
+def _comparison(check: DirectCheck) -> tuple[str, tuple[Value, ...]]:
+    """The comparison that a check makes, and its literals. One for a missing value has neither."""
+    match check:
+        case OrderCheck(_, op, other):
+            assert isinstance(other, Constant) and other.value is not None
+            return op, (other.value,)
+        case SetCheck(_, values, negated):
+            return "!=" if negated else "=", values
+        case NullCheck():
+            return "", ()
+        case _:
+            assert_never(check)
 
 
-def _exact(syntax: Syntax, column: str) -> str:
-    return syntax.dialect.exact.format(syntax.dialect.text.format(column))
-
-
-def _is(syntax: Syntax, column: str, truth: bool) -> str:
-    return f"{syntax.dialect.word.format(column)} IN {_WORDS[truth]}"
+def _are_small(values: Sequence[Value]) -> bool:
+    """Whether an integer compares with these numbers as its float does."""
+    return all(isinstance(value, int | float) and abs(value) < 2**53 for value in values)

@@ -53,9 +53,10 @@ def postgres_text(text: str) -> str:
 
 def mysql_text(text: str) -> str:
     """Holds whatever the connection's character set and NO_BACKSLASH_ESCAPES are."""
-    if _needs_escapes(text) or max(text, default="") > "\uffff":  # a view's text would lose an emoji
-        return f"_utf8mb4 X'{text.encode().hex()}'"
-    return plain_text(text) if text.isascii() else f"_utf8mb4{plain_text(text)}"
+    if text.isascii() and not _needs_escapes(text):
+        return plain_text(text)
+    legible = re.fullmatch(r"[\w ,.()-]+", text) and max(text) <= "\uffff"
+    return f"_utf8mb4 X'{text.encode().hex()}'{f' /* {text} */' if legible else ''}"
 
 
 def mysql_result(text: str) -> str:

@@ -1,51 +1,90 @@
-"""Values that SQL works out once and names. Each stands in the step after the last one that it reads."""
+"""Values that SQL works out once and names. Each stands in a later step than those that it reads."""
 
-from collections.abc import Callable, Hashable, Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable
+from typing import NamedTuple
 
-from rulegen.exporters.layout import Code
+from rulegen.exporters.layout import Code, Group, texts_in
 from rulegen.exporters.names import Namer
+from rulegen.exporters.sql.syntax import in_form
 from rulegen.model import Type
 
 # Keeps these names clear of SQL's keywords, and of the table's columns, which an export cannot see.
 PREFIX = "rg_"
+Words = tuple[object, ...]
 
 
-@dataclass(frozen=True)
-class Named:
+class Named(NamedTuple):
     name: str
     type: Type
     code: Code
-    note: str
+    note: str = ""
+
+
+class StepName(str):
+    """The name of a value, which `reads` others. `inlined` is the size of its code with no name in it."""
+
+    reads: list["StepName"]
+    earliest: int  # step
+    inlined: int
 
 
 class Steps:
     """If `inline`, nothing is named: a value's code stands wherever the value is used."""
 
-    def __init__(self, inline: bool, columns: Iterable[str]) -> None:
+    def __init__(self, inline: bool, columns: Iterable[str] = ()) -> None:
         self.inline = inline
-        self.steps: list[list[Named]] = []
+        self._named: dict[StepName, Named] = {}
+        self._early: set[StepName] = set()
         self._namer = Namer(map(str.lower, columns), PREFIX)
-        self._known: dict[Hashable, tuple[Code, int]] = {}
-        self._latest = 0  # the latest step that the code being built has read
 
-    def __contains__(self, words: tuple[object, ...]) -> bool:
-        return words in self._known
+    def named(self, words: Words, kind: Type, code: Code, note: str = "") -> Code:
+        if self.inline or isinstance(code, StepName):
+            return code
+        name = StepName(self._namer.fresh(*words))
+        name.reads = _names_in(code)
+        name.earliest = max((each.earliest + 1 for each in name.reads), default=0)
+        name.inlined = min(_size(code) + sum(each.inlined for each in name.reads), 10**18)
+        self._named[name] = Named(name, kind, code, note)
+        return name
 
-    def named(self, words: tuple[object, ...], kind: Type, build: Callable[[], Code], note: str = "") -> Code:
-        """The value that `words` describe, built on first use."""
-        if words not in self._known:
-            outer, self._latest = self._latest, 0
-            code = build()
-            is_a_name = isinstance(code, str) and code.startswith(PREFIX)
-            if not (self.inline or is_a_name):
-                if self._latest == len(self.steps):
-                    self.steps.append([])
-                value = Named(self._namer.fresh(*words), kind, code, note)
-                self.steps[self._latest].append(value)
-                code, self._latest = value.name, self._latest + 1
-            self._known[words] = code, self._latest
-            self._latest = outer
-        code, step = self._known[words]
-        self._latest = max(self._latest, step)
+    def keep_early(self, code: Code) -> None:
+        if isinstance(code, StepName):
+            self._early.add(code)
+
+    def arranged(self) -> list[list[Named]]:
+        """Inputs come as early as they can and all else as late, so that a decision's rules share a step."""
+        count = max((name.earliest + 1 for name in self._named), default=0)
+        latest = dict.fromkeys(self._named, count - 1)
+        for name in reversed(self._named):
+            if name in self._early:
+                latest[name] = name.earliest
+            for read in name.reads:
+                latest[read] = min(latest[read], latest[name] - 1)
+        steps: list[list[Named]] = [[] for _ in range(count)]
+        for name, value in self._named.items():
+            steps[latest[name]].append(value)
+        return steps
+
+    def shared(self, words: Words, kind: Type, code: Code) -> Code:
+        """Code that is about to be used more than once."""
+        return code if isinstance(code, str) else self.named(words, kind, code)
+
+    def through(self, forms: Iterable[str], code: Code, words: Words, kind: Type) -> Code:
+        """Apply each form in turn. Values of this `kind` that one of them repeats get a name."""
+        for form in forms:
+            code = in_form(form, self.shared(words, kind, code) if form.count("{0}") > 1 else code)
         return code
+
+    def growth(self, results: Iterable[Code]) -> float:
+        """How many times as long the SQL would be if each named value stood wherever it is used."""
+        codes = list(results)
+        own, named = sum(map(_size, codes)), sum(_size(each.code) for each in self._named.values())
+        return (own + sum(each.inlined for code in codes for each in _names_in(code))) / (own + named)
+
+
+def _names_in(code: Code) -> list[StepName]:
+    return [each for each in texts_in(code) if isinstance(each, StepName)]
+
+
+def _size(code: Code) -> int:
+    return code.size if isinstance(code, Group) else len(code)

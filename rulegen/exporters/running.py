@@ -1,0 +1,77 @@
+"""What `verify` hands to an export that is to be run, and what it gets back."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory, gettempdir
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from rulegen.errors import RulegenError
+from rulegen.model import Decision, Program
+from rulegen.model.outputs import Output
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+@dataclass(frozen=True)
+class ExportJob:
+    """`written` is an export's own text, to run in place of a fresh one. `dialect` is that of the SQL."""
+
+    program: Program
+    decisions: Sequence[Decision]
+    outputs: Sequence[Output]
+    dialect: str | None = None
+    written: str | None = None
+
+
+class RawTable(NamedTuple):
+    """For each input, its column as the user's table names it and holds it. A text file `is_text`."""
+
+    columns: Mapping[str, "pl.Series"]
+    height: int
+    is_text: bool = False
+
+
+class ExportRow(NamedTuple):
+    """One row's `answers`, or the message with which the export stopped on it.
+
+    An engine may add the `cells` as it holds them, and the `readings` that the export makes of those.
+    """
+
+    answers: tuple[Any, ...] | str
+    cells: Sequence[Any] = ()
+    readings: Sequence[Any] = ()
+
+
+@dataclass(frozen=True)
+class ExportRun:
+    """An export on one engine. `places` has the index of the job's output for each of a row's answers.
+
+    `rows` come in the table's order, and raise a TableError if the engine stops. If the engine cannot be
+    tried at all, `untried` says why.
+    """
+
+    engine: str
+    places: Sequence[int] = ()
+    rows: Iterable[ExportRow] = ()
+    untried: str = ""
+    columns: Sequence[str] = ()  # the names of the `cells`, of which the inputs come first
+
+
+@contextmanager
+def scratch_file(name: str) -> Iterator[Path]:
+    """A place for a copy of the table, for as long as an engine takes to load it."""
+    try:
+        with TemporaryDirectory(prefix="rulegen-") as folder:
+            yield Path(folder, name)
+    except OSError as error:
+        try:
+            place = f" in {gettempdir()}"
+        except OSError:
+            place = ""
+        raise RulegenError(
+            f"Cannot write a scratch copy of the table{place}: {error.strerror or error}. "
+            "Make room there, or set TMPDIR to another folder."
+        ) from error

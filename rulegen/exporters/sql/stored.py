@@ -1,0 +1,20 @@
+"""What a database says of its columns, so that an export need not allow for every type."""
+
+from enum import Enum, auto
+from typing import NamedTuple
+
+
+class Storage(Enum):
+    UNKNOWN = auto()
+    INTEGER = auto()  # or any other number that compares with a literal as its float would, and is never NaN
+    DOUBLE = auto()
+    OTHER_NUMBER = auto()  # a 32-bit float or a decimal
+    TEXT = auto()
+    BOOLEAN = auto()
+    DATE = auto()
+    TIMESTAMP = auto()
+
+
+class StoredColumn(NamedTuple):
+    name: str  # as the table spells it
+    storage: Storage = Storage.UNKNOWN

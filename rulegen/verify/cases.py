@@ -1,0 +1,64 @@
+"""The rows that exports are tried on, both as they stand and as rulegen reads them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from rulegen.exporters.running import RawTable
+from rulegen.model import Program, Type
+from rulegen.tables import ReadOptions, read_cells, read_inputs
+from rulegen.verify.boundary_rows import made_rows
+
+_DTYPES = {
+    Type.NUMBER: pl.Float64,
+    Type.INTEGER: pl.Float64,
+    Type.BOOLEAN: pl.Boolean,
+    Type.DATE: pl.Date,
+    Type.DATETIME: pl.Datetime,
+    Type.TIME: pl.Time,
+}
+
+
+@dataclass(frozen=True)
+class Cases:
+    """`raw` is what the exports get, and `read` what the interpreter gets. Messages go by the `numbers`."""
+
+    name: str
+    raw: RawTable
+    read: Mapping[str, pl.Series]
+    numbers: Sequence[int]
+    notes: tuple[str, ...] = ()
+
+
+def made_cases(program: Program) -> Cases:
+    rows = made_rows(program)
+    columns = {
+        name: pl.Series(name, [row[name] for row in rows], _DTYPES.get(declared.type, pl.String))
+        for name, declared in program.inputs.items()
+    }
+    return Cases("rows made from the rules", RawTable(columns, len(rows)), columns, range(1, len(rows) + 1))
+
+
+def table_cases(program: Program, source: Any, options: ReadOptions) -> Cases:
+    """The rows that `run` answers. Titles, totals and empty rows are a matter for whoever loads the table."""
+    cells = read_cells(source, options)
+    table = read_inputs(cells, program, options)
+    if table.kept_rows is not None:
+        cells = cells.without(~table.kept_rows)
+    raw = {
+        name: _series(cells.columns[own]).alias(own) for name in program.inputs if (own := cells.find(name))
+    }
+    is_text = not cells.is_typed and all(column.dtype == pl.String for column in raw.values())
+    read = {name: _series(column) for name, column in table.columns.items()}
+    return Cases(
+        table.name, RawTable(raw, table.height, is_text), read, np.asarray(cells.rows).tolist(), table.notes
+    )
+
+
+def _series(column: Any) -> pl.Series:
+    if isinstance(column, np.ndarray) and column.dtype == object:
+        return pl.Series(list(column), dtype=pl.Object)
+    return pl.Series(column)
