@@ -10,14 +10,18 @@ As a script, this adds the answers to a CSV file: python THIS.py in.csv > out.cs
 import argparse
 import csv
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from datetime import datetime, time
 from decimal import Decimal
 from math import isfinite, isnan, nan
 from numbers import Real
 from typing import Any, TypeVar
+from unicodedata import normalize
 
 Row = Mapping[str, Any]
-T = TypeVar("T")
+# A decision's answer, the name of its rule, and any scores or contributions.
+Verdict = tuple[Any, ...]
 
 COLUMNS: list[str] = [
     "Seniority",
@@ -35,7 +39,7 @@ LABELS = ["bad", "good"]
 
 def decide_status(
     home: str | None,
-    time: float,
+    time_2: float,
     records: str | None,
     job: str | None,
     expenses: float,
@@ -48,7 +52,7 @@ def decide_status(
         return "good", "r1"
     if seniority_per_amount <= 0.00874 and records == "yes":
         return "bad", "r2"
-    if time <= 27.0 and home not in {"rent", None}:
+    if time_2 <= 27.0 and home not in {"rent", None}:
         return "good", "r3"
     if assets > 7000.0:
         return "good", "r4"
@@ -61,20 +65,21 @@ def decide_status(
     return "good", "else"
 
 
-def _decide(row: Row) -> tuple[str, str]:
+def _decide(row: Row) -> dict[str, Verdict]:
     seniority = _number(row, "Seniority")
-    home = _text(row, "Home")
-    time = _number(row, "Time")
-    records = _text(row, "Records")
-    job = _text(row, "Job")
+    home = _read(row, "Home", read_home)
+    time_2 = _number(row, "Time")
+    records = _read(row, "Records", read_records)
+    job = _read(row, "Job", read_job)
     expenses = _number(row, "Expenses")
     income = _number(row, "Income")
     assets = _number(row, "Assets")
     amount = _number(row, "Amount")
-    seniority_per_amount = _divide(seniority, amount)
-    return decide_status(
+    verdicts: dict[str, Verdict] = {}
+    seniority_per_amount = _finite(seniority / (amount or nan))
+    verdicts["Status"] = decide_status(
         home,
-        time,
+        time_2,
         records,
         job,
         expenses,
@@ -82,37 +87,46 @@ def _decide(row: Row) -> tuple[str, str]:
         assets,
         seniority_per_amount,
     )
+    return verdicts
 
 
 def predict(row: Row) -> str:
     """The row's label."""
-    return _decide(row)[0]
+    label: str = _decide(row)["Status"][0]
+    return label
 
 
 def predict_proba(row: Row) -> dict[str, float]:
     """The row's probability for each label."""
-    rule = _decide(row)[1]
-    return dict(PROBABILITIES["Status"][rule])
+    return status_probabilities(_decide(row)["Status"])
 
 
 def explain(row: Row) -> dict[str, Any]:
-    """The row's label, the rule that gave it, and the values that were read."""
-    label, rule = _decide(row)
+    """The row's answer, the rule that gave it, and the values that were read."""
+    return _explain("Status", _decide(row), row)
+
+
+def _explain(decision: str, verdicts: dict[str, Verdict], row: Row) -> dict[str, Any]:
     return {
-        **_describe("Status", label, rule),
+        **_describe(decision, verdicts[decision]),
         "values": {column: row[column] for column in COLUMNS},
     }
 
 
-def _describe(decision: str, label: object, rule: str) -> dict[str, Any]:
-    text, reason = RULES[decision][rule]
+def _describe(decision: str, verdict: Verdict) -> dict[str, Any]:
+    text, reason = RULES[decision][verdict[1]]
     return {
         "decision": decision,
-        "label": label,
-        "rule": rule,
+        "label": verdict[0],
+        "rule": verdict[1],
         "text": text,
         "reason": reason,
+        **dict(*verdict[2:]),
     }
+
+
+def status_probabilities(verdict: Verdict) -> dict[Any, float]:
+    return dict(PROBABILITIES["Status"][verdict[1]])
 
 
 # Each rule as it is written, and its reason.
@@ -146,41 +160,43 @@ PROBABILITIES: dict[str, dict[str, dict[Any, float]]] = {
     },
 }
 
+T = TypeVar("T")
 
-def _finite(number: float) -> float:
-    """A result that is not finite is missing."""
-    return number if isfinite(number) else nan
+# Text that stands for a blank in any column but one of text, in lower case.
+BLANK_MARKS = frozenset({"", "na", "n/a", "nan", "null", "?", "-"})
+
+# Text that a loader such as DuckDB's may turn into a boolean, in lower case.
+LOADED_BOOLEANS = {
+    **dict.fromkeys(("true", "t", "yes", "y"), True),
+    **dict.fromkeys(("false", "f", "no", "n"), False),
+}
 
 
-def _divide(a: float, b: float) -> float:
-    return _finite(a / b) if b else nan
-
-
-def _number(row: Row, column: str) -> float:
-    """A missing number is NaN, which fails every comparison."""
+def _read(row: Row, column: str, reader: Callable[[object], T]) -> T:
     cell = row[column]
-    if type(cell) is float:
-        return cell
-    if type(cell) is int:
-        return float(cell)
-    number = _read(read_number, cell, column)
-    return nan if number is None else number
-
-
-def _text(row: Row, column: str) -> str | None:
-    cell = row[column]
-    return cell if type(cell) is str and cell else _read(read_text, cell, column)
-
-
-def _read(reader: Callable[[object], T], cell: object, column: str) -> T:
     try:
         return reader(cell)
     except (ValueError, OverflowError) as error:
         raise ValueError(f"column {column!r} holds {cell!r:.80}: {error}") from None
 
 
-# Text that stands for a blank in any column but one of text, in lower case.
-BLANK_MARKS = frozenset({"", "na", "n/a", "nan", "null", "?", "-"})
+def _number(row: Row, column: str) -> float:
+    cell = row[column]
+    if type(cell) is float:
+        return cell
+    if type(cell) is int:
+        return float(cell)
+    return _or_nan(_read(row, column, read_number))
+
+
+def _or_nan(number: float | None) -> float:
+    """A missing number is NaN, which fails every comparison."""
+    return nan if number is None else number
+
+
+def _finite(number: float) -> float:
+    """A result that is not finite is missing."""
+    return number if isfinite(number) else nan
 
 
 def is_blank(cell: object) -> bool:
@@ -204,12 +220,91 @@ def read_number(cell: object) -> float | None:
     return None if isnan(number) else number
 
 
-def read_text(cell: object) -> str | None:
-    if is_blank(cell):
+def read_datetime(cell: object) -> datetime | None:
+    """A timestamp as it is written, whatever its time zone, in whole seconds."""
+    text = str(cell).strip()
+    if is_blank(cell) or text.lower() in BLANK_MARKS:
         return None
-    if isinstance(cell, str):
-        return cell
-    raise ValueError("not text")
+    if text[4:5] != "-" or text[7:8] != "-":
+        raise ValueError("not a date such as 2024-01-31")
+    return datetime.fromisoformat(text).replace(microsecond=0, tzinfo=None)
+
+
+def read_time(cell: object) -> time | None:
+    """A time of day, or that of a timestamp."""
+    text = str(cell).strip()
+    if ":" in text[1:3]:
+        cell = f"2000-01-01T{'0' * (text[1] == ':')}{text}"
+    elif ":" not in text and read_datetime(cell):
+        raise ValueError("not a time such as 18:00")
+    moment = read_datetime(cell)
+    return None if moment is None else moment.time()
+
+
+def spelling_key(text: str) -> str:
+    """What all spellings of a value share. A single letter keeps its case."""
+    bare = normalize("NFKC", text).strip()
+    return bare.casefold() if len(bare) > 1 else bare
+
+
+def loaded_as(text: str) -> tuple[type, object] | None:
+    """The boolean, number, timestamp or time that a loader may make of a text."""
+    if (word := text.strip().lower()) in LOADED_BOOLEANS:
+        return bool, LOADED_BOOLEANS[word]
+    for reader in (read_number, read_datetime, read_time):
+        with suppress(ValueError):
+            if (value := reader(text)) is not None:
+                return type(value), value
+    return None
+
+
+def text_reader(
+    values: Sequence[str], missing: Sequence[str] = (), exact: bool = False
+) -> Callable[[object], str | None]:
+    """Read a cell as the one of `values` that it spells, or else as it stands.
+
+    Unless `exact`, letter case, outer spaces and Unicode form do not count. Where a
+    loader has turned "yes" or "01" into a boolean or a number, that is undone.
+    """
+    known: dict[str, str | None] = {value: value for value in values}
+    known |= dict.fromkeys([*missing, ""])
+    by_key = {spelling_key(text): known[text] for text in reversed(known)}
+    loaded: dict[type, dict[object, set[str | None]]] = {}
+    for text, value in known.items():
+        if typed := loaded_as(text):
+            loaded.setdefault(typed[0], {}).setdefault(typed[1], set()).add(value)
+
+    def read(cell: object) -> str | None:
+        if isinstance(cell, str):
+            if cell in known:
+                return known[cell]
+            if exact:
+                return cell
+            return known.get(cell.strip(), by_key.get(spelling_key(cell), cell))
+        if is_blank(cell):
+            return None
+        text = str(cell).removesuffix(".0")
+        if text in known:
+            return known[text]
+        kind, value = loaded_as(text) or (object, None)
+        if kind not in loaded and (values or kind is not float):
+            raise ValueError("not text")
+        meant, *others = loaded.get(kind, {}).get(value, {text})
+        if others:
+            raise ValueError("not text, and could be any of several values")
+        return meant
+
+    return read
+
+
+read_home = text_reader(["ignore", "other", "owner", "parents", "priv", "rent"])
+read_records = text_reader(["no", "yes"])
+read_job = text_reader(["fixed", "freelance", "others", "partime"])
+
+
+def _added_cells(row: Row) -> list[object]:
+    verdicts = _decide(row)
+    return [verdicts["Status"][0], verdicts["Status"][1]]
 
 
 def main() -> None:
@@ -217,6 +312,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=main.__doc__)
     parser.add_argument("table", nargs="?", help="by default, standard input")
     table = parser.parse_args().table or sys.stdin.fileno()
+    added = ["prediction", "rule"]
     place = "Cannot read the table"
     try:
         with (
@@ -229,9 +325,9 @@ def main() -> None:
             for column in COLUMNS:
                 if header.count(column) != 1:
                     raise ValueError(f"it needs one column {column!r}, not {header}")
-            if {"prediction", "rule"} & set(header):
-                raise ValueError("it already has a column 'prediction' or 'rule'")
-            writer.writerow([*header, "prediction", "rule"])
+            if taken := [column for column in added if column in header]:
+                raise ValueError(f"it already has a column {taken[0]!r}")
+            writer.writerow([*header, *added])
             # An empty line is a row only where the table has a single column.
             lines = (cells or [""] for cells in rows if cells or len(header) == 1)
             for number, cells in enumerate(lines, 1):
@@ -239,8 +335,7 @@ def main() -> None:
                 if len(cells) != len(header):
                     raise ValueError(f"{len(cells)} cells for {len(header)} columns")
                 row = dict(zip(header, cells, strict=True))
-                label, rule = _decide(row)
-                writer.writerow([*cells, label, rule])
+                writer.writerow([*cells, *_added_cells(row)])
     except (OSError, ValueError, csv.Error) as error:
         sys.exit(f"{place}: {error}.")
 

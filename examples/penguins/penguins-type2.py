@@ -10,16 +10,19 @@ As a script, this adds the answers to a CSV file: python THIS.py in.csv > out.cs
 import argparse
 import csv
 import sys
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from datetime import datetime, time
 from decimal import Decimal
-from functools import reduce
 from math import isnan, nan
 from numbers import Real
-from operator import add
+from operator import itemgetter
 from typing import Any, TypeVar
+from unicodedata import normalize
 
 Row = Mapping[str, Any]
-T = TypeVar("T")
+# A decision's answer, the name of its rule, and any scores or contributions.
+Verdict = tuple[Any, ...]
 
 COLUMNS: list[str] = ["island", "bill_length_mm", "flipper_length_mm"]
 LABELS = ["Adelie", "Chinstrap", "Gentoo"]
@@ -29,100 +32,202 @@ def decide_species(
     island: str | None,
     bill_length_mm: float,
     flipper_length_mm: float,
-) -> tuple[str, str, dict[str, float]]:
+) -> tuple[str, str, dict[str, Any]]:
     """Each label scores the strength of its strongest rule."""
-    flipper_length_mm_is_short_lower = _falls(flipper_length_mm, 201.5, 207.4)
-    flipper_length_mm_is_short_upper = _falls(flipper_length_mm, 204.5, 208.6)
-    bill_length_mm_is_short_lower = _falls(bill_length_mm, 42.0, 42.3)
-    bill_length_mm_is_short_upper = _falls(bill_length_mm, 42.4, 42.7)
-    bill_length_mm_is_long_lower = _rises(bill_length_mm, 42.4, 42.7)
-    bill_length_mm_is_long_upper = _rises(bill_length_mm, 42.0, 42.3)
-    flipper_length_mm_is_long_lower = _rises(flipper_length_mm, 204.5, 208.6)
-    flipper_length_mm_is_long_upper = _rises(flipper_length_mm, 201.5, 207.4)
-    return _best_interval(
+    # term flipper_length_mm is short: falls 201.5..204.5 to 207.4..208.6
+    flipper_length_mm_is_short_lower = (
+        1.0
+        if flipper_length_mm <= 201.5
+        else (207.4 - flipper_length_mm) / 5.900000000000006
+        if flipper_length_mm < 207.4
+        else 0.0
+    )
+    # For "Adelie".
+    r1_lower = (
+        0.98
+        * min(
+            1.0 if island not in {"Dream", None} else 0.0,
+            flipper_length_mm_is_short_lower,
+        )
+    )
+    # term flipper_length_mm is short: falls 201.5..204.5 to 207.4..208.6
+    flipper_length_mm_is_short_upper = (
+        1.0
+        if flipper_length_mm <= 204.5
+        else (208.6 - flipper_length_mm) / 4.099999999999994
+        if flipper_length_mm < 208.6
+        else 0.0
+    )
+    r1_upper = (
+        0.98
+        * min(
+            1.0 if island not in {"Dream", None} else 0.0,
+            flipper_length_mm_is_short_upper,
+        )
+    )
+    # term bill_length_mm is short: falls 42..42.4 to 42.3..42.7
+    bill_length_mm_is_short_lower = (
+        1.0
+        if bill_length_mm <= 42.0
+        else (42.3 - bill_length_mm) / 0.29999999999999716
+        if bill_length_mm < 42.3
+        else 0.0
+    )
+    # For "Adelie".
+    r2_lower = 0.96 * bill_length_mm_is_short_lower
+    # term bill_length_mm is short: falls 42..42.4 to 42.3..42.7
+    bill_length_mm_is_short_upper = (
+        1.0
+        if bill_length_mm <= 42.4
+        else (42.7 - bill_length_mm) / 0.30000000000000426
+        if bill_length_mm < 42.7
+        else 0.0
+    )
+    r2_upper = 0.96 * bill_length_mm_is_short_upper
+    # term bill_length_mm is long: rises 42..42.4 to 42.3..42.7
+    bill_length_mm_is_long_lower = (
+        1.0
+        if bill_length_mm >= 42.7
+        else (bill_length_mm - 42.4) / 0.30000000000000426
+        if bill_length_mm > 42.4
+        else 0.0
+    )
+    # For "Chinstrap".
+    r3_lower = (
+        0.94 * min(1.0 if island == "Dream" else 0.0, bill_length_mm_is_long_lower)
+    )
+    # term bill_length_mm is long: rises 42..42.4 to 42.3..42.7
+    bill_length_mm_is_long_upper = (
+        1.0
+        if bill_length_mm >= 42.3
+        else (bill_length_mm - 42.0) / 0.29999999999999716
+        if bill_length_mm > 42.0
+        else 0.0
+    )
+    r3_upper = (
+        0.94 * min(1.0 if island == "Dream" else 0.0, bill_length_mm_is_long_upper)
+    )
+    # term flipper_length_mm is long: rises 201.5..204.5 to 207.4..208.6
+    flipper_length_mm_is_long_lower = (
+        1.0
+        if flipper_length_mm >= 208.6
+        else (flipper_length_mm - 204.5) / 4.099999999999994
+        if flipper_length_mm > 204.5
+        else 0.0
+    )
+    # For "Gentoo".
+    r4_lower = (
+        0.99
+        * min(
+            1.0 if island == "Biscoe" else 0.0,
+            max(
+                1.0 if isnan(flipper_length_mm) else 0.0,
+                flipper_length_mm_is_long_lower,
+            ),
+        )
+    )
+    # term flipper_length_mm is long: rises 201.5..204.5 to 207.4..208.6
+    flipper_length_mm_is_long_upper = (
+        1.0
+        if flipper_length_mm >= 207.4
+        else (flipper_length_mm - 201.5) / 5.900000000000006
+        if flipper_length_mm > 201.5
+        else 0.0
+    )
+    r4_upper = (
+        0.99
+        * min(
+            1.0 if island == "Biscoe" else 0.0,
+            max(
+                1.0 if isnan(flipper_length_mm) else 0.0,
+                flipper_length_mm_is_long_upper,
+            ),
+        )
+    )
+    score_adelie = (max(r1_lower, r2_lower) + max(r1_upper, r2_upper)) / 2.0
+    score_chinstrap = (r3_lower + r3_upper) / 2.0
+    score_gentoo = (r4_lower + r4_upper) / 2.0
+    species = _highest(
+        (0.0, "Adelie"),
+        (score_adelie, "Adelie"),
+        (score_chinstrap, "Chinstrap"),
+        (score_gentoo, "Gentoo"),
+    )
+    rule = _highest(
+        (0.0, "else"),
+        (
+            score_adelie,
+            _highest((r1_lower + r1_upper, "r1"), (r2_lower + r2_upper, "r2")),
+        ),
+        (score_chinstrap, "r3"),
+        (score_gentoo, "r4"),
+    )
+    return (
+        species,
+        rule,
         {
-            "Adelie": {
-                "r1": (
-                    0.98 * min(
-                        float(island not in {"Dream", None}),
-                        flipper_length_mm_is_short_lower,
-                    ),
-                    0.98 * min(
-                        float(island not in {"Dream", None}),
-                        flipper_length_mm_is_short_upper,
-                    ),
-                ),
-                "r2": (
-                    0.96 * bill_length_mm_is_short_lower,
-                    0.96 * bill_length_mm_is_short_upper,
-                ),
-            },
-            "Chinstrap": {
-                "r3": (
-                    0.94 * min(float(island == "Dream"), bill_length_mm_is_long_lower),
-                    0.94 * min(float(island == "Dream"), bill_length_mm_is_long_upper),
-                ),
-            },
-            "Gentoo": {
-                "r4": (
-                    0.99 * min(
-                        float(island == "Biscoe"),
-                        max(
-                            float(isnan(flipper_length_mm)),
-                            flipper_length_mm_is_long_lower,
-                        ),
-                    ),
-                    0.99 * min(
-                        float(island == "Biscoe"),
-                        max(
-                            float(isnan(flipper_length_mm)),
-                            flipper_length_mm_is_long_upper,
-                        ),
-                    ),
-                ),
+            "scores": {
+                "Adelie": score_adelie,
+                "Chinstrap": score_chinstrap,
+                "Gentoo": score_gentoo,
             },
         },
-        join=max,
-        otherwise="Adelie",
     )
 
 
-def _decide(row: Row) -> tuple[str, str, dict[str, float]]:
-    island = _text(row, "island")
+def _decide(row: Row) -> dict[str, Verdict]:
+    island = _read(row, "island", read_island)
     bill_length_mm = _number(row, "bill_length_mm")
     flipper_length_mm = _number(row, "flipper_length_mm")
-    return decide_species(island, bill_length_mm, flipper_length_mm)
+    verdicts: dict[str, Verdict] = {}
+    verdicts["species"] = decide_species(island, bill_length_mm, flipper_length_mm)
+    return verdicts
 
 
 def predict(row: Row) -> str:
     """The row's label."""
-    return _decide(row)[0]
+    label: str = _decide(row)["species"][0]
+    return label
 
 
 def predict_proba(row: Row) -> dict[str, float]:
     """The row's probability for each label."""
-    label, _, scores = _decide(row)
-    return _shares(scores, label)
+    return species_probabilities(_decide(row)["species"])
 
 
 def explain(row: Row) -> dict[str, Any]:
-    """The row's label, the rule that gave it, and the values that were read."""
-    label, rule, scores = _decide(row)
+    """The row's answer, the rule that gave it, and the values that were read."""
+    return _explain("species", _decide(row), row)
+
+
+def _explain(decision: str, verdicts: dict[str, Verdict], row: Row) -> dict[str, Any]:
     return {
-        **_describe("species", label, rule),
-        "scores": scores,
+        **_describe(decision, verdicts[decision]),
         "values": {column: row[column] for column in COLUMNS},
     }
 
 
-def _describe(decision: str, label: object, rule: str) -> dict[str, Any]:
-    text, reason = RULES[decision][rule]
+def _describe(decision: str, verdict: Verdict) -> dict[str, Any]:
+    text, reason = RULES[decision][verdict[1]]
     return {
         "decision": decision,
-        "label": label,
-        "rule": rule,
+        "label": verdict[0],
+        "rule": verdict[1],
         "text": text,
         "reason": reason,
+        **dict(*verdict[2:]),
+    }
+
+
+def species_probabilities(verdict: Verdict) -> dict[Any, float]:
+    score_adelie = verdict[2]["scores"]["Adelie"]
+    score_chinstrap = verdict[2]["scores"]["Chinstrap"]
+    score_gentoo = verdict[2]["scores"]["Gentoo"]
+    total_score = score_adelie + score_chinstrap + score_gentoo
+    return {
+        "Adelie": score_adelie / total_score if total_score > 0.0 else 1.0,
+        "Chinstrap": score_chinstrap / total_score if total_score > 0.0 else 0.0,
+        "Gentoo": score_gentoo / total_score if total_score > 0.0 else 0.0,
     }
 
 
@@ -155,76 +260,43 @@ RULES: dict[str, dict[str, tuple[str, str | None]]] = {
     },
 }
 
+T = TypeVar("T")
 
-def _rises(x: float, a: float, b: float) -> float:
-    return 1.0 if x >= b else (x - a) / (b - a) if x > a else 0.0
+# Text that stands for a blank in any column but one of text, in lower case.
+BLANK_MARKS = frozenset({"", "na", "n/a", "nan", "null", "?", "-"})
 
-
-def _falls(x: float, a: float, b: float) -> float:
-    return 1.0 if x <= a else (b - x) / (b - a) if x < b else 0.0
-
-
-def _add(numbers: Iterable[float]) -> float:
-    """Add left to right in blocks, as the SQL does. sum() may round otherwise."""
-    terms = list(numbers)
-    total = 0.0
-    for start in range(0, len(terms), 100):
-        total += reduce(add, terms[start : start + 100])
-    return total
+# Text that a loader such as DuckDB's may turn into a boolean, in lower case.
+LOADED_BOOLEANS = {
+    **dict.fromkeys(("true", "t", "yes", "y"), True),
+    **dict.fromkeys(("false", "f", "no", "n"), False),
+}
 
 
-def _best_interval(
-    strengths: dict[T, dict[str, tuple[float, float]]],
-    join: Callable[[Iterable[float]], float],
-    otherwise: T,
-) -> tuple[T, str, dict[T, float]]:
-    """The best label, its strongest rule and all scores. Ties go to the earlier.
-
-    Lower and upper strengths are joined separately, and a label scores the midpoint.
-    """
-    scores = {}
-    for label, own in strengths.items():
-        lower, upper = zip(*(own.values() or [(0.0, 0.0)]), strict=True)
-        scores[label] = (join(lower) + join(upper)) / 2
-    best = max(scores, key=scores.__getitem__)
-    if scores[best] == 0:
-        return otherwise, "else", scores
-    own = strengths[best]
-    return best, max(own, key=lambda rule: own[rule][0] + own[rule][1]), scores
-
-
-def _shares(scores: dict[T, float], winner: T) -> dict[T, float]:
-    """Each score's share of their sum. Where all are 0, `else` has the whole."""
-    if total := _add(scores.values()):
-        return {label: score / total for label, score in scores.items()}
-    return {label: float(label == winner) for label in scores}
-
-
-def _number(row: Row, column: str) -> float:
-    """A missing number is NaN, which fails every comparison."""
+def _read(row: Row, column: str, reader: Callable[[object], T]) -> T:
     cell = row[column]
-    if type(cell) is float:
-        return cell
-    if type(cell) is int:
-        return float(cell)
-    number = _read(read_number, cell, column)
-    return nan if number is None else number
-
-
-def _text(row: Row, column: str) -> str | None:
-    cell = row[column]
-    return cell if type(cell) is str and cell else _read(read_text, cell, column)
-
-
-def _read(reader: Callable[[object], T], cell: object, column: str) -> T:
     try:
         return reader(cell)
     except (ValueError, OverflowError) as error:
         raise ValueError(f"column {column!r} holds {cell!r:.80}: {error}") from None
 
 
-# Text that stands for a blank in any column but one of text, in lower case.
-BLANK_MARKS = frozenset({"", "na", "n/a", "nan", "null", "?", "-"})
+def _number(row: Row, column: str) -> float:
+    cell = row[column]
+    if type(cell) is float:
+        return cell
+    if type(cell) is int:
+        return float(cell)
+    return _or_nan(_read(row, column, read_number))
+
+
+def _or_nan(number: float | None) -> float:
+    """A missing number is NaN, which fails every comparison."""
+    return nan if number is None else number
+
+
+def _highest(*scored: tuple[float, T]) -> T:
+    """What goes with the highest score. A tie goes to the earlier."""
+    return max(scored, key=itemgetter(0))[1]
 
 
 def is_blank(cell: object) -> bool:
@@ -248,12 +320,89 @@ def read_number(cell: object) -> float | None:
     return None if isnan(number) else number
 
 
-def read_text(cell: object) -> str | None:
-    if is_blank(cell):
+def read_datetime(cell: object) -> datetime | None:
+    """A timestamp as it is written, whatever its time zone, in whole seconds."""
+    text = str(cell).strip()
+    if is_blank(cell) or text.lower() in BLANK_MARKS:
         return None
-    if isinstance(cell, str):
-        return cell
-    raise ValueError("not text")
+    if text[4:5] != "-" or text[7:8] != "-":
+        raise ValueError("not a date such as 2024-01-31")
+    return datetime.fromisoformat(text).replace(microsecond=0, tzinfo=None)
+
+
+def read_time(cell: object) -> time | None:
+    """A time of day, or that of a timestamp."""
+    text = str(cell).strip()
+    if ":" in text[1:3]:
+        cell = f"2000-01-01T{'0' * (text[1] == ':')}{text}"
+    elif ":" not in text and read_datetime(cell):
+        raise ValueError("not a time such as 18:00")
+    moment = read_datetime(cell)
+    return None if moment is None else moment.time()
+
+
+def spelling_key(text: str) -> str:
+    """What all spellings of a value share. A single letter keeps its case."""
+    bare = normalize("NFKC", text).strip()
+    return bare.casefold() if len(bare) > 1 else bare
+
+
+def loaded_as(text: str) -> tuple[type, object] | None:
+    """The boolean, number, timestamp or time that a loader may make of a text."""
+    if (word := text.strip().lower()) in LOADED_BOOLEANS:
+        return bool, LOADED_BOOLEANS[word]
+    for reader in (read_number, read_datetime, read_time):
+        with suppress(ValueError):
+            if (value := reader(text)) is not None:
+                return type(value), value
+    return None
+
+
+def text_reader(
+    values: Sequence[str], missing: Sequence[str] = (), exact: bool = False
+) -> Callable[[object], str | None]:
+    """Read a cell as the one of `values` that it spells, or else as it stands.
+
+    Unless `exact`, letter case, outer spaces and Unicode form do not count. Where a
+    loader has turned "yes" or "01" into a boolean or a number, that is undone.
+    """
+    known: dict[str, str | None] = {value: value for value in values}
+    known |= dict.fromkeys([*missing, ""])
+    by_key = {spelling_key(text): known[text] for text in reversed(known)}
+    loaded: dict[type, dict[object, set[str | None]]] = {}
+    for text, value in known.items():
+        if typed := loaded_as(text):
+            loaded.setdefault(typed[0], {}).setdefault(typed[1], set()).add(value)
+
+    def read(cell: object) -> str | None:
+        if isinstance(cell, str):
+            if cell in known:
+                return known[cell]
+            if exact:
+                return cell
+            return known.get(cell.strip(), by_key.get(spelling_key(cell), cell))
+        if is_blank(cell):
+            return None
+        text = str(cell).removesuffix(".0")
+        if text in known:
+            return known[text]
+        kind, value = loaded_as(text) or (object, None)
+        if kind not in loaded and (values or kind is not float):
+            raise ValueError("not text")
+        meant, *others = loaded.get(kind, {}).get(value, {text})
+        if others:
+            raise ValueError("not text, and could be any of several values")
+        return meant
+
+    return read
+
+
+read_island = text_reader(["Biscoe", "Dream", "Torgersen"])
+
+
+def _added_cells(row: Row) -> list[object]:
+    verdicts = _decide(row)
+    return [verdicts["species"][0], verdicts["species"][1]]
 
 
 def main() -> None:
@@ -261,6 +410,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=main.__doc__)
     parser.add_argument("table", nargs="?", help="by default, standard input")
     table = parser.parse_args().table or sys.stdin.fileno()
+    added = ["prediction", "rule"]
     place = "Cannot read the table"
     try:
         with (
@@ -273,9 +423,9 @@ def main() -> None:
             for column in COLUMNS:
                 if header.count(column) != 1:
                     raise ValueError(f"it needs one column {column!r}, not {header}")
-            if {"prediction", "rule"} & set(header):
-                raise ValueError("it already has a column 'prediction' or 'rule'")
-            writer.writerow([*header, "prediction", "rule"])
+            if taken := [column for column in added if column in header]:
+                raise ValueError(f"it already has a column {taken[0]!r}")
+            writer.writerow([*header, *added])
             # An empty line is a row only where the table has a single column.
             lines = (cells or [""] for cells in rows if cells or len(header) == 1)
             for number, cells in enumerate(lines, 1):
@@ -283,8 +433,7 @@ def main() -> None:
                 if len(cells) != len(header):
                     raise ValueError(f"{len(cells)} cells for {len(header)} columns")
                 row = dict(zip(header, cells, strict=True))
-                label, rule, _ = _decide(row)
-                writer.writerow([*cells, label, rule])
+                writer.writerow([*cells, *_added_cells(row)])
     except (OSError, ValueError, csv.Error) as error:
         sys.exit(f"{place}: {error}.")
 
