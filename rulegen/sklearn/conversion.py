@@ -92,17 +92,41 @@ def _read_tree(tree: Any, features: list[Feature]) -> tuple[Node, list[BinnedCol
     shares = tree.value[:, 0]
     counts = shares * tree.weighted_n_node_samples[:, None]
     nodes = [Node(EVERYTHING, *each) for each in zip(counts, shares.argmax(axis=1).tolist(), strict=True)]
-    for at in np.flatnonzero(tree.children_left >= 0):
+    # Each task is a node, the tree's node that it stands for, and by column the codes that can reach it.
+    waiting = [
+        (nodes[0], 0, {at: Predicate(at, range(each.size), blank=True) for at, each in enumerate(columns)})
+    ]
+    while waiting:
+        node, at, region = waiting.pop()
+        node.label = nodes[at].label
+        if tree.children_left[at] < 0:
+            continue
         column = int(tree.feature[at])
-        left, right = nodes[tree.children_left[at]], nodes[tree.children_right[at]]
         size, cut = columns[column].size, int(columns[column].lows.searchsorted(limits[at], "right"))
-        # An infinite threshold sends every number to the left, and so blanks alone to the right.
-        left.branch = Predicate(column, range(cut))
-        right.branch = Predicate.of_codes(column, range(cut, size + (cut == size)), size)
-        if features[column].levels and cut < size:
-            left.branch, right.branch = Predicate(column, frozenset([0])), Predicate(column, frozenset([1]))
-        (left if tree.missing_go_to_left[at] else right).is_default = True
-        nodes[at].children = [left, right]
+        cut = 0 if np.isnan(limits[at]) else cut  # no number is below a threshold of NaN
+        blank_left, children = (
+            bool(tree.missing_go_to_left[at]),
+            (tree.children_left[at], tree.children_right[at]),
+        )
+        tests = Predicate(column, range(cut), blank_left), Predicate(column, range(cut, size), not blank_left)
+        # A split may repeat one above it, so that only blanks reach a side, or nothing does.
+        sides = [
+            (child, test, region[column].intersect(test)) for child, test in zip(children, tests, strict=True)
+        ]
+        sides = sorted(
+            (side for side in sides if side[2].codes or side[2].blank), key=lambda side: not side[2].codes
+        )
+        if len(sides) == 1:
+            waiting.append((node, sides[0][0], region))
+            continue
+        for child, test, reached in sides:
+            codes = test.codes if sides[1][2].codes else range(size * bool(reached.codes))
+            if features[column].levels and len(codes) == 1:
+                codes = frozenset(codes)
+            nodes[child].branch = Predicate(column, codes) if codes else Predicate(column, blank=True)
+            nodes[child].is_default = test.blank
+            node.children.append(nodes[child])
+            waiting.append((nodes[child], child, region | {column: reached}))
     return nodes[0], columns
 
 

@@ -120,7 +120,7 @@ def test_from_tree_agrees_on_every_row(label, blanks):
 
 
 def test_from_tree_names_things_and_counts_the_training_rows(penguins):
-    X, y = pd.get_dummies(penguins[0]), penguins[1]
+    X, y = pd.get_dummies(penguins[0]).fillna(0), penguins[1]
     fitted = DecisionTreeClassifier(random_state=0, max_depth=3).fit(X, y)
     rules = from_tree(fitted, target="species", booleans=X.select_dtypes(bool))
     assert np.array_equal(rules.predict(X), fitted.predict(X))
@@ -201,6 +201,6 @@ def test_from_tree_keeps_a_feature_that_is_split_only_on_blanks():
     "categorical_features" not in DecisionTreeClassifier().get_params(), reason="needs scikit-learn 1.10"
 )
 def test_from_tree_refuses_categorical_splits():
-    fitted = DecisionTreeClassifier(categorical_features=[0]).fit([[0], [1], [2]], [0, 1, 0])
+    fitted = DecisionTreeClassifier(categorical_features=[0]).fit(np.arange(3)[:, None], [0, 1, 0])
     with pytest.raises(rulegen.OptionError, match="categorical_features"):
         from_tree(fitted)

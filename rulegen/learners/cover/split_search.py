@@ -101,9 +101,17 @@ def best_test(
 def _best_cut(scan: _Scan, gains: Array, losses: Array, more: float, best: float, passes: Array) -> float:
     p = n = 0.0
     cut, above = -1, False
+    if not scan.criterion.growing:  # most columns cannot win, which a loop with no branches shows sooner
+        net = most = least = 0.0
+        for code in range(len(gains) - 2):
+            net += gains[code] - losses[code]
+            most, least = max(most, net), min(least, net)
+        bound = max(most, scan.known_p - scan.known_n - least) + scan.blank_p - scan.blank_n
+        if bound - scan.criterion.penalty * (scan.cost + more) <= best:
+            return best
     for code in range(len(gains) - 2):
-        if gains[code] + losses[code] > 0:
-            p, n = p + gains[code], n + losses[code]
+        p, n = p + gains[code], n + losses[code]
+        if p + n > 0:
             low = _score(scan, best, p, n, more)
             high = _score(scan, best, scan.known_p - p, scan.known_n - n, more)
             if low > best or high > best:
