@@ -15,7 +15,7 @@ LEARNED = {
     "penguins/penguins-type2": {"target": "species", "method": "fuzzy", "type2": True},
 }
 # Rules that a person wrote, which are only exported.
-WRITTEN = ["loan/loan"]
+WRITTEN = ["loan/loan", "orders/orders", "pneumonia/pneumonia"]
 IN_README = "penguins/penguins"
 
 

@@ -4,6 +4,8 @@ MAX_RULES_BYTES = 20_000_000
 # Python compiles 200 nested brackets at most, and every walk over a condition recurses.
 MAX_DEPTH = 100
 MAX_CLASSES = 1_000
+# Of `evaluate --by` and `monitor --time`.
+MAX_GROUPS = 1_000
 # Past this, float64 no longer tells neighbouring integers apart.
 MAX_INTEGER = 2**53
 # Keeps every sum of weights finite.

@@ -25,12 +25,14 @@ from rulegen.read_options import ReadOptions
 if TYPE_CHECKING:
     from rulegen.check.diff import RulesDiff
     from rulegen.check.findings import Findings
+    from rulegen.evaluation.by_group import GroupedPerformance
     from rulegen.evaluation.classification import Performance
     from rulegen.evaluation.regression import NumericPerformance
     from rulegen.explain.consult import Consultation
     from rulegen.explain.explanation import Explanation
     from rulegen.explain.why_not import WhyNot
     from rulegen.interpreter.columns import Evaluation
+    from rulegen.monitoring.results import Monitoring
     from rulegen.pages.report import Report
     from rulegen.running import Run
     from rulegen.verify.verify import Verification
@@ -161,11 +163,17 @@ class RuleSet:
 
     def evaluate(
         self, table: Any, target: str | None = None, **options: Any
-    ) -> Performance | NumericPerformance:
+    ) -> Performance | NumericPerformance | GroupedPerformance:
         """How good the rules are on a table with outcomes, as a whole and rule by rule."""
         from rulegen.evaluation.evaluate import evaluate
 
         return _call(evaluate, self.program, _source(table), target, **options)
+
+    def monitor(self, table: Any, *, baseline: Any = None, **options: Any) -> Monitoring:
+        """Whether a table has shifted from the file's counts or from `baseline`. It needs no outcomes."""
+        from rulegen.monitoring.monitor import monitor
+
+        return _call(monitor, self.program, _source(table), baseline=_source(baseline), **options)
 
     def recount(self, table: Any, target: str | None = None, **options: Any) -> RuleSet:
         """These rules with the counts of this table and a new seal. The rest of the text stays as it is."""

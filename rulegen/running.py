@@ -14,6 +14,7 @@ from rulegen.interpreter.output_columns import output_columns, reason_columns
 from rulegen.language.spelling import name_text, value_text
 from rulegen.model import Label, Program
 from rulegen.model.outputs import outputs, reason_outputs, stem_of
+from rulegen.monitoring.warning_signs import WarningSigns
 from rulegen.progress import status
 from rulegen.tables import Cells, ReadOptions
 from rulegen.tables.inputs import InputReader
@@ -112,6 +113,7 @@ def run(
     first, rows = next(batches), 0
     last = first
     found = {each.name: Predicted(dict.fromkeys(each.labels, 0)) for each in decisions}
+    signs = {each.name: WarningSigns(program, each) for each in decisions}
 
     def predicted(batch: Cells) -> Batch:
         nonlocal rows, last
@@ -122,6 +124,7 @@ def run(
             evaluation = Evaluation(program, columns, cells.height, each.name, first_row)
             answers = output_columns(evaluation, wanted) + reason_columns(evaluation, wanted_reasons)
             found[each.name].add(answers[0])
+            signs[each.name].add(evaluation, answers[1].to_physical().to_numpy())
             added |= {column.name: column for column in answers}
             if explain:
                 from rulegen.explain.whole_table import explain_rows
@@ -145,7 +148,8 @@ def run(
         whole = pl.concat(map(joined, chain([head], later)), how="vertical_relaxed")
     else:
         write_table(output, head, later)
-    return Run(rows, found, reader.notes(last), whole)
+    warnings = dict.fromkeys(note for each in signs.values() for note in each.notes())
+    return Run(rows, found, (*reader.notes(last), *warnings), whole)
 
 
 def _refuse_clash(cells: Cells, added: dict[str, pl.Series]) -> None:

@@ -17,6 +17,7 @@ COMMANDS = {
     "learn": "Learn rules from a table of past decisions.",
     "run": "Add a prediction and a rule to every row of a table.",
     "evaluate": "Measure the rules on a table, as a whole and rule by rule.",
+    "monitor": "Test whether new rows have shifted from those that the rules know.",
     "explain": "Explain a case's prediction, or what would change it.",
     "consult": "Ask for inputs one by one, until the decision is known.",
     "check": "Find errors, dead rules, stale counts and failing examples.",

@@ -48,6 +48,9 @@ weights_option = click.option("--weights", metavar="COL", help="The column with 
 frequency_option = click.option(
     "--frequency", metavar="COL", help="The column with the number of cases in each row."
 )
+period_option = click.option(
+    "--period", metavar="LENGTH", help="Group dates by day, week, month, quarter or year."
+)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 _CONTROLS = re.compile(r"(?!\r\n)[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 

@@ -11,6 +11,7 @@ from rulegen.cli.common import (
     emit_json,
     frequency_option,
     json_option,
+    period_option,
     rules_argument,
     showing_progress,
     subcommand,
@@ -34,6 +35,9 @@ from rulegen.ruleset import load
 @decision_option
 @weights_option
 @frequency_option
+@click.option("--by", metavar="COL", help="Give the figures for each group or period of this column too.")
+@period_option
+@click.option("--positive", metavar="LABEL", help="With --by, the label whose flag rates are compared.")
 @click.option("--update", is_flag=True, help="Write this table's counts into the file, and seal them.")
 @reading_options
 @json_option
@@ -48,17 +52,19 @@ def command(
     Example:
       rulegen evaluate loans.rules last-year.csv
       rulegen evaluate loans.rules loans.csv --update
+      rulegen evaluate loans.rules loans.csv --by region
     """
     from rulegen.tables import ReadOptions, read_cells
 
     rules = load(rules_path)
+    grouping = {name: options.pop(name) for name in ("by", "period", "positive")}
     with showing_progress():
         status("Counting the rows that reach each rule")
         if update:
             if isinstance(source, str):
                 source = read_cells(source, ReadOptions(**reading))  # standard input can be read only once
             before, rules = rules, rules.recount(source, **options, **reading)
-        result = rules.evaluate(source, **options, **reading)
+        result = rules.evaluate(source, **options, **grouping, **reading)
     if update:
         if read_text(rules_path) != str(before):
             raise RulegenError(f"{rules_path} changed while its rules were being counted. Run this again.")

@@ -90,7 +90,7 @@ class LabelledRows:
 
 def target_column(decision: Decision, source: Any, target: str | None, weights: str | None) -> str:
     """`target`, or else the column that the decision was counted against, or else its namesake."""
-    name = (decision.counted and decision.counted.target) or decision.name
+    name = decision.target
     if target is None and not matching(name, dict.fromkeys(source.columns)):
         raise TableError(
             f"{source.name} has no column {name!r} to compare the rules with."
@@ -103,7 +103,7 @@ def target_column(decision: Decision, source: Any, target: str | None, weights: 
 
 def outcome_counts(decision: Decision, rule: Rule, target: str) -> OutcomeCounts | None:
     """A rule's counts of outcomes, if they were counted against this column."""
-    counted = (decision.counted and decision.counted.target) or decision.name
+    counted = decision.target
     return rule.outcome_counts if matching(counted, {target: None}) else None
 
 

@@ -160,6 +160,11 @@ class Decision(Placed):
         return tuple(given.get(label, 0.0) for label in self.labels)
 
     @property
+    def target(self) -> str:
+        """The column of its outcomes: the one that it was counted against, or else its namesake."""
+        return self.counted.target if self.counted and self.counted.target else self.name
+
+    @property
     def scored_label(self) -> Label | None:
         """Under `by points` with two labels, the one that all the points go to."""
         return self.default.label if self.policy is Policy.POINTS and len(self.labels) == 2 else None

@@ -66,14 +66,6 @@ class Compare:
     other: "Formula"
     order: tuple[Value, ...] = ()
 
-    @property
-    def name(self) -> str:  # TRANSITION
-        return cast(Reference, self.subject).name
-
-    @property
-    def value(self) -> Value:  # TRANSITION
-        return cast(Literal, self.other).value
-
 
 @dataclass(frozen=True, slots=True)
 class Member:
@@ -81,19 +73,11 @@ class Member:
     values: tuple[Value, ...]
     negated: bool = False
 
-    @property
-    def name(self) -> str:  # TRANSITION
-        return cast(Reference, self.subject).name
-
 
 @dataclass(frozen=True, slots=True)
 class IsMissing:
     subject: "Formula"
     negated: bool = False
-
-    @property
-    def name(self) -> str:  # TRANSITION
-        return cast(Reference, self.subject).name
 
 
 @dataclass(frozen=True, slots=True)
@@ -119,10 +103,6 @@ class HasText:
     match: TextMatch
     text: str
     negated: bool = False
-
-    @property
-    def name(self) -> str:  # TRANSITION
-        return cast(Reference, self.subject).name
 
 
 @dataclass(frozen=True, slots=True)

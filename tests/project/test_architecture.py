@@ -11,8 +11,8 @@ from rulegen.cli import COMMANDS
 LAYERS = [
     "text", "results", "errors", "forks", "limits", "files", "progress", "garbage", "options", "read_options",
     "model", "language", "interpreter", "tables",
-    "solver", "evaluation", "explain", "check", "exporters", "remote", "verify", "learners", "pages",
-    "running", "ruleset", "learning", "cli", "sklearn", "__main__",
+    "solver", "evaluation", "monitoring", "explain", "check", "exporters", "remote", "verify", "learners",
+    "pages", "running", "ruleset", "learning", "cli", "sklearn", "__main__",
 ]  # fmt: skip
 HEAVY = {"numba", "numpy", "polars", "pandas", "rich", "sklearn", "duckdb", "flask", "sqlalchemy"}
 

@@ -1,0 +1,51 @@
+import json
+from datetime import date
+
+import polars as pl
+import pytest
+
+import rulegen
+
+RULES = rulegen.parse('input x: number decide y if x > 5 then "bad" else "good"')
+TABLE = pl.DataFrame(
+    {
+        "x": [9, 9, 1, 1, 9, 1, 1, 1, 1],
+        "y": ["bad", "good", "good", None, "bad", "good", "good", "bad", "good"],
+        "region": ["north"] * 4 + ["south", "South", "south", "south", None],
+        "day": [date(2024, 1, 5)] * 4 + [date(2024, 4, 1)] * 5,
+    }
+)
+
+
+def test_each_group_has_the_figures_of_its_own_rows():
+    result = RULES.evaluate(TABLE, by="region")
+    assert [each.name for each in result.groups] == ["north", "south", "(blank)"]
+    assert result.groups[1].performance.to_dict() == RULES.evaluate(TABLE[4:8]).to_dict()
+    assert [each.flag_rate for each in result.groups] == pytest.approx([2 / 3, 1 / 4, 0])
+    assert [each.ratio for each in result.groups] == pytest.approx([1, 3 / 8, 0])
+    assert RULES.evaluate(TABLE, by="region", positive="good").flag_rate_ratio == pytest.approx(1 / 3)
+
+
+def test_dates_fall_into_periods_and_many_numbers_into_bands():
+    assert [each.name for each in RULES.evaluate(TABLE, by="day", period="quarter").groups] == [
+        "2024-Q1",
+        "2024-Q2",
+    ]
+    rules = rulegen.parse("input x: number decide y: number else x")
+    result = rules.evaluate({"x": list(range(100)), "y": list(range(1, 101))}, by="x")
+    assert [(each.name, each.performance.mae) for each in result.groups[:2]] == [
+        ("0 to 19", 1),
+        ("20 to 39", 1),
+    ]
+
+
+def test_the_command_reads_a_file_with_empty_rows(cli, write):
+    arguments = (
+        "evaluate",
+        write("a.rules", str(RULES)),
+        write("t.csv", TABLE.write_csv().replace("\n", "\n,,,\n", 2)),
+    )
+    assert "The lowest flag rate is 0.30 of the highest." in cli(*arguments, "--by", "day").stdout
+    assert [
+        each["rows"] for each in json.loads(cli(*arguments, "--by", "region", "--json").stdout)["groups"]
+    ] == [3, 4, 1]
