@@ -8,7 +8,7 @@ import polars as pl
 
 from rulegen.errors import OptionError
 from rulegen.evaluation.classification import Performance, measure
-from rulegen.evaluation.groups import group_rows, read_needed, rows_among
+from rulegen.evaluation.groups import BLANK_GROUP, group_rows, read_needed, rows_among
 from rulegen.evaluation.metrics import share_of
 from rulegen.evaluation.regression import NumericPerformance, measure_number, read_numeric_outcomes
 from rulegen.evaluation.tally import read_labelled, tally_rows, target_column, weight_inputs, weights_in
@@ -20,6 +20,8 @@ from rulegen.tables import ReadOptions, Table
 from rulegen.text import aligned, did_you_mean, one_line, percent, significant
 
 AnyPerformance = Performance | NumericPerformance
+# A smaller group has no ratio, unless nearly all are as small: its rate would be mostly noise.
+_FEWEST_COMPARED = 30
 
 
 @dataclass(frozen=True)
@@ -138,11 +140,11 @@ def evaluate_by(
         for name, each in found.items()
         if isinstance(each, Performance) and flagged is not None
     }
-    highest = max(rates.values(), default=0.0)
-    groups = (
-        GroupFigures(name, each, rates.get(name), share_of(rates.get(name, 0.0), highest))
-        for name, each in found.items()
-    )
+    named = [name for name in rates if name != BLANK_GROUP]
+    large = [name for name in named if found[name].rows >= _FEWEST_COMPARED]
+    compared = {name: rates[name] for name in (large if large[1:] else named)}
+    ratios = {name: share_of(rate, max(compared.values())) for name, rate in compared.items()}
+    groups = (GroupFigures(name, each, rates.get(name), ratios.get(name)) for name, each in found.items())
     return GroupedPerformance(overall, cells.find(by), flagged, tuple(groups))
 
 

@@ -22,8 +22,8 @@ def test_each_group_has_the_figures_of_its_own_rows():
     assert [each.name for each in result.groups] == ["north", "south", "(blank)"]
     assert result.groups[1].performance.to_dict() == RULES.evaluate(TABLE[4:8]).to_dict()
     assert [each.flag_rate for each in result.groups] == pytest.approx([2 / 3, 1 / 4, 0])
-    assert [each.ratio for each in result.groups] == pytest.approx([1, 3 / 8, 0])
-    assert RULES.evaluate(TABLE, by="region", positive="good").flag_rate_ratio == pytest.approx(1 / 3)
+    assert [each.ratio for each in result.groups] == [1, pytest.approx(3 / 8), None]
+    assert RULES.evaluate(TABLE, by="region", positive="good").flag_rate_ratio == pytest.approx(4 / 9)
 
 
 def test_dates_fall_into_periods_and_many_numbers_into_bands():
