@@ -28,7 +28,7 @@ from rulegen.limits import MAX_RULES_BYTES
 from rulegen.model import Program
 from rulegen.options import check_keywords, specs_of
 from rulegen.progress import status
-from rulegen.remote.table import as_remote
+from rulegen.remote.spark import as_remote
 from rulegen.ruleset import RuleSet, load
 from rulegen.tables import ReadOptions, read_cells, with_facts
 from rulegen.text import counted
@@ -151,10 +151,9 @@ class Trainer:
         return fit(self.data)
 
     def estimate(self, folds: int | None = None) -> Estimate:
-        data = replace(self.data, options=replace(self.data.options, trace=False, tree=False))
         if folds is not None and not (isinstance(folds, Integral) and folds > 0):
             raise OptionError(f"folds is a whole number of 1 or more, not {folds!r}.")
-        return cross_validate(data, self._fitted, folds)
+        return cross_validate(self.data, self._fitted, folds)
 
     def _header(self, fitted: Fit) -> tuple[str, str]:
         problem, options = self.data.problem, self.data.options

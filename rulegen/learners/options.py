@@ -25,13 +25,15 @@ def _costs(given: Any) -> Mapping[Any, float] | tuple[()]:
         pairs = () if isinstance(given, Mapping) else (text.rsplit("=", 1) for text in given)
         return {error: float(cost) for error, cost in pairs} or given or ()
     except (AttributeError, TypeError, ValueError):
-        raise OptionError(f"costs map labels to numbers, as in --cost bad=5; {given!r} does not.") from None
+        raise OptionError(
+            "costs map labels to numbers, as in --cost bad=5, or in Python {'bad': 5}."
+        ) from None
 
 
 @dataclass(frozen=True, kw_only=True)
 class GoalOptions:
     goal: str = option(  # a method never sees `auto`
-        "auto", "What to optimise. The default, auto, is accuracy unless that ignores one of two classes.",
+        "auto", "What to optimise. The default, auto, is accuracy unless that misses a rare class.",
         choices=("auto", "accuracy", "balanced", "probability"),
     )  # fmt: skip
     positive: Label | None = option(None, "The class to describe.", "LABEL", methods=("cover", "textbook"))
@@ -64,9 +66,9 @@ class SizeOptions:
 @dataclass(frozen=True, kw_only=True)
 class ColumnOptions:
     ignore: Collection[str] = option((), "Columns to leave out. Repeat the option, or write a,b,c.", "COL")
-    include: Collection[str] = option((), "Columns to use although they look like IDs or free text.", "COL")
+    include: Collection[str] = option((), "Columns to use that would be left out, such as IDs.", "COL")
     categorical: Collection[str] = option((), "Columns whose numbers are codes, not amounts.", "COL")
-    derived: bool = option(True, "cover: use no ratios or differences of columns.", methods=("cover",))
+    derived: bool = option(True, "cover: use no ratios, differences or sums of columns.", methods=("cover",))
 
 
 @dataclass(frozen=True, kw_only=True)

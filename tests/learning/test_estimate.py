@@ -48,7 +48,7 @@ def test_each_fold_has_its_share_of_each_class(rare):
     assert np.ptp(sizes, axis=0).max() <= 1
 
 
-def test_the_choice_to_balance_is_made_within_each_fold(rare):
+def test_the_folds_have_the_goal_of_the_final_rules(rare):
     assert rulegen.estimate(rare, "status", goal="accuracy").balanced_accuracy == 0.5
     assert rulegen.estimate(rare, "status").balanced_accuracy == pytest.approx((50 / 58 + 792 / 942) / 2)
 

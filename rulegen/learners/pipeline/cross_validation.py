@@ -13,7 +13,7 @@ from rulegen.evaluation.metrics_text import score_lines
 from rulegen.evaluation.tally import tally_rows, with_tally
 from rulegen.evaluation.weights import are_frequencies
 from rulegen.learners.common.problem import Array
-from rulegen.learners.pipeline.fitting import Fit, fit, tally_of
+from rulegen.learners.pipeline.fitting import Fit, fit
 from rulegen.learners.pipeline.holdout import PARTS, splits, with_copies_grouped
 from rulegen.learners.pipeline.period_effects import event_dates
 from rulegen.learners.pipeline.training_data import RowKey, TrainingData
@@ -35,7 +35,7 @@ class Estimate(Scores):
     accuracies: tuple[float, ...]  # of each fold
     group: str | None = None  # the columns by which rows were held out
     time: str | None = None
-    # The confusion under --goal accuracy, if `auto` balanced the classes in some fold.
+    # The confusion under --goal accuracy, if `auto` balanced the classes.
     accuracy_goal_confusion: tuple[tuple[float, ...], ...] | None = None
 
     @property
@@ -60,7 +60,6 @@ class Estimate(Scores):
 class _FoldResult(NamedTuple):
     rows: int
     confusion: Array
-    accuracy_goal_confusion: Array | None
     auc: float | None
     log_loss: float | None
     is_right: Array  # for each row
@@ -72,21 +71,18 @@ def cross_validate(data: TrainingData, final: Fit, folds: int | None) -> Estimat
     data = _timed(data, final)
     status("Assigning the rows to folds")
     folds = folds or (1 if data.times or data.problem.height >= LARGE_ROWS else PARTS)
-    grouped, results, parts = with_copies_grouped(data), [], []
+    grouped, results, alternatives, parts = with_copies_grouped(data), [], [], []
     for fold, (seen, held) in enumerate(splits(grouped, folds, "folds"), 1):
         status(f"Estimating on held-out rows, fold {fold}")
-        results.append(_judge(fit(seen, is_part=True), held))
+        results.append(_judge(_refit(final, seen), held))
+        if final.most_accurate:
+            alternatives.append(_judge(_refit(final.most_accurate, seen), held).confusion)
         parts.append(replace(held, problem=replace(held.problem, features=())))
     if not results:
         key = data.times or data.groups
         raise TableError(
             f"There is only one distinct {'row' if key is None else repr(key.name)}, so none can be held out."
         )
-    plain = [
-        each.confusion if each.accuracy_goal_confusion is None else each.accuracy_goal_confusion
-        for each in results
-    ]
-    has_balanced = any(each.accuracy_goal_confusion is not None for each in results)
     # The folds' rules are not the final ones. How far they differ shows in their training accuracy.
     instability = fmean((each.training_accuracy - final.accuracy) ** 2 for each in results)
     return Estimate(
@@ -105,7 +101,7 @@ def cross_validate(data: TrainingData, final: Fit, folds: int | None) -> Estimat
         accuracies=tuple(float(each.confusion.trace() / each.confusion.sum()) for each in results),
         group=data.groups.name if data.groups and (data.options.group or not data.times) else None,
         time=data.times.name if data.times else None,
-        accuracy_goal_confusion=_summed(plain) if has_balanced else None,
+        accuracy_goal_confusion=_summed(alternatives) if alternatives else None,
     )
 
 
@@ -116,12 +112,15 @@ def _timed(data: TrainingData, final: Fit) -> TrainingData:
     return replace(data, times=data.times or next(dates, None))
 
 
+def _refit(final: Fit, seen: TrainingData) -> Fit:
+    """For the goal that the final rules have. A fold that chose another would say nothing of them."""
+    return fit(replace(seen, options=replace(final.options, trace=False, tree=False)), is_part=True)
+
+
 def _judge(fitted: Fit, held: TrainingData) -> _FoldResult:
     program = with_tally(fitted.program, fitted.name, fitted.tally, held.table).only(fitted.name)
     decision, evaluation, classes = program.decision(), held.evaluation(program), held.problem.classes
-    tally, plain = tally_rows(evaluation, held.problem.labels, classes, held.weights), None
-    if other := fitted.most_accurate:
-        plain = tally_of(other.program.only(other.name), held).confusion(other.program.decisions[other.name])
+    tally = tally_rows(evaluation, held.problem.labels, classes, held.weights)
     ranking, has_loss = (
         ranking_of(program, tally),
         decision.policy.probabilities is not ProbabilitySource.SHARES,
@@ -130,7 +129,6 @@ def _judge(fitted: Fit, held: TrainingData) -> _FoldResult:
     return _FoldResult(
         tally.height,
         tally.confusion(decision),
-        plain,
         area,
         loss,
         evaluation.label_indices() == classes,

@@ -82,13 +82,6 @@ def rare_label(problem: Problem, share: float = _RARE_SHARE) -> Label | None:
     )
 
 
-def tally_of(program: Program, data: TrainingData, ranked: bool = False) -> Tally:
-    """`program` is `only` the learned decision."""
-    return tally_rows(
-        data.evaluation(program), data.problem.labels, data.problem.classes, data.weights, ranked=ranked
-    )
-
-
 def run_method(problem: Problem, options: Options) -> Hypothesis:
     hypothesis: Hypothesis = resolve_name(f"rulegen.learners.{METHODS[options.method].function}")(
         problem, options
@@ -141,7 +134,9 @@ def _fit_for(data: TrainingData, goal: str, is_part: bool) -> Fit:
     if counts is not None and is_plain and counts.shape[1] == len(labels):  # the method's own counts will do
         tally = Tally(labels, counts.round(), counts.round().sum(axis=1).astype(np.int64))
     else:
-        tally = tally_of(program.only(name), data)
+        tally = tally_rows(
+            data.evaluation(program.only(name)), labels, data.problem.classes, data.weights, ranked=False
+        )
     return Fit(program, name, tally, hypothesis, chosen, period_dates=tuple(period_dates))
 
 
