@@ -41,12 +41,12 @@ def pytest_addoption(parser):
     parser.addoption(
         "--servers",
         action="store_true",
-        help="Also run the tests that need PostgreSQL, MariaDB, Spark or Chromium.",
+        help="Also run the tests that need PostgreSQL, MariaDB, Spark or a browser.",
     )
 
 
 def pytest_collection_modifyitems(config, items):
-    needs = {"servers": "PostgreSQL, MariaDB and Spark", "browser": "Chromium"}
+    needs = {"servers": "PostgreSQL, MariaDB and Spark", "browser": "Chromium and Firefox"}
     for item in [] if config.getoption("--servers") else items:
         for marker, programs in needs.items():
             if item.get_closest_marker(marker):

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from rulegen.interpreter.arrays import from_number
+from rulegen.interpreter.numbering import from_number
 from rulegen.interpreter.operations import SECONDS_A_DAY
 from rulegen.language.spelling import value_text
 from rulegen.model import Type, number_text

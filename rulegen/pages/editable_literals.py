@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from typing import assert_never
 
-from rulegen.interpreter.arrays import as_number, from_number
+from rulegen.interpreter.numbering import as_number, from_number
 from rulegen.language.edits import Edit, spliced
 from rulegen.language.spelling import value_text
 from rulegen.language.writer import formula_text, term_text

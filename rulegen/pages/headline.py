@@ -10,9 +10,9 @@ from rulegen.evaluation.classification import Performance
 from rulegen.evaluation.metrics import share_of
 from rulegen.evaluation.regression import NumericPerformance
 from rulegen.model import Decision, Value
+from rulegen.pages.decision_run import AnyPerformance, DecisionRun
 from rulegen.pages.markup import plain
 from rulegen.pages.rendering import figure
-from rulegen.pages.table_evaluation import AnyPerformance, DecisionRun
 from rulegen.text import percent
 
 MAX_ANSWERS = 4  # whose shares are given

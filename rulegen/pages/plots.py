@@ -9,8 +9,8 @@ from rulegen.interpreter.arrays import Array
 from rulegen.interpreter.row import membership
 from rulegen.model import Decision, Formula, Reference, Term, Value, names_in
 from rulegen.pages.axis import Axis, axis_type
+from rulegen.pages.decision_run import DecisionRun
 from rulegen.pages.editable_literals import Corner, Quantity
-from rulegen.pages.table_evaluation import DecisionRun
 
 MAX_STACKED = 6  # more classes than this are not told apart in a histogram
 _BINS = 50

@@ -12,9 +12,10 @@ from rulegen.evaluation.regression import NumericPerformance
 from rulegen.model import Decision, Formula, Program, Rule, Value
 from rulegen.model.counts import rows_by_label
 from rulegen.model.seal import is_stale
+from rulegen.pages.decision_run import DecisionRun
 from rulegen.pages.markup import longest_word, plain
 from rulegen.pages.scorecard import constant_amount, subjects_of
-from rulegen.pages.table_evaluation import DecisionRun, rarer_of
+from rulegen.pages.table_evaluation import rarer_of
 
 _LONGEST_HEADING = 10  # characters of an outcome that can head a narrow column
 

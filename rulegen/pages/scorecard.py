@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rulegen.interpreter.arrays import as_number, from_number
+from rulegen.interpreter.numbering import as_number, from_number
 from rulegen.interpreter.row import Case
 from rulegen.language.writer import formula_text
 from rulegen.model import (
@@ -31,8 +31,8 @@ from rulegen.model import (
 )
 from rulegen.model.rewriting import operands
 from rulegen.pages.axis import Axis, axis_type
+from rulegen.pages.decision_run import DecisionRun
 from rulegen.pages.plots import Bar, Distribution, Point, bars_of, distribution_of
-from rulegen.pages.table_evaluation import DecisionRun
 
 MAX_CURVES = 24
 MAX_LEVELS = 12

@@ -14,10 +14,10 @@ from rulegen.evaluation.regression import NumericPerformance
 from rulegen.interpreter.arrays import Array
 from rulegen.model import Decision, Policy, Value, number_text
 from rulegen.pages.axis import Axis
+from rulegen.pages.decision_run import DecisionRun
 from rulegen.pages.headline import flagged_share
 from rulegen.pages.plots import Distribution, Point
 from rulegen.pages.rule_table import rows_by_outcome
-from rulegen.pages.table_evaluation import DecisionRun
 from rulegen.pages.tradeoff import Tradeoff, tradeoff_of
 
 MAX_SEGMENTS = 15

@@ -26,13 +26,13 @@ except ImportError as error:
     ) from error
 
 from rulegen.evaluation.weights import weight_column
+from rulegen.exporters.registry import TARGETS
 from rulegen.files import PathLike
 from rulegen.limits import MAX_RULES_BYTES
 from rulegen.options import check_keywords, specs_of
 from rulegen.pages.rendering import asset, render
 from rulegen.pages.table_evaluation import EvaluationTable
 from rulegen.pages.workbench.actions import Workbench
-from rulegen.pages.workbench.downloads import EXPORTS
 from rulegen.pages.workbench.holdout import WorkbenchTables
 from rulegen.pages.workbench.panels import TABS, Controls
 from rulegen.tables import ReadOptions
@@ -151,7 +151,7 @@ def _routes(workbench: Workbench) -> Blueprint:
     def page() -> str:
         file, tables = workbench.file, workbench.tables
         return render(
-            "workbench/page", file=file, saved=file.load(), tables=tables, tabs=TABS, exports=EXPORTS
+            "workbench/page", file=file, saved=file.load(), tables=tables, tabs=TABS, exports=TARGETS
         )
 
     @routes.get("/<name>.js")

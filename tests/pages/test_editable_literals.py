@@ -3,7 +3,7 @@ from datetime import date
 import pytest
 from generate import generate_program
 
-from rulegen.interpreter.arrays import as_number
+from rulegen.interpreter.numbering import as_number
 from rulegen.language.parser import parse
 from rulegen.language.writer import write
 from rulegen.pages.editable_literals import Corner, quantities_of, with_value

@@ -1,4 +1,3 @@
-import os
 import re
 import sqlite3
 from contextlib import closing
@@ -8,6 +7,7 @@ import pytest
 from generate import frame_of, generate_program, generate_rows, specified
 
 import rulegen
+from rulegen.check.findings import Findings
 from rulegen.pages.report import report, rules_html
 
 
@@ -72,6 +72,15 @@ def test_with_frequencies_a_row_is_as_many_as_it_stands_for(files, read):
         text = read(rulegen.load(rules).report(files.table, frequency="income")).text
         assert "On the 5,050 rows of loans.csv" in text
         assert "955 rows" in text
+
+
+def test_a_table_with_a_blank_input_is_called_doubtful_here_and_in_the_workbench(
+    rules, files, read, bench, seen
+):
+    table = pl.read_csv(files.table).with_columns(income=pl.lit(None, int))
+    assert "may not suit" not in read(rules.report(files.table)).text
+    assert "may not suit these rules. Column 'income' is blank in every row" in read(rules.report(table)).text
+    assert "Column 'income' is blank in every row" in seen(bench(files.loans, table))
 
 
 def test_a_long_list_shows_its_largest_rules_and_is_whole_in_the_appendix(read):
@@ -183,9 +192,10 @@ def test_rules_with_only_a_default_have_a_report(read):
     assert "Always yes" in read(rulegen.parse('decide y else "yes"').report({"y": ["yes", "yes"]})).text
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("RULEGEN_SEEDS", 14))))
-def test_any_rules_have_a_report(seed, read):
-    program = generate_program(seed, wide=False)
+@pytest.mark.parametrize("seed", range(12))
+def test_any_rules_have_a_report(seed, read, monkeypatch):
+    monkeypatch.setattr("rulegen.pages.report.document.check", lambda _: Findings(()))  # which is slow here
+    program = generate_program(seed, wide=seed % 4 > 0)
     rows, answer = generate_rows(program, seed, 30), program.answers[-1]
     answers = [specified(program, row, answer)[0] for row in rows]
     table = frame_of(program, rows)

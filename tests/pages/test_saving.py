@@ -6,6 +6,7 @@ import polars as pl
 import pytest
 
 import rulegen
+from rulegen.exporters.registry import TARGETS
 from rulegen.pages.workbench.panels import Controls
 from rulegen.pages.workbench.rules_file import merged
 
@@ -145,3 +146,10 @@ def test_moved_and_wrong_rows_download_with_all_their_cells(loans):
     wrong = pl.read_csv(io.StringIO(download(loans, "rows", rows="wrong").text))
     assert wrong["row"].to_list() == [*range(31, 41), *range(96, 101)]
     assert (wrong["status"] != wrong["prediction"]).all()
+
+
+@pytest.mark.parametrize("form", TARGETS)
+def test_a_download_says_when_the_table_needs_cleaning_that_it_lacks(loans, bench, files, write, form):
+    assert not download(loans, form).warning
+    messy = write("messy.csv", files.table.read_text() + '"1,200.50",fixed,good\n')
+    assert "'1,200.50'" in download(bench(files.loans, messy), form).warning

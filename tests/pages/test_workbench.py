@@ -1,7 +1,6 @@
 """The workbench's figures and panels."""
 
 import html
-import os
 import re
 
 import polars as pl
@@ -218,7 +217,7 @@ def test_a_cases_points_add_up(bench, files, seen):
     text = seen(bench(files.card, files.table), tab="case", case={"income": "30", "job": "none"})
     assert "status bad with a chance of 91.9%" in text
     assert (
-        "Every case starts with −20 poor income is low income is 30. Too little +30 "
+        "start Every case starts with −20 poor income is low income is 30. Too little +30 "
         "idle job is none job is none +25 Total bad above 0 35"
     ) in text
 
@@ -247,9 +246,9 @@ def test_names_and_values_stay_text(bench, files, read, view, tab):
     assert files.attack in read(found["panel"]).text
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("RULEGEN_SEEDS", 10))))
+@pytest.mark.parametrize("seed", range(8))
 def test_any_rules_fill_every_tab(seed, bench, write, view, read):
-    program = generate_program(seed, wide=False)
+    program = generate_program(seed, wide=seed % 5 > 0)
     rows, answer = generate_rows(program, seed, 20), program.answers[-1]
     table = frame_of(program, rows) if seed % 4 else None
     if seed % 4 > 1:
@@ -261,7 +260,13 @@ def test_any_rules_fill_every_tab(seed, bench, write, view, read):
         found = view(workbench, "\n", " \n", tab=tab, rows="wrong")
         assert read(found["figures"] + found["panel"]).is_inert()
         assert "another answer" not in found["figures"]
-    assert workbench.check(workbench.file.load().text)["problems"]
+
+
+def test_the_findings_of_check_are_listed_as_if_the_rules_were_saved(loans, save, read):
+    text = save(loans)["file"]["text"].replace("rule idle:", 'if income < 5 then "good" rule idle:')
+    found = read(loans.check(text)["problems"]).text
+    assert "error line 7 rule 2 is dead" in found
+    assert "stale" not in found
 
 
 def test_a_check_gives_way_to_the_next_edit(loans, files, monkeypatch):

@@ -1,6 +1,7 @@
 """What the report shows of one decision."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -10,12 +11,13 @@ from rulegen.evaluation.tally import Tally
 from rulegen.limits import MAX_CLASSES
 from rulegen.model import Decision, Program, Value
 from rulegen.model.seal import is_stale
+from rulegen.pages.decision_run import AnyPerformance, DecisionRun, EvaluationRows
 from rulegen.pages.headline import Metric, metrics_of, run_metrics
+from rulegen.pages.markup import plain
 from rulegen.pages.report.flow import Flow, flow_of
 from rulegen.pages.rule_table import RuleTable, file_columns, file_positive, rows_by_outcome, table_column
 from rulegen.pages.scorecard import PointsCurves, points_curves
 from rulegen.pages.segments import Segments, rule_segments, segments_of
-from rulegen.pages.table_evaluation import AnyPerformance, DecisionRun, EvaluationRows
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,25 @@ class DecisionSection:
     is_training: bool = False
 
     @property
+    def only_ranks(self) -> bool:
+        """Whether every rule gives the same label, so that all they tell is each one's rate."""
+        is_ranked = self.segments is not None and self.segments.is_by_rule and len(self.segments.segments) > 1
+        return is_ranked and len({rule.label for rule in self.decision.branches}) == 1
+
+    @property
+    def headline(self) -> tuple[Metric, ...]:
+        if not self.only_ranks:
+            return self.metrics
+        assert self.segments is not None and self.segments.curve is not None
+        curve, meaning = (
+            self.segments.curve,
+            f"of the {plain(self.positive)} rows, where guessing would find 10%.",
+        )
+        found = float(np.interp(0.1, [0, *curve.flagged], [0, *curve.recall]))
+        auc = (each for each in self.metrics if each.name == "AUC")
+        return (*auc, Metric("Found in the riskiest tenth", found, "share", 1, meaning))
+
+    @cached_property
     def flow(self) -> Flow | None:
         columns = self.rule_table.columns
         is_whole = columns and all(columns[-1].measures) and not columns[-1].is_stale

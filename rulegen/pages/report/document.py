@@ -13,6 +13,7 @@ from rulegen.evaluation.weights import weight_column
 from rulegen.language.phrases import branch_text
 from rulegen.model import Decision, Example, Program, Term, Type, names_in, tests_in
 from rulegen.model.seal import seal_of
+from rulegen.pages.decision_run import DecisionRun
 from rulegen.pages.editable_literals import Corner, Threshold, quantities_of
 from rulegen.pages.palette import Palette
 from rulegen.pages.plots import Plot, distribution_of, plot_of
@@ -21,7 +22,7 @@ from rulegen.pages.report.chain import chain_of
 from rulegen.pages.report.decision_section import section_from_file, section_from_table
 from rulegen.pages.rule_table import RuleTable, file_columns
 from rulegen.pages.sentences import Sentences
-from rulegen.pages.table_evaluation import DecisionRun, EvaluationTable
+from rulegen.pages.table_evaluation import EvaluationTable
 from rulegen.tables import ReadOptions
 
 MAX_DECISIONS = 8  # that get figures; the rules of any others are only listed
@@ -73,6 +74,7 @@ def report(
             chain=chain_of(shown),
             inputs=_inputs(shown.only(answer), runs.get(answer)),
             plots=_plots(shown, list(runs.values())),
+            warning_signs=list(dict.fromkeys(sign for run in runs.values() for sign in run.warning_signs)),
             findings=check(program),
             place_of=_places(program),
             seals={name: seal_of(shown, name) for name in main},

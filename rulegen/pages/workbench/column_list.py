@@ -10,7 +10,7 @@ from rulegen.interpreter.arrays import Array
 from rulegen.language.edits import Edit
 from rulegen.language.writer import condition_text
 from rulegen.model import Decision, Label, Value
-from rulegen.pages.table_evaluation import EvaluationRows
+from rulegen.pages.decision_run import EvaluationRows
 from rulegen.pages.workbench.column_profiles import ColumnProfile
 from rulegen.pages.workbench.drafts import RulesDraft
 from rulegen.pages.workbench.insertions import declaration_edit, rule_edit

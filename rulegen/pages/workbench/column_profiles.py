@@ -8,8 +8,9 @@ import numpy as np
 import polars as pl
 
 from rulegen.errors import TableError
-from rulegen.interpreter.arrays import Array, from_number
+from rulegen.interpreter.arrays import Array
 from rulegen.interpreter.binding import bind_column
+from rulegen.interpreter.numbering import from_number
 from rulegen.model import Between, Condition, Input, Type, Value, compare, is_missing
 from rulegen.tables import Cells, ReadOptions, read_table, with_facts
 

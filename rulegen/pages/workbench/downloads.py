@@ -10,13 +10,11 @@ import numpy as np
 import polars as pl
 
 from rulegen.errors import RulegenError
-from rulegen.exporters.python import to_python
-from rulegen.exporters.sql import to_sql
+from rulegen.exporters.registry import target_named
 from rulegen.pages.workbench.drafts import RulesDraft, stale_decisions
 from rulegen.pages.workbench.row_lists import RowList
 from rulegen.tables.writing import write_table
-
-EXPORTS = [("python", "Python module", []), ("sql", "SQL query", ["sqlite"])]
+from rulegen.verify.cleaning import cleaning_notes
 
 
 @dataclass(frozen=True)
@@ -32,9 +30,19 @@ def export_download(draft: RulesDraft, decision: str, path: Path, form: str, dia
     if form == "rules":
         return Download(path.name, draft.counted_text if is_recounted else draft.text)
     program = draft.program if is_recounted else draft.parsed
-    if form == "python":
-        return Download(re.sub(r"\W", "_", path.stem) + ".py", to_python(program, decision))
-    return Download(f"{path.stem}.sql", to_sql(program, dialect, decision=decision))
+    target, table = target_named(form), draft.tables.whole if draft.tables else None
+    settings = {"dialect": dialect, "table": table.sql_name if table else "cases"}
+    text = target.render(
+        program, decision=decision, **{k: v for k, v in settings.items() if k in target.options}
+    )
+    notes = []
+    if table and draft.run(decision):
+        notes = cleaning_notes(program.only(decision), table.cells, table.options, sql=bool(target.dialects))
+    lead = "This download would not give the page's answers on the table as it is saved."
+    # A module must have a name that can be imported.
+    return Download(
+        re.sub(r"\W", "_", path.stem) + target.extension, text, "\n".join([lead, *notes]) if notes else ""
+    )
 
 
 def rows_download(draft: RulesDraft, found: RowList | None, kind: str, move: int | None) -> Download:

@@ -9,7 +9,7 @@ from rulegen.language.edits import with_counts_of
 from rulegen.language.parser import parse
 from rulegen.model import ProbabilitySource, Program
 from rulegen.model.seal import is_stale
-from rulegen.pages.table_evaluation import DecisionRun
+from rulegen.pages.decision_run import DecisionRun
 from rulegen.pages.workbench.holdout import WorkbenchTables
 
 Part = Literal["whole", "training", "held_out"]

@@ -10,7 +10,8 @@ from rulegen.errors import OptionError, TableError
 from rulegen.evaluation.random_streams import random_stream
 from rulegen.interpreter.arrays import Array
 from rulegen.model import Program
-from rulegen.pages.table_evaluation import EvaluationRows, EvaluationTable
+from rulegen.pages.decision_run import EvaluationRows
+from rulegen.pages.table_evaluation import EvaluationTable
 from rulegen.pages.workbench.column_profiles import ColumnProfiles
 
 DEFAULT_SHARE = 0.25

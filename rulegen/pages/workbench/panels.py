@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from rulegen.check.edits import origins_of
-from rulegen.interpreter.arrays import as_number
+from rulegen.interpreter.numbering import as_number
 from rulegen.language.spelling import name_text
 from rulegen.model import Decision, Program, Reference
 from rulegen.pages.editable_literals import Quantity, quantities_of
@@ -71,7 +71,10 @@ class Panels:
                 before = {each.name: each for each in run_metrics(old)} if old else {}
                 lines.append((title, run, {each.name: each for each in run_metrics(run)}, before))
         stale = stale_decisions(self.saved.parsed) if self.saved else []
-        return self._render("figures", lines=lines, stale=stale, moved=self._moved)
+        # An edit makes the counts stale, so the table is compared with the saved file's.
+        whole = self.saved and self.saved.run(self.name, "whole")
+        signs = whole.warning_signs if whole else []
+        return self._render("figures", lines=lines, signs=signs, stale=stale, moved=self._moved)
 
     def opened(self) -> str:
         tab = self.controls.tab if self.controls.tab in TABS else "rules"

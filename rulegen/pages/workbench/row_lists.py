@@ -11,8 +11,8 @@ from rulegen.evaluation.changed_rows import Move, Shift, moves_of, shifts_of
 from rulegen.interpreter.arrays import Array
 from rulegen.language.spelling import value_text
 from rulegen.model import Value
+from rulegen.pages.decision_run import DecisionRun, EvaluationRows
 from rulegen.pages.markup import cell
-from rulegen.pages.table_evaluation import DecisionRun, EvaluationRows
 from rulegen.pages.workbench.drafts import RulesDraft
 from rulegen.tables import Outcomes
 

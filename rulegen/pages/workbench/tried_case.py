@@ -1,22 +1,21 @@
 """The case that is tried: a form of inputs, filled from a row or by hand, and why it gets its answer."""
 
-import math
 import re
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from rulegen.errors import CountsError, TableError
-from rulegen.explain.explanation import Explanation
+from rulegen.explain.explanation import Contribution, DecisionTrace, Explanation
+from rulegen.explain.rounding import rounded_sum
 from rulegen.explain.single_row import explain_case
 from rulegen.interpreter.inputs import Values, cell_readers
 from rulegen.interpreter.row import Case
-from rulegen.model import Decision, Input, Program, Rule, Type, Value, names_in
-from rulegen.pages.editable_literals import Quantity, quantities_of
+from rulegen.model import Input, Program, Type, Value
 from rulegen.pages.markup import cell
 from rulegen.pages.workbench.drafts import RulesDraft
 
@@ -67,36 +66,21 @@ class TriedCase:
     def explanation(self) -> Explanation | None:
         return None if self.case is None else explain_case(self.case)
 
-    def contributions(self, decision: Decision) -> list[tuple[int, float | None]]:
-        """Each rule that adds something, by its index, the largest first."""
-        assert self.case is not None
-        parts = (
-            (at, part) for at, part in enumerate(self.case.verdicts[decision.name].contributions) if part != 0
-        )
-        return sorted(parts, key=lambda each: -abs(each[1] or math.inf))
+    def contributions(self, step: DecisionTrace) -> tuple[list[Contribution], float | None]:
+        """Those of a scorecard, from its start, and their total, rounded so that they still add up."""
+        assert self.explanation is not None
+        parts = sorted(step.contributions, key=lambda each: each.rule != "start")
+        amounts = [each.amount for each in parts if each.amount is not None]
+        if step.total is None or len(amounts) < len(parts) or step.scores[2:]:
+            return parts, step.total
+        amounts, total = rounded_sum(amounts, step.total, self.explanation.thresholds)
+        return [replace(each, amount=amount) for each, amount in zip(parts, amounts, strict=True)], total
 
-    def values_in(self, rule: Rule) -> Values:
-        assert self.case is not None
-        return {name: self.case.values[name] for name in names_in(rule.condition)}
-
-    def shortened(self, key: str, value: Value | None) -> Value | None:
-        """A computed number with few digits, but enough to show on which side of each threshold it lies."""
-        if not isinstance(value, float) or key in self.program.inputs:
+    def shortened(self, name: str, value: Value | None) -> Value | None:
+        """A computed number has few digits, but enough to show on which side of each threshold it lies."""
+        if self.explanation is None or not isinstance(value, float) or name in self.program.inputs:
             return value
-        bounds = np.array(
-            [each.value for each in self._quantities[key].literals] if key in self._quantities else []
-        )
-        shorter = (float(f"{value:.{digits}g}") for digits in range(max(4, len(f"{value:.0f}")), 18))
-        return next(
-            (each for each in shorter if np.array_equal(np.sign(each - bounds), np.sign(value - bounds))),
-            value,
-        )
-
-    @cached_property
-    def _quantities(self) -> dict[str, Quantity]:
-        return {
-            getattr(each.subject, "name", text): each for text, each in quantities_of(self.program).items()
-        }
+        return self.explanation.rounded(value)
 
     def _starting_cells(self, draft: RulesDraft, name: str) -> dict[str, Any]:
         if draft.tables:

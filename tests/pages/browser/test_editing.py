@@ -152,6 +152,7 @@ def test_a_column_named_script_is_text(page, visit, retype, expect, files):
         page.wait_for_selector("#results[aria-busy=false]")
         expect(page.locator("#panel")).to_contain_text("<script>")
         assert page.locator("body :is(script, img)").count() == 0
+    page.goto("about:blank")
     page.set_content(rulegen.load(files.markup).report(files.markup_table))
     assert "If <script> is" in page.inner_text("main")
     assert page.locator("script, img").count() == 0
