@@ -44,18 +44,18 @@ def workbench_page(browser, rules, table):
 
 
 def report(browser, folder):
-    """From the top to the end of the flow, for rules that are judged on rows they have not seen."""
+    """From the top to the end of the rules, for rules that are judged on rows they have not seen."""
     rows = pl.read_csv(CREDIT).with_row_index()
     for name, part in {
         "credit.csv": pl.col("index") % 3 > 0,
         "held-out.csv": pl.col("index") % 3 == 0,
     }.items():
         rows.filter(part).drop("index").write_csv(folder / name)
-    rules = rulegen.learn(folder / "credit.csv", "Status", max_rules=4)
+    rules = rulegen.learn(folder / "credit.csv", "Status")
     page = browser.new_page(viewport={"width": 1040, "height": 800})
     page.set_content(rules.report(folder / "held-out.csv", title="Which loans go bad"))
-    top, flow = (page.locator(part).bounding_box() for part in ("main", "#flow"))
-    clip = top | {"height": flow["y"] + flow["height"] + 32 - top["y"]}
+    top, table = (page.locator(part).bounding_box() for part in ("main", "#rules"))
+    clip = top | {"height": table["y"] + table["height"] + 32 - top["y"]}
     page.screenshot(path=ROOT / "docs/report.png", clip=clip, full_page=True)
 
 

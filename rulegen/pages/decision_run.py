@@ -11,19 +11,8 @@ import numpy as np
 from rulegen.errors import TableError
 from rulegen.evaluation.classification import Performance, measure
 from rulegen.evaluation.recount import with_cross_counts
-from rulegen.evaluation.regression import (
-    NumericPerformance,
-    measure_number,
-    with_moments,
-)
-from rulegen.evaluation.tally import (
-    LabelledRows,
-    Reading,
-    Tally,
-    fired_rows,
-    tally_rows,
-    with_tally,
-)
+from rulegen.evaluation.regression import NumericPerformance, measure_number, with_moments
+from rulegen.evaluation.tally import LabelledRows, Reading, Tally, fired_rows, tally_rows, with_tally
 from rulegen.evaluation.weights import are_frequencies
 from rulegen.interpreter.arrays import Array
 from rulegen.interpreter.columns import Evaluation

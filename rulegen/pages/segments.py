@@ -22,7 +22,7 @@ from rulegen.pages.tradeoff import Tradeoff, tradeoff_of
 
 MAX_SEGMENTS = 15
 _BANDS = 12
-_CURVE_POINTS = 200
+_CURVE_POINTS = 100
 
 
 @dataclass(frozen=True)
@@ -72,13 +72,14 @@ class Segments:
 
     @property
     def lines(self) -> tuple[list[Point], list[Point]]:
-        """Precision and recall by the share flagged, with no more points than the eye tells apart."""
+        """Precision and recall by the share flagged. Within a tie, rows are taken as if at random."""
         assert self.curve is not None
-        shown = np.unique(np.floor(self.curve.flagged * _CURVE_POINTS), return_index=True)[1]
-        flagged, precision, recall = (
-            each[shown].tolist() for each in (self.curve.flagged, self.curve.precision, self.curve.recall)
-        )
-        return list(zip(flagged, precision, strict=True)), [(0.0, 0.0), *zip(flagged, recall, strict=True)]
+        flagged, recall = self.curve.flagged, self.curve.recall
+        corners = flagged[:: len(flagged) // _CURVE_POINTS + 1]
+        shares = np.union1d(corners, np.linspace(flagged[0], 1, _CURVE_POINTS))
+        found = np.interp(shares, flagged, recall)
+        precision = found * self.curve.precision[-1] / shares
+        return [*zip(shares, precision, strict=True)], [(0.0, 0.0), *zip(shares, found, strict=True)]
 
     @property
     def axis(self) -> Axis:

@@ -9,15 +9,8 @@ from typing import Any
 import numpy as np
 
 from rulegen.errors import CountsError, TableError
-from rulegen.evaluation.regression import (
-    read_numeric_outcomes,
-)
-from rulegen.evaluation.tally import (
-    LabelledRows,
-    read_labelled,
-    weight_inputs,
-    weights_in,
-)
+from rulegen.evaluation.regression import read_numeric_outcomes
+from rulegen.evaluation.tally import LabelledRows, read_labelled, weight_inputs, weights_in
 from rulegen.model import Decision, Policy, ProbabilitySource, Program, Value
 from rulegen.model.counts import branch_probabilities
 from rulegen.pages.decision_run import DecisionRun, EvaluationRows
@@ -32,9 +25,8 @@ class EvaluationTable:
     def __init__(self, source: Any, target: str | None, weights: str | None, options: ReadOptions) -> None:
         self.cells = read_cells(source, options)
         self.name, self.target, self.weights, self.options = self.cells.name, target, weights, options
-        self.sql_name = (
-            self.name.partition(".")[0] or self.name if isinstance(source, str | PathLike) else self.name
-        )
+        stem = self.name.partition(".")[0] if isinstance(source, str | PathLike) else ""
+        self.sql_name = stem or self.name
         self._kept: dict[object, tuple[object, EvaluationRows]] = {}
         for column in filter(None, (target, weights)):
             self.cells.find(column)
@@ -116,11 +108,9 @@ class EvaluationTable:
         table = rows.table
         if not table.height:
             raise TableError(f"{self.name} has no rows.")
-        numbers = 1 + (
-            np.arange(table.height) if table.kept_rows is None else np.flatnonzero(table.kept_rows)
-        )
+        kept = np.arange(table.height) if table.kept_rows is None else np.flatnonzero(table.kept_rows)
         target = target and self.cells.find(target)
-        found = EvaluationRows(table, rows.outcomes, rows.weights, numbers, target, amounts)
+        found = EvaluationRows(table, rows.outcomes, rows.weights, kept + 1, target, amounts)
         if amounts is not None and not np.isfinite(amounts).all():
             found = found.where(np.isfinite(amounts))
         return replace(found, positive=_positive(found))

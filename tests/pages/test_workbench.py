@@ -56,6 +56,13 @@ def test_held_out_rows_are_judged_apart(bench, files, save, seen):
     assert "learned or counted on this whole table, so no row is truly unseen" in seen(workbench, "30", "40")
 
 
+def test_held_out_rows_may_lack_the_rare_class(bench, write, seen):
+    rules = write("r.rules", 'decide y else "rare"')
+    for row in range(4):
+        table = {"y": ["rare" if at == row else "usual" for at in range(4)]}
+        assert "Held out 2 rows" in seen(bench(rules, table, holdout=0.5), tab="results")
+
+
 def test_a_second_table_is_held_out_and_does_not_rank_itself(bench, files, write, save, seen):
     other = write("later.csv", "income,job,status\n5,fixed,good\n6,fixed,good\n70,fixed,bad\n")
     workbench = bench(files.loans, files.table, holdout=other)

@@ -13,6 +13,7 @@ from rulegen.pages.decision_run import DecisionRun
 from rulegen.pages.workbench.holdout import WorkbenchTables
 
 Part = Literal["whole", "training", "held_out"]
+_MOST_COMPARED = 8  # decisions whose counts are set against the table
 
 
 class RulesDraft:
@@ -43,25 +44,23 @@ class RulesDraft:
     @cached_property
     def has_seen_held_out(self) -> bool:
         """Whether these rules were counted, and so likely learned, on the rows that are held out."""
-        table = self.tables and self.tables.held_out_source
+        if not (table := self.tables and self.tables.held_out_source):
+            return False
         counted = [name for name, each in self.parsed.decisions.items() if each.counted]
-        with suppress(TableError, CountsError):
-            return bool(
-                table
-                and any(
-                    table.run(self.runnable, name, self.answer).is_on_counted_rows for name in counted[-3:]
-                )
-            )
-        return False
+        try:
+            runs = (table.run(self.runnable, name, self.answer) for name in counted[-_MOST_COMPARED:])
+            return any(run.is_on_counted_rows for run in runs)
+        except (TableError, CountsError):
+            return False
 
     def run(self, name: str, part: Part = "training") -> DecisionRun | None:
         """`whole` has the rows with no outcome too. A decision with no outcomes has no rows held out."""
         if (name, part) not in self._runs:
-            self._runs[name, part] = None
             try:
                 self._runs[name, part] = self._run(name, part)
             except (TableError, CountsError) as error:
                 self.faults.setdefault(name, str(error))
+                self._runs[name, part] = None
         return self._runs[name, part]
 
     def _run(self, name: str, part: Part) -> DecisionRun | None:
@@ -70,7 +69,8 @@ class RulesDraft:
         whole, program = self.tables.whole, self.runnable
         if part == "whole":
             run = DecisionRun(program, name, whole.every_row(program, name, self.answer))
-            return run if len(run.answers) else None
+            _ = run.answers  # any fault shows here, and not in the middle of a page
+            return run
         has_outcomes = whole.rows(program, name, self.answer).target is not None
         if part == "training":
             run = (self.tables.training if has_outcomes else whole).run(program, name, self.answer)
@@ -81,7 +81,7 @@ class RulesDraft:
             run.program = training.program  # so that the held-out rows do not rank themselves
         else:
             return None
-        _ = run.performance, run.branch_rows  # any fault shows here, and not in the middle of a page
+        _ = run.performance, run.branch_rows
         return run
 
     def _recounted(self, program: Program, names: frozenset[str]) -> Program:

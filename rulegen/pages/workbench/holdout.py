@@ -1,6 +1,7 @@
 """The workbench's table, divided into training rows and rows that are held out."""
 
 from contextlib import suppress
+from dataclasses import replace
 from numbers import Real
 from typing import Any
 
@@ -30,7 +31,7 @@ class TablePart(EvaluationTable):
         part = rows.where(self._mask[rows.numbers - 1])
         if not part.table.height or (part.weights is not None and not part.weights.any()):
             raise TableError(f"{self.name} has too few rows with an outcome to divide. Give --holdout 0.")
-        return part
+        return part if part.positive in part.usual_first else replace(part, positive=None)
 
 
 class WorkbenchTables:

@@ -3,7 +3,7 @@
 import { element } from "./dom.js";
 
 const KEYWORDS = `input let term decide rule if then else and or not in is missing true false by ask rises falls to weight because
-  example gives counted seal against start for cutoff monotone contains contain starts ends with does odds double every points`;
+  example gives counted on seal against start for cutoff monotone contains contain starts ends with does odds double every points`;
 const TOKEN = new RegExp(
   String.raw`(?<comment>#.*)|(?<text>"(?:[^"\\]|\\.)*"?)|(?<counts>\[[^\]]*\]?)|\x60[^\x60]*\x60?` +
     String.raw`|(?<number>-?\d[\d.:eT-]*)|(?<keyword>(?:${KEYWORDS.split(/\s+/).join("|")})(?![\p{L}\d_]))|[\p{L}\d_]+`,
