@@ -31,6 +31,12 @@ def test_saved_figures_stay_with_their_rule_when_one_is_inserted_or_deleted(loan
     assert "Removed rule idle, which had 10 rows: if job is none" in text
 
 
+def test_a_long_list_has_pages(bench, write, seen):
+    rules = "".join(f"if x = {n} then 1 " for n in range(60))
+    text = seen(bench(write("long.rules", f"input x: number decide y {rules} else 0")), first_rule=50)
+    assert "Rules 51 to 60 of 60 Rule Condition Answer 51 If x is 50" in text
+
+
 def test_a_policys_figures_follow_its_own_edits(bench, files, seen):
     files.loans.write_text(files.loans.read_text() + LOAN)
     workbench = bench(files.loans, files.table)

@@ -45,6 +45,7 @@ class Controls:
 
     tab: str = "rules"
     decision: str | None = None  # by default, the answer
+    first_rule: int = 0  # that is listed, of a long decision
     search: str = ""  # for a column
     rows: str = "moved"  # or "wrong"
     move: int | None = None
