@@ -1,18 +1,37 @@
-"""Time the exports, in CPU time: a row through the Python, and writing and running the SQL.
+"""Time the exports, in CPU time: a row through the Python, writing SQL, and SQL beside a hand-written CASE.
 
-Usage: python benchmarks/exports.py
+Usage: python benchmarks/exports.py [writing duckdb postgres]
+It starts and stops its own PostgreSQL, as the tests do.
 """
 
 import random
+import sys
 import time
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
+import duckdb
 import polars as pl
+
+sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
+
+import servers
+from credit_rules import CREDIT
 
 import rulegen
 from rulegen.exporters.python import compile_python
-from rulegen.verify.loading import loaded
 
+TABLE = Path(__file__).parent.parent / "examples/credit/credit.csv"
 NUMBERS, TEXTS, VALUES = [f"x{at}" for at in range(8)], ["c0", "c1"], "abcdefgh"
+BY_HAND = """CASE
+  WHEN "Time" <= 50 AND "Income" > 92 AND "Seniority" > 1 THEN '{0}'
+  WHEN "Seniority" <= 9 AND {records} = 'yes' THEN '{1}'
+  WHEN "Assets" > 3500 THEN '{2}'
+  WHEN {job} = 'partime' THEN '{3}'
+  WHEN COALESCE(CAST("Expenses" AS FLOAT8) / NULLIF("Income", 0) > 1.119, TRUE) THEN '{4}'
+  ELSE '{5}'
+END"""
+LABELS, RULES = ["good", "bad", "good", "bad", "bad", "good"], ["r1", "r2", "r3", "r4", "r5", "else"]
 
 
 def drawn(count, policy="first"):
@@ -27,12 +46,12 @@ def drawn(count, policy="first"):
     return rulegen.parse("\n".join([*lines, "else 0"]))
 
 
-def seconds(work, repeats=1):
+def seconds(work, repeats=1, clock=time.process_time):
     times = []
     for _ in range(repeats):
-        start = time.process_time()
+        start = clock()
         work()
-        times.append(time.process_time() - start)
+        times.append(clock() - start)
     return min(times)
 
 
@@ -40,13 +59,7 @@ def per_row(predict, rows):
     return f"{seconds(lambda: list(map(predict, rows)), 5) / len(rows) * 1e6:.2f} µs a row"
 
 
-def in_engine(rules, dialect, frame):
-    with loaded(dialect, frame) as table:
-        query = f"SELECT prediction, COUNT(*) FROM ({rules.to_sql(dialect, table='cases')}) GROUP BY 1"
-        return seconds(lambda: list(table.rows(query)))
-
-
-def main():
+def writing():
     chance = random.Random(1)
     rows = [
         {name: chance.random() * 100 for name in NUMBERS} | {name: chance.choice(VALUES) for name in TEXTS}
@@ -61,15 +74,82 @@ def main():
         "predict_one, 20 rules": per_row(small.predict_one, rows),
         "writing 10,000 rules as Python": f"{seconds(large.to_python):.2f} s",
         "writing 10,000 rules as SQL": f"{seconds(lambda: large.to_sql('postgres', table='t')):.2f} s",
+        "verify, 20 rules on 20,000 rows": f"{seconds(lambda: small.verify(frame)):.2f} s",
     }
-    for dialect in ("sqlite", "duckdb"):
-        taken = in_engine(small, dialect, pl.concat([frame] * 10))
-        figures[f"{dialect}, 20 rules"] = f"{taken / len(rows) / 10 * 1e6:.2f} µs a row"
-        figures[f"{dialect}, 10,000 rules on 1,000 rows"] = f"{in_engine(large, dialect, frame[:1000]):.2f} s"
-    figures["verify, 20 rules on 20,000 rows"] = f"{seconds(lambda: small.verify(frame)):.2f} s"
     print("| what | time |\n|---|--:|")
     for what, figure in figures.items():
         print(f"| {what} | {figure} |")
+
+
+def compare(engine, dialect, execute, clock, typed):
+    """Each export's time over that of the same CASE by hand, with plain text and with LOWER(TRIM())."""
+    hands = [{"records": f'{fold}("Records"))', "job": f'{fold}("Job"))'} for fold in ("(", "LOWER(TRIM")]
+    labels, rules = ([BY_HAND.format(*results, **hand) for hand in hands] for results in (LABELS, RULES))
+    selects = [
+        f"SELECT *, {a} AS prediction, {b} AS rule FROM credit" for a, b in zip(labels, rules, strict=True)
+    ]
+    select = CREDIT.to_sql(dialect, table="credit")
+    counting = "SELECT prediction, rule, COUNT(*) FROM (\n{}\n) AS scored GROUP BY 1, 2"
+    keeping = "DROP TABLE IF EXISTS kept; CREATE TEMPORARY TABLE kept AS\n{}"
+    for what, form, by_hand, exported in [
+        (
+            "The expression, counted",
+            "SELECT {}, COUNT(*) FROM credit GROUP BY 1",
+            labels,
+            [CREDIT.to_sql(dialect)],
+        ),
+        ("The SELECT, counted", counting, selects, [select, typed]),
+        ("The SELECT, kept as a table", keeping, selects, [select, typed]),
+    ]:
+        queries = [form.format(sql) for sql in (*by_hand, *exported)]
+        rounds = [[seconds(lambda: execute(sql), 1, clock) for sql in queries] for _ in range(7)]  # noqa: B023
+        plain, folded, *own = map(min, zip(*rounds, strict=True))
+        ratios = [f"{each / plain:.2f}, {each / folded:.2f}" for each in own]
+        print(f"| {engine} | {what} | {plain * 1000:.0f} ms | {' | '.join([*ratios, ''][:2])} |", flush=True)
+
+
+def in_duckdb(frame):
+    with TemporaryDirectory() as folder:
+        with duckdb.connect(f"{folder}/credit.db") as stored:
+            stored.from_arrow(frame).create("credit")
+        typed = CREDIT.to_sql(db=f"duckdb:///{folder}/credit.db", table="credit")
+        with duckdb.connect(f"{folder}/credit.db") as stored, duckdb.connect() as memory:
+            memory.from_arrow(frame).create("credit")
+            for name, database in [("DuckDB, a file", stored), ("DuckDB, uncompressed", memory)]:
+                database.execute("SET threads = 1")
+                compare(name, "duckdb", database.execute, time.process_time, typed)
+
+
+def in_postgres(frame):
+    import psycopg
+
+    with servers.postgres() as url, psycopg.connect(url.replace("+psycopg", ""), autocommit=True) as database:
+        columns = (
+            f'"{name}" {"TEXT" if kind == pl.String else "INTEGER"}' for name, kind in frame.schema.items()
+        )
+        database.execute(f"CREATE TABLE credit ({', '.join(columns)})")
+        with database.cursor().copy("COPY credit FROM STDIN CSV HEADER") as copy:
+            copy.write(frame.write_csv())
+        database.execute("VACUUM ANALYZE credit")
+        database.execute("SET max_parallel_workers_per_gather = 0; SET jit = off")
+        usage = Path(f"/proc/{database.info.backend_pid}/schedstat")
+        typed = CREDIT.to_sql(db=url, table="credit")
+        compare(
+            "PostgreSQL", "postgres", database.execute, lambda: int(usage.read_text().split()[0]) / 1e9, typed
+        )
+
+
+def main():
+    wanted = sys.argv[1:] or ["writing", "duckdb", "postgres"]
+    if "writing" in wanted:
+        writing()
+    frame = pl.read_csv(TABLE).sample(1_000_000, with_replacement=True, seed=1)
+    print(
+        "\n| engine | what | by hand | export over plain, over folded | the same with --db |\n|---|---|--:|--:|--:|"
+    )
+    for name, run in [("duckdb", in_duckdb), ("postgres", in_postgres)]:
+        if name in wanted:
+            run(frame)
 
 
 if __name__ == "__main__":

@@ -57,7 +57,8 @@ class Engine:
             if runnable != sql:
                 self.prepare(sql).close()
             with self.prepare(runnable) as query:
-                rows = query.execute().content.table_data.row
+                found = query.execute().content.table_data
+                rows = found.row if found else []
                 return [each.name for each in query.columns], [
                     tuple(map(python_value, row.cell)) for row in rows
                 ]

@@ -167,7 +167,8 @@ class SqlChecks:
         rules = rulegen.parse(f'input t: category decide y {rules} else "none"')
         table = store.load({"t": "lenient"}, [(text,) for text in texts])
         found = table.rows(rules.to_sql(store.dialect, table="cases", reason=True))
-        assert sorted((row[0], row[1], row[3]) for row in found) == [(text,) * 3 for text in sorted(texts)]
+        found = sorted((row[0], row[1], row[3]) for row in found)
+        assert found == [(text,) * 3 for text in sorted(texts)], found
 
     @pytest.mark.parametrize("exact", ["", "exact"])
     def test_a_search_takes_plain_text_and_no_pattern(self, store, exact):

@@ -4,6 +4,7 @@ import sqlite3
 
 import pytest
 import sqlglot
+from credit_rules import CREDIT
 from generate import generate_program
 from stores import BIGQUERY_NAMES
 
@@ -20,23 +21,6 @@ decide loan: {"no", "yes"}
   rule young: if age <= 30 and city in {"Oslo", "Bergen"} then "no" because "Policy 1"  [3 of 4]
   if age > 70.5 then "no"  [1 of 2]
   else "yes"  [8 of 8]
-""")
-CREDIT = rulegen.parse("""
-input Seniority: number
-input Time: number
-input Records: category {"no", "yes"}
-input Job: category {"fixed", "freelance", "others", "partime"}
-input Expenses: number
-input Income: number
-input Assets: number
-let expenses_per_income = Expenses / Income
-decide Status: {"bad", "good"}
-  rule r1: if Time <= 50 and Income > 92 and Seniority > 1 then "good"
-  rule r2: if Seniority <= 9 and Records = "yes" then "bad"
-  rule r3: if Assets > 3500 then "good"
-  rule r4: if Job = "partime" then "bad"
-  rule r5: if expenses_per_income > 1.119 or expenses_per_income is missing then "bad"
-  else "good"
 """)
 CHAIN = rulegen.parse(
     "input x0: number "

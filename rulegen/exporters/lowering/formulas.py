@@ -133,7 +133,7 @@ class FormulaLowering:
         return self.variables[formula.name] if isinstance(formula, Reference) else self.value(formula)
 
     def _unchecked(self, formula: Formula) -> Scalar:
-        if not isinstance(formula, Reference) and not names_in(formula):
+        if not isinstance(formula, Reference | Literal) and not names_in(formula):
             # An engine would work this out in decimals or integers.
             return Constant(Case(Program(()), {}).number_or_value(formula), self._type(formula))
         match formula:
@@ -149,7 +149,7 @@ class FormulaLowering:
             case Call(function, arguments):
                 return operation(function, *map(self.value, arguments), gives=self._type(formula))
             case Literal(value):
-                return constant(value)
+                return constant(float(value) if type(value) is int else value)
             case _:
                 assert_never(formula)
 

@@ -4,9 +4,11 @@ from collections.abc import Iterable
 from types import ModuleType
 
 from rulegen.exporters.python.module import PythonModule
+from rulegen.garbage import collection_paused
 from rulegen.model import Program
 
 
+@collection_paused()
 def to_python(program: Program, decision: str | Iterable[str] | None = None) -> str:
     """The source of a module with `predict`, `predict_proba` and `explain`, which also runs as a script."""
     answers = program.chosen(decision)

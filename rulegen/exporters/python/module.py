@@ -104,20 +104,25 @@ class PythonModule:
         function = "read_percent" if declared.percent else READERS[declared.type].__name__
         made: Code | None = None
         if declared.type is Type.TEXT:
-            made = call("text_reader", collection("[]", map(literal, reader.named)), *options)
-        elif declared.type is Type.CATEGORY:
+            named = collection("[]", map(literal, reader.named))
+            return f"{self._reader(declared.name, call('_text_column', literal(declared.name), named, *options))}(row)"
+        if declared.type is Type.CATEGORY:
             made = call("category_reader", *options)
         elif reader.marks:
             made = call("marked_reader", self.printer.helper(function), marks)
         if made is not None:
-            function = self.namer.fresh("read", declared.name)
-            self.readers.append(Group(f"{function} = ", made))
+            function = self._reader(declared.name, made)
         elif function in _QUICK_READERS:
             return call(_QUICK_READERS[function], "row", literal(declared.name))
         cell = call("_read", "row", literal(declared.name), self.printer.helper(function))
         if declared.type.is_temporal:
             return call("_seconds", cell)
         return call("_or_nan", cell) if declared.type.as_operand is Type.NUMBER else cell
+
+    def _reader(self, name: str, made: Code) -> str:
+        function = self.namer.fresh("read", name)
+        self.readers.append(Group(f"{function} = ", made))
+        return function
 
     def _labels(self) -> Code:
         def listing(lead: str, decision: Decision) -> Code:

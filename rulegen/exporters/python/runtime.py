@@ -4,14 +4,14 @@ They are copied as they stand, so they use the standard library alone and keep t
 is NaN, which fails every comparison but `!=`. A date or a time is a number too: its seconds.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from datetime import date, datetime, time, timedelta
 from functools import cache
 from math import copysign, floor, isfinite, isnan, nan
 from operator import itemgetter
 from typing import Any, TypeVar
 
-from rulegen.interpreter.cells import fold, read_date, read_number, spelling_key
+from rulegen.interpreter.cells import fold, read_date, read_number, spelling_key, text_reader
 
 Row = Mapping[str, Any]
 
@@ -35,6 +35,25 @@ def _number(row: Row, column: str) -> float:
     if type(cell) is int:
         return float(cell)
     return _or_nan(_read(row, column, read_number))
+
+
+def _text_column(
+    column: str,
+    values: Sequence[str],
+    missing: Sequence[str] = (),
+    exact: bool = False,
+) -> Callable[[Row], str | None]:
+    """Most cells spell one of the values exactly, and need no reading."""
+    reader = text_reader(values, missing, exact)
+    spelled = {value for value in values if reader(value) == value}
+
+    def read(row: Row) -> str | None:
+        cell = row[column]
+        if type(cell) is str and cell in spelled:
+            return cell
+        return _read(row, column, reader)
+
+    return read
 
 
 def _or_nan(number: float | None) -> float:

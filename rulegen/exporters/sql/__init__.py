@@ -9,12 +9,14 @@ from rulegen.exporters.sql.dialects import dialect_named
 from rulegen.exporters.sql.statements import SqlWriter
 from rulegen.exporters.sql.stored import StoredColumn
 from rulegen.exporters.sql.syntax import Syntax
+from rulegen.garbage import collection_paused
 from rulegen.language.spelling import name_text
 from rulegen.model import Decision, Program
 from rulegen.model.outputs import OutputKind, outputs, stem_of
 from rulegen.text import listed
 
 
+@collection_paused()
 def to_sql(
     program: Program,
     dialect: str | None = None,

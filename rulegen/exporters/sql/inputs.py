@@ -37,14 +37,22 @@ class SqlInput:
         self.reader, self.declared = cell_readers(program)[name], program.inputs[name]
         spelling, self.storage = stored or StoredColumn(name)
         self.column = qualifier + syntax.name(spelling)
+        self._readings: dict[object, ColumnReading] = {}
 
     def read(self, checks: Sequence[DirectCheck] | None = None) -> ColumnReading:
         """The reading for these checks or, with none, for any use."""
+        key = None if checks is None else tuple(map(_comparison, checks))
+        if key not in self._readings:
+            self._readings[key] = self._read(checks)
+        return self._readings[key]
+
+    def _read(self, checks: Sequence[DirectCheck] | None) -> ColumnReading:
         kind, name, calendar = self.declared.type, self.declared.name, self.dialect.calendar
         match kind:
             case Type.TEXT | Type.CATEGORY:
-                column = TextColumn(self.program, self.reader, self.syntax, self.steps, self.column)
-                return column.read(checks, is_text=self.storage is Storage.TEXT)
+                is_text = self.storage is Storage.TEXT
+                column = TextColumn(self.program, self.reader, self.syntax, self.steps, self.column, is_text)
+                return column.read(checks)
             case Type.NUMBER | Type.INTEGER:
                 code = self._number(checks)
             case Type.BOOLEAN if self.storage is Storage.BOOLEAN:
@@ -102,6 +110,7 @@ class SqlInput:
         else:
             code = syntax.number_in(column)
         if self.declared.percent:
+            text = in_form(dialect.collated, text)
             digits = in_form("REPLACE({0}, '%', '')", text)
             has_sign = syntax.like(text, TextMatch.CONTAINS, "%")
             code = case([Arm(has_sign, syntax.number_in(digits, digits)), Arm(None, code)])

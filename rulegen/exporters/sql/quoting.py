@@ -7,6 +7,7 @@ from decimal import Decimal
 from fractions import Fraction
 
 from rulegen.model import number_text
+from rulegen.text import one_line
 
 Quote = Callable[[str], str]
 _CONTROL = r"\x00-\x1f\x7f\x85\u2028\u2029"
@@ -76,7 +77,7 @@ def sqlite_number(number: float) -> str:
 
 def comment(text: str) -> str:
     """Spark continues a comment after a last backslash, and substitutes ${...} even in one."""
-    visible = "".join(char if char.isprintable() else " " for char in text)
+    visible = text if text.isprintable() else one_line(text)
     return "-- " + visible.replace("${", "$ {").rstrip("\\ ")
 
 

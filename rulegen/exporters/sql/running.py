@@ -116,8 +116,10 @@ def _fresh(engine: SqlEngine, job: ExportJob, syntax: Syntax) -> tuple[str, list
     results = [(at, f"t.{engine.syntax.name(name)}") for at, name in enumerate(columns)]
     select = writer.select(engine.source, columns)
     if len(job.decisions) == 1:
+        qualifier = "t." if "t" in map(str.lower, job.program.inputs) else ""  # else BigQuery reads the row
         with suppress(ExportError):
-            results.append((0, f"(\n{writer.expression(writer.lowered.variables[job.decisions[0].name])})"))
+            expression = writer.expression(writer.lowered.variables[job.decisions[0].name], qualifier)
+            results.append((0, f"(\n{expression})"))
     return select, results
 
 

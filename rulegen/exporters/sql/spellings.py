@@ -1,6 +1,7 @@
 """List the spellings by which TRIM and LOWER match text as the interpreter does."""
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 from unicodedata import normalize
 
@@ -41,22 +42,30 @@ def spelling_tables(reader: CellReader, wanted: Iterable[str], lowers: Lowers) -
     def meaning(text: str) -> str | None:
         return None if (value := reader(text)) is None else str(value)
 
-    keys, tables = set(map(spelling_key, wanted)), SpellingTables({}, {}, {})
-    texts = [text for text in (*reader.named, *reader.marks, "") if spelling_key(text) in keys]
+    tables, by_key = SpellingTables({}, {}, {}), _texts_by_key(reader)
+    texts = [text for key in dict.fromkeys(map(spelling_key, wanted)) for text in by_key.get(key, ())]
     if reader.declared.exact:
         tables.exact.update({text: None for text in texts if meaning(text) is None})
         return tables
-    for text in texts:
+    firsts = {spelling_key(text): meaning(text) for text in reversed(texts)}
+    # TRIM leaves a tab or a no-break space, which a value may have in the file.
+    bare = dict.fromkeys(each for text in texts for each in (text.strip(), text.strip(" ")))
+    for text in bare:
         if len(key := spelling_key(text)) > 1 or key.lower() == key.upper():
-            for spelling in lowered_spellings(text.strip(), lowers):
-                tables.lowered.setdefault(spelling, meaning(text))
-    for text in texts:
-        for bare in dict.fromkeys(
-            [text.strip(), normalize("NFC", text.strip()), normalize("NFD", text.strip())]
-        ):
-            if any(tables.lowered.get(lower(bare), ...) != meaning(bare) for lower in lowers):
-                tables.trimmed[bare] = meaning(bare)
+            tables.lowered.update(dict.fromkeys(lowered_spellings(text, lowers), firsts[key]))
+    for each in (form for text in bare for form in (text, normalize("NFC", text), normalize("NFD", text))):
+        padded = meaning(f"   {each}   ")  # so that it is no value's own spelling
+        if any(tables.lowered.get(lower(each), ...) != padded for lower in lowers):
+            tables.trimmed[each] = padded
     for text in texts:
         if any(tables.read(text, lower) != meaning(text) for lower in lowers):
             tables.exact[text] = meaning(text)
     return tables
+
+
+@lru_cache(100)
+def _texts_by_key(reader: CellReader) -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {}
+    for text in (*reader.named, *reader.marks, ""):
+        found.setdefault(spelling_key(text), []).append(text)
+    return found

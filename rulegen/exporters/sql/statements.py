@@ -32,9 +32,9 @@ class SqlWriter:
     syntax: Syntax
     stored: Mapping[str, StoredColumn] = field(default_factory=dict)
 
-    def expression(self, root: Scalar) -> str:
+    def expression(self, root: Scalar, qualifier: str = "") -> str:
         self.syntax.require_distinct(self.lowered.program.inputs, "Rename one.")
-        code = self._scalar(root, "", prefers_inline=True, depth=0)
+        code = self._scalar(root, qualifier, prefers_inline=True, depth=0)
         if code is None:
             cure = "Export a SELECT, which names its steps, with --table."
             raise ExportError(f"These rules are too large or nest too deeply for one expression. {cure}")

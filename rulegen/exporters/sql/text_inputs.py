@@ -1,17 +1,16 @@
-"""Read a column of text: other spellings of a value, blanks, and text that a loader has given a type."""
+"""Read a column of text: the other spellings of its values, and its blanks."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
+from dataclasses import dataclass
 from types import MappingProxyType
 from typing import NamedTuple, TypeAlias
 
-from rulegen.errors import TableError
-from rulegen.exporters.layout import Code, Group
+from rulegen.exporters.layout import Code
 from rulegen.exporters.lowering.nodes import NullCheck, OrderCheck, SetCheck
+from rulegen.exporters.sql.loader_types import LoaderTypes
 from rulegen.exporters.sql.spellings import Meanings, SpellingTables, spelling_tables
 from rulegen.exporters.sql.steps import Steps
-from rulegen.exporters.sql.syntax import Arm, Syntax, case, in_form, series
-from rulegen.interpreter.cells import loaded_as
+from rulegen.exporters.sql.syntax import Arm, Syntax, case, in_form
 from rulegen.interpreter.inputs import CellReader
 from rulegen.model import Compare, HasText, Program, Type, Value, values_in
 
@@ -29,146 +28,114 @@ class ColumnReading(NamedTuple):
     padded: bool = True  # whether it may end in spaces
 
 
+@dataclass(frozen=True)
 class TextColumn:
-    def __init__(
-        self, program: Program, reader: CellReader, syntax: Syntax, steps: Steps, column: str
-    ) -> None:
-        self.program, self.reader, self.syntax, self.steps, self.column = (
-            program,
-            reader,
-            syntax,
-            steps,
-            column,
-        )
-        self.dialect, self.declared = syntax.dialect, reader.declared
+    """`is_text` if the column is known to be of text."""
 
-    def read(self, checks: Sequence[DirectCheck] | None, is_text: bool) -> ColumnReading:
-        dialect, reader = self.dialect, self.reader
-        keeps_spaces = False
+    program: Program
+    reader: CellReader
+    syntax: Syntax
+    steps: Steps
+    column: str
+    is_text: bool
+
+    def read(self, checks: Sequence[DirectCheck] | None) -> ColumnReading:
+        dialect, reader = self.syntax.dialect, self.reader
         if checks is None:
-            tested = _tested_values(self.program)[self.declared.name]
-            values, needs_null, keeps_spaces = (
-                list(reader.named if tested is None else tested),
-                True,
-                tested is None,
-            )
+            tested = _tested_values(self.program)[reader.declared.name]
+            wanted, needs_null = list(reader.named if tested is None else tested), True
         else:
             sets = [each for each in checks if isinstance(each, SetCheck)]
-            values = list(dict.fromkeys(str(value) for each in sets for value in each.values))
-            needs_null = len(sets) < len(checks) or any(each.negated for each in sets)
-        wanted = [*values, *(["", *reader.marks] if needs_null else [])]
-        tables = spelling_tables(reader, wanted, dialect.lowers)
-
-        cast = (self.declared.exact and dialect.padded_text) or ("{0}" if is_text else dialect.as_text)
-        text = in_form(dialect.collated, in_form(cast, self.column))
-        trimmed = in_form(dialect.trimmed, self.column) if dialect.trimmed else in_form("TRIM({0})", text)
-        arms: list[Arm] = []
-        if self.declared.exact:
-            reading = ColumnReading(self.syntax.null_if(text, list(tables.exact), padded=True))
-        elif checks is not None and (plain := self._plain(tables, trimmed)):
+            tested = dict.fromkeys(str(value) for each in sets for value in each.values)
+            wanted, needs_null = list(tested), len(sets) < len(checks) or any(each.negated for each in sets)
+        wanted += ["", *reader.marks] if needs_null else []
+        tables, arms = spelling_tables(reader, wanted, dialect.lowers), list[Arm]()
+        if reader.declared.exact:
+            reading = ColumnReading(self.syntax.null_if(self._text, list(tables.exact), padded=True))
+        elif checks is not None and (plain := self._plain(tables)):
             reading = plain
-            arms += (
-                self._fast_path(text, reading.spelled) if dialect.has_fast_path and reading.spelled else ()
-            )
+            arms += self._fast_path(reading.spelled)
         else:
-            reading = ColumnReading(self._respelled(tables, text, trimmed, keeps_spaces))
-        if not is_text:
-            arms += self._typed(
-                reader.named if checks is None else (), wanted, reading.spelled, needs_null, checks is None
+            reading = ColumnReading(self._respelled(tables, keeps_spaces=tested is None))
+        if not self.is_text:
+            loader = LoaderTypes(reader, self.syntax, self.column, reading.spelled)
+            arms += loader.arms(
+                [*reader.named, *wanted] if checks is None else wanted, needs_null, checks is None
             )
         return reading._replace(code=case([*arms, Arm(None, reading.code)], fills=self.steps.inline))
 
-    def _plain(self, tables: SpellingTables, trimmed: Code) -> ColumnReading | None:
+    @property
+    def _cast(self) -> Code:
+        dialect = self.syntax.dialect
+        form = dialect.padded_text if self.reader.declared.exact else None
+        return self.column if self.is_text else in_form(form or dialect.as_text, self.column)
+
+    @property
+    def _text(self) -> Code:
+        return in_form(self.syntax.dialect.collated, self._cast)
+
+    @property
+    def _trimmed(self) -> Code:
+        form = self.syntax.dialect.trimmed
+        return in_form(form, self.column) if form else in_form("TRIM({0})", self._text)
+
+    def _plain(self, tables: SpellingTables) -> ColumnReading | None:
         """TRIM or LOWER(TRIM()) alone, where each value has one spelling after it."""
-        spellings = tables.trimmed | tables.lowered
-        blanks = [text for text, value in spellings.items() if value is None]
         if tables.exact:
             return None
-        if all(text.upper() == text for text in tables.lowered) and all(
-            value in (text, None) for text, value in spellings.items()
-        ):
-            return ColumnReading(self.syntax.null_if(trimmed, blanks), padded=False)
+        spellings = tables.trimmed | tables.lowered
+        blanks = [text for text, value in spellings.items() if value is None]
+        are_caseless = all(text.upper() == text for text in tables.lowered)
+        if are_caseless and all(value in (text, None) for text, value in spellings.items()):
+            return ColumnReading(self.syntax.null_if(self._trimmed, blanks), padded=False)
         spelled: dict[Value, Value] = {value: text for text, value in spellings.items() if value is not None}
         if tables.trimmed or len(spelled) + len(blanks) < len(spellings):
             return None
-        return ColumnReading(
-            self.syntax.null_if(in_form("LOWER({0})", trimmed), blanks), spelled, padded=False
-        )
+        lowered = in_form("LOWER({0})", self._trimmed)
+        return ColumnReading(self.syntax.null_if(lowered, blanks), spelled, padded=False)
 
-    def _fast_path(self, text: Code, spelled: Mapping[Value, Value]) -> Iterator[Arm]:
+    def _fast_path(self, spelled: Mapping[Value, Value]) -> Iterator[Arm]:
         """Most cells spell a known value exactly."""
-        named = [value for value in self.reader.named if self.reader(value) == value]
-        if self.declared.known and len(named) <= _FAST_VALUES:
+        syntax, reader = self.syntax, self.reader
+        if (
+            syntax.dialect.has_fast_path
+            and spelled
+            and reader.declared.known
+            and len(reader.named) <= _FAST_VALUES
+        ):
+            named = [value for value in reader.named if reader(value) == value]
             if own := [value for value in named if spelled.get(value, value) == value]:
-                yield Arm(self.syntax.among(text, own), in_form(self.dialect.as_text, self.column))
+                yield Arm(syntax.among(self._text, own), self._cast)
             for value in (value for value in named if value not in own):
-                yield Arm(self.syntax.among(text, [value]), self.syntax.value(spelled[value]))
+                yield Arm(syntax.among(self._text, [value]), syntax.value(spelled[value]))
 
-    def _respelled(self, tables: SpellingTables, text: Code, trimmed: Code, keeps_spaces: bool) -> Code:
+    def _respelled(self, tables: SpellingTables, keeps_spaces: bool) -> Code:
         """Each value as the rules spell it."""
-        syntax, name = self.syntax, self.declared.name
+        syntax, text, trimmed = self.syntax, self._text, self._trimmed
         arms = [
             *self._arms(text, tables.exact, padded=True),
             *self._arms(trimmed, tables.trimmed, padded=False),
         ]
-        if set(tables.lowered) <= {""}:
+        if tables.lowered.keys() <= {""} and not any(tables.lowered.values()):
             if keeps_spaces or tables.exact:
                 return case([*arms, Arm(syntax.among(trimmed, [""], negated=True, padded=False), text)])
             return case([*arms, Arm(None, syntax.null_if(trimmed, [""]))])
         lowered = in_form("LOWER({0})", trimmed)
-        if len(tables.lowered) > 3:
-            lowered = self.steps.shared((name, "lower"), Type.TEXT, lowered)
-        by_spelling = [
-            Arm(syntax.value(each, compared=True), self._literal(v)) for each, v in tables.lowered.items()
+        if len(tables.lowered) > 3:  # some engines work the subject of a CASE out again for each arm
+            lowered = self.steps.shared((self.reader.declared.name, "lower"), Type.TEXT, lowered)
+        listed = [
+            Arm(syntax.value(each, compared=True), self._result(to)) for each, to in tables.lowered.items()
         ]
-        return case([*arms, Arm(None, case([*by_spelling, Arm(None, text)], lowered, fills=True))])
+        return case([*arms, Arm(None, case([*listed, Arm(None, text)], lowered, fills=True))])
 
     def _arms(self, subject: Code, meanings: Meanings, padded: bool) -> Iterator[Arm]:
         if own := [text for text, value in meanings.items() if value == text]:
             yield Arm(self.syntax.among(subject, own, padded=padded), subject)
         for text, value in meanings.items():
             if value != text:
-                yield Arm(self.syntax.among(subject, [text], padded=padded), self._literal(value))
+                yield Arm(self.syntax.among(subject, [text], padded=padded), self._result(value))
 
-    def _typed(
-        self,
-        named: Sequence[str],
-        wanted: Sequence[str],
-        spelled: Mapping[Value, Value],
-        needs_null: bool,
-        is_passed_on: bool,
-    ) -> Iterator[Arm]:
-        """Undo what a loader does that takes "yes" for a boolean, or "01" for a number."""
-        dialect, syntax, column = self.dialect, self.syntax, self.column
-        text, numbers = in_form(dialect.as_text, column), list[Arm]()
-        loaded = {typed: each for each in (*named, *wanted) if (typed := loaded_as(each))}
-        for (kind, cell), written in loaded.items():
-            with suppress(TableError):  # the cell could be any of several values
-                value = self.reader(cell)
-                value = None if value is None else spelled.get(value, value)
-                result, shown = self._literal(value), str(cell).lower()
-                if dialect.is_typed is None:
-                    if kind is float or (dialect.loosely_typed and value != shown):
-                        yield Arm(Group(column, f" = {syntax.value(written)}"), result)
-                elif isinstance(cell, float):
-                    numbers += [Arm(syntax.number(cell), result)] if abs(cell) < float("inf") else []
-                elif (is_kind := dialect.is_boolean if kind is bool else dialect.is_typed) and value != shown:
-                    tests = [in_form(is_kind, column), syntax.among(text, [shown], padded=False)]
-                    yield Arm(series("AND", tests), result)
-        may_be_numbers = numbers or not (self.reader.named or self.declared.free_text)
-        if dialect.is_typed is None or not may_be_numbers:
-            return
-        other = text
-        if is_passed_on:
-            other = in_form(dialect.without_point_zero, other)
-        if needs_null and dialect.nan_passes:
-            other = in_form("NULLIF(LOWER({0}), 'nan')", other)
-        if numbers or other is not text:
-            other = in_form(dialect.collated, other)
-            by_number = case([*numbers, Arm(None, other)], syntax.number_in(text, text), fills=True)
-            yield Arm(in_form(dialect.is_typed, column), by_number)
-
-    def _literal(self, value: Value | None) -> str:
+    def _result(self, value: str | None) -> str:
         return "NULL" if value is None else self.syntax.value(value)
 
 
