@@ -1,7 +1,8 @@
 """Compare every evaluator with the row interpreter on a million generated rule-row pairs each.
 
-Usage: python benchmarks/engines.py [columns python sqlite duckdb postgres mariadb spark standard-sqlite ...]
-It starts and stops its own servers, as the tests do, and takes a few minutes for them all.
+Usage: python benchmarks/engines.py [columns python sqlite duckdb postgres mariadb mysql spark bigquery ...]
+It starts and stops its own servers, as the tests do, and takes some minutes for each. For MySQL, set
+RULEGEN_MYSQL as .ci/run does.
 """
 
 import sys
@@ -19,22 +20,27 @@ from generate import frame_of, generate_program, generate_rows, specified
 
 from rulegen.exporters.python import compile_python
 from rulegen.interpreter.columns import Evaluation
+from rulegen.interpreter.output_columns import output_columns
+from rulegen.model.outputs import outputs
 
 PAIRS = 1_000_000
-EVALUATORS = ["columns", "python", "sqlite", "duckdb", "postgres", "mariadb", "spark"]
+EVALUATORS = ["columns", "python", "sqlite", "duckdb", "postgres", "mariadb", "mysql", "spark", "bigquery"]
 STANDARD = ["standard-sqlite", "standard-duckdb", "standard-postgres"]
 FIRST_SEED = 1_000  # past those of the tests
 
 
 def by_columns(program, rows):
     table = Evaluation(program, frame_of(program, rows).to_dict(), len(rows))
-    rules = [table.decision.branch_names[at] for at in table.branches()]
-    return zip(table.predictions().tolist(), rules, table.probabilities().tolist(), strict=True)
+    answers, rules = (each.to_list() for each in output_columns(table, outputs([table.decision])[:2]))
+    chances = table.probabilities().tolist() if table.decision.labels else [[]] * len(rows)
+    return zip(answers, rules, chances, strict=True)
 
 
 def by_python(program, rows):
     module = compile_python(program)
-    return ((module.predict(r), module.explain(r)["rule"], [*module.predict_proba(r).values()]) for r in rows)
+    for row in rows:
+        chances = [*module.predict_proba(row).values()] if module.LABELS else []
+        yield module.predict(row), module.explain(row)["rule"], chances
 
 
 def in_process(answer, seed, height, **options):
@@ -44,7 +50,7 @@ def in_process(answer, seed, height, **options):
     rows = [{name: row[name] for name in needed.inputs} for row in rows]
     found = zip(rows, answer(needed, rows), strict=True) if needed.inputs else ()
     wrong = [row for row, each in found if each != specified(needed, row)]
-    return wrong, sum(len(each.rules) for each in needed.decisions.values())
+    return wrong, height * sum(len(each.rules) for each in needed.decisions.values())
 
 
 def trial_of(name, stack):
@@ -52,6 +58,10 @@ def trial_of(name, stack):
         return partial(trial_of(name.removeprefix("standard-"), stack), standard=True)
     if name in ("columns", "python"):
         return partial(in_process, by_columns if name == "columns" else by_python)
+    if name == "bigquery":
+        from bigquery import BigQueryStore
+
+        return partial(stores.mismatches, BigQueryStore(), names=stores.BIGQUERY_NAMES)
     if name in ("sqlite", "duckdb"):
         store = getattr(stores, f"{name}_store")(Path(stack.enter_context(TemporaryDirectory())))
     else:
@@ -63,15 +73,14 @@ def trial_of(name, stack):
 def main():
     print("| evaluator | files | rule-row pairs | mismatches |\n|---|--:|--:|--:|")
     for name in sys.argv[1:] or [*EVALUATORS, *STANDARD]:
-        # These two take far longer to plan a query than to run it.
-        height = {"spark": 6_000, "duckdb": 2_000}.get(name.removeprefix("standard-"), 1_000)
+        height = 4_000 if name == "spark" else 1_000  # it takes far longer to plan a query than to run it
         files = pairs = mismatches = 0
         with ExitStack() as stack:
             trial, seeds = trial_of(name, stack), count(FIRST_SEED)
             while pairs < PAIRS:
                 seed = next(seeds)
-                wrong, rules = trial(seed, height, whole=seed % 4 > 0)
-                files, pairs, mismatches = files + 1, pairs + rules * height, mismatches + len(wrong)
+                wrong, run = trial(seed, height, wide=seed % 5 > 0)
+                files, pairs, mismatches = files + 1, pairs + run, mismatches + len(wrong)
                 if wrong:
                     print(f"{name}, seed {seed}: {wrong[0]}", file=sys.stderr)
         print(f"| {name} | {files} | {pairs:,} | {mismatches} |", flush=True)

@@ -144,12 +144,11 @@ def main():
     if "writing" in wanted:
         writing()
     frame = pl.read_csv(TABLE).sample(1_000_000, with_replacement=True, seed=1)
-    print(
-        "\n| engine | what | by hand | export over plain, over folded | the same with --db |\n|---|---|--:|--:|--:|"
-    )
-    for name, run in [("duckdb", in_duckdb), ("postgres", in_postgres)]:
-        if name in wanted:
-            run(frame)
+    if engines := [run for name, run in [("duckdb", in_duckdb), ("postgres", in_postgres)] if name in wanted]:
+        print("\n| engine | what | by hand | the export, over plain and folded | the same with --db |")
+        print("|---|---|--:|--:|--:|")
+    for run in engines:
+        run(frame)
 
 
 if __name__ == "__main__":

@@ -63,9 +63,8 @@ def mariadb():
 
 @contextmanager
 def mysql():
-    """Yields the URL of an empty database. MySQL conflicts with MariaDB, so it has its own folder."""
-    home = os.environ.get("MYSQL_HOME")
-    assert home, "Set MYSQL_HOME to a folder with bin/mysqld: see .ci/run"
+    """Yields the URL of an empty database. RULEGEN_MYSQL names the folder that MySQL is installed in."""
+    home = os.environ["RULEGEN_MYSQL"]
     with tempfile.TemporaryDirectory() as folder:
         server = [
             f"{home}/bin/mysqld",

@@ -11,6 +11,7 @@ from typing import Any
 from urllib.parse import quote, quote_plus, unquote
 
 from rulegen.errors import OptionError, RulegenError, TableError
+from rulegen.exporters.sql.running import raise_if_interrupted
 
 # From SQLAlchemy's names to the dialects'.
 _BACKENDS = {
@@ -70,6 +71,7 @@ class Connector:
         except RulegenError:
             raise
         except Exception as error:  # each driver has errors of its own, and may quote the URL in them
+            raise_if_interrupted(error)
             failure = self._explained(error)
         else:
             return

@@ -8,8 +8,7 @@ from typing import Any
 import polars as pl
 
 from rulegen.errors import TableError
-from rulegen.exporters.layout import Code, render
-from rulegen.exporters.sql.statements import WIDTH
+from rulegen.exporters.sql.clauses import laid_out
 from rulegen.exporters.sql.syntax import Arm, case
 from rulegen.limits import MAX_CLASSES
 from rulegen.progress import status
@@ -48,7 +47,7 @@ def draw(table: SqlSource, target: str, limit: int, stratified: bool) -> Sample:
 
     status(f"Sampling {limit:,} of {total:,} rows")
     arms = [Arm(syntax.among(key, [name]), syntax.double(rare[name])) for name in sorted(rare)]
-    is_drawn = f"{syntax.dialect.random} < {_text(case([*arms, Arm(None, syntax.double(common))]))}"
+    is_drawn = f"{syntax.dialect.random} < {laid_out(case([*arms, Arm(None, syntax.double(common))]))}"
     query = (
         f"SELECT {table.selecting(table.columns)}, {key} FROM {source} WHERE {key} IS NOT NULL AND {is_drawn}"
     )
@@ -71,7 +70,7 @@ def draw(table: SqlSource, target: str, limit: int, stratified: bool) -> Sample:
 def _class_counts(table: SqlSource, target: str) -> dict[str, int]:
     """The rows of each class, or nothing if the target holds too many numbers to be classes."""
     keyed = f"(SELECT {table.class_of(target)} AS rg_class FROM {table.source} AS t) AS classes"
-    groups = ", ".join(dict.fromkeys(["rg_class", _text(table.syntax.unpadded("rg_class"))]))
+    groups = ", ".join(dict.fromkeys(["rg_class", laid_out(table.syntax.unpadded("rg_class"))]))
     query = f"SELECT rg_class, COUNT(*) FROM {keyed} WHERE rg_class IS NOT NULL GROUP BY {groups}"
     counts = {row[0]: row[1] for row in table.first_rows(query, MAX_CLASSES + 1)}
     if len(counts) <= MAX_CLASSES:
@@ -81,10 +80,6 @@ def _class_counts(table: SqlSource, target: str) -> dict[str, int]:
     raise TableError(
         f"The target {target!r} has more than {MAX_CLASSES:,} values, so it is no set of classes."
     )
-
-
-def _text(code: Code) -> str:
-    return render(code, WIDTH, " ")
 
 
 def _rates(counts: Mapping[str, int], limit: int) -> tuple[float, dict[str, float]]:

@@ -9,10 +9,10 @@ import polars as pl
 
 from rulegen.errors import TableError
 from rulegen.evaluation.weights import Frequency
-from rulegen.exporters.layout import render
 from rulegen.exporters.lowering.nodes import Scalar, SetCheck, When, conditional, constant
 from rulegen.exporters.lowering.program import LoweredProgram
-from rulegen.exporters.sql.statements import WIDTH, SqlWriter
+from rulegen.exporters.sql.clauses import laid_out
+from rulegen.exporters.sql.statements import SqlWriter
 from rulegen.exporters.sql.stored import Storage, StoredColumn
 from rulegen.interpreter.cells import BLANK_MARKS
 from rulegen.interpreter.inputs import CellReader, cell_readers
@@ -64,7 +64,7 @@ class RowCounter:
 
     def tally(self, ranked: bool) -> pl.DataFrame:
         decision, key = self.decision, self.table.class_of(self.target)
-        outcome = [self.table.fetched(self.target), render(self.table.syntax.unpadded(key), WIDTH, " ")]
+        outcome = [self.table.fetched(self.target), laid_out(self.table.syntax.unpadded(key))]
         sums = list(_TALLIED.values())
         parts: list[tuple[dict[str, Any], Bucket]] = [
             ({"branch": branch}, bucket) for branch, bucket in self._by_branch(outcome, sums)

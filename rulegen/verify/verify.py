@@ -20,6 +20,8 @@ from rulegen.text import listed
 from rulegen.verify.cases import Cases, made_cases, table_cases
 from rulegen.verify.comparison import Comparison, Trial
 
+# Each label is a column to work out, fetch and compare for every row.
+_MOST_PROBABILITIES = 100
 _WORDS = {OutputKind.RULE: "rule", OutputKind.POINTS: "points", OutputKind.PROBABILITY: "probabilities"}
 
 
@@ -124,7 +126,7 @@ def _has_probabilities(program: Program, decisions: Sequence[Decision]) -> bool:
                 branch_probabilities(program, each.name)
     except CountsError:
         return False
-    return any(each.labels for each in decisions)
+    return 0 < sum(len(each.labels) for each in decisions) <= _MOST_PROBABILITIES
 
 
 def _require_rows(name: str, height: int) -> None:

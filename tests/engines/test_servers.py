@@ -1,3 +1,4 @@
+import os
 from decimal import Decimal
 
 import pytest
@@ -16,7 +17,8 @@ class ServerChecks(EngineChecks):
 
     def test_ten_thousand_rules(self, store):
         table = store.load({"x": "double", "kind": "text"}, [(9999.0, "k0"), (9999.0, "k3"), (0.0, "k1")])
-        assert long_list(10_000).verify(table).ok
+        found = table.rows(long_list(10_000).to_sql(store.dialect, table="cases"))
+        assert [row[2] for row in found] == ["b", "c", "a"]
 
     def test_is_only_read(self, store):
         table = store.load({"x": "double"}, [(1.0,)])
@@ -131,6 +133,7 @@ class TestMariaDB(MySQLChecks):
             yield stores.server_store(url)
 
 
+@pytest.mark.skipif("RULEGEN_MYSQL" not in os.environ, reason="needs MySQL: .ci/run shows how to get it")
 class TestMySQL(MySQLChecks):
     @pytest.fixture(scope="class")
     @staticmethod

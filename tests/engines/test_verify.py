@@ -182,3 +182,9 @@ def test_a_full_scratch_folder_is_named_and_left_empty(cli, write, tmp_path, mon
     monkeypatch.setattr(pl.DataFrame, "write_parquet", fail)
     message = cli("verify", write("a.rules", str(RULES)), exit_code=1).stderr
     assert "No space left" in message and "TMPDIR" in message and not list(scratch.iterdir())
+
+
+def test_many_labels_are_verified_without_their_probabilities():
+    votes = " ".join(f"if x = {at} then {at}" for at in range(101))
+    result = rulegen.parse(f"input x: number decide y by vote {votes} else 0").verify(dialect="sqlite")
+    assert result.ok and result.compared == ("label", "rule")

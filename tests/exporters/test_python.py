@@ -172,6 +172,15 @@ def test_a_chain_of_a_thousand_lets_and_five_hundred_decisions_runs():
     assert [rules.predict_one({"x0": x}) for x in (0, 1)] == [0, 1]
 
 
+def test_many_labels_keep_their_probabilities_in_a_short_table():
+    rules = "".join(f"if x <= {at} then {at} [5 of 6, {at + 1} 1]\n" for at in range(30))
+    rules = rulegen.parse(f"input x: number decide y {rules} else 30 [0 of 0]")
+    module = compile_python(rules.program)
+    assert len(module.PROBABILITIES["y"]["1"]) == 3
+    for x in (2, 99):
+        assert list(module.predict_proba({"x": x}).values()) == rules.predict_proba({"x": [x]})[0].tolist()
+
+
 def test_the_deepest_rules_compile():
     formula, condition = "x", "x > 0"
     for depth in range(49):

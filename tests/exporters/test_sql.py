@@ -92,6 +92,12 @@ def test_a_view_adds_only_the_columns_that_were_asked_for(loans, dialect):
     ]
 
 
+@pytest.mark.parametrize("dialect", [None, "sqlite"])
+def test_sqlite_looks_the_rule_up_and_so_decides_a_row_once(loans, dialect):
+    plan = loans.execute(f"EXPLAIN QUERY PLAN {LOANS.to_sql(dialect, table='loans')}").fetchall()
+    assert any("rg_rules USING AUTOMATIC" in row[3] for row in plan)
+
+
 def test_a_plain_list_is_one_case_and_a_table_of_its_rules():
     sql = LOANS.to_sql("sqlite", table="loans")
     assert (
@@ -221,6 +227,13 @@ def test_sql_server_and_snowflake_look_at_a_cell_before_they_cast_it():
         "sqlserver"
     )
     assert 'IFF(TRY_TO_DOUBLE(TO_CHAR("x"))' in rule_on("x").to_sql("snowflake")
+
+
+def test_more_probabilities_than_a_function_of_sqlite_takes_arguments(loans):
+    votes = " ".join(f"if age > {at} then {at}" for at in range(130))
+    rules = rulegen.parse(f"input age: number decide y by vote {votes} else 0")
+    first = loans.execute(rules.to_sql("sqlite", table="loans", proba=True)).fetchone()
+    assert list(first[5:]) == rules.predict_proba({"age": [30]})[0].tolist()
 
 
 def test_labels_that_make_no_column_names_go_by_position(loans):

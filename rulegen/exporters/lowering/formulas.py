@@ -202,6 +202,7 @@ def _ramp(x: Scalar, ramp: Ramp, upper: bool) -> Scalar:
     else:
         fully, partly, distance = OrderCheck(x, "<=", a), OrderCheck(x, "<", b), [b, x]
     rise = operation(Operator.SUBTRACT, *distance)
-    # Where it is reached, x is not missing.
-    slope = Operation(Operator.DIVIDE, (rise, constant(end - start)), Type.NUMBER, nullable=False)
+    # 42.5 - 42.2 reads better than 0.29999999999999716.
+    width = constant(end - start) if (end - start).is_integer() else operation(Operator.SUBTRACT, b, a)
+    slope = Operation(Operator.DIVIDE, (rise, width), Type.NUMBER, nullable=False)  # x is not missing here
     return conditional([When(fully, ONE), When(partly, slope)], ZERO)

@@ -15,6 +15,7 @@ from rulegen.language.spelling import comment_text
 from rulegen.model.counts import branch_probabilities
 
 WIDTH = 88  # that of ruff and black
+_LISTED_LABELS = 20
 # What the generated functions use for themselves, and `l`, which linters refuse.
 _RESERVED = ("abs", "dict", "float", "l", "max", "min", "row", "str", "verdict", "verdicts")
 
@@ -74,10 +75,7 @@ class DecisionFunctions:
         decision, table = self.decision, None
         try:
             if decision.labels and decision.policy.is_ordered:
-                table, body = (
-                    self._table(),
-                    list[Code]([f"return dict(PROBABILITIES[{self.key}][verdict[1]])"]),
-                )
+                table, body = self._table(), self._from_table()
             else:
                 body = list(self._from_scores())
         except (CountsError, OptionError) as error:
@@ -118,16 +116,29 @@ class DecisionFunctions:
         yield _returning(names[lowered.value], names[lowered.rule], collection("{}", details))
 
     def _table(self) -> Code:
-        decision = self.decision
-        labels, table = (
-            list(map(literal, decision.labels)),
-            branch_probabilities(self.program.program, decision.name),
-        )
-        rows = (
-            collection(f"{literal(name)}: {{}}", map("{}: {!r}".format, labels, row))
-            for name, row in zip(decision.branch_names, table, strict=True)
-        )
+        """With many labels, those that a rule never saw share the entry for None."""
+        decision, rows = self.decision, []
+        table = branch_probabilities(self.program.program, decision.name)
+        for name, row in zip(decision.branch_names, table, strict=True):
+            least = min(row) if len(row) > _LISTED_LABELS else None
+            entries = [
+                f"{literal(label)}: {each!r}"
+                for label, each in zip(decision.labels, row, strict=True)
+                if each != least
+            ]
+            entries += [] if least is None else [f"None: {least!r}"]
+            rows.append(collection(f"{literal(name)}: {{}}", entries))
         return collection(f"{self.key}: {{}}", rows)
+
+    def _from_table(self) -> list[Code]:
+        own = f"PROBABILITIES[{self.key}][verdict[1]]"
+        if len(self.decision.labels) <= _LISTED_LABELS:
+            return [f"return dict({own})"]
+        return [
+            collection("labels = []", map(literal, self.decision.labels)),
+            f"chances = {own}",
+            "return {label: chances.get(label, chances[None]) for label in labels}",
+        ]
 
     def _from_scores(self) -> Iterator[Code]:
         labels = self.decision.labels

@@ -105,7 +105,8 @@ class PythonModule:
         made: Code | None = None
         if declared.type is Type.TEXT:
             named = collection("[]", map(literal, reader.named))
-            return f"{self._reader(declared.name, call('_text_column', literal(declared.name), named, *options))}(row)"
+            made = call("_text_column", literal(declared.name), named, *options)
+            return f"{self._reader(declared.name, made)}(row)"
         if declared.type is Type.CATEGORY:
             made = call("category_reader", *options)
         elif reader.marks:

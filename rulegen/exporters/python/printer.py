@@ -67,7 +67,7 @@ class PythonPrinter:
     def statement(self, lead: str, node: Scalar) -> Group:
         """`lead` is `return ` or `name = `."""
         code, rank = self._ranked(node)
-        return Group(lead, code if rank == _ATOM else wrapped(code))
+        return Group(lead, code if rank == _ATOM or _is_scaled_call(node) else wrapped(code))
 
     def value(self, node: Scalar, rank: int = _CHOICE) -> Code:
         return _within(rank, *self._ranked(node))
@@ -120,6 +120,8 @@ class PythonPrinter:
                 return infix("+", _SUM)
             case Operator.SUBTRACT | Operator.SECONDS_BETWEEN:
                 return infix("-", _SUM)
+            case Operator.MULTIPLY if _is_scaled_call(node):
+                return Group(self.value(node.operands[0]), " * ", self.value(node.operands[1])), _PRODUCT
             case Operator.MULTIPLY:
                 return infix("*", _PRODUCT)
             case Operator.DIVIDE:
@@ -210,6 +212,14 @@ class PythonPrinter:
         if subject.type in _TYPES:
             return Group(self.value(subject, _SUM), f" is {'not ' * negated}None")
         return Group("not " * negated, self.call("isnan", self.value(subject)))
+
+
+def _is_scaled_call(node: Scalar) -> bool:
+    """Such as `0.9 * min(a, b)`, which breaks best within the call."""
+    match node:
+        case Operation(Operator.MULTIPLY, (Constant(), Operation(Function.MIN | Function.MAX))):
+            return True
+    return False
 
 
 def _within(rank: int, code: Code, own: int) -> Code:

@@ -93,7 +93,7 @@ class Dialect:
     bad_column: str | None = None
     max_name_bytes: int | None = None
     max_depth: int = 300  # of brackets and CASE expressions
-    max_case_depth: int = 300
+    max_case_depth: int = 40  # the time that DuckDB and Spark take to plan grows steeply with it
     max_steps: int = 300
     max_columns: int = 5_000
     max_bytes: int | None = None

@@ -8,8 +8,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import assert_never
 
-from rulegen.exporters.layout import Code, Group, render
+from rulegen.exporters.layout import Code, Group
 from rulegen.exporters.lowering.nodes import Constant, NullCheck, OrderCheck, SetCheck
+from rulegen.exporters.sql.clauses import laid_out
 from rulegen.exporters.sql.steps import Steps
 from rulegen.exporters.sql.stored import Storage, StoredColumn
 from rulegen.exporters.sql.syntax import Arm, Syntax, case, in_form, parenthesized, series
@@ -153,7 +154,7 @@ class SqlInput:
 def read_column(program: Program, name: str, syntax: Syntax, stored: StoredColumn | None = None) -> str:
     """One expression for an input's value, from the column of `t`."""
     column = SqlInput(program, name, syntax, Steps(inline=True), "t.", stored)
-    return render(column.read().code, 120, " ")
+    return laid_out(column.read().code)
 
 
 def _comparison(check: DirectCheck) -> tuple[str, tuple[Value, ...]]:

@@ -61,6 +61,7 @@ class SqlPrinter(SqlValues):
         self._names_rules = sum(each.is_of_a_rule for each in self._readers) <= _NAMED_RULES
         self._code: dict[Variable, tuple[Code, int]] = {}
         self._best: dict[tuple[str, Words], Code] = {}
+        self.longest_case = 0  # in an engine that copies the subject of a CASE into each of its arms
         # Going in order keeps the recursion shallow, however long a chain is.
         for variable in sorted(self._readers, key=lambda each: each.position):
             self.bounds.of(variable)
@@ -80,7 +81,7 @@ class SqlPrinter(SqlValues):
                 return self.syntax.null(kind) if value is None else self.syntax.value(value), ATOM
             case Operation():
                 code, rank = print_operation(self, self.dates, node)
-                if not self.steps.inline and Group(code).depth > self.dialect.max_depth // 2:
+                if not self.steps.inline and self._is_deep(Group(code)):
                     return self.steps.named(("part",), node.type, code), ATOM
                 return code, rank
             case Conditional(arms, otherwise):
@@ -92,6 +93,14 @@ class SqlPrinter(SqlValues):
             case _:
                 assert_never(node)
 
+    def widened(self, node: Scalar) -> Code:
+        if isinstance(node, Conditional):
+            return self._case(node, map(self.widened, [*(arm.result for arm in node.arms), node.otherwise]))
+        return super().widened(node)
+
+    def _is_deep(self, code: Group) -> bool:
+        return code.depth > self.dialect.max_depth // 2 or code.case_depth > self.dialect.max_case_depth // 2
+
     def _define(self, variable: Variable) -> tuple[Code, int]:
         readers, words = self._readers[variable], self._words(variable.owner, variable.words)
         if variable.value is None:
@@ -102,16 +111,7 @@ class SqlPrinter(SqlValues):
             self.steps.keep_early(reading.code)
             return reading.code, ATOM
         if variable in self._lists and isinstance(variable.value, Conditional):
-            decision = self._lists[variable]
-            titles = (
-                "" if decision.policy.gives_number else f"gives {outcome_text(r)}" for r in decision.branches
-            )
-            code, rank = (
-                self._case(
-                    variable.value, map(self.syntax.value, decision.branch_names), _notes(titles, decision)
-                ),
-                ATOM,
-            )
+            code, rank = self._first_match(variable.value, self._lists[variable]), ATOM
         else:
             code, rank = self.ranked(variable.value)
         if self.steps.inline or readers == [None] or (variable.is_of_a_rule and not self._names_rules):
@@ -119,6 +119,11 @@ class SqlPrinter(SqlValues):
                 self.notes[variable] = ". ".join(filter(None, [str(variable.words[0]), variable.note]))
             return code, rank
         return self.steps.named(words, variable.type, code, variable.note), ATOM
+
+    def _first_match(self, node: Conditional, decision: Decision) -> Code:
+        """The name of the first rule that holds, with a note of its label."""
+        titles = (f"gives {outcome_text(rule)}" if decision.labels else "" for rule in decision.branches)
+        return self._case(node, map(self.syntax.value, decision.branch_names), _notes(titles, decision))
 
     def _words(self, owner: str | None, words: Words) -> Words:
         return (owner, *words) if owner and self._is_chain else words
@@ -155,7 +160,7 @@ class SqlPrinter(SqlValues):
             arms = [
                 Arm(syntax.compared(name, padded), each) for name, each in results.items() if each in groups
             ]
-            fills = all(isinstance(each, Constant) for each in distinct)
+            fills = len(arms) > 12 and all(isinstance(each, Constant) for each in distinct)
             return case([*arms, Arm(None, otherwise)], syntax.unpadded(key) if padded else key, fills)
         arms = [Arm(syntax.among(key, names, padded=padded), each) for each, names in groups.items()]
         return case([*arms, Arm(None, otherwise)])
@@ -167,9 +172,9 @@ class SqlPrinter(SqlValues):
             best = self.extreme(not node.lowest, scores)
             self._best[key] = self.steps.shared(self._words(*key), Type.NUMBER, best)
         tests = [*map(self.plain, scores[:-1]), None]
-        return case(
-            list(map(Arm, tests, (self.value(each.result) for each in node.candidates))), self._best[key]
-        )
+        results = (self.value(each.result) for each in node.candidates)
+        self.longest_case = max(self.longest_case, Group(self._best[key]).size * len(tests))
+        return case(list(map(Arm, tests, results)), self._best[key])
 
 
 def are_plain(names: Sequence[str]) -> bool:

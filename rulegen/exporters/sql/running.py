@@ -143,6 +143,12 @@ def _written(engine: SqlEngine, job: ExportJob) -> tuple[str, list[tuple[int, st
     return sql, results
 
 
+def raise_if_interrupted(error: Exception) -> None:
+    """DuckDB reports Ctrl-C or a signal as an error of the query."""
+    if isinstance(error, RuntimeError) and str(error) == "Query interrupted":
+        raise KeyboardInterrupt from None
+
+
 class _Embedded:
     def __init__(self, connection: Any) -> None:
         self.connection = connection
@@ -153,6 +159,7 @@ class _Embedded:
             while rows := cursor.fetchmany(1_000):
                 yield from rows
         except Exception as error:  # each driver has errors of its own
+            raise_if_interrupted(error)
             raise TableError(f"The database says: {str(error).strip().partition(chr(10))[0]:.400}") from None
 
     def describe(self, select: str) -> list[Sequence[Any]]:

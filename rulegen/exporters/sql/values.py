@@ -48,11 +48,14 @@ class SqlValues(ABC):
             return list(map(self.value, nodes))
         write = self.plain if self.bounds.has_float(nodes) else self.value
 
-        def widened(node: Scalar) -> Code:
-            return f"{self.plain(node)}.0" if isinstance(node, Constant) else self.as_float(node)
-
         loose = self.dialect.loosely_typed
-        return [widened(x) if whole and loose else write(x) for x, whole in zip(nodes, is_whole, strict=True)]
+        return [
+            self.widened(x) if whole and loose else write(x) for x, whole in zip(nodes, is_whole, strict=True)
+        ]
+
+    def widened(self, node: Scalar) -> Code:
+        """A whole number as a float, to stand beside another float."""
+        return f"{self.plain(node)}.0" if isinstance(node, Constant) else self.as_float(node)
 
     def arithmetic(self, node: Operation, symbol: str, rank: int) -> tuple[Code, int]:
         operands = node.operands
