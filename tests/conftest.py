@@ -46,7 +46,7 @@ def pytest_addoption(parser):
 
 
 def pytest_collection_modifyitems(config, items):
-    needs = {"servers": "PostgreSQL, MariaDB and Spark", "browser": "Chromium and Firefox"}
+    needs = {"servers": "database servers, Spark and ZetaSQL", "browser": "Chromium and Firefox"}
     for item in [] if config.getoption("--servers") else items:
         for marker, programs in needs.items():
             if item.get_closest_marker(marker):

@@ -47,9 +47,9 @@ def decide_bateaux(
 
 
 def _decide(row: Row) -> dict[str, Verdict]:
-    ciel = _read(row, "ciel", read_ciel)
-    humid = _read(row, "humid", read_humid)
-    vent = _read(row, "vent", read_vent)
+    ciel = read_ciel(row)
+    humid = read_humid(row)
+    vent = read_vent(row)
     verdicts: dict[str, Verdict] = {}
     verdicts["bateaux"] = decide_bateaux(ciel, humid, vent)
     return verdicts
@@ -136,6 +136,25 @@ def _read(row: Row, column: str, reader: Callable[[object], T]) -> T:
         return reader(cell)
     except (ValueError, OverflowError) as error:
         raise ValueError(f"column {column!r} holds {cell!r:.80}: {error}") from None
+
+
+def _text_column(
+    column: str,
+    values: Sequence[str],
+    missing: Sequence[str] = (),
+    exact: bool = False,
+) -> Callable[[Row], str | None]:
+    """Most cells spell one of the values exactly, and need no reading."""
+    reader = text_reader(values, missing, exact)
+    spelled = {value for value in values if reader(value) == value}
+
+    def read(row: Row) -> str | None:
+        cell = row[column]
+        if type(cell) is str and cell in spelled:
+            return cell
+        return _read(row, column, reader)
+
+    return read
 
 
 def is_blank(cell: object) -> bool:
@@ -236,9 +255,9 @@ def text_reader(
     return read
 
 
-read_ciel = text_reader(["couvert", "pluie", "soleil"])
-read_humid = text_reader(["haute", "normal"])
-read_vent = text_reader(["non", "oui"])
+read_ciel = _text_column("ciel", ["couvert", "pluie", "soleil"])
+read_humid = _text_column("humid", ["haute", "normal"])
+read_vent = _text_column("vent", ["non", "oui"])
 
 
 def _added_cells(row: Row) -> list[object]:

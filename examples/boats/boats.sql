@@ -1,6 +1,7 @@
 -- Decide bateaux, in SQLite. Written by rulegen: to change it, edit the .rules file and export it again.
-WITH rg_rules(`prediction`, `rule`) AS (
+WITH RECURSIVE rg_rules(`prediction`, `rule`) AS (
   VALUES ('oui', 'r1'), ('oui', 'r2'), ('non', 'r3'), ('non', 'r4'), ('oui', 'r5'), ('oui', 'else')
+  UNION ALL SELECT * FROM rg_rules WHERE FALSE  -- adds no row, but makes SQLite index this table
 )
 SELECT t.*, rg_rules.*
 FROM `boats` AS t

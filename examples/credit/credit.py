@@ -67,10 +67,10 @@ def decide_status(
 
 def _decide(row: Row) -> dict[str, Verdict]:
     seniority = _number(row, "Seniority")
-    home = _read(row, "Home", read_home)
+    home = read_home(row)
     time_2 = _number(row, "Time")
-    records = _read(row, "Records", read_records)
-    job = _read(row, "Job", read_job)
+    records = read_records(row)
+    job = read_job(row)
     expenses = _number(row, "Expenses")
     income = _number(row, "Income")
     assets = _number(row, "Assets")
@@ -189,6 +189,25 @@ def _number(row: Row, column: str) -> float:
     return _or_nan(_read(row, column, read_number))
 
 
+def _text_column(
+    column: str,
+    values: Sequence[str],
+    missing: Sequence[str] = (),
+    exact: bool = False,
+) -> Callable[[Row], str | None]:
+    """Most cells spell one of the values exactly, and need no reading."""
+    reader = text_reader(values, missing, exact)
+    spelled = {value for value in values if reader(value) == value}
+
+    def read(row: Row) -> str | None:
+        cell = row[column]
+        if type(cell) is str and cell in spelled:
+            return cell
+        return _read(row, column, reader)
+
+    return read
+
+
 def _or_nan(number: float | None) -> float:
     """A missing number is NaN, which fails every comparison."""
     return nan if number is None else number
@@ -297,9 +316,12 @@ def text_reader(
     return read
 
 
-read_home = text_reader(["ignore", "other", "owner", "parents", "priv", "rent"])
-read_records = text_reader(["no", "yes"])
-read_job = text_reader(["fixed", "freelance", "others", "partime"])
+read_home = _text_column(
+    "Home",
+    ["ignore", "other", "owner", "parents", "priv", "rent"],
+)
+read_records = _text_column("Records", ["no", "yes"])
+read_job = _text_column("Job", ["fixed", "freelance", "others", "partime"])
 
 
 def _added_cells(row: Row) -> list[object]:

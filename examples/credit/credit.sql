@@ -1,7 +1,8 @@
 -- Decide Status, in SQLite. Written by rulegen: to change it, edit the .rules file and export it again.
-WITH rg_rules(`prediction`, `rule`) AS (
+WITH RECURSIVE rg_rules(`prediction`, `rule`) AS (
   VALUES ('good', 'r1'), ('bad', 'r2'), ('good', 'r3'), ('good', 'r4'), ('bad', 'r5'), ('bad', 'r6'), ('bad', 'r7'),
     ('good', 'else')
+  UNION ALL SELECT * FROM rg_rules WHERE FALSE  -- adds no row, but makes SQLite index this table
 )
 SELECT t.*, rg_rules.*
 FROM `credit` AS t

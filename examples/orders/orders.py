@@ -99,14 +99,14 @@ def decide_deposit(amount: float, grade: str | None, action: str) -> tuple[float
 def _decide(row: Row) -> dict[str, Verdict]:
     amount = _number(row, "amount")
     credit_limit = _or_nan(_read(row, "credit_limit", read_credit_limit))
-    billed = _read(row, "billed", read_billed)
-    shipped = _read(row, "shipped", read_shipped)
-    memo = _read(row, "memo", read_memo)
+    billed = read_billed(row)
+    shipped = read_shipped(row)
+    memo = read_memo(row)
     placed = _seconds(_read(row, "placed", read_datetime))
     joined = _day(row, "joined")
     last_due = _day(row, "last_due")
     last_paid = _day(row, "last_paid")
-    grade = _read(row, "grade", read_grade)
+    grade = read_grade(row)
     verdicts: dict[str, Verdict] = {}
     account_days = _finite(_days_between(_midnight(placed), joined))
     days_late = _finite(
@@ -247,6 +247,25 @@ def _number(row: Row, column: str) -> float:
     if type(cell) is int:
         return float(cell)
     return _or_nan(_read(row, column, read_number))
+
+
+def _text_column(
+    column: str,
+    values: Sequence[str],
+    missing: Sequence[str] = (),
+    exact: bool = False,
+) -> Callable[[Row], str | None]:
+    """Most cells spell one of the values exactly, and need no reading."""
+    reader = text_reader(values, missing, exact)
+    spelled = {value for value in values if reader(value) == value}
+
+    def read(row: Row) -> str | None:
+        cell = row[column]
+        if type(cell) is str and cell in spelled:
+            return cell
+        return _read(row, column, reader)
+
+    return read
 
 
 def _or_nan(number: float | None) -> float:
@@ -449,10 +468,10 @@ def marked_reader(
 
 
 read_credit_limit = marked_reader(read_number, missing=["-1"])
-read_billed = text_reader([])
-read_shipped = text_reader([])
-read_memo = text_reader([])
-read_grade = text_reader(["A", "B", "C", "D"])
+read_billed = _text_column("billed", [])
+read_shipped = _text_column("shipped", [])
+read_memo = _text_column("memo", [])
+read_grade = _text_column("grade", ["A", "B", "C", "D"])
 
 
 def _added_cells(row: Row) -> list[object]:

@@ -43,15 +43,15 @@ def decide_species(
         else 0.0
     )
     # For "Adelie".
-    r1 = (
-        0.98
-        * min(1.0 if island not in {"Dream", None} else 0.0, flipper_length_mm_is_short)
+    r1 = 0.98 * min(
+        1.0 if island not in {"Dream", None} else 0.0,
+        flipper_length_mm_is_short,
     )
     # term bill_length_mm is short: falls 42.2 to 42.5
     bill_length_mm_is_short = (
         1.0
         if bill_length_mm <= 42.2
-        else (42.5 - bill_length_mm) / 0.29999999999999716
+        else (42.5 - bill_length_mm) / (42.5 - 42.2)
         if bill_length_mm < 42.5
         else 0.0
     )
@@ -61,7 +61,7 @@ def decide_species(
     bill_length_mm_is_long = (
         1.0
         if bill_length_mm >= 42.5
-        else (bill_length_mm - 42.2) / 0.29999999999999716
+        else (bill_length_mm - 42.2) / (42.5 - 42.2)
         if bill_length_mm > 42.2
         else 0.0
     )
@@ -76,12 +76,9 @@ def decide_species(
         else 0.0
     )
     # For "Gentoo".
-    r4 = (
-        0.99
-        * min(
-            1.0 if island == "Biscoe" else 0.0,
-            max(1.0 if isnan(flipper_length_mm) else 0.0, flipper_length_mm_is_long),
-        )
+    r4 = 0.99 * min(
+        1.0 if island == "Biscoe" else 0.0,
+        max(1.0 if isnan(flipper_length_mm) else 0.0, flipper_length_mm_is_long),
     )
     score_adelie = max(r1, r2)
     score_chinstrap = r3
@@ -107,7 +104,7 @@ def decide_species(
 
 
 def _decide(row: Row) -> dict[str, Verdict]:
-    island = _read(row, "island", read_island)
+    island = read_island(row)
     bill_length_mm = _number(row, "bill_length_mm")
     flipper_length_mm = _number(row, "flipper_length_mm")
     verdicts: dict[str, Verdict] = {}
@@ -220,6 +217,25 @@ def _number(row: Row, column: str) -> float:
     return _or_nan(_read(row, column, read_number))
 
 
+def _text_column(
+    column: str,
+    values: Sequence[str],
+    missing: Sequence[str] = (),
+    exact: bool = False,
+) -> Callable[[Row], str | None]:
+    """Most cells spell one of the values exactly, and need no reading."""
+    reader = text_reader(values, missing, exact)
+    spelled = {value for value in values if reader(value) == value}
+
+    def read(row: Row) -> str | None:
+        cell = row[column]
+        if type(cell) is str and cell in spelled:
+            return cell
+        return _read(row, column, reader)
+
+    return read
+
+
 def _or_nan(number: float | None) -> float:
     """A missing number is NaN, which fails every comparison."""
     return nan if number is None else number
@@ -328,7 +344,7 @@ def text_reader(
     return read
 
 
-read_island = text_reader(["Biscoe", "Dream", "Torgersen"])
+read_island = _text_column("island", ["Biscoe", "Dream", "Torgersen"])
 
 
 def _added_cells(row: Row) -> list[object]:

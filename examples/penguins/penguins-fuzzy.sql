@@ -1,6 +1,7 @@
 -- Decide species, in SQLite. Written by rulegen: to change it, edit the .rules file and export it again.
-WITH rg_rules(`prediction`, `rule`) AS (
+WITH RECURSIVE rg_rules(`prediction`, `rule`) AS (
   VALUES ('Adelie', 'r1'), ('Adelie', 'r2'), ('Chinstrap', 'r3'), ('Gentoo', 'r4'), ('Adelie', 'else')
+  UNION ALL SELECT * FROM rg_rules WHERE FALSE  -- adds no row, but makes SQLite index this table
 )
 SELECT t.*, rg_rules.*
 FROM `penguins` AS t
@@ -21,13 +22,13 @@ LEFT JOIN rg_rules ON rg_rules.`rule` = (
       -- term bill_length_mm is short: falls 42.2 to 42.5
       CASE
         WHEN rg_bill_length_mm <= 42.2 THEN 1.0
-        WHEN rg_bill_length_mm < 42.5 THEN (42.5 - rg_bill_length_mm) / 0.29999999999999716
+        WHEN rg_bill_length_mm < 42.5 THEN (42.5 - rg_bill_length_mm) / (42.5 - 42.2)
         ELSE 0.0
       END AS rg_bill_length_mm_is_short,
       -- term bill_length_mm is long: rises 42.2 to 42.5
       CASE
         WHEN rg_bill_length_mm >= 42.5 THEN 1.0
-        WHEN rg_bill_length_mm > 42.2 THEN (rg_bill_length_mm - 42.2) / 0.29999999999999716
+        WHEN rg_bill_length_mm > 42.2 THEN (rg_bill_length_mm - 42.2) / (42.5 - 42.2)
         ELSE 0.0
       END AS rg_bill_length_mm_is_long,
       -- term flipper_length_mm is long: rises 203 to 208
@@ -40,18 +41,15 @@ LEFT JOIN rg_rules ON rg_rules.`rule` = (
   ), rg_step3 AS (
     SELECT *,
       -- For "Adelie".
-      0.98 * MIN(
-        CAST(CASE WHEN rg_island <> 'dream' THEN 1 ELSE 0 END AS REAL),
-        rg_flipper_length_mm_is_short
-      ) AS rg_r1,
+      0.98 * MIN(CASE WHEN rg_island <> 'dream' THEN 1.0 ELSE 0.0 END, rg_flipper_length_mm_is_short) AS rg_r1,
       -- For "Adelie".
       0.96 * rg_bill_length_mm_is_short AS rg_r2,
       -- For "Chinstrap".
-      0.94 * MIN(CAST(CASE WHEN rg_island = 'dream' THEN 1 ELSE 0 END AS REAL), rg_bill_length_mm_is_long) AS rg_r3,
+      0.94 * MIN(CASE WHEN rg_island = 'dream' THEN 1.0 ELSE 0.0 END, rg_bill_length_mm_is_long) AS rg_r3,
       -- For "Gentoo".
       0.99 * MIN(
-        CAST(CASE WHEN rg_island = 'biscoe' THEN 1 ELSE 0 END AS REAL),
-        MAX(CAST(CASE WHEN rg_flipper_length_mm IS NULL THEN 1 ELSE 0 END AS REAL), rg_flipper_length_mm_is_long)
+        CASE WHEN rg_island = 'biscoe' THEN 1.0 ELSE 0.0 END,
+        MAX(CASE WHEN rg_flipper_length_mm IS NULL THEN 1.0 ELSE 0.0 END, rg_flipper_length_mm_is_long)
       ) AS rg_r4
     FROM rg_step2
   ), rg_step4 AS (

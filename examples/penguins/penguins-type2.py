@@ -38,38 +38,32 @@ def decide_species(
     flipper_length_mm_is_short_lower = (
         1.0
         if flipper_length_mm <= 201.5
-        else (207.4 - flipper_length_mm) / 5.900000000000006
+        else (207.4 - flipper_length_mm) / (207.4 - 201.5)
         if flipper_length_mm < 207.4
         else 0.0
     )
     # For "Adelie".
-    r1_lower = (
-        0.98
-        * min(
-            1.0 if island not in {"Dream", None} else 0.0,
-            flipper_length_mm_is_short_lower,
-        )
+    r1_lower = 0.98 * min(
+        1.0 if island not in {"Dream", None} else 0.0,
+        flipper_length_mm_is_short_lower,
     )
     # term flipper_length_mm is short: falls 201.5..204.5 to 207.4..208.6
     flipper_length_mm_is_short_upper = (
         1.0
         if flipper_length_mm <= 204.5
-        else (208.6 - flipper_length_mm) / 4.099999999999994
+        else (208.6 - flipper_length_mm) / (208.6 - 204.5)
         if flipper_length_mm < 208.6
         else 0.0
     )
-    r1_upper = (
-        0.98
-        * min(
-            1.0 if island not in {"Dream", None} else 0.0,
-            flipper_length_mm_is_short_upper,
-        )
+    r1_upper = 0.98 * min(
+        1.0 if island not in {"Dream", None} else 0.0,
+        flipper_length_mm_is_short_upper,
     )
     # term bill_length_mm is short: falls 42..42.4 to 42.3..42.7
     bill_length_mm_is_short_lower = (
         1.0
         if bill_length_mm <= 42.0
-        else (42.3 - bill_length_mm) / 0.29999999999999716
+        else (42.3 - bill_length_mm) / (42.3 - 42.0)
         if bill_length_mm < 42.3
         else 0.0
     )
@@ -79,7 +73,7 @@ def decide_species(
     bill_length_mm_is_short_upper = (
         1.0
         if bill_length_mm <= 42.4
-        else (42.7 - bill_length_mm) / 0.30000000000000426
+        else (42.7 - bill_length_mm) / (42.7 - 42.4)
         if bill_length_mm < 42.7
         else 0.0
     )
@@ -88,61 +82,51 @@ def decide_species(
     bill_length_mm_is_long_lower = (
         1.0
         if bill_length_mm >= 42.7
-        else (bill_length_mm - 42.4) / 0.30000000000000426
+        else (bill_length_mm - 42.4) / (42.7 - 42.4)
         if bill_length_mm > 42.4
         else 0.0
     )
     # For "Chinstrap".
-    r3_lower = (
-        0.94 * min(1.0 if island == "Dream" else 0.0, bill_length_mm_is_long_lower)
+    r3_lower = 0.94 * min(
+        1.0 if island == "Dream" else 0.0,
+        bill_length_mm_is_long_lower,
     )
     # term bill_length_mm is long: rises 42..42.4 to 42.3..42.7
     bill_length_mm_is_long_upper = (
         1.0
         if bill_length_mm >= 42.3
-        else (bill_length_mm - 42.0) / 0.29999999999999716
+        else (bill_length_mm - 42.0) / (42.3 - 42.0)
         if bill_length_mm > 42.0
         else 0.0
     )
-    r3_upper = (
-        0.94 * min(1.0 if island == "Dream" else 0.0, bill_length_mm_is_long_upper)
+    r3_upper = 0.94 * min(
+        1.0 if island == "Dream" else 0.0,
+        bill_length_mm_is_long_upper,
     )
     # term flipper_length_mm is long: rises 201.5..204.5 to 207.4..208.6
     flipper_length_mm_is_long_lower = (
         1.0
         if flipper_length_mm >= 208.6
-        else (flipper_length_mm - 204.5) / 4.099999999999994
+        else (flipper_length_mm - 204.5) / (208.6 - 204.5)
         if flipper_length_mm > 204.5
         else 0.0
     )
     # For "Gentoo".
-    r4_lower = (
-        0.99
-        * min(
-            1.0 if island == "Biscoe" else 0.0,
-            max(
-                1.0 if isnan(flipper_length_mm) else 0.0,
-                flipper_length_mm_is_long_lower,
-            ),
-        )
+    r4_lower = 0.99 * min(
+        1.0 if island == "Biscoe" else 0.0,
+        max(1.0 if isnan(flipper_length_mm) else 0.0, flipper_length_mm_is_long_lower),
     )
     # term flipper_length_mm is long: rises 201.5..204.5 to 207.4..208.6
     flipper_length_mm_is_long_upper = (
         1.0
         if flipper_length_mm >= 207.4
-        else (flipper_length_mm - 201.5) / 5.900000000000006
+        else (flipper_length_mm - 201.5) / (207.4 - 201.5)
         if flipper_length_mm > 201.5
         else 0.0
     )
-    r4_upper = (
-        0.99
-        * min(
-            1.0 if island == "Biscoe" else 0.0,
-            max(
-                1.0 if isnan(flipper_length_mm) else 0.0,
-                flipper_length_mm_is_long_upper,
-            ),
-        )
+    r4_upper = 0.99 * min(
+        1.0 if island == "Biscoe" else 0.0,
+        max(1.0 if isnan(flipper_length_mm) else 0.0, flipper_length_mm_is_long_upper),
     )
     score_adelie = (max(r1_lower, r2_lower) + max(r1_upper, r2_upper)) / 2.0
     score_chinstrap = (r3_lower + r3_upper) / 2.0
@@ -176,7 +160,7 @@ def decide_species(
 
 
 def _decide(row: Row) -> dict[str, Verdict]:
-    island = _read(row, "island", read_island)
+    island = read_island(row)
     bill_length_mm = _number(row, "bill_length_mm")
     flipper_length_mm = _number(row, "flipper_length_mm")
     verdicts: dict[str, Verdict] = {}
@@ -289,6 +273,25 @@ def _number(row: Row, column: str) -> float:
     return _or_nan(_read(row, column, read_number))
 
 
+def _text_column(
+    column: str,
+    values: Sequence[str],
+    missing: Sequence[str] = (),
+    exact: bool = False,
+) -> Callable[[Row], str | None]:
+    """Most cells spell one of the values exactly, and need no reading."""
+    reader = text_reader(values, missing, exact)
+    spelled = {value for value in values if reader(value) == value}
+
+    def read(row: Row) -> str | None:
+        cell = row[column]
+        if type(cell) is str and cell in spelled:
+            return cell
+        return _read(row, column, reader)
+
+    return read
+
+
 def _or_nan(number: float | None) -> float:
     """A missing number is NaN, which fails every comparison."""
     return nan if number is None else number
@@ -397,7 +400,7 @@ def text_reader(
     return read
 
 
-read_island = text_reader(["Biscoe", "Dream", "Torgersen"])
+read_island = _text_column("island", ["Biscoe", "Dream", "Torgersen"])
 
 
 def _added_cells(row: Row) -> list[object]:

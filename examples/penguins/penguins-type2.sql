@@ -1,6 +1,7 @@
 -- Decide species, in SQLite. Written by rulegen: to change it, edit the .rules file and export it again.
-WITH rg_rules(`prediction`, `rule`) AS (
+WITH RECURSIVE rg_rules(`prediction`, `rule`) AS (
   VALUES ('Adelie', 'r1'), ('Adelie', 'r2'), ('Chinstrap', 'r3'), ('Gentoo', 'r4'), ('Adelie', 'else')
+  UNION ALL SELECT * FROM rg_rules WHERE FALSE  -- adds no row, but makes SQLite index this table
 )
 SELECT t.*, rg_rules.*
 FROM `penguins` AS t
@@ -15,49 +16,49 @@ LEFT JOIN rg_rules ON rg_rules.`rule` = (
       -- term flipper_length_mm is short: falls 201.5..204.5 to 207.4..208.6
       CASE
         WHEN rg_flipper_length_mm <= 201.5 THEN 1.0
-        WHEN rg_flipper_length_mm < 207.4 THEN (207.4 - rg_flipper_length_mm) / 5.900000000000006
+        WHEN rg_flipper_length_mm < 207.4 THEN (207.4 - rg_flipper_length_mm) / (207.4 - 201.5)
         ELSE 0.0
       END AS rg_flipper_length_mm_is_short_lower,
       -- term flipper_length_mm is short: falls 201.5..204.5 to 207.4..208.6
       CASE
         WHEN rg_flipper_length_mm <= 204.5 THEN 1.0
-        WHEN rg_flipper_length_mm < 208.6 THEN (208.6 - rg_flipper_length_mm) / 4.099999999999994
+        WHEN rg_flipper_length_mm < 208.6 THEN (208.6 - rg_flipper_length_mm) / (208.6 - 204.5)
         ELSE 0.0
       END AS rg_flipper_length_mm_is_short_upper,
       -- term bill_length_mm is short: falls 42..42.4 to 42.3..42.7
       CASE
         WHEN rg_bill_length_mm <= 42 THEN 1.0
-        WHEN rg_bill_length_mm < 42.3 THEN (42.3 - rg_bill_length_mm) / 0.29999999999999716
+        WHEN rg_bill_length_mm < 42.3 THEN (42.3 - rg_bill_length_mm) / (42.3 - 42.0)
         ELSE 0.0
       END AS rg_bill_length_mm_is_short_lower,
       -- term bill_length_mm is short: falls 42..42.4 to 42.3..42.7
       CASE
         WHEN rg_bill_length_mm <= 42.4 THEN 1.0
-        WHEN rg_bill_length_mm < 42.7 THEN (42.7 - rg_bill_length_mm) / 0.30000000000000426
+        WHEN rg_bill_length_mm < 42.7 THEN (42.7 - rg_bill_length_mm) / (42.7 - 42.4)
         ELSE 0.0
       END AS rg_bill_length_mm_is_short_upper,
       -- term bill_length_mm is long: rises 42..42.4 to 42.3..42.7
       CASE
         WHEN rg_bill_length_mm >= 42.7 THEN 1.0
-        WHEN rg_bill_length_mm > 42.4 THEN (rg_bill_length_mm - 42.4) / 0.30000000000000426
+        WHEN rg_bill_length_mm > 42.4 THEN (rg_bill_length_mm - 42.4) / (42.7 - 42.4)
         ELSE 0.0
       END AS rg_bill_length_mm_is_long_lower,
       -- term bill_length_mm is long: rises 42..42.4 to 42.3..42.7
       CASE
         WHEN rg_bill_length_mm >= 42.3 THEN 1.0
-        WHEN rg_bill_length_mm > 42 THEN (rg_bill_length_mm - 42) / 0.29999999999999716
+        WHEN rg_bill_length_mm > 42 THEN (rg_bill_length_mm - 42) / (42.3 - 42.0)
         ELSE 0.0
       END AS rg_bill_length_mm_is_long_upper,
       -- term flipper_length_mm is long: rises 201.5..204.5 to 207.4..208.6
       CASE
         WHEN rg_flipper_length_mm >= 208.6 THEN 1.0
-        WHEN rg_flipper_length_mm > 204.5 THEN (rg_flipper_length_mm - 204.5) / 4.099999999999994
+        WHEN rg_flipper_length_mm > 204.5 THEN (rg_flipper_length_mm - 204.5) / (208.6 - 204.5)
         ELSE 0.0
       END AS rg_flipper_length_mm_is_long_lower,
       -- term flipper_length_mm is long: rises 201.5..204.5 to 207.4..208.6
       CASE
         WHEN rg_flipper_length_mm >= 207.4 THEN 1.0
-        WHEN rg_flipper_length_mm > 201.5 THEN (rg_flipper_length_mm - 201.5) / 5.900000000000006
+        WHEN rg_flipper_length_mm > 201.5 THEN (rg_flipper_length_mm - 201.5) / (207.4 - 201.5)
         ELSE 0.0
       END AS rg_flipper_length_mm_is_long_upper
     FROM rg_step1
@@ -65,33 +66,27 @@ LEFT JOIN rg_rules ON rg_rules.`rule` = (
     SELECT *,
       -- For "Adelie".
       0.98 * MIN(
-        CAST(CASE WHEN rg_island <> 'dream' THEN 1 ELSE 0 END AS REAL),
+        CASE WHEN rg_island <> 'dream' THEN 1.0 ELSE 0.0 END,
         rg_flipper_length_mm_is_short_lower
       ) AS rg_r1_lower,
       0.98 * MIN(
-        CAST(CASE WHEN rg_island <> 'dream' THEN 1 ELSE 0 END AS REAL),
+        CASE WHEN rg_island <> 'dream' THEN 1.0 ELSE 0.0 END,
         rg_flipper_length_mm_is_short_upper
       ) AS rg_r1_upper,
       -- For "Adelie".
       0.96 * rg_bill_length_mm_is_short_lower AS rg_r2_lower,
       0.96 * rg_bill_length_mm_is_short_upper AS rg_r2_upper,
       -- For "Chinstrap".
-      0.94 * MIN(
-        CAST(CASE WHEN rg_island = 'dream' THEN 1 ELSE 0 END AS REAL),
-        rg_bill_length_mm_is_long_lower
-      ) AS rg_r3_lower,
-      0.94 * MIN(
-        CAST(CASE WHEN rg_island = 'dream' THEN 1 ELSE 0 END AS REAL),
-        rg_bill_length_mm_is_long_upper
-      ) AS rg_r3_upper,
+      0.94 * MIN(CASE WHEN rg_island = 'dream' THEN 1.0 ELSE 0.0 END, rg_bill_length_mm_is_long_lower) AS rg_r3_lower,
+      0.94 * MIN(CASE WHEN rg_island = 'dream' THEN 1.0 ELSE 0.0 END, rg_bill_length_mm_is_long_upper) AS rg_r3_upper,
       -- For "Gentoo".
       0.99 * MIN(
-        CAST(CASE WHEN rg_island = 'biscoe' THEN 1 ELSE 0 END AS REAL),
-        MAX(CAST(CASE WHEN rg_flipper_length_mm IS NULL THEN 1 ELSE 0 END AS REAL), rg_flipper_length_mm_is_long_lower)
+        CASE WHEN rg_island = 'biscoe' THEN 1.0 ELSE 0.0 END,
+        MAX(CASE WHEN rg_flipper_length_mm IS NULL THEN 1.0 ELSE 0.0 END, rg_flipper_length_mm_is_long_lower)
       ) AS rg_r4_lower,
       0.99 * MIN(
-        CAST(CASE WHEN rg_island = 'biscoe' THEN 1 ELSE 0 END AS REAL),
-        MAX(CAST(CASE WHEN rg_flipper_length_mm IS NULL THEN 1 ELSE 0 END AS REAL), rg_flipper_length_mm_is_long_upper)
+        CASE WHEN rg_island = 'biscoe' THEN 1.0 ELSE 0.0 END,
+        MAX(CASE WHEN rg_flipper_length_mm IS NULL THEN 1.0 ELSE 0.0 END, rg_flipper_length_mm_is_long_upper)
       ) AS rg_r4_upper
     FROM rg_step2
   ), rg_step4 AS (

@@ -37,7 +37,7 @@ def decide_species(island: str | None, bill_depth_per_length: float) -> tuple[st
 
 
 def _decide(row: Row) -> dict[str, Verdict]:
-    island = _read(row, "island", read_island)
+    island = read_island(row)
     bill_length_mm = _number(row, "bill_length_mm")
     bill_depth_mm = _number(row, "bill_depth_mm")
     verdicts: dict[str, Verdict] = {}
@@ -150,6 +150,25 @@ def _number(row: Row, column: str) -> float:
     return _or_nan(_read(row, column, read_number))
 
 
+def _text_column(
+    column: str,
+    values: Sequence[str],
+    missing: Sequence[str] = (),
+    exact: bool = False,
+) -> Callable[[Row], str | None]:
+    """Most cells spell one of the values exactly, and need no reading."""
+    reader = text_reader(values, missing, exact)
+    spelled = {value for value in values if reader(value) == value}
+
+    def read(row: Row) -> str | None:
+        cell = row[column]
+        if type(cell) is str and cell in spelled:
+            return cell
+        return _read(row, column, reader)
+
+    return read
+
+
 def _or_nan(number: float | None) -> float:
     """A missing number is NaN, which fails every comparison."""
     return nan if number is None else number
@@ -258,7 +277,7 @@ def text_reader(
     return read
 
 
-read_island = text_reader(["Biscoe", "Dream", "Torgersen"])
+read_island = _text_column("island", ["Biscoe", "Dream", "Torgersen"])
 
 
 def _added_cells(row: Row) -> list[object]:

@@ -1,6 +1,7 @@
 -- Decide species, in SQLite. Written by rulegen: to change it, edit the .rules file and export it again.
-WITH rg_rules(`prediction`, `rule`) AS (
+WITH RECURSIVE rg_rules(`prediction`, `rule`) AS (
   VALUES ('Chinstrap', 'r1'), ('Gentoo', 'r2'), ('Adelie', 'else')
+  UNION ALL SELECT * FROM rg_rules WHERE FALSE  -- adds no row, but makes SQLite index this table
 )
 SELECT t.*, rg_rules.*
 FROM `penguins` AS t

@@ -30,9 +30,3 @@ class Remote(SqlSource):
         own = list(dict.fromkeys(map(self.find, names)))
         query = f"SELECT {self.selecting(own)} FROM {self.source} AS t"
         return pl.concat(self.frames(query, own), how="vertical_relaxed")
-
-
-def as_remote(source: object) -> Remote | None:  # TRANSITION: until learning.py imports it from spark.py
-    from rulegen.remote import spark
-
-    return spark.as_remote(source)
