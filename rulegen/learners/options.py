@@ -16,7 +16,7 @@ from rulegen.options import check_options, option, specs_of
 
 PRUNED = ("c45", "c50", "fuzzy")
 _TREES = ("id3", *PRUNED)
-_METHODS_OF_GOAL = {"probability": ("cover",)}
+_METHODS_OF_GOAL = {"probability": ("cover", "points")}
 
 
 def _costs(given: Any) -> Mapping[Any, float] | tuple[()]:
@@ -36,7 +36,9 @@ class GoalOptions:
         "auto", "What to optimise. The default, auto, is accuracy unless that misses a rare class.",
         choices=("auto", "accuracy", "balanced", "probability"),
     )  # fmt: skip
-    positive: Label | None = option(None, "The class to describe.", "LABEL", methods=("cover", "textbook"))
+    positive: Label | None = option(
+        None, "The class to describe.", "LABEL", methods=("cover", "points", "textbook")
+    )
     costs: Any = option((), "An error's cost, if not 1.", "ACTUAL[:PREDICTED]=N", word="cost", convert=_costs)
     # In Python these two also take a number for each row.
     weights: Any = option(
@@ -52,7 +54,7 @@ class SizeOptions:
         "Fewer rules, or more accurate ones.",
         None,
         ("low", "normal", "high"),
-        methods=("cover", *PRUNED),
+        methods=("cover", "points", *PRUNED),
     )
     max_rules: int | None = option(None, "At most this many rules, not counting `else`.", "N", least=1)
     max_conditions: int | None = option(None, "At most this many conditions in a rule.", "N", least=1)
@@ -68,18 +70,24 @@ class ColumnOptions:
     ignore: Collection[str] = option((), "Columns to leave out. Repeat the option, or write a,b,c.", "COL")
     include: Collection[str] = option((), "Columns to use that would be left out, such as IDs.", "COL")
     categorical: Collection[str] = option((), "Columns whose numbers are codes, not amounts.", "COL")
-    derived: bool = option(True, "cover: use no ratios, differences or sums of columns.", methods=("cover",))
+    derived: bool = option(
+        True, "Use no ratios, differences or sums of columns.", methods=("cover", "points")
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
 class MethodOptions:
     method: str = option(
-        "cover", "The learning algorithm. The default is cover.", None, METHODS, in_header=False
-    )
+        "auto", "The learning algorithm. The default, auto, is cover for classes and points for a number.",
+        choices=("auto", *METHODS), in_header=False,
+    )  # fmt: skip
     keep: Any = option(
         None, "Keep this file's rules at the top, and learn the rest.", "RULES",
-        methods=("cover", "textbook", "id3", "c45"), in_header=False,
+        methods=("cover", "points", "textbook", "id3", "c45"), in_header=False,
     )  # fmt: skip
+    ramps: bool = option(
+        True, "points: use only thresholds and sets, with no sliding terms.", methods=("points",)
+    )
     criterion: str = option(
         "gain",
         "textbook: how a test is scored.",
@@ -126,11 +134,12 @@ HELP_GROUPS = {
 class Options(MethodOptions, HoldoutOptions, ColumnOptions, SizeOptions, GoalOptions):
     def __post_init__(self) -> None:
         check_options(self)
+        possible = ("cover", "points") if self.method == "auto" else (self.method,)
         used = {_SPECS[name].flag(name): _METADATA[name].get("methods") for name in self._changed()}
         for word, methods in (used | {f"--goal {self.goal}": _METHODS_OF_GOAL.get(self.goal)}).items():
-            if methods and self.method not in methods:
+            if methods and not {*methods}.intersection(possible):
                 raise OptionError(
-                    f"The method {self.method} does not take {word}. "
+                    f"The method {possible[0]} does not take {word}. "
                     f"Drop it, or choose a --method that does: {', '.join(methods)}."
                 )
 

@@ -3,7 +3,7 @@ import re
 import pytest
 
 
-@pytest.mark.parametrize("package", ["common", "cover", "trees", "fuzzy", "textbook", "pipeline"])
+@pytest.mark.parametrize("package", ["common", "cover", "points", "trees", "fuzzy", "textbook", "pipeline"])
 def test_methods_share_code_only_through_common(root, package):
     source = "".join(path.read_text("utf-8") for path in (root / "rulegen/learners" / package).glob("*.py"))
     imported = set(re.findall(r"from rulegen\.learners\.(\w+)", source))

@@ -76,7 +76,10 @@ def quantile_bins(feature: Feature) -> BinnedColumn:
 def supervised_bins(problem: Problem, features: Sequence[Feature]) -> list[BinnedColumn]:
     """One-byte codes. A number is cut only at boundary points, where the class changes."""
     sample = sample_rows(problem, BINNING_ROWS, "bins")
-    classes = problem.classes[sample]
+    # Between any two values, a numeric target may change.
+    classes = (
+        problem.classes[sample] if problem.amounts is None else np.full_like(problem.classes[sample], -1)
+    )
 
     def binned(feature: Feature) -> BinnedColumn:
         if not feature.is_ordered:
@@ -84,7 +87,7 @@ def supervised_bins(problem: Problem, features: Sequence[Feature]) -> list[Binne
         values = feature.values.astype(np.float64)
         some, edges, codes = values[sample], np.full(MAX_BINS + 1, np.inf), np.empty(len(values), np.uint8)
         count = _place_edges(some, some.argsort(), classes, edges, np.empty(len(some) + 1, np.int64))
-        _encode(values, edges, count, codes)
+        encode_bins(values, edges, count, codes)
         return BinnedColumn(feature, codes, count + 1)
 
     if problem.height < _THREADED_ROWS:
@@ -137,7 +140,7 @@ def _place_edges(values: Array, order: Array, classes: Array, edges: Array, gaps
 
 
 @lean_kernel
-def _encode(values: Array, edges: Array, count: int, codes: Array) -> None:
+def encode_bins(values: Array, edges: Array, count: int, codes: Array) -> None:
     """A binary search with no branches, a step at a time for a block of rows. `edges` ends in infinities."""
     top = 1
     while 2 * top <= count:

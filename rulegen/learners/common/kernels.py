@@ -23,7 +23,12 @@ def lean_kernel(function: Function) -> Function:
     return _compiled(function, _nrt=False)
 
 
-def _compiled(function: Function, **options: bool) -> Function:
+def vector_kernel(function: Function) -> Function:
+    """A lean kernel that may add its floats in any order, so that its sums use vector instructions."""
+    return _compiled(function, _nrt=False, fastmath={"reassoc", "contract"})
+
+
+def _compiled(function: Function, **options: Any) -> Function:
     dispatcher = numba.njit(function, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)
     # This fails if neither the package's folder nor the user's cache can be written.
     with suppress(RuntimeError, OSError):

@@ -35,3 +35,14 @@ def pessimistic_errors(rows: float, errors: float, confidence: float, z: float) 
     # The normal approximation fails below one error, so go in a line from the exact limit for none.
     without_errors = rows * (1 - math.pow(confidence, 1 / rows))
     return without_errors + errors * (limit - without_errors)
+
+
+def mean_and_sd(amounts: Array, weights: Array) -> tuple[float, float]:
+    """By which to standardise the amounts, however large or small. A constant's sd is taken as its size."""
+    low, high = float(amounts.min()), float(amounts.max())
+    if low == high:
+        return low, abs(low) or 1.0
+    largest = max(-low, high)  # so that no square overflows
+    mean = float(np.average(amounts / largest, weights=weights))
+    variance = float(np.average((amounts / largest - mean) ** 2, weights=weights))
+    return largest * mean, largest * math.sqrt(variance) or largest

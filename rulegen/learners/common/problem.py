@@ -1,6 +1,6 @@
 """The input and the output of every learning method."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -9,7 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from rulegen.limits import MAX_INTEGER
-from rulegen.model import Label, Let, Policy, Rule, Term, Type, Value
+from rulegen.model import Formula, Label, Let, OddsScale, Points, Policy, Rule, Term, Type, Value
 
 Array = NDArray[Any]
 NO_LEVEL = -1
@@ -68,6 +68,15 @@ class LongFeature(Feature):
 
 
 @dataclass(frozen=True, eq=False)
+class Baseline:
+    """Kept rules that additive rules are to add to."""
+
+    totals: Array  # rows by labels, in their points; for a number, one for each row
+    scale: OddsScale | None
+    terms: Collection[tuple[str, str]]  # the names that are taken, each with its input
+
+
+@dataclass(frozen=True, eq=False)
 class Problem:
     """`classes` (int32) index `labels`. `weights` (float64) are positive, and in rows of evidence.
 
@@ -82,6 +91,8 @@ class Problem:
     utility: Array
     features: tuple[Feature, ...]
     origins: Array | None = None  # each row's index in the user's table, unless these are all its rows
+    amounts: Array | None = None  # a numeric target, whose `classes` are then bands of it, for strata
+    baseline: Baseline | None = None
 
     @property
     def height(self) -> int:
@@ -99,9 +110,10 @@ class Problem:
     def take(self, rows: Array) -> "Problem":
         features = tuple(feature.take(rows) for feature in self.features)
         origins = rows if self.origins is None else self.origins[rows]
-        return replace(
-            self, classes=self.classes[rows], weights=self.weights[rows], features=features, origins=origins
-        )
+        amounts = None if self.amounts is None else self.amounts[rows]
+        baseline = self.baseline and replace(self.baseline, totals=self.baseline.totals[rows])
+        by_row = self.classes[rows], self.weights[rows]
+        return Problem(self.target, self.labels, *by_row, self.utility, features, origins, amounts, baseline)
 
     def row_numbers(self, rows: Array) -> list[int]:
         """The numbers of these rows in the user's table, counted from 1."""
@@ -113,13 +125,15 @@ class Hypothesis:
     """A method's rules, before they are named, counted and given their inputs."""
 
     rules: tuple[Rule, ...]
-    default: Label
+    default: Label | Formula | Points
     policy: Policy = Policy.FIRST
     definitions: tuple[Let | Term, ...] = ()
     notes: tuple[str, ...] = ()
     workings: Mapping[str, str] = field(default_factory=dict)  # the "trace", "tree" and "dot", if asked for
     # [branch, class]: the weight of the rows that each rule and `else` decide. It saves running the rules.
     counts: Array | None = field(default=None, compare=False)
+    scale: OddsScale | None = None
+    comments: tuple[str, ...] = ()  # to stand above the decision
 
 
 def whole_category(name: str, numbers: Array) -> Feature | None:

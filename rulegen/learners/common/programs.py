@@ -12,8 +12,9 @@ from rulegen.interpreter.binding import bind_column, bind_text
 from rulegen.interpreter.columns import Evaluation
 from rulegen.interpreter.inputs import CellReader
 from rulegen.interpreter.numbering import as_number
+from rulegen.language.spelling import comment_text
 from rulegen.learners.common.problem import Array, Feature, Hypothesis, LongFeature, Problem
-from rulegen.model import ALWAYS, Decision, Input, IsMissing, Let, Program, Rule, Type, names_in
+from rulegen.model import ALWAYS, Decision, Input, IsMissing, Let, Place, Program, Rule, Type, names_in
 
 # A longer list of known values would bury the rules. It is optional, and never rejects a row.
 _MOST_KNOWN = 200
@@ -23,7 +24,13 @@ def assemble(problem: Problem, hypothesis: Hypothesis, taken: Sequence[str] = ()
     """Name the rules, and declare the inputs that they use. `taken` are the names of earlier branches."""
     rules = _named(hypothesis.rules, taken)
     decision = Decision(
-        problem.target, rules, Rule(ALWAYS, hypothesis.default), hypothesis.policy, problem.labels
+        problem.target,
+        rules,
+        Rule(ALWAYS, hypothesis.default),
+        hypothesis.policy,
+        () if hypothesis.policy.gives_number else problem.labels,
+        scale=hypothesis.scale,
+        place=Place(above=tuple(map(comment_text, hypothesis.comments))),
     )
     used = set(decision.reads).union(
         *(each.reads for each in hypothesis.definitions if isinstance(each, Let))
@@ -37,7 +44,7 @@ def assemble(problem: Problem, hypothesis: Hypothesis, taken: Sequence[str] = ()
 
 def _named(rules: Sequence[Rule], taken: Sequence[str]) -> tuple[Rule, ...]:
     names = (name for at in count(max(1, len(taken))) if (name := f"r{at}") not in taken)
-    return tuple(Rule(rule.condition, rule.label, next(names), rule.weight) for rule in rules)
+    return tuple(Rule(rule.condition, rule.outcome, next(names), rule.weight) for rule in rules)
 
 
 def _declared(feature: Feature, is_valued: bool) -> Input:

@@ -1,8 +1,8 @@
 """Name the spans as terms, and put tests into conditions on them."""
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 
+from rulegen.learners.common.adjectives import adjectives
 from rulegen.learners.common.binning import BinnedColumn
 from rulegen.learners.common.conditions import condition_of
 from rulegen.learners.common.predicates import Predicate, Span
@@ -18,20 +18,6 @@ _LAYOUTS: dict[int, tuple[tuple[str, int | None, int | None], ...]] = {
     3: (("very_{0}", None, 0), ("{0}", None, 1), ("{1}", 1, None), ("very_{1}", 2, None)),
     4: (("very_{0}", None, 0), ("{0}", None, 1), ("medium", 1, 2), ("{1}", 2, None), ("very_{1}", 3, None)),
 }
-_PLAIN = ("low", "high")
-_ADJECTIVES = {  # by a word in the column's name
-    "length": ("short", "long"),
-    "duration": ("short", "long"),
-    "width": ("narrow", "wide"),
-    "depth": ("shallow", "deep"),
-    "size": ("small", "large"),
-    "area": ("small", "large"),
-}
-
-
-def adjectives(name: str) -> tuple[str, str]:
-    words = (word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+", name))
-    return next((_ADJECTIVES[word] for word in words if word in _ADJECTIVES), _PLAIN)
 
 
 class TermNames:

@@ -80,6 +80,7 @@ def _unweighted(table: Table, options: Options, categorical: set[str], unused: s
     features = tuple(feature_of(table, name, name in categorical) for name in names)
     origins = None if table.kept_rows is None else np.flatnonzero(table.kept_rows)
     problem = Problem(target, labels, classes, np.ones(table.height), np.eye(len(labels)), features, origins)
+    options = replace(options, method="cover") if options.method == "auto" else options
     if options.positive is not None:
         options = replace(options, positive=find_label(options.positive, labels, "--positive"))
     costs = cost_matrix(options.costs or {}, labels)

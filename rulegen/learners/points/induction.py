@@ -1,0 +1,81 @@
+"""`points` from end to end: bin the columns, follow the penalty path, refit, round, and write the rules."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+
+from rulegen.learners.common.derived_features import propose_derived
+from rulegen.learners.common.integer_codes import integer_categories
+from rulegen.learners.common.problem import Array, Hypothesis, Problem
+from rulegen.learners.common.programs import assemble, evaluation_of
+from rulegen.learners.common.sampling import sampled
+from rulegen.learners.options import Options
+from rulegen.learners.points.penalty_path import PenaltyPath
+from rulegen.learners.points.rounding import final_fit, with_amounts, with_points
+from rulegen.learners.points.rule_pool import RulePool
+from rulegen.learners.points.scorecard import Wording, found_rules
+from rulegen.learners.points.targets import ClassTarget, NumberTarget
+from rulegen.model import Literal, Policy, Rule
+
+SEARCH_ROWS = 100_000  # for one score; with more classes, fewer
+_LEAST_ROWS = 10_000
+_REFIT_CELLS = 2**26  # of rows by rules
+# Rounding may add this many nats to the loss, and this share of it.
+_ROUNDING_NATS, _ROUNDING_SHARE = 0.5, 2e-4
+
+
+def learn(whole: Problem, options: Options) -> Hypothesis:
+    scored = _scored_classes(whole, options)
+    rows = max(int(SEARCH_ROWS / math.sqrt(len(scored))), min(_LEAST_ROWS, SEARCH_ROWS))
+    # A sample meets a small min_support for the whole table, but would be far too strict about a large one.
+    problem = sampled(whole, rows, "search") if options.min_support <= max(rows // 1000, 1) else whole
+    target, features = _target(problem, scored), [*problem.features, *integer_categories(problem)]
+    pool = RulePool(problem.height, features, propose_derived(problem) if options.derived else [])
+    path = PenaltyPath(pool, target, options)
+    if features:
+        path.run()
+    found = found_rules(path.searches) if pool.rule_count and path.is_significant() else []
+    wording = Wording(pool, [rule.tests for rule in found], whole.baseline.terms if whole.baseline else ())
+    rules = tuple(Rule(wording.condition(rule.tests), Literal(0.0)) for rule in found)
+    draft = Hypothesis(rules, Literal(0.0), Policy.SUM, wording.definitions(), comments=wording.comments())
+
+    degrees: Iterator[Array] = (pool.degrees(rule.tests) for rule in found)
+    if problem is not whole:
+        refitted = sampled(whole, max(rows, _REFIT_CELLS // (len(found) + 6 * len(scored))), "refit")
+        target, degrees = _target(refitted, scored), _degrees_in(refitted, draft)
+        fitted_on = "all" if refitted is whole else f"{refitted.height:,}"
+        note = f"The rules were found on a sample of {problem.height:,} rows, and fitted on {fitted_on}."
+        draft = replace(draft, notes=(note,))
+    scores = []
+    for at, score in enumerate(path.scores):
+        start = score.coefficients[0] if found else target.starts[at]
+        scores.append(
+            target.score(at, [start, *(rule.coefficient for rule in found if rule.score == at)], degrees)
+        )
+    final_fit(scores, path.ridge, path.dispersion)
+    allowance = _ROUNDING_NATS * path.dispersion + _ROUNDING_SHARE * path.loss
+    if isinstance(target, NumberTarget):
+        return with_amounts(draft, target, scores, allowance)
+    return with_points(draft, target, scores, allowance)
+
+
+def _scored_classes(problem: Problem, options: Options) -> list[int]:
+    """Of two classes, the positive or else the rarer gets all the points. A number has one score."""
+    if problem.amounts is not None:
+        return [0]
+    if len(problem.labels) > 2:
+        return list(range(len(problem.labels)))
+    if options.positive is not None:
+        return [problem.labels.index(options.positive)]
+    first, second = problem.class_totals
+    return [int(second <= first)]
+
+
+def _target(problem: Problem, scored: list[int]) -> NumberTarget | ClassTarget:
+    return ClassTarget(problem, scored) if problem.amounts is None else NumberTarget(problem, problem.amounts)
+
+
+def _degrees_in(problem: Problem, draft: Hypothesis) -> Iterator[Array]:
+    columns = {feature.name: feature for feature in problem.features}
+    evaluation = evaluation_of(assemble(problem, draft), columns, problem.height)
+    return map(evaluation.degrees, range(len(draft.rules)))
