@@ -1,4 +1,4 @@
-"""What the analyses of a file's decisions share: one encoding, and the rows that have been tried."""
+"""What the analyses of a file's decisions share: one encoding, and what blanks each input causes."""
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
@@ -25,7 +25,6 @@ class ProgramAnalysis:
         self.program, self.chanced, table = program, chanced, VariableTable()
         self.lowered = LoweredProgram(table, program)
         self.places = {name: at for at, name in enumerate(program.inputs)}
-        self.seen_deciding: set[tuple[str, int]] = set()  # a decision, and a branch that decided some row
         self.subjects: dict[str, str] = {}
         self.label_subjects: dict[str, str] = {}
         for name, each in self.lowered.decisions.items():
@@ -43,10 +42,7 @@ class ProgramAnalysis:
     def confirmation(self, decision: Decision, shows: Callable[[Case], bool], budget: StepBudget) -> Confirm:
         def confirm(row: Values) -> bool:
             budget.spend(len(self.program.statements))
-            case = interpreted(self.program.only(decision.name), row, budget)
-            ranked = (name for name in case.verdicts if self.lowered.decisions[name].is_ranked)
-            self.seen_deciding.update((name, case.verdicts[name].branch) for name in ranked)
-            return shows(case)
+            return shows(interpreted(self.program.only(decision.name), row, budget))
 
         return confirm
 

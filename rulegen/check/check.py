@@ -83,14 +83,12 @@ def check_text(text: str) -> Findings:
 
 
 def _logic(program: Program, decisions: list[Decision]) -> Iterator[Finding]:
-    """The last decision goes first, since the rows tried for it show earlier rules to be live too."""
-    whole, reserve, found = ProgramAnalysis(program.needed_by(decisions), program.chanced), _RESERVE_STEPS, []
-    for decision in reversed(decisions):
+    whole, reserve = ProgramAnalysis(program.needed_by(decisions), program.chanced), _RESERVE_STEPS
+    for decision in decisions:
         own = 1_500 * len(decision.branches) + 250 * len(decision.rules) ** 2
         budget = StepBudget(allowed := min(own + reserve // 2, queries.COMMAND_STEPS))
-        found.append(DecisionAnalysis(whole, decision, budget).findings())
+        yield from DecisionAnalysis(whole, decision, budget).findings()
         reserve -= max(allowed - max(budget.steps, 0) - own, 0)
-    return (finding for findings in reversed(found) for finding in findings)
 
 
 def _unused(program: Program) -> Iterator[Finding]:

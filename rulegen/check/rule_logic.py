@@ -89,8 +89,6 @@ class DecisionAnalysis:
         def decides(case: Case) -> bool:
             return case.verdicts[self.decision.name].branch == at
 
-        if (self.decision.name, at) in self.whole.seen_deciding:
-            return
         blocking = self.index.blocking(goals, above)
         if blocking is None:
             blocking = self._stronger_twin(at, above)

@@ -19,6 +19,7 @@ from rulegen.language.spelling import name_text
 from rulegen.language.writer import formula_text
 from rulegen.model import And, Literal, Normal, Or, Points, Program, Rule, Type, Value, names_in
 from rulegen.results import Result
+from rulegen.solver.definitions import Point
 from rulegen.solver.domains import bits_of
 from rulegen.solver.encoding import Encoding
 from rulegen.solver.equivalence import ProgramPair
@@ -30,6 +31,7 @@ from rulegen.text import did_you_mean
 
 # A person is waiting. If this much work does not show an input to be needless, it is asked for.
 _INPUT_STEPS, _QUESTION_STEPS = 400_000, 4_000_000
+_FAR = 1e9
 
 
 @dataclass(frozen=True)
@@ -95,13 +97,16 @@ class Consultation:
         return _BackwardChaining(self.program)
 
     def _changes_answer(self, name: str) -> bool:
-        """A quick trial that often spares a search: the input's extremes, with the rest blank."""
-        row, answer = dict.fromkeys(self.program.inputs) | self.known, self.program.decision().name
-        answers = (
-            Case(self.program, row | {name: value}).values[answer] for value in self._chaining.extremes(name)
-        )
-        first = next(answers)
-        return any(each != first for each in answers)
+        """A quick trial that often spares a search: the input's extremes, with the rest blank or else plain."""
+        answer = self.program.decision().name
+        for at, rest in enumerate(trials := self._chaining.trial_rows):
+            rows = (rest | self.known | {name: value} for value in self._chaining.extremes(name))
+            answers = (Case(self.program, row).values[answer] for row in rows)
+            first = next(answers)
+            if any(each != first for each in answers):
+                trials.insert(0, trials.pop(at))
+                return True
+        return False
 
     def _matters(self, names: set[str], budget: StepBudget) -> bool:
         """Whether two rows that fit the answers so far, and differ only in these inputs, may disagree."""
@@ -140,11 +145,27 @@ class _BackwardChaining:
                 else:
                     pending.append(self._needs(name, start))
 
+    @cached_property
+    def trial_rows(self) -> list[Values]:
+        """One of blanks and one of plain values. That which last showed an input to matter is kept first."""
+        domains = {name: self.encoding.domains[name] for name in self.program.inputs}
+        return [
+            dict.fromkeys(domains),
+            {name: self._typed(name, x.value(x.every)) for name, x in domains.items()},
+        ]
+
     def extremes(self, name: str) -> list[Value | None]:
-        domain, kind = self.encoding.domains[name], self.program.inputs[name].type
+        domain = self.encoding.domains[name]
         places = list(bits_of(domain.ordinary))
-        points = dict.fromkeys(domain.value(1 << place) for place in places[-1:] + places[:1])
-        return [*(from_number(kind, x) if isinstance(x, float) else x for x in points), None]
+        far = _FAR if self.program.inputs[name].type is Type.NUMBER else None
+        points = [
+            *(domain.value(1 << place, far) for place in places[-1:]),
+            *(domain.value(1 << x) for x in places[:1]),
+        ]
+        return [self._typed(name, point) for point in dict.fromkeys([*points, None])]
+
+    def _typed(self, name: str, point: Point | None) -> Value | None:
+        return from_number(self.program.inputs[name].type, point) if isinstance(point, float) else point
 
     def _needs(self, name: str, start: Box) -> Iterator[tuple[str, str]]:
         """The names that a let or a decision may need, each with the reason."""

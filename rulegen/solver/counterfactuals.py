@@ -5,22 +5,29 @@ It is branch and bound, with one input allowed to change, then two, and so on.
 
 from collections.abc import Collection, Iterator
 from contextlib import suppress
+from itertools import islice
 
 from rulegen.interpreter.inputs import Values
 from rulegen.model import Compare, Program, values_in
 from rulegen.solver.change_limits import ChangeLimits
-from rulegen.solver.definitions import Operation
+from rulegen.solver.distances import Distances
 from rulegen.solver.encoding import Encoding
 from rulegen.solver.lowering import LoweredProgram
+from rulegen.solver.number_search import NumberSearch
+from rulegen.solver.propagation import Depth
 from rulegen.solver.queries import Query, Solver
 from rulegen.solver.rule_index import EncodedRules
-from rulegen.solver.search import Constraint, SearchHints, StepBudget, Undecided, Within
+from rulegen.solver.search import Box, Constraint, SearchHints, StepBudget, Undecided, Within
 from rulegen.solver.text_lowering import as_point
 from rulegen.solver.variables import VariableTable
-from rulegen.solver.witnesses import interpreted, row_in, rows_in
+from rulegen.solver.witnesses import BoxRows, interpreted
 
 # The most work for the search, and then for making do with a row that may not be the nearest.
-_STEPS, _FALLBACK_STEPS = 6_000_000, 1_000_000
+_STEPS, _FALLBACK_STEPS = 4_000_000, 1_000_000
+# The most work for the numbers in one box.
+_BOX_STEPS = 400_000
+# The most inputs that a best-first search moves together.
+_MOVED_TOGETHER = 4
 
 
 class CounterfactualSearch:
@@ -41,12 +48,9 @@ class CounterfactualSearch:
         encoding = Encoding(table)
         known = {name: value for name, value in row.items() if name in fixed}
         self.query = Query(Solver(encoding, known), subject, StepBudget(_STEPS))
-        self.limits = ChangeLimits(
-            self.query, Solver(encoding, row), [x for x in row if x not in fixed], most
-        )
-        self.home = {
-            name: self.limits.home.start[name] & -self.limits.home.start[name] for name in self.query.start
-        }
+        self.distances = Distances(home := Solver(encoding, row))
+        self.limits = ChangeLimits(self.query, self.distances, [x for x in row if x not in fixed], most)
+        self.home = {name: home.start[name] & -home.start[name] for name in self.query.start}
         self.rules = EncodedRules(self.query, answer) if by_branch else None
         self._target = None if by_branch else encoding.may(conditions[0])
         self._best: dict[frozenset[str], Values] = {}
@@ -58,12 +62,12 @@ class CounterfactualSearch:
             Within(x, self.query.domains[x].ordinary | self.home[x]) for x in self.limits.free
         ]
         for limits in (ordinary, []):
-            self.query.budget.steps = _STEPS
+            self.query.budget.steps = _STEPS // 3 if self.query.is_exact else _STEPS
             try:
                 self._deepen(limits)
             except Undecided:
                 self.complete &= any(len(each) < self.limits.count for each in self._best)
-                self.query.budget.steps = _FALLBACK_STEPS
+                self.query.budget.steps = _FALLBACK_STEPS * 3 // 2
                 with suppress(Undecided):
                     self._make_do(limits)
             if self._best:
@@ -90,42 +94,102 @@ class CounterfactualSearch:
                 return
             if count == 2 and not self._best and not self._may_exist(limits):
                 return
-            self._search(limits, count)
+            with self.query.budget.limited_to(_FALLBACK_STEPS if self._best else _STEPS):
+                self._search(limits, count)
 
     def _may_exist(self, limits: list[Constraint]) -> bool:
         hints = SearchHints(self.home)
         with suppress(Undecided), self.query.budget.limited_to(_STEPS // 6):
-            return any(
-                next(self.query.boxes(goals, hints, thorough=True), None)
+            boxes = (
+                x
                 for goals in self._targets(limits, hints)
+                for x in self.query.boxes(goals, hints, depth=Depth.ARITHMETIC)
+            )
+            return not all(
+                NumberSearch(self.query.theory, box, self.query.solver.ranges).is_refuted() for box in boxes
             )
         return True
 
     def _search(self, limits: list[Constraint], count: int) -> None:
         self.limits.count, hints = count, SearchHints(self.home, theory=self.limits)
-        is_fewest = not any(len(each) < count for each in self._best)
+        is_fewest, self.limits.couples = (
+            not any(len(each) < count for each in self._best),
+            count <= _MOVED_TOGETHER,
+        )
         for goals in self._targets(limits, hints):
-            for box in self.query.boxes(goals, hints, _STEPS, thorough=True):
-                ranges, unproved = self.limits.ranges, self.limits.table.closure(self.limits.bounds.unproved)
-                is_met = sum(map(self._offer, rows_in(self.query, box, self.limits.home.known, ranges)))
-                # With two inputs in a formula, the nearest row may move each a part of the way.
-                is_coupled = count > 1 and any(
-                    isinstance(self.limits.definitions[x], Operation) for x in unproved
+            for box in self.query.boxes(goals, hints, _STEPS, depth=Depth.ARITHMETIC):
+                is_nearest = (
+                    self._search_together(box, hints)
+                    if self.limits.is_coupled and self.limits.couples
+                    else self._search_box(box)
                 )
-                is_missed = not is_met and ranges.keys() <= self.query.solver.ranges.keys()
-                self.complete &= not (is_fewest and (is_missed or is_coupled))
+                self.complete &= is_nearest or not is_fewest
+
+    def _search_together(self, box: Box, hints: SearchHints) -> bool:
+        """Move coupled numbers together, in plain steps. If that settles nothing, the box is split after all."""
+        rows, is_bounded = (
+            BoxRows(self.query, box, self.distances.home.known, self.limits.ranges),
+            self._is_bounded(),
+        )
+        is_nearest = False
+        with suppress(Undecided), self.query.budget.limited_to(_BOX_STEPS + 1_000 * len(box)):
+            row, is_nearest = (
+                rows.nearest({name: self.distances.weight(name) for name in self.limits.free}),
+                True,
+            )
+            if (row is None and is_bounded) or (row is not None and self._offer(row)):
+                return True
+        self.limits.couples = False
+        for part in self.query.boxes(list(map(Within._make, box.items())), hints, _STEPS, Depth.ARITHMETIC):
+            is_nearest &= self._search_box(part)
+        self.limits.couples = True
+        return is_nearest
+
+    def _search_box(self, box: Box) -> bool:
+        """Offer a box's nearest row, one input after another. False if a nearer one may have been missed."""
+        limits, home, is_bounded = self.limits, self.distances.home.known, self._is_bounded()
+        slopes = limits.relaxation.slopes if limits.relaxation else {}
+        # In a sum, the input that gains least for its move goes first, and so moves no more than it must.
+        near = {name: home[name] for name in sorted(home, key=lambda name: slopes.get(name, 0.0))}
+        rows = BoxRows(self.query, box, near, limits.ranges)
+        with suppress(Undecided), self.query.budget.limited_to(_BOX_STEPS // 4 + 1_000 * len(box)):
+            if sum(map(self._offer, islice(rows, 1 if slopes else None))):
+                return not limits.is_coupled
+            return is_bounded or rows.numbers.is_refuted()
+        self.query.budget.spend(0)  # stop here if it was the whole budget that ran out
+        return False
+
+    def _is_bounded(self) -> bool:
+        """Whether the last box is held within the distance of a row that has been found."""
+        return not self.limits.ranges.keys() <= self.query.solver.ranges.keys()
 
     def _make_do(self, limits: list[Constraint]) -> None:
         """Take any row with the answer, undo the changes that it can do without, and shorten the others."""
         hints = SearchHints(self.home)
         for goals in self._targets(limits, hints) if not self._best else ():
             box = next(self.query.boxes(goals, hints), None)
-            if box and (row := row_in(self.query, box, self.limits.home.known)) and self._is_wanted(row):
+            if (
+                box
+                and (row := BoxRows(self.query, box, self.distances.home.known).first())
+                and self._is_wanted(row)
+            ):
                 for name in self._changes(row):
                     row = undone if self._is_wanted(undone := row | {name: self.row[name]}) else row
                 self._offer(row)
-                staying = [Within(x, self.home[x]) for x in self.limits.free if row[x] == self.row[x]]
-                self._search([*limits, *staying], len(self._changes(row)))
+                self._shrink(limits, self._changes(row))
+                return
+
+    def _shrink(self, limits: list[Constraint], changes: Values) -> None:
+        """With plenty of changes allowed a way is found quickly, so ever fewer are allowed until one is not."""
+        with suppress(Undecided), self.query.budget.limited_to(_FALLBACK_STEPS // 4):
+            self._search(
+                [*limits, *(Within(x, self.home[x]) for x in self.limits.free if x not in changes)],
+                len(changes),
+            )
+        for count in reversed(range(1, len(changes))):
+            with suppress(Undecided), self.query.budget.limited_to(_FALLBACK_STEPS // 4):
+                self._search(limits, count)
+            if min(map(len, self._best)) > count:
                 return
 
     def _offer(self, row: Values) -> bool:
@@ -134,7 +198,7 @@ class CounterfactualSearch:
         changes = self._changes(row)
         names = frozenset(changes)
         distance = sum(
-            self.limits.distance(x, None if new is None else as_point(new)) for x, new in changes.items()
+            self.distances.to(x, None if new is None else as_point(new)) for x, new in changes.items()
         )
         if names not in self._best or distance < self.limits.found[names]:
             self._best[names], self.limits.found[names] = changes, distance

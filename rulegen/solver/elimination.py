@@ -6,6 +6,7 @@ variables, if that is short to write. Nothing is lost: `extended` gives the vari
 
 from collections import defaultdict
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import NamedTuple
 
 from rulegen.solver.definitions import FirstMatch, Subject
@@ -25,16 +26,20 @@ from rulegen.solver.search import (
 
 # Fewer lists than this are searched as they are.
 LONG_CHAIN = 12
-# The most work for one summary, and the most boxes in it.
-_STEPS, _BOXES = 6_000, 48
+# The most work for writing one list as boxes, the most boxes in a summary, and in a join on the way to one.
+_STEPS, _BOXES, _JOINED = 6_000, 40, 600
 
 
 class Factor(NamedTuple):
-    """Constraints that stand for the definitions of the first matches in `defines`, a bit each."""
+    """Constraints that stand for the definitions of the first matches in `defines`, a bit each.
+
+    `boxes` has the same points, unless they would be too many.
+    """
 
     variables: frozenset[str]
     goals: list[Constraint]
     defines: int
+    boxes: list[Box] | None = None
 
 
 class Elimination:
@@ -86,7 +91,7 @@ class Elimination:
         pool: list[Factor] = []
         for name in steps:
             if name in definitions:
-                pool.append(definitions[name])
+                pool.append(self._with_boxes(definitions[name]))
             else:
                 self._before[name] = (
                     [each for each in pool if each.defines & self._behind[name]],
@@ -99,28 +104,38 @@ class Elimination:
                     [goal for each in joined for goal in each.goals],
                     union(each.defines for each in joined),
                 )
-                if (summary := self._summary(bucket, dead)) is not None:
+                if (summary := self._summary(joined, bucket, dead)) is not None:
                     self._buckets.append(bucket)
                     pool = [each for each in pool if dead.isdisjoint(each.variables)] + [summary] * bool(
                         summary.variables
                     )
 
-    def _summary(self, bucket: Factor, dead: set[str]) -> Factor | None:
-        live, start = (
-            sorted(bucket.variables - dead),
-            {name: self.start[name] for name in sorted(bucket.variables)},
-        )
-        try:
-            boxes = _merged(
-                tuple(box[name] for name in live) for box in search(start, bucket.goals, StepBudget(_STEPS))
+    def _with_boxes(self, factor: Factor) -> Factor:
+        start = {name: self.start[name] for name in sorted(factor.variables)}
+        with suppress(Undecided):
+            return factor._replace(boxes=list(search(start, factor.goals, StepBudget(_STEPS))))
+        return factor
+
+    def _summary(self, factors: list[Factor], bucket: Factor, dead: set[str]) -> Factor | None:
+        """Join the factors, and project the result on the variables that are still read."""
+        live, joint = sorted(bucket.variables - dead), [Box()]
+        for factor in factors:
+            if factor.boxes is None or len(joint) * len(factor.boxes) > _JOINED:
+                return None
+            pairs = (
+                (one, {x: own & one.get(x, -1) for x, own in other.items()})
+                for one in joint
+                for other in factor.boxes
             )
-        except Undecided:
-            return None
-        cases = (
-            both(*(Within(*each) for each in zip(live, box, strict=True) if each[1] != start[each[0]]))
-            for box in boxes
+            joint = [one | common for one, common in pairs if all(common.values())]
+        boxes = [
+            dict(zip(live, each, strict=True))
+            for each in _merged(tuple(box[x] for x in live) for box in joint)
+        ]
+        cases = (both(*(Within(x, own) for x, own in box.items() if own != self.start[x])) for box in boxes)
+        return (
+            Factor(frozenset(live), [either(*cases)], bucket.defines, boxes) if len(boxes) <= _BOXES else None
         )
-        return Factor(frozenset(live), [either(*cases)], bucket.defines) if len(boxes) <= _BOXES else None
 
 
 def _merged(boxes: Iterable[tuple[int, ...]]) -> list[tuple[int, ...]]:
@@ -133,10 +148,9 @@ def _merged(boxes: Iterable[tuple[int, ...]]) -> list[tuple[int, ...]]:
             for box in found:
                 joined[box[:at] + box[at + 1 :]] |= box[at]
             found = [(*rest[:at], regions, *rest[at:]) for rest, regions in joined.items()]
+    # As one integer each, so that a box is inside another if it has no bit that the other lacks.
+    width = max((regions.bit_length() for box in found for regions in box), default=0)
+    packed = [sum(regions << at * width for at, regions in enumerate(box)) for box in found]
     return [
-        box
-        for box in found
-        if not any(
-            box != other and all(not a & ~b for a, b in zip(box, other, strict=True)) for other in found
-        )
+        box for box, own in zip(found, packed, strict=True) if not any(own | x == x != own for x in packed)
     ]

@@ -1,12 +1,15 @@
 """Equivalence checking: prove that two programs agree, or find a witness on which they differ."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from itertools import chain, islice
+from random import Random
+from typing import cast
 
 from rulegen.interpreter.inputs import CellReader, Values, cell_readers
 from rulegen.language.spelling import value_text
-from rulegen.model import Or, Program, Type
+from rulegen.model import And, Or, Program, Type
 from rulegen.solver.definitions import ALWAYS, Free, Lowered, Margin, RuleScore
 from rulegen.solver.encoding import Encoding
 from rulegen.solver.lowered_decisions import LoweredDecision
@@ -16,10 +19,19 @@ from rulegen.solver.rule_index import EncodedRules
 from rulegen.solver.search import Constraint, StepBudget, Undecided, opposite
 from rulegen.solver.shared_inputs import shared_inputs
 from rulegen.solver.variables import VariableTable
-from rulegen.solver.witnesses import complete_witness, find_witness, interpreted, ordinary_goals
+from rulegen.solver.witnesses import (
+    COMPLETION_STEPS,
+    complete_witness,
+    find_any_witness,
+    find_witness,
+    interpreted,
+    ordinary_goals,
+    typed_row,
+)
 
 # So many further cases are tried for an ordinary witness, and so many earlier decisions for being equivalent.
 _CASES, _EARLIER = 10, 6
+_FEW_INPUTS, _DRAWING_STEPS = 40, 200_000
 # Scores that differ by more than this are sought first, since mere rounding is hard to settle.
 _CLEARLY = 1e-6
 
@@ -65,13 +77,26 @@ class ProgramPair:
             pair = ProgramPair(
                 self.old.program, self.new.program, self.budget, self.apart, self.known, [*pair.same, name]
             )
-        row = pair._disagreement(completed)
+        try:
+            row = pair._disagreement(completed)
+        except Undecided:
+            pair.budget = StepBudget(_DRAWING_STEPS)
+            row = next(filter(pair._differ, pair._drawn_rows()))
         old, new = self.old.program.inputs, self.new.program.inputs
         if row is None and any(
             name in new and new[name].percent != each.percent for name, each in old.items()
         ):
             raise Undecided  # a cell of a workbook that shows 95% is then 95 to one and 0.95 to the other
         return row if row is None or not completed else dict.fromkeys(old | new) | row
+
+    def _drawn_rows(self) -> Iterator[Values]:
+        """Where the search gives up, rows at random may still show a difference, until the budget is spent."""
+        domains, random = Encoding(self.table).domains, Random(0)
+        inputs = [name for name, each in self.table.definitions.items() if isinstance(each, Free)]
+        while True:
+            self.budget.spend(100 + 40 * len(inputs))
+            points = {name: domains[name].random_value(domains[name].every, random) for name in inputs}
+            yield typed_row(self.table, points) | self.known
 
     def _first_edited(self) -> str | None:
         """An earlier decision that differs. If it is proved to agree, all that follows from it is shared."""
@@ -98,22 +123,14 @@ class ProgramPair:
         if _outline(self.old.answer) == _outline(self.new.answer):
             return None
         query, cases = self._cases()
-        is_sure = True
-        for goals in cases:
-            try:
-                row = find_witness(query, goals, self._differ)
-            except Undecided:
-                row, is_sure = None, False
-                self.budget.spend(0)  # stop here if it was the whole budget that ran out
-            if row is not None and completed:
-                return self._ordinary(query, chain([goals], cases)) or complete_witness(
-                    query, goals, self._differ, row
-                )
-            if row is not None:
-                return row
-        if not is_sure:
-            raise Undecided
-        return None
+        if (found := find_any_witness(query, cases, self._differ)) is None:
+            return None
+        goals, row = found
+        if not completed:
+            return row
+        return self._ordinary(query, chain([goals], cases)) or complete_witness(
+            query, goals, self._differ, row
+        )
 
     def _differ(self, row: Values) -> bool:
         answers = set()
@@ -130,7 +147,7 @@ class ProgramPair:
     def _ordinary(self, query: Query, cases: Iterable[list[Constraint]]) -> Values | None:
         """A row with no blank and no unseen value tells most, so a few more cases are tried for one."""
         wishes = ordinary_goals(query)
-        with suppress(Undecided):
+        with suppress(Undecided), self.budget.limited_to(COMPLETION_STEPS):
             rows = (find_witness(query, [*wishes, *goals], self._differ) for goals in islice(cases, _CASES))
             return next(filter(None, rows), None)
         return None
@@ -146,17 +163,13 @@ class ProgramPair:
             for before, after in _edited_scores(table, one, other)
             if all(isinstance(table.definitions[each], RuleScore) for each in (before, after))
         ]
-        clearly = Or(
-            tuple(
-                table.atom(each, op, way * _CLEARLY) for each in margins for op, way in ((">", 1), ("<", -1))
-            )
-        )
+        clearly = Or(tuple(_clearly_differ(table, each) for each in margins))
         at_all = Or(tuple(table.differ(after, before) for before, after in _edited_scores(table, old, new)))
         needed: Lowered = at_all if _scoring(old) and _scoring(old) == _scoring(new) else ALWAYS
         conditions = [*chain(*ways), clearly, needed, *(old.upper + new.upper if are_lists else ())]
-        subject = table.subject(
-            conditions, *self.old.inputs.values(), *self.new.inputs.values(), links=margins
-        )
+        # An input that the subject names is not eliminated, so that a witness can be given a plain value for it.
+        inputs = dict.fromkeys([*self.old.inputs.values(), *self.new.inputs.values()])
+        subject = table.subject(conditions, *(inputs if len(inputs) <= _FEW_INPUTS else ()), links=margins)
         encoding = Encoding(table)
         query = Query(
             Solver(encoding, {x: value for x, value in self.known.items() if x in table.definitions}),
@@ -236,6 +249,14 @@ def _edited_scores(
     for label, after in scores(new).items():
         pairs = zip(readings(before[label]), readings(after), strict=True) if label in before else ()
         yield from (pair for pair in dict.fromkeys(pairs) if pair[0] != pair[1])
+
+
+def _clearly_differ(table: VariableTable, margin: str) -> Lowered:
+    """That a margin is more than rounding, and that a rule holds which just one of its scores has."""
+    sides = [Counter(cast(RuleScore, table.definitions[side]).parts) for side in table.reads[margin]]
+    edited = (sides[0] - sides[1]) + (sides[1] - sides[0])
+    either_way = Or((table.atom(margin, ">", _CLEARLY), table.atom(margin, "<", -_CLEARLY)))
+    return And((Or(tuple(part.upper for part in edited)), either_way))
 
 
 def _ways_to_differ(table: VariableTable, old: LoweredDecision, new: LoweredDecision) -> list[list[Lowered]]:

@@ -8,6 +8,7 @@ import math
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import assert_never
 
 from rulegen.errors import CountsError
@@ -27,16 +28,18 @@ from rulegen.solver.definitions import (
     Select,
     TextPattern,
 )
+from rulegen.solver.domains import BLANK, bits_of
 from rulegen.solver.encoding import Encoding
 from rulegen.solver.equivalence import copied_input
 from rulegen.solver.lowering import LoweredProgram
+from rulegen.solver.propagation import Depth
 from rulegen.solver.queries import Query, Solver
 from rulegen.solver.rule_index import EncodedRules
-from rulegen.solver.search import Constraint, StepBudget, Undecided, opposite
+from rulegen.solver.search import Constraint, StepBudget, Undecided, Within, opposite
 from rulegen.solver.text_lowering import as_point
 from rulegen.solver.trends import ROUNDING
 from rulegen.solver.variables import VariableTable
-from rulegen.solver.witnesses import complete_witness, find_witness, interpreted
+from rulegen.solver.witnesses import complete_witness, find_any_witness, interpreted
 
 # The most work for one input, which is about two seconds.
 DIRECTION_STEPS = 4_000_000
@@ -112,18 +115,11 @@ class _Direction:
 
     def violation(self, completed: bool) -> tuple[Values, ...]:
         """Two confirmed rows, or none if there provably are none. Otherwise, Undecided."""
-        is_sure, (query, cases) = True, self._cases()
-        for goals in cases:
-            try:
-                row = find_witness(query, goals, self._falls)
-            except Undecided:
-                row, is_sure = None, False
-                self.budget.spend(0)  # stop here if it was the whole budget that ran out
-            if row is not None:
-                return self._rows(complete_witness(query, goals, self._falls, row) if completed else row)
-        if not is_sure:
-            raise Undecided
-        return ()
+        query, cases = self._cases()
+        if (found := find_any_witness(query, cases, self._falls)) is None:
+            return ()
+        goals, row = found
+        return self._rows(complete_witness(query, goals, self._falls, row) if completed else row)
 
     def _rows(self, row: Values) -> tuple[Values, Values]:
         first = {name: row[name] for name in self.program.inputs if name in row}
@@ -175,15 +171,30 @@ class _Direction:
             *(each for pair in labels for each in pair),
             *(old.upper + new.upper if lists else ()),
         ]
-        subject = table.subject(conditions, *lists, *self.program.inputs, links=self.movements.values())
+        subject = table.subject(conditions, *lists, links=self.movements.values())
         encoding = Encoding(table, saturates=True)
         query = Query(Solver(encoding), subject, self.budget)
         premise, may = encoding.may(moved), encoding.may
         if lists:
             return query, ([premise, may(falls), *goals] for goals in self._branch_changes(query, premise))
-        return query, iter(
-            [[premise, may(falls)], *([premise, may(had), opposite(may(has))] for had, has in labels)]
+        ways = [[premise, may(falls)], *([premise, may(had), opposite(may(has))] for had, has in labels)]
+        is_always_there = quantity is not None and not query.solver.start[quantity[0]] & BLANK
+        return query, (
+            each
+            for goals in ways
+            for each in (self._single_steps(query, goals) if is_always_there else [goals])
         )
+
+    def _single_steps(self, query: Query, goals: list[Constraint]) -> Iterator[list[Constraint]]:
+        """What falls between two values falls within some region, or from one to the next, where bounds are tight."""
+        if self.is_ordered:
+            yield goals
+        elif next(query.boxes(goals, depth=Depth.GOALS), None):
+            regions = [1 << place for place in bits_of(query.start[self.name] & ~BLANK)][
+                :: 1 if self.is_up else -1
+            ]
+            for before, after in (*pairwise(regions), *zip(regions, regions, strict=True)):
+                yield [Within(self.name, before), Within(self.copy, after), *goals]
 
     def _moved(self) -> Lowered:
         """That the copy's input is past the original's, on its scale."""

@@ -60,12 +60,15 @@ Images = dict[int, int]
 
 
 class DomainPartition:
-    """`signed` has the variables whose sign decides which way a product, a ratio or an `abs` moves."""
+    """`signed` has the variables whose sign decides which way a product, a ratio or an `abs` moves.
+
+    `amounts` has all that arithmetic reads.
+    """
 
     def __init__(self, table: VariableTable, saturates: bool) -> None:
         self.table, self._saturates = table, saturates
         self.signed: set[str] = set()
-        self._amounts: set[str] = set()
+        self.amounts: set[str] = set()
         self._paths: dict[str, tuple[str, ...]] = {}
         self._pulled_back: defaultdict[str, set[float]] = defaultdict(set)
         self._cuts: defaultdict[str, set[float]] = defaultdict(set)
@@ -106,11 +109,11 @@ class DomainPartition:
                 self._paths[name] = *path, name
         match definition:
             case Operation(op, operands):
-                self._amounts.update(varying)
+                self.amounts.update(varying)
                 if op == "abs" or (op in "*/" and varying[1:]) or (op == "/" and operands[1] in varying):
                     self.signed.update(varying)
             case RuleScore(parts):
-                self._amounts.update(part.amount for part in parts)
+                self.amounts.update(part.amount for part in parts)
             case CellValue(raw, _, marks):
                 self._cuts[raw].update(marks)
 
@@ -148,7 +151,7 @@ class DomainPartition:
             marks = [text for text in texts if reader(text) is None] if reader.marks else []
             return TextDomain(texts, marks, known, known if declared.ordered else ())
         least, most, typical, unit = _RANGES.get(declared.type, _NUMBERS)
-        is_amount = name in self._amounts and declared.type is Type.NUMBER
+        is_amount = name in self.amounts and declared.type is Type.NUMBER
         return NumberDomain(
             {0.0, 1.0} if declared.type is Type.BOOLEAN else literals,
             cuts | {0.0} if is_amount else cuts,

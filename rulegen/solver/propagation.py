@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from enum import Enum, auto
 from typing import cast
 
 from rulegen.model import SUM_BLOCK
@@ -27,8 +28,16 @@ from rulegen.solver.sums import GroupBounds, WeightedSum
 from rulegen.solver.text_theory import TextTheory
 from rulegen.solver.trends import EITHER_WAY, FALLS, RISES, trend
 
-# A thorough search splits the inputs of arithmetic, unless there are more than this.
+# The inputs of arithmetic are not split if there are more than this.
 _SPLIT_INPUTS = 20
+
+
+class Depth(Enum):
+    """How far a search splits its boxes. Each step proves more, at more cost."""
+
+    GOALS = auto()
+    SUMS = auto()  # until each sum's rules are settled, or its bounds are
+    ARITHMETIC = auto()  # and then the inputs of formulas
 
 
 class Propagated(BoxBounds):
@@ -45,8 +54,7 @@ class Propagated(BoxBounds):
 class IntervalTheory:
     """`start` is the box before any goal, and `ranges` bounds some inputs more finely than regions can.
 
-    A variable in `links` is checked whenever the two that it ties are. With `is_thorough`, the search also
-    splits the inputs of arithmetic, which proves more at more cost.
+    A variable in `links` is checked whenever the two that it ties are.
     """
 
     def __init__(
@@ -59,10 +67,15 @@ class IntervalTheory:
     ) -> None:
         self.encoding, self.table, self.definitions = encoding, encoding.table, encoding.table.definitions
         self.start, self.ranges, self.budget, self.links = start, ranges, budget, links
-        self.is_thorough = False
+        self.depth = Depth.SUMS
         self.texts = TextTheory(encoding, start)
         self.nodes = [name for name in start if self._is_node(name)]
         self.bounds = Propagated(encoding, {}, {})  # of the last box
+        formulas = (
+            x for x in self.nodes if isinstance(each := self.definitions[x], Operation) and each.op != "sign"
+        )
+        self._formulas = {name: self.table.reads[name] for name in formulas}
+        self._last: dict[str, tuple[object, int, Interval]] = {}
         self._plans: dict[tuple[str, ...], list[str]] = {}
 
     def plan(self, box: Box) -> list[str]:
@@ -78,15 +91,21 @@ class IntervalTheory:
 
     def forward(self, box: Box, ranges: Mapping[str, Interval], plan: Sequence[str]) -> Propagated | None:
         """None if some variable cannot be in its regions."""
-        self.budget.spend(14 * len(plan) + len(box) // 8 + 10)
+        self.budget.spend(3 * len(plan) + len(box) // 8 + 10)
         bounds = Propagated(self.encoding, box, ranges)
         return bounds if all(self.evaluate(name, bounds) for name in plan) else None
 
     def evaluate(self, name: str, bounds: Propagated) -> bool:
-        domain, interval = bounds.number_domain(name), self._interval(name, bounds)
-        image = domain.regions(interval)
-        kept = bounds.regions[name] = image & bounds.regions[name]
-        bounds[name] = meet(interval, domain.interval(kept))
+        """From one box to the next few operands change, so a formula's last result is kept."""
+        allowed, operands = bounds.regions[name], self._formulas.get(name)
+        key = (allowed, *map(bounds.__getitem__, operands)) if operands else None
+        if not key or (last := self._last.get(name)) is None or last[0] != key:
+            self.budget.spend(12)
+            domain, interval = bounds.number_domain(name), self._interval(name, bounds)
+            image = domain.regions(interval)
+            last = self._last[name] = key, image, meet(interval, domain.interval(image & allowed))
+        _, image, bounds[name] = last
+        kept = bounds.regions[name] = image & allowed
         if kept != image:
             bounds.unproved[name] = image
         return kept != 0
@@ -104,6 +123,8 @@ class IntervalTheory:
         if early:  # until signs and blanks are known, nothing can be said of the way that arithmetic moves
             behind = self.table.closure(name for each in bounds.aimless for name in (each.old, each.new))
             return self._by_sign([name for name in box if name in behind]) if behind else None
+        if self.depth is Depth.GOALS:
+            return None
         pending = [
             (name, _lowest(image) < _lowest(bounds.regions[name])) for name, image in bounds.unproved.items()
         ]
@@ -117,7 +138,7 @@ class IntervalTheory:
                     return split
                 pending += self._operands(name, rising)
         inputs = [name for name in seen if isinstance(self.definitions[name], Free)]
-        if not self.is_thorough or len(inputs) > _SPLIT_INPUTS:
+        if self.depth is not Depth.ARITHMETIC or len(inputs) > _SPLIT_INPUTS:
             return None
         halves = (
             Within(x, lower_half(bounds.regions[x])) for x in inputs if bounds.regions[x].bit_count() > 1
@@ -208,7 +229,12 @@ class IntervalTheory:
 
     def _movement(self, movement: Movement, bounds: Propagated) -> Interval:
         by_range = apply("sign", [bounds[movement.new], bounds[movement.old]])
-        if by_range.is_empty:
+        if by_range.is_empty or (
+            bounds[movement.old].is_fixed
+            and bounds[movement.new].is_fixed
+            and movement.old not in bounds.unproved
+            and movement.new not in bounds.unproved
+        ):
             return by_range
         ways = trend(self.encoding, movement, bounds, self.budget)
         if isinstance(self.definitions[movement.old], Operation) and (ways == EITHER_WAY or by_range.blank):

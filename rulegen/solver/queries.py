@@ -12,8 +12,7 @@ from rulegen.solver.domains import BLANK
 from rulegen.solver.elimination import Elimination
 from rulegen.solver.encoding import Encoding
 from rulegen.solver.intervals import single
-from rulegen.solver.number_search import NumberSearch
-from rulegen.solver.propagation import IntervalTheory, Propagated
+from rulegen.solver.propagation import Depth, IntervalTheory, Propagated
 from rulegen.solver.search import (
     FALSE,
     NO_HINTS,
@@ -99,13 +98,13 @@ class Query:
         goals: list[Constraint],
         hints: SearchHints = NO_HINTS,
         steps: int | None = None,
-        thorough: bool = False,
+        depth: Depth = Depth.SUMS,
     ) -> Iterator[Box]:
         """Boxes that meet the goals and the definitions, found within so many steps."""
         # Goals that clash by themselves are found out sooner without the definitions.
-        if self.definitions and next(self._search(goals, NO_HINTS, steps, thorough), None) is None:
+        if self.definitions and next(self._search(goals, NO_HINTS, steps, depth), None) is None:
             return
-        yield from self._search(goals + self.definitions, hints, steps, thorough)
+        yield from self._search(goals + self.definitions, hints, steps, depth)
 
     def possible(self, goals: list[Constraint]) -> bool:
         """False is a proof."""
@@ -113,18 +112,16 @@ class Query:
 
     def can_meet(self, goals: list[Constraint], hints: SearchHints = NO_HINTS) -> bool:
         """A quick look that leaves out the definitions. False is a proof."""
-        return next(self._search(goals, hints, None, False), None) is not None
+        return next(self._search(goals, hints, None, Depth.SUMS), None) is not None
 
     def _search(
-        self, goals: list[Constraint], hints: SearchHints, steps: int | None, thorough: bool
+        self, goals: list[Constraint], hints: SearchHints, steps: int | None, depth: Depth
     ) -> Iterator[Box]:
         theory = cast(IntervalTheory | None, hints.theory) or (None if self.is_exact else self.theory)
         boxes = search(self.start, goals, self.budget, replace(hints, theory=theory) if theory else hints)
-        if theory and thorough:
-            boxes = (box for box in boxes if not NumberSearch(theory, box, theory.ranges).is_refuted())
         left = steps or SEARCH_STEPS
         while True:
-            (theory or self.theory).is_thorough, before = thorough, self.budget.steps
+            (theory or self.theory).depth, before = depth, self.budget.steps
             with self.budget.limited_to(left):
                 box = next(boxes, None)
             if box is None:

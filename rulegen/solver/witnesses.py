@@ -1,10 +1,9 @@
 """Turn the solver's boxes into witnesses: real rows that the row interpreter confirms."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from itertools import islice
 from random import Random
-from typing import Any
 
 from rulegen.interpreter.inputs import Values
 from rulegen.interpreter.numbering import from_number
@@ -14,12 +13,17 @@ from rulegen.solver.definitions import Free, Point
 from rulegen.solver.domains import BLANK
 from rulegen.solver.intervals import Interval
 from rulegen.solver.number_search import NumberSearch
+from rulegen.solver.propagation import Depth
 from rulegen.solver.queries import SEARCH_STEPS, Query
 from rulegen.solver.search import Box, Constraint, StepBudget, Undecided, Within
 from rulegen.solver.text_search import TextSearch
+from rulegen.solver.variables import VariableTable
 
-# A search is followed through this many boxes, and then a thorough one through this many.
-_BOXES, _THOROUGH_BOXES = 3, 12
+# How many boxes are tried at each depth of the search, and the most work for the numbers in one of them.
+_BOXES = {Depth.GOALS: 1, Depth.SUMS: 3, Depth.ARITHMETIC: 10}
+_BOX_STEPS = 250_000
+# The most work for making a witness look like a real case.
+COMPLETION_STEPS = 600_000
 # Where the goals do not say all that a witness must do, this many rows are drawn from a box.
 _DRAWS = 8
 
@@ -45,19 +49,55 @@ def find_witness(query: Query, goals: list[Constraint], confirm: Confirm) -> Val
 
     The row is by variable, and leaves out the inputs that do not matter.
     """
-    random = Random(0)
-    for thorough, most in ((False, _BOXES), (True, _THOROUGH_BOXES))[: 1 if query.is_exact else 2]:
+    for depth in [Depth.SUMS] if query.is_exact else Depth:
         is_possible = False
-        for box in islice(query.boxes(goals, thorough=thorough), most):
+        boxes = query.boxes(goals, depth=depth)
+        if depth is Depth.ARITHMETIC:
+            boxes = (
+                box for box in boxes if not NumberSearch(query.theory, box, query.solver.ranges).is_refuted()
+            )
+        for box in islice(boxes, _BOXES[depth]):
             is_possible, box = True, query.solver.elimination.extended(query.subject, box, query.budget)
-            if (plain := row_in(query, box)) is not None and confirm(plain):
-                return plain
-            for _ in range(_DRAWS if plain is not None and not thorough else 0):
-                if (row := row_in(query, box, random=random)) is not None and confirm(row):
-                    return _plainer(row, plain or {}, confirm)
+            with suppress(Undecided), query.budget.limited_to(_BOX_STEPS + 1_000 * len(box)):
+                if (row := _confirmed(query, box, confirm, depth)) is not None:
+                    return row
         if not is_possible:
             return None
     raise Undecided
+
+
+def find_any_witness(
+    query: Query, cases: Iterable[list[Constraint]], confirm: Confirm
+) -> tuple[list[Constraint], Values] | None:
+    """The first of some sets of goals that has a witness, with that row. As for `find_witness`, None is a proof."""
+    is_sure = True
+    for goals in cases:
+        try:
+            if (row := find_witness(query, goals, confirm)) is not None:
+                return goals, row
+        except Undecided:
+            is_sure = False
+            query.budget.spend(0)  # stop here if it was the whole budget that ran out
+    if not is_sure:
+        raise Undecided
+    return None
+
+
+def _confirmed(query: Query, box: Box, confirm: Confirm, depth: Depth) -> Values | None:
+    if depth is Depth.GOALS and confirm(sparse := _sparse_row(query, box)):
+        return sparse
+    plain, random = BoxRows(query, box).first(), Random(0)
+    if plain is None or confirm(plain):
+        return plain
+    for _ in range(_DRAWS if depth is Depth.SUMS else 0):
+        if (row := BoxRows(query, box, random=random).first()) is not None and confirm(row):
+            return _plainer(row, plain, confirm)
+    return None
+
+
+def _sparse_row(query: Query, box: Box) -> Values:
+    """Every input that the goals leave free is blank, so that no rule holds but those that they ask for."""
+    return typed_row(query.encoding.table, _first_choices(query, box, {}, (), None))
 
 
 def ordinary_goals(query: Query) -> list[Constraint]:
@@ -70,55 +110,67 @@ def ordinary_goals(query: Query) -> list[Constraint]:
 def complete_witness(query: Query, goals: list[Constraint], confirm: Confirm, row: Values) -> Values:
     """A witness like `row`, with an ordinary value for each input that can have one."""
     wishes, granted = ordinary_goals(query), list[Constraint]()
-    with suppress(Undecided):
+    with suppress(Undecided), query.budget.limited_to(COMPLETION_STEPS):
         for wish in wishes:
             if next(query.boxes([wish, *granted, *goals], steps=SEARCH_STEPS // len(wishes)), None):
                 granted.append(wish)
-    with suppress(Undecided):
+    with suppress(Undecided), query.budget.limited_to(COMPLETION_STEPS):
         return find_witness(query, granted + goals, confirm) or row
     return row
 
 
-def row_in(
-    query: Query,
-    box: Box,
-    near: Mapping[str, Point | None] | None = None,
-    ranges: Mapping[str, Interval] | None = None,
-    random: Random | None = None,
-) -> Values | None:
-    """A row in the box, or None if its arithmetic could not be met."""
-    return next(rows_in(query, box, near, ranges, random), None)
+class BoxRows:
+    """Rows in a box whose values are within `ranges`, and as close to those in `near` as may be."""
+
+    def __init__(
+        self,
+        query: Query,
+        box: Box,
+        near: Mapping[str, Point | None] | None = None,
+        ranges: Mapping[str, Interval] | None = None,
+        random: Random | None = None,
+    ) -> None:
+        self.table, self.near = query.encoding.table, near or {}
+        self.numbers = NumberSearch(query.theory, box, query.solver.ranges if ranges is None else ranges)
+        self.points = _first_choices(query, box, self.near, set(self.numbers.inputs), random)
+
+    def __iter__(self) -> Iterator[Values]:
+        return (
+            typed_row(self.table, self.points | x) for x in self.numbers.solutions(self.points, self.near)
+        )
+
+    def first(self) -> Values | None:
+        return next(iter(self), None)
+
+    def nearest(self, weights: Mapping[str, float]) -> Values | None:
+        found = self.numbers.nearest(self.points, self.near, weights)
+        return None if found is None else typed_row(self.table, self.points | found)
 
 
-def rows_in(
-    query: Query,
-    box: Box,
-    near: Mapping[str, Point | None] | None = None,
-    ranges: Mapping[str, Interval] | None = None,
-    random: Random | None = None,
-) -> Iterator[Values]:
-    """Rows in the box whose values are within `ranges`, and as close to those in `near` as may be."""
-    table, known, near = query.encoding.table, query.solver.known, near or {}
-    numbers = NumberSearch(query.theory, box, query.solver.ranges if ranges is None else ranges)
-    points: Points = {}
+def _first_choices(
+    query: Query, box: Box, near: Mapping[str, Point | None], needed: Collection[str], random: Random | None
+) -> Points:
+    """A value for each input that the box narrows, or that is `needed`, without regard to arithmetic."""
+    known, points = query.solver.known, Points()
     for name, regions in box.items():
         domain = query.domains[name]
         if name in known or (name in near and domain.region(near[name]) & regions):
             points[name] = known[name] if name in known else near[name]
-        elif isinstance(table.definitions[name], Free):
+        elif isinstance(query.encoding.table.definitions[name], Free):
             if random:
                 points[name] = domain.random_value(regions, random)
-            elif regions != domain.every or name in numbers.inputs:
+            elif regions != domain.every or name in needed:
                 points[name] = domain.value(regions, near.get(name))
     unchanged = (name for name in near if points.get(name) == near[name] and box[name].bit_count() == 1)
-    points = TextSearch(query.theory.texts, box, points, [*known, *unchanged]).solution()
-    for found in numbers.solutions(points, near):
-        yield {name: _typed(query, name, point) for name, point in (points | found).items()}
+    return TextSearch(query.theory.texts, box, points, [*known, *unchanged]).solution()
 
 
-def _typed(query: Query, name: str, point: Point | None) -> Any:
-    reader = query.encoding.table.reader(name)
-    return from_number(reader.declared.type, point) if reader and isinstance(point, float | int) else point
+def typed_row(table: VariableTable, points: Points) -> Values:
+    readers = ((name, table.reader(name), point) for name, point in points.items())
+    return {
+        name: from_number(x.declared.type, point) if x and isinstance(point, float | int) else point
+        for name, x, point in readers
+    }
 
 
 def _plainer(row: Values, plain: Values, confirm: Confirm) -> Values:
