@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from rulegen.check.analysis import ProgramAnalysis
 from rulegen.check.directions import direction_findings
 from rulegen.check.findings import Finding, Findings
-from rulegen.check.rule_logic import DecisionAnalysis
+from rulegen.check.rule_logic import RuleLogic
 from rulegen.check.values import value_findings
 from rulegen.errors import CountsError, RulesError
 from rulegen.garbage import collection_paused
@@ -87,7 +87,7 @@ def _logic(program: Program, decisions: list[Decision]) -> Iterator[Finding]:
     for decision in decisions:
         own = 1_500 * len(decision.branches) + 250 * len(decision.rules) ** 2
         budget = StepBudget(allowed := min(own + reserve // 2, queries.COMMAND_STEPS))
-        yield from DecisionAnalysis(whole, decision, budget).findings()
+        yield from RuleLogic(whole, decision, budget).findings()
         reserve -= max(allowed - max(budget.steps, 0) - own, 0)
 
 

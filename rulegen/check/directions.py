@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import cast
 
+from rulegen.check.blanks import FULL_ROW
 from rulegen.check.findings import Finding
 from rulegen.interpreter.inputs import Values
 from rulegen.interpreter.row import Case
@@ -11,16 +12,13 @@ from rulegen.language.spelling import name_text, value_text
 from rulegen.model import Decision, Label, Program
 from rulegen.solver.monotonicity import DirectionResult, check_directions
 
-# The two cases fill in every input, unless there are more than this.
-_FULL_ROW = 12
-
 
 def direction_findings(program: Program, decision: Decision) -> Iterator[Finding]:
     """One for each direction that is not proved."""
     if decision.monotone is None:
         return
     program, line = program.only(decision.name), decision.monotone.place.line
-    for result in check_directions(program, completed=len(program.inputs) <= _FULL_ROW):
+    for result in check_directions(program, completed=len(program.inputs) <= FULL_ROW):
         claim = f"{name_text(result.name)} {'up' if result.is_up else 'down'}"
         if result.holds is None:
             message = (
@@ -33,7 +31,7 @@ def direction_findings(program: Program, decision: Decision) -> Iterator[Finding
             change = _change(program, decision.monotone.label, result)
             message = f"{claim} does not hold: as {name_text(result.name)} goes {moved}, {change}"
             hint = (
-                "a number can be 0 or negative unless a rule or a max() says otherwise"
+                "any number may be 0 or negative, unless a formula bounds it, as max(income, 1) does"
                 if _has_odd_amounts(program, result.rows)
                 else ""
             )

@@ -3,71 +3,36 @@
 Only proofs are reported as faults. What can be neither proved nor shown by a row is reported as unknown.
 """
 
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from functools import cached_property
 
-from rulegen.check.analysis import ProgramAnalysis
-from rulegen.check.findings import Finding, Severity
+from rulegen.check.blanks import report_default
+from rulegen.check.decision_analysis import DecisionAnalysis, equals
+from rulegen.check.findings import Finding
 from rulegen.explain.written_form import written_form
-from rulegen.interpreter.inputs import Values, cell_readers
+from rulegen.interpreter.inputs import cell_readers
 from rulegen.interpreter.row import Case
-from rulegen.language.phrases import branch_text
 from rulegen.language.spelling import name_text, value_text
 from rulegen.language.writer import condition_text, outcome_text
-from rulegen.model import (
-    And,
-    Decision,
-    IsMissing,
-    Normal,
-    Or,
-    Reference,
-    names_in,
-    normal_form,
-    tests_in,
-    values_in,
-)
-from rulegen.model.rewriting import passing_blanks
+from rulegen.model import And, IsMissing, Normal, Or, Reference, normal_form, tests_in, values_in
 from rulegen.model.seal import is_stale
 from rulegen.progress import status
-from rulegen.solver.domains import BLANK, bits_of
+from rulegen.solver.domains import bits_of
 from rulegen.solver.queries import Query
-from rulegen.solver.rule_index import RuleIndex
-from rulegen.solver.search import Constraint, StepBudget, Undecided, Within, both, either, opposite
-from rulegen.solver.witnesses import complete_witness, find_witness
-from rulegen.text import listed
-
-# A sample row fills in every input, unless there are more than this.
-_FULL_ROW = 12
-_BLANKS = "is ever reached, or takes blanks"
+from rulegen.solver.search import Constraint, Undecided, opposite
 
 
-class DecisionAnalysis:
-    def __init__(self, whole: ProgramAnalysis, decision: Decision, budget: StepBudget) -> None:
-        self.whole, self.program, self.decision, self.budget = whole, whole.program, decision, budget
-        self.lowered = whole.lowered.decisions[decision.name]
-        self.query = Query(whole.solver, whole.subjects[decision.name], budget)
-        self.index = RuleIndex(self.query, self.lowered)
-        self.holding, self.default = self.index.holding, len(decision.rules)
-        # Each finding assumes that the rules already found idle are gone, so all can be acted on together.
-        self.active = self.index.all
-        self.found: list[Finding] = []
-        self.undecided: dict[str, list[int]] = defaultdict(list)
-
+class RuleLogic(DecisionAnalysis):
     def findings(self) -> list[Finding]:
         self._each_rule("can ever decide", self._dead)
-        with self._asking(_BLANKS, self.default):
-            if self.decision.policy.is_ordered and self.index.blocking([], self.active) is not None:
-                self._report("note", "unreached-else", self.default, "else is never reached")
-            else:
-                self._blanks()
+        report_default(self)
         if self.lowered.is_list and self.decision.name not in self.whole.chanced:
             self._each_rule("could be left out", self._redundant)
         self._each_rule("could do with fewer tests", self._redundant_tests)
         self._unreachable_labels()
         for question, rules in self.undecided.items():
-            self._report("note", "unknown", min(rules), f"unknown whether {self._names(rules)} {question}")
+            self.report("note", "unknown", min(rules), f"unknown whether {self.names(rules)} {question}")
         return self.found
 
     def _each_rule(self, question: str, analyse: Callable[[int, int], None]) -> None:
@@ -76,7 +41,7 @@ class DecisionAnalysis:
         for at in self.lowered.ranking[:-1]:
             if self.active >> at & 1:
                 status(f"Checking {name_text(self.decision.name)}")
-                with self._asking(question, at):
+                with self.asking(question, at):
                     analyse(at, above & self.active if self.lowered.is_ranked else 0)
             above |= 1 << at
 
@@ -94,7 +59,7 @@ class DecisionAnalysis:
             blocking = self._stronger_twin(at, above)
         if blocking is None:
             shown = decides if self.lowered.is_ranked else holds
-            if self._is_exact or self._witness(self.index.reaching(at), shown) is not None:
+            if self.is_exact or self.witness(self.index.reaching(at), shown) is not None:
                 return
             blocking = list(bits_of(above))
         self.active ^= 1 << at
@@ -103,25 +68,25 @@ class DecisionAnalysis:
             Undecided
         ):  # the rule is dead, whether or not the report can be shortened or given a row
             blocking = self.index.fewest(goals, blocking)
-            row = self._witness(goals, holds) if blocking else None
+            row = self.witness(goals, holds) if blocking else None
             blocking = [] if row is None else blocking
         if not blocking:
-            message = f"{self._names([at])} is dead: its condition can never hold"
-            self._report("error", "impossible", at, message, self._blank_hint(rule.normal))
+            message = f"{self.names([at])} is dead: its condition can never hold"
+            self.report("error", "impossible", at, message, self._blank_hint(rule.normal))
             return
         take = "together take" if blocking[1:] else "takes"
-        hiding = f"{self._names(blocking)} {take} every row that it matches"
+        hiding = f"{self.names(blocking)} {take} every row that it matches"
         if self.decision.policy.is_ordered:
-            self._report(
+            self.report(
                 "error",
                 "hidden",
                 at,
-                f"{self._names([at])} is dead: {hiding}",
+                f"{self.names([at])} is dead: {hiding}",
                 "move it up, or remove it",
                 row,
             )
         else:  # it still has a part in the probabilities
-            self._report("warning", "hidden", at, f"{self._names([at])} never decides: {hiding}", row=row)
+            self.report("warning", "hidden", at, f"{self.names([at])} never decides: {hiding}", row=row)
 
     def _blank_hint(self, condition: Normal) -> str:
         """A test for a value that is read as a blank was meant to be `is missing`."""
@@ -163,10 +128,10 @@ class DecisionAnalysis:
                 return
         self.active ^= 1 << at
         outcome = value_text(rule.label) if self.decision.labels else outcome_text(rule)
-        message = f"{self._names([at])} is redundant: without it, its rows would still get {outcome}"
+        message = f"{self.names([at])} is redundant: without it, its rows would still get {outcome}"
         # A rule may be there for the sake of its reason, or of the rows that its counts set apart.
         is_meant = rule.reason is not None or (self._has_rates and rule.counts is not None)
-        self._report("note" if is_meant else "warning", "redundant-rule", at, message)
+        self.report("note" if is_meant else "warning", "redundant-rule", at, message)
 
     def _redundant_tests(self, at: int, above: int) -> None:
         self._pruned(
@@ -198,70 +163,12 @@ class DecisionAnalysis:
                 continue
             del parts[place]
             blocking = self.index.fewest(matters, blocking)
-            cause = f"after {self._names(blocking)}" if blocking else "beside its other tests"
+            cause = f"after {self.names(blocking)}" if blocking else "beside its other tests"
             message = (
-                f"{self._names([at])} does not need {condition_text(part)}, which changes nothing {cause}"
+                f"{self.names([at])} does not need {condition_text(part)}, which changes nothing {cause}"
             )
-            self._report("warning", "redundant-test", at, message)
+            self.report("warning", "redundant-test", at, message)
         return type(condition)(tuple(part for part, _ in parts.values()))
-
-    def _blanks(self) -> None:
-        """List the inputs in which a blank can skip a rule, for an `else` that differs or for no points."""
-        decision, is_additive = self.decision, self.decision.policy.is_additive
-        testing = defaultdict[str, list[int]](list)
-        for at in bits_of(self.active if is_additive else self.active & ~self._alike[self.default]):
-            for name in names_in(decision.rules[at].normal):
-                testing[name].append(at)
-        asked = {name for test in decision.tests if isinstance(test, IsMissing) for name in names_in(test)}
-        rows: dict[str, Values | None] = {}
-        for inputs, blanked in self.whole.blank_groups(decision):
-            rules = dict.fromkeys(at for name in blanked for at in testing[name])
-            if rules and not (is_additive and asked.intersection(blanked)):
-                with self._asking(_BLANKS, self.default):
-                    if (row := self._skipping(inputs[0], blanked, rules, not rows)) is not None:
-                        rows |= dict.fromkeys(inputs, row or None)
-        if rows:
-            first, names = next(iter(rows)), sorted(rows, key=self.whole.places.__getitem__)
-            end = (
-                ", which then adds nothing"
-                if is_additive
-                else f" and fall through to else {outcome_text(decision.default)}"
-            )
-            message = f"a blank in {listed(map(name_text, names), 'or', len(names))} can skip a rule{end}"
-            hint = f"if that is not meant, add a rule for: {name_text(first)} is missing"
-            self._report("note", "blanks", self.default, message, hint, rows[first], tuple(names))
-
-    def _skipping(
-        self, name: str, blanked: Iterable[str], rules: Iterable[int], is_sample: bool
-    ) -> Values | None:
-        """A row in which a blank input skips one of these rules, or an empty one if none need be shown."""
-        is_additive, names = self.decision.policy.is_additive, set(blanked)
-        lenient = {at: passing_blanks(self.decision.rules[at].normal, names) for at in rules}
-        skipped = (both(self.whole.may(each), opposite(self.holding[at])) for at, each in lenient.items())
-        goals, among = [Within(name, BLANK), either(*skipped)], 0 if is_additive else self.active
-
-        def skips(case: Case) -> bool:
-            if not is_additive and case.verdicts[self.decision.name].branch != self.default:
-                return False
-            return any(
-                case.degree(x, True) and not case.degree(self.decision.rules[at].normal, True)
-                for at, x in lenient.items()
-            )
-
-        is_sample &= self.whole.is_shallow(self.decision)
-        if self._is_exact and not is_sample:
-            return {} if self.index.blocking(goals, among) is None else None
-        goals += (opposite(self.holding[at]) for at in bits_of(among))
-        row = self._witness(goals, skips)
-        if (
-            row is None
-            or not is_sample
-            or len(inputs := self.program.only(self.decision.name).inputs) > _FULL_ROW
-        ):
-            return row
-        return dict.fromkeys(inputs) | complete_witness(
-            self.query, goals, self.whole.confirmation(self.decision, skips, self.budget), row
-        )
 
     def _unreachable_labels(self) -> None:
         """A scorecard's label that no total reaches."""
@@ -269,25 +176,14 @@ class DecisionAnalysis:
             return
         query = Query(self.whole.solver, subject, self.budget)
         for label in self.decision.labels:
-            with self._asking("and the rules can give every label", self.default):
+            with self.asking("and the rules can give every label", self.default):
                 if not query.possible([query.encoding.may(self.lowered.gives([label]))]):
                     message = f"no row gets {value_text(label)}: the points can never add up to it"
-                    self._report("warning", "unreachable-label", self.default, message)
-
-    @property
-    def _is_exact(self) -> bool:
-        return self.query.is_exact and self.lowered.is_crisp
+                    self.report("warning", "unreachable-label", self.default, message)
 
     @cached_property
     def _has_rates(self) -> bool:
         return self.decision.policy.is_ordered and not is_stale(self.program, self.decision.name)
-
-    @cached_property
-    def _alike(self) -> list[int]:
-        """For each branch, those with the same outcome."""
-        return _equals(
-            [rule.label for rule in self.decision.branches] if self.decision.labels else self.lowered.amounts
-        )
 
     @cached_property
     def _alike_with_rates(self) -> list[int]:
@@ -297,43 +193,8 @@ class DecisionAnalysis:
             x and x.total and (x.hits / x.total, frozenset((k, n / x.total) for k, n in x.others))
             for x in counts
         ]
-        return _equals(list(zip(self._alike, rates, strict=True))) if all(counts) else self._alike
-
-    def _witness(self, goals: list[Constraint], shows: Callable[[Case], bool]) -> Values | None:
-        return find_witness(self.query, goals, self.whole.confirmation(self.decision, shows, self.budget))
-
-    @contextmanager
-    def _asking(self, question: str, at: int) -> Iterator[None]:
-        try:
-            yield
-        except Undecided:
-            self.undecided[question].append(at)
-
-    def _names(self, rules: Iterable[int]) -> str:
-        return listed(branch_text(self.decision.branch_names[at]) for at in sorted(set(rules)))
-
-    def _report(
-        self,
-        severity: Severity,
-        kind: str,
-        at: int,
-        message: str,
-        hint: str = "",
-        row: Values | None = None,
-        inputs: tuple[str, ...] = (),
-    ) -> None:
-        line, rule = self.decision.branches[at].place.line, self.decision.branch_names[at]
-        row = row and {name: row[name] for name in sorted(row, key=self.whole.places.__getitem__)}
-        self.found.append(Finding(severity, kind, line, message, hint, row, self.decision.name, rule, inputs))
+        return equals(list(zip(self.alike, rates, strict=True))) if all(counts) else self.alike
 
 
 def _conjuncts(condition: Normal) -> tuple[Normal, ...]:
     return condition.parts if isinstance(condition, And) else (condition,)
-
-
-def _equals(keys: Sequence[Hashable]) -> list[int]:
-    """For each key, the places of all that equal it, a bit each."""
-    places = defaultdict[Hashable, int](int)
-    for at, key in enumerate(keys):
-        places[key] |= 1 << at
-    return [places[key] for key in keys]

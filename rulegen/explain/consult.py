@@ -97,7 +97,7 @@ class Consultation:
         return _BackwardChaining(self.program)
 
     def _changes_answer(self, name: str) -> bool:
-        """A quick trial that often spares a search: the input's extremes, with the rest blank or else plain."""
+        """A quick trial that often spares a search: the input's extremes, the rest blank or plain."""
         answer = self.program.decision().name
         for at, rest in enumerate(trials := self._chaining.trial_rows):
             rows = (rest | self.known | {name: value} for value in self._chaining.extremes(name))

@@ -134,8 +134,9 @@ class _TableExplainer:
         every, start = np.arange(block.height), len(decision.rules)
         if not decision.labels:
             own = self._parts(block, decision, range(start), block[decision.default.formula], every)
-            total = self._short(self._answers[decision.name], "total {}: ".format)
-            return np.asarray(self._lead(block, decision, every) + total + own)
+            if decision is not self.decisions[0]:
+                return np.asarray(self._lead(block, decision, every) + "sum: " + own)
+            return np.asarray(self._short(self._answers[decision.name], "total {}: ".format) + own)
         scored, lines = decision.scored_label, np.empty(block.height, object)
         places = (
             self._answers[decision.name]

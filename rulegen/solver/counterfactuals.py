@@ -14,10 +14,10 @@ from rulegen.solver.distances import Distances
 from rulegen.solver.encoding import Encoding
 from rulegen.solver.lowering import LoweredProgram
 from rulegen.solver.number_search import NumberSearch
-from rulegen.solver.propagation import Depth
 from rulegen.solver.queries import Query, Solver
 from rulegen.solver.rule_index import EncodedRules
 from rulegen.solver.search import Box, Constraint, SearchHints, StepBudget, Undecided, Within
+from rulegen.solver.splitting import Depth
 from rulegen.solver.text_lowering import as_point
 from rulegen.solver.variables import VariableTable
 from rulegen.solver.witnesses import BoxRows, interpreted
@@ -126,24 +126,20 @@ class CounterfactualSearch:
                 self.complete &= is_nearest or not is_fewest
 
     def _search_together(self, box: Box, hints: SearchHints) -> bool:
-        """Move coupled numbers together, in plain steps. If that settles nothing, the box is split after all."""
+        """Move coupled numbers together, in plain steps. If that settles nothing, the box is split."""
         rows, is_bounded = (
             BoxRows(self.query, box, self.distances.home.known, self.limits.ranges),
             self._is_bounded(),
         )
-        is_nearest = False
         with suppress(Undecided), self.query.budget.limited_to(_BOX_STEPS + 1_000 * len(box)):
-            row, is_nearest = (
-                rows.nearest({name: self.distances.weight(name) for name in self.limits.free}),
-                True,
-            )
+            row = rows.nearest({name: self.distances.weight(name) for name in self.limits.free})
             if (row is None and is_bounded) or (row is not None and self._offer(row)):
                 return True
         self.limits.couples = False
-        for part in self.query.boxes(list(map(Within._make, box.items())), hints, _STEPS, Depth.ARITHMETIC):
-            is_nearest &= self._search_box(part)
+        parts = self.query.boxes(list(map(Within._make, box.items())), hints, _STEPS, Depth.ARITHMETIC)
+        are_nearest = list(map(self._search_box, parts))
         self.limits.couples = True
-        return is_nearest
+        return all(are_nearest)
 
     def _search_box(self, box: Box) -> bool:
         """Offer a box's nearest row, one input after another. False if a nearer one may have been missed."""
@@ -180,7 +176,7 @@ class CounterfactualSearch:
                 return
 
     def _shrink(self, limits: list[Constraint], changes: Values) -> None:
-        """With plenty of changes allowed a way is found quickly, so ever fewer are allowed until one is not."""
+        """With plenty of changes allowed a way is found quickly, so fewer and fewer are allowed."""
         with suppress(Undecided), self.query.budget.limited_to(_FALLBACK_STEPS // 4):
             self._search(
                 [*limits, *(Within(x, self.home[x]) for x in self.limits.free if x not in changes)],
@@ -200,6 +196,8 @@ class CounterfactualSearch:
         distance = sum(
             self.distances.to(x, None if new is None else as_point(new)) for x, new in changes.items()
         )
+        if self.limits.bounds.unproved:  # where arithmetic allows both, 41 reads better than 40.000001
+            distance += sum(self.distances.roughness(name, new) for name, new in changes.items())
         if names not in self._best or distance < self.limits.found[names]:
             self._best[names], self.limits.found[names] = changes, distance
         return True

@@ -41,6 +41,12 @@ class Distances:
         """The distance of a move by 1."""
         return 1 / (self._span(name) or 1.0)
 
+    def roughness(self, name: str, new: object) -> float:
+        """The distance of one plain step if a number has more decimals than the rules do, and else 0."""
+        domain = cast(NumberDomain, self.domains[name])
+        is_rough = isinstance(new, float) and round(new, domain.decimals) != new
+        return domain.stride() * self.weight(name) if is_rough else 0.0
+
     def step(self, name: str) -> float:
         """The distance from one plain value to the next along a ramp, or 0 if the input has no ramp."""
         span, has_ramps = self._span(name), self.home.encoding.table.ramp_widths[name]

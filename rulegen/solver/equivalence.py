@@ -90,7 +90,7 @@ class ProgramPair:
         return row if row is None or not completed else dict.fromkeys(old | new) | row
 
     def _drawn_rows(self) -> Iterator[Values]:
-        """Where the search gives up, rows at random may still show a difference, until the budget is spent."""
+        """Where the search gives up, random rows may show a difference before the budget is spent."""
         domains, random = Encoding(self.table).domains, Random(0)
         inputs = [name for name, each in self.table.definitions.items() if isinstance(each, Free)]
         while True:
@@ -167,7 +167,7 @@ class ProgramPair:
         at_all = Or(tuple(table.differ(after, before) for before, after in _edited_scores(table, old, new)))
         needed: Lowered = at_all if _scoring(old) and _scoring(old) == _scoring(new) else ALWAYS
         conditions = [*chain(*ways), clearly, needed, *(old.upper + new.upper if are_lists else ())]
-        # An input that the subject names is not eliminated, so that a witness can be given a plain value for it.
+        # An input that the subject names is not eliminated, so a witness can have a plain value for it.
         inputs = dict.fromkeys([*self.old.inputs.values(), *self.new.inputs.values()])
         subject = table.subject(conditions, *(inputs if len(inputs) <= _FEW_INPUTS else ()), links=margins)
         encoding = Encoding(table)

@@ -127,7 +127,7 @@ class SumKnapsack:
         moved: frozenset[str],
         unsettled: frozenset[str],
     ) -> tuple[float, float, list[str], bool]:
-        """A group's best with no further change, its gain beyond that, the inputs for it, and if it takes all."""
+        """A group's best with no further change, its gain beyond that, its inputs, and if it takes all."""
         most = own.high if self.sign > 0 else -own.low
         if not unsettled:
             return most, 0.0, [], False
@@ -152,7 +152,7 @@ class SumKnapsack:
         return found.high if self.sign > 0 else -found.low
 
     def _frontier_of(self, name: str, regions: int, terms: tuple[_Term, ...], offset: float) -> list[Move]:
-        """The moves of an input that are best at some price of distance: the upper hull of gain by distance."""
+        """The moves of an input that are best at some price: the upper hull of gain by distance."""
         moves: list[Move] = []
         for region in (1 << place for place in bits_of(regions)):
             self.budget.spend(20 + 10 * len(terms))
@@ -203,7 +203,7 @@ def _slope(near: Move, far: Move) -> float:
 def _least_distance(
     frontiers: Mapping[str, list[Move]], changed: Collection[str], left: int, need: float, size: float
 ) -> Relaxation:
-    """At any price for a point, the cheapest moves give a lower bound. The price is bisected to the tightest."""
+    """At any price for a point, the cheapest moves give a lower bound. Bisection finds the tightest."""
     low, high, bound, best = 1e-3 / (size or 1), 1e5 / (size or 1), 0.0, dict[str, Move]()
     for _ in range(_BISECTIONS):
         price = math.sqrt(low * high)

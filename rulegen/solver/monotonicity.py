@@ -1,41 +1,31 @@
 """Prove that an answer moves only one way with an input, or find two rows that show otherwise.
 
 The program is lowered twice, and the second copy sees the input moved in the direction that should raise the
-answer. Each number that then differs gets a `Movement`, which `trends` bounds.
+answer. Each number that then differs gets a `Movement` (`movements`), which `trends` bounds.
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import assert_never
+from typing import assert_never, cast
 
 from rulegen.errors import CountsError
 from rulegen.interpreter.inputs import Values
-from rulegen.model import And, Label, Monotone, Or, Policy, Program
+from rulegen.interpreter.numbering import as_number
+from rulegen.model import And, Label, Monotone, Or, Policy, Program, Value
 from rulegen.model.counts import branch_probabilities
-from rulegen.solver.definitions import (
-    ALWAYS,
-    FirstMatch,
-    Lowered,
-    Margin,
-    Movement,
-    Operation,
-    Probability,
-    RuleScore,
-    SameText,
-    Select,
-    TextPattern,
-)
+from rulegen.solver.definitions import ALWAYS, Lowered, Margin, RuleScore
 from rulegen.solver.domains import BLANK, bits_of
 from rulegen.solver.encoding import Encoding
 from rulegen.solver.equivalence import copied_input
 from rulegen.solver.lowering import LoweredProgram
-from rulegen.solver.propagation import Depth
+from rulegen.solver.movements import add_movements
 from rulegen.solver.queries import Query, Solver
 from rulegen.solver.rule_index import EncodedRules
 from rulegen.solver.search import Constraint, StepBudget, Undecided, Within, opposite
+from rulegen.solver.splitting import Depth
 from rulegen.solver.text_lowering import as_point
 from rulegen.solver.trends import ROUNDING
 from rulegen.solver.variables import VariableTable
@@ -126,6 +116,11 @@ class _Direction:
         return first, first | {self.name: row[self.copy]}
 
     def _falls(self, row: Values) -> bool:
+        """The order of the two values is checked too, as a row may be tried before its arithmetic is met."""
+        scale, ends = self.program.inputs[self.name].known, [row[self.name], row[self.copy]]
+        first, second = (scale.index(x) if self.is_ordered else as_number(cast(Value, x)) for x in ends)
+        if first == second or (first < second) != self.is_up:
+            return False
         before, after = (measures(self.program, each, self.label, self.budget) for each in self._rows(row))
         pairs = zip(before, after, strict=True)
         return any(
@@ -163,7 +158,7 @@ class _Direction:
             case _:
                 assert_never(decision.policy)
         lists = [old.first_match, new.first_match] if decision.policy.is_ordered else []
-        self._add_movements()
+        self.movements = add_movements(table, self.name, self.copy, has_order=not self.is_ordered)
         moved, falls = self._moved(), ALWAYS if quantity is None else self._movement_of(*quantity, sign)
         conditions = [
             moved,
@@ -186,7 +181,7 @@ class _Direction:
         )
 
     def _single_steps(self, query: Query, goals: list[Constraint]) -> Iterator[list[Constraint]]:
-        """What falls between two values falls within some region, or from one to the next, where bounds are tight."""
+        """What falls between two values falls within some region, or from one to the next."""
         if self.is_ordered:
             yield goals
         elif next(query.boxes(goals, depth=Depth.GOALS), None):
@@ -222,66 +217,6 @@ class _Direction:
         return And(
             (moves, table.atom(table.add(Margin(new, old)), "<" if sign < 0 else ">", sign * ROUNDING * size))
         )
-
-    def _dependents(self, variable: str) -> list[str]:
-        found = {variable: None}
-        for name, reads in self.table.reads.items():
-            if not found.keys().isdisjoint(reads):
-                found[name] = None
-        return list(found)
-
-    def _add_movements(self) -> None:
-        """The two copies were lowered alike, so their variables pair off in order."""
-        table = self.table
-        leads = {
-            name: self._leads(name)
-            for name, each in list(table.definitions.items())
-            if isinstance(each, Probability)
-        }
-        twins = dict(zip(self._dependents(self.name), self._dependents(self.copy), strict=True))
-        order = (
-            sorted(
-                twins, key=lambda name: max(map(list(table.definitions).index, [name, *leads.get(name, ())]))
-            )
-            if leads
-            else twins
-        )
-        for old in order:
-            definition, new, margin = table.definitions[old], twins[old], None
-            causes: Sequence[str] = ()
-            match definition:
-                case FirstMatch() | TextPattern() | SameText():
-                    continue
-                case Operation(_, operands):
-                    causes = operands
-                case Select(selector, options):
-                    causes = selector, *options
-                case Probability():
-                    causes = leads[old]
-                case RuleScore() | Margin():
-                    own = table.reads[old] if isinstance(definition, Margin) else ()
-                    behind = table.closure(table.reads[old]).difference(own)
-                    causes = *own, *(name for name in twins if name in behind)
-                    margin = table.add(Margin(new, old)) if isinstance(definition, RuleScore) else None
-            if old != self.name or not self.is_ordered:
-                paired = tuple((each, twins.get(each, each), self.movements.get(each)) for each in causes)
-                self.movements[old] = table.add(Movement(old, new, paired, margin))
-
-    def _leads(self, name: str) -> Sequence[str]:
-        """On a scale of odds, a label's lead over each other one. For a share, all scores, its own first."""
-        table, probability = self.table, self.table.definitions[name]
-        assert isinstance(probability, Probability)
-        own, others = (
-            probability.scores[probability.place],
-            [x for at, x in enumerate(probability.scores) if at != probability.place],
-        )
-        if probability.doubling is None:
-            return own, *others
-        are_scores = [isinstance(table.definitions[each], RuleScore) for each in (own, *others)]
-        return [
-            table.add(Margin(own, other)) if are_scores[0] and is_score else table.operation("-", own, other)
-            for other, is_score in zip(others, are_scores[1:], strict=True)
-        ]
 
     def _branch_changes(self, query: Query, premise: Constraint) -> Iterator[list[Constraint]]:
         """Where a list's deciding branch changes for the worse. The earlier branch holds in one copy."""

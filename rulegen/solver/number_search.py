@@ -125,7 +125,7 @@ class NumberSearch:
         return free
 
     def _descended(self, free: Sequence[str]) -> _Narrowed | None:
-        """Coordinate descent, for the many inputs of a sum, on which bounds stay loose until nearly all are set.
+        """Coordinate descent, for a sum of many inputs, whose bounds stay loose until nearly all are set.
 
         Each input moves to where the required regions are missed least, until moving one alone reaches them.
         """
@@ -151,7 +151,7 @@ class NumberSearch:
         return None
 
     def _shortfall(self, state: _Narrowed) -> float:
-        """How far the hidden variables are from their regions. The order of an input's two values must hold."""
+        """How far the hidden variables are from their regions. An input's two values keep their order."""
         relaxed = state.box | {name: self.theory.start[name] for name in self.plan}
         if (bounds := self.theory.forward(relaxed, state.ranges, self.plan)) is None:
             return math.inf
@@ -181,7 +181,7 @@ class NumberSearch:
     def _nearest(
         self, state: _Narrowed, names: Sequence[str], weights: Mapping[str, float] | None = None
     ) -> Iterator[_Narrowed]:
-        """The state with each setting of some inputs that may do, from the nearest. It is a best-first search."""
+        """The state with each setting of some inputs that may do, nearest first: best-first search."""
         strides = [self.domains[name].stride(self._finer) or 1.0 for name in names]
         anchors = [self._anchors[name] / stride for name, stride in zip(names, strides, strict=True)]
         costs = [stride * (weights or {}).get(name, 1.0) for name, stride in zip(names, strides, strict=True)]
@@ -260,7 +260,7 @@ class NumberSearch:
 
 
 def _halves(first: int, last: int, anchor: int) -> tuple[tuple[int, int], tuple[int, int]]:
-    """Cut at the anchor or, on one side of it, in the middle. A long span is cut nearer, as in a galloping search."""
+    """Cut at the anchor or, on one side of it, in the middle. A long span is cut nearer: galloping."""
     step = min((last - first) // 2, 8 * min(abs(first - anchor), abs(last - anchor)))
     cut = anchor if first <= anchor < last else first + step if anchor < first else last - step - 1
     return (first, cut), (cut + 1, last)

@@ -1,8 +1,7 @@
 """The theory of hidden variables: bounds run forward from a box's inputs, and what is required runs back."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from enum import Enum, auto
+from collections.abc import Iterator, Mapping, Sequence
 from typing import cast
 
 from rulegen.model import SUM_BLOCK
@@ -10,45 +9,22 @@ from rulegen.solver.definitions import (
     CellValue,
     Computed,
     Constant,
-    FirstMatch,
     Free,
     Margin,
     Movement,
     Operation,
+    Probability,
     RuleScore,
-    Select,
     interval_of,
 )
-from rulegen.solver.degrees import BoxBounds
-from rulegen.solver.domains import BLANK, NumberDomain, lower_half
+from rulegen.solver.domains import BLANK, NumberDomain
 from rulegen.solver.encoding import Encoding
 from rulegen.solver.intervals import Interval, apply, meet
 from rulegen.solver.search import Box, Constraint, StepBudget, Within
-from rulegen.solver.sums import GroupBounds, WeightedSum
+from rulegen.solver.splitting import Depth, Propagated, split_of
+from rulegen.solver.sums import WeightedSum
 from rulegen.solver.text_theory import TextTheory
 from rulegen.solver.trends import EITHER_WAY, FALLS, RISES, trend
-
-# The inputs of arithmetic are not split if there are more than this.
-_SPLIT_INPUTS = 20
-
-
-class Depth(Enum):
-    """How far a search splits its boxes. Each step proves more, at more cost."""
-
-    GOALS = auto()
-    SUMS = auto()  # until each sum's rules are settled, or its bounds are
-    ARITHMETIC = auto()  # and then the inputs of formulas
-
-
-class Propagated(BoxBounds):
-    """`unproved` has the variables that a row of the box may take out of its regions, each with its image."""
-
-    def __init__(self, encoding: Encoding, box: Box, ranges: Mapping[str, Interval]) -> None:
-        super().__init__(encoding.domains, dict(box), ranges)
-        self.unproved: dict[str, int] = {}
-        self.groups: dict[str, list[GroupBounds]] = {}  # of each sum
-        self.rounding: dict[str, float] = {}
-        self.aimless: list[Movement] = []  # those that may move either way, or to a blank
 
 
 class IntervalTheory:
@@ -83,9 +59,7 @@ class IntervalTheory:
         constrained = tuple(name for name in self.nodes if box[name] != self.start[name])
         if constrained not in self._plans:
             needed = self.table.closure(constrained)
-            needed |= self.table.closure(
-                link for link in self.links if needed.issuperset(self.table.reads[link][:2])
-            )
+            needed |= self.table.closure(link for link in self.links if self._is_linked(link, needed))
             self._plans[constrained] = [name for name in self.nodes if name in needed]
         return self._plans[constrained]
 
@@ -119,31 +93,7 @@ class IntervalTheory:
         return [each for each in found if bounds.regions[each.name] & ~each.regions]
 
     def split(self, box: Box, early: bool) -> Constraint | None:
-        bounds = self.bounds
-        if early:  # until signs and blanks are known, nothing can be said of the way that arithmetic moves
-            behind = self.table.closure(name for each in bounds.aimless for name in (each.old, each.new))
-            return self._by_sign([name for name in box if name in behind]) if behind else None
-        if self.depth is Depth.GOALS:
-            return None
-        pending = [
-            (name, _lowest(image) < _lowest(bounds.regions[name])) for name, image in bounds.unproved.items()
-        ]
-        seen: dict[str, None] = {}
-        while pending:
-            name, rising = pending.pop()
-            is_number = name not in seen and isinstance(bounds.domains[name], NumberDomain)
-            if is_number and (name in bounds.unproved or not bounds[name].is_fixed):
-                seen[name] = None
-                if split := self._split_at(name, rising):
-                    return split
-                pending += self._operands(name, rising)
-        inputs = [name for name in seen if isinstance(self.definitions[name], Free)]
-        if self.depth is not Depth.ARITHMETIC or len(inputs) > _SPLIT_INPUTS:
-            return None
-        halves = (
-            Within(x, lower_half(bounds.regions[x])) for x in inputs if bounds.regions[x].bit_count() > 1
-        )
-        return self._by_sign(seen) or next(halves, None)
+        return split_of(self.encoding, self.bounds, self.depth, early)
 
     def bounded_sums(self, bounds: Propagated) -> Iterator[str]:
         """The sums that the box requires to be within their bounds."""
@@ -151,6 +101,13 @@ class IntervalTheory:
             is_maximum = isinstance(score := self.definitions[name], RuleScore) and not score.is_sum
             if name in bounds.groups and not is_maximum and not bounds[name].blank:
                 yield name
+
+    def _is_linked(self, link: str, needed: set[str]) -> bool:
+        """A test on a probability is mostly settled by its scores, so that just one of two may be needed."""
+        sides = self.table.reads[link][:2]
+        return (any if isinstance(self.definitions[sides[0]], Probability) else all)(
+            x in needed for x in sides
+        )
 
     def _is_node(self, name: str) -> bool:
         definition = self.definitions[name]
@@ -271,46 +228,6 @@ class IntervalTheory:
             case CellValue(raw):
                 return (raw,)
         return ()
-
-    def _split_at(self, name: str, rising: bool) -> Constraint | None:
-        bounds = self.bounds
-        if name in bounds.groups:
-            return cast(WeightedSum, self.encoding.sum_of(name)).split(bounds, bounds.groups[name], rising)
-        is_open = isinstance(self.definitions[name], FirstMatch) and bounds.regions[name].bit_count() > 1
-        return Within(name, lower_half(bounds.regions[name])) if is_open else None
-
-    def _operands(self, name: str, rising: bool) -> list[tuple[str, bool]]:
-        """What a variable is computed from, the most telling last, each with the way that it should go."""
-        definition, reads = self.definitions[name], self.table.reads[name]
-        match definition:
-            case FirstMatch():
-                return []
-            case Select(selector, options):
-                return [(options[int(self.bounds[selector].low)], rising), (selector, rising)]
-            case Margin(left, right) | Operation("-" | "/" | "sign", (left, right)):
-                return [(right, not rising), (left, rising)]
-            case Movement(old, new, _, margin):
-                return [(old, not rising), (new, rising), *([(margin, rising)] if margin else [])]
-        return [(each, rising) for each in reversed(reads)]
-
-    def _by_sign(self, names: Iterable[str]) -> Constraint | None:
-        """Part the blank from the values of an input, or the signs of a number: the likelier first."""
-        for name in names:
-            domain, regions = self.encoding.domains[name], self.bounds.regions[name]
-            if not isinstance(domain, NumberDomain):
-                continue
-            parts = [~BLANK] if isinstance(self.definitions[name], Free) else []
-            if 0.0 in domain.places and (parts or name in self.encoding.partition.signed):
-                parts += -2 * domain.region(0.0), -domain.region(0.0)
-            for part in parts:
-                if regions & part and regions & ~part & (~BLANK if part != ~BLANK else BLANK):
-                    return Within(name, part)
-        return None
-
-
-def _lowest(regions: int) -> int:
-    numbers = regions & ~BLANK
-    return numbers & -numbers
 
 
 def _ordered(sides: Sequence[str], sign: Interval, bounds: Propagated) -> Iterator[Within]:

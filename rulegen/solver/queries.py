@@ -12,7 +12,7 @@ from rulegen.solver.domains import BLANK
 from rulegen.solver.elimination import Elimination
 from rulegen.solver.encoding import Encoding
 from rulegen.solver.intervals import single
-from rulegen.solver.propagation import Depth, IntervalTheory, Propagated
+from rulegen.solver.propagation import IntervalTheory
 from rulegen.solver.search import (
     FALSE,
     NO_HINTS,
@@ -24,6 +24,7 @@ from rulegen.solver.search import (
     reduced,
     search,
 )
+from rulegen.solver.splitting import Depth, Propagated
 from rulegen.solver.text_lowering import as_point
 
 # The most that one search may take, and all the searches of one command. Two million take about a second.

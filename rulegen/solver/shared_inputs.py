@@ -66,7 +66,7 @@ def _text_cell(old: CellReader, new: CellReader, is_told_apart: bool) -> tuple[F
         and all(map(is_read_alike, [*written, *spellings]))
     ):
         return Free(joint), True
-    raw = Input(old.declared.name, Type.TEXT, known or tuple(named), exact=True)
+    raw = Input(old.declared.name, Type.TEXT, (*(known or named), *old.marks, *new.marks), exact=True)
     return Free(CellReader(raw, [*written, *spellings]), frozenset(spellings)), False
 
 

@@ -4,15 +4,7 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
-from rulegen.solver.definitions import (
-    Margin,
-    Movement,
-    Operation,
-    Probability,
-    RampAtom,
-    RuleScore,
-    Select,
-)
+from rulegen.solver.definitions import Margin, Movement, Operation, Probability, RampAtom, RuleScore, Select
 from rulegen.solver.degrees import BoxBounds, leaves, residual
 from rulegen.solver.domains import BLANK, NumberDomain, bits_of, union
 from rulegen.solver.encoding import Encoding

@@ -13,9 +13,9 @@ from rulegen.solver.definitions import Free, Point
 from rulegen.solver.domains import BLANK
 from rulegen.solver.intervals import Interval
 from rulegen.solver.number_search import NumberSearch
-from rulegen.solver.propagation import Depth
 from rulegen.solver.queries import SEARCH_STEPS, Query
 from rulegen.solver.search import Box, Constraint, StepBudget, Undecided, Within
+from rulegen.solver.splitting import Depth
 from rulegen.solver.text_search import TextSearch
 from rulegen.solver.variables import VariableTable
 
@@ -69,7 +69,7 @@ def find_witness(query: Query, goals: list[Constraint], confirm: Confirm) -> Val
 def find_any_witness(
     query: Query, cases: Iterable[list[Constraint]], confirm: Confirm
 ) -> tuple[list[Constraint], Values] | None:
-    """The first of some sets of goals that has a witness, with that row. As for `find_witness`, None is a proof."""
+    """The first of some sets of goals that has a witness, with that row. None is a proof."""
     is_sure = True
     for goals in cases:
         try:

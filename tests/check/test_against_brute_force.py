@@ -207,7 +207,9 @@ def test_a_direction_is_proved_or_broken(drawn):
         pairs = zip(before, after, strict=True) if is_up else zip(after, before, strict=True)
         return any(a is not None and b is not None and b < a - 1e-9 for a, b in pairs)
 
-    for result in check_directions(program, claim=Monotone(claim, label)):
+    for result in check_directions(
+        program, claim=Monotone(claim, label), steps=1_000_000 if exact else 100_000
+    ):
         name, read = result.name, cell_readers(program)[result.name]
         scale = program.inputs[name].known or [
             each for each in cells_of(name, exact) if read(each) is not None

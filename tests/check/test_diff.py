@@ -57,7 +57,9 @@ def test_the_row_has_a_blank_only_if_it_must():
         ("debt / income", "2 * debt / (2 * income)", None),
     ],
 )
-def test_lets_and_terms(policy, was, now, agree):
+def test_lets_and_terms(policy, was, now, agree, monkeypatch):
+    if agree is None:  # an unknown takes all the steps that there are
+        monkeypatch.setattr("rulegen.check.diff.COMMAND_STEPS", 200_000)
     assert compared(str(policy), str(policy).replace(was, now)).agree is agree
 
 
@@ -128,3 +130,74 @@ def test_an_outcome_that_is_no_label_is_named():
     rules = rulegen.parse('input x: number decide y if x > 1 then "yes" else "no"')
     moves = rules.diff(rules, {"x": [1, 2], "y": ["no", "yes."]}).moves
     assert moves.new_accuracy == 0.5 and "('yes.')" in moves.notes[0]
+
+
+CARD = """input x: number input on: boolean term x is high: rises 0 to 10
+decide v: {"bad", "good"} by points odds double every 20 points cutoff 10 monotone x up for "bad"
+start -5 for "bad" if x is high then 30 for "bad" if on then 10 for "bad" if x > 8 then 5 for "bad"
+"""
+
+
+@pytest.mark.parametrize(
+    ("was", "now", "subject", "agree"),
+    [
+        ("every 20", "every 40", "scale of v", True),
+        ("cutoff 10", "cutoff 10.5", "cutoff of v", False),
+        (" cutoff 10", "", "cutoff of v", False),
+        ("x up", "x up, on up", "directions of v", True),
+        ("start -5", "start -4", "start of v", False),
+        ("then 30", "then 31", "rule 1 of v", False),
+        ("x > 8", "not (x <= 8)", "rule 3 of v", True),
+        ("then 5", "then 7", "rule 3 of v", True),
+    ],
+)
+def test_edits_to_a_scorecard(was, now, subject, agree):
+    result = compared(CARD, CARD.replace(was, now))
+    assert ([edit.subject for edit in result.edits], result.agree) == ([subject], agree)
+
+
+def test_numbers_are_compared_to_the_last_bit():
+    text = "input a: boolean input b: boolean decide v by sum start 0.1 if a then {} if b then {}"
+    reordered = "input a: boolean input b: boolean decide v by sum start 0.1 if b then {1} if a then {0}"
+    assert compared(text.format(2, 3).replace("0.1", "1"), reordered.format(2, 3).replace("0.1", "1")).agree
+    assert compared(text.format(0.2, 0.6), reordered.format(0.2, 0.6)).disagreement.row == {
+        "a": True,
+        "b": True,
+    }
+    old, new = (
+        f"input x: number decide v: number if x > 0 then {each} else 0" for each in ("x", "min(x, 9)")
+    )
+    assert str(compared(old, new).disagreement) == "  row: x = 10\n  old: 10, by rule 1\n  new: 9, by rule 1"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cell"),
+    [
+        (("category", 'c = "rent"'), ("category", 'c = "RENT"'), None),
+        (("category", 'c = "rent"'), ('category {"rent", "own"}', 'c in {"rent"}'), None),
+        (("category", 'c = "rent"'), ("category exact", 'c = "rent"'), "RENT"),
+        (("category", 'c = "rent"'), ('category {"rent", "Rent"}', 'c = "rent"'), "Rent"),
+        (("category", 'c = "a"'), ("category", 'c = "A"'), "a"),
+        (("category", 'c != "rent"'), ('category missing {"n/a"}', 'c != "rent"'), "n/a"),
+        (("text", 'c contains "gift"'), ('text missing {"none"}', 'c contains "gift"'), None),
+        (("text", 'c contains "gift"'), ("text exact", 'c contains "gift"'), "GIFT"),
+        (("number", "c > 0"), ("number missing {-999}", "c > 0"), None),
+        (("number", "c < 0"), ("number missing {-999}", "c < 0"), -999),
+        (("number", "c * 2 < 0"), ("number missing {-999}", "c * 2 < 0"), -999),
+    ],
+)
+def test_two_files_may_read_one_cell_differently(old, new, cell):
+    result = compared(
+        *(f"input c: {declared} decide v if {test} then 1 else 0" for declared, test in (old, new))
+    )
+    assert result.agree is (cell is None)
+    assert cell is None or result.disagreement.row == {"c": cell}
+
+
+def test_files_that_differ_in_per_cent_are_not_called_the_same():
+    assert (
+        compared(
+            *(f"input x: number {each} decide v if x > 5 then 1 else 0" for each in ("", "percent"))
+        ).agree
+        is None
+    )

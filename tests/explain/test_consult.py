@@ -95,3 +95,34 @@ def test_a_chance_that_the_answers_settle_is_shown(examples):
 def test_there_is_no_explanation_while_a_question_is_open():
     with pytest.raises(rulegen.RulegenError, match="still hangs on 'age'"):
         Consultation(rulegen.parse(RULES).program).explanation()
+
+
+def test_a_scorecard_asks_for_the_most_points_first_and_stops_when_the_rest_cannot_tip_it():
+    rules = rulegen.parse("""
+        input a: boolean input b: boolean input c: boolean
+        decide v: {1, 0} by points odds double every 20 points start -25 for 1
+          if a then 5 for 1 if b then 30 for 1 if c then 20 for 1
+    """)
+    assert asked(rules, {"b": True})[0] == ["b"]
+    names, explanation = asked(rules, {"b": False, "c": False})
+    assert (names, explanation.label) == (["b", "c"], 0)
+    assert "take what was not asked as blank" in explanation.notes[0]
+
+
+def test_a_number_needs_the_inputs_of_its_formula_alone():
+    rules = rulegen.parse(
+        "input a: boolean input x: number input y: number decide v: number if a then 2 * x else y"
+    )
+    names, explanation = asked(rules, {"a": True, "x": 4})
+    assert (names, explanation.label) == (["a", "x"], 8)
+
+
+def test_an_answer_means_what_a_cell_does(cli, write):
+    path = write(
+        "a.rules",
+        'input c: category {"none at all", "some"} missing {"none"} input home: text input at: time '
+        'decide v if c is missing and home = "rent" and at < 06:00 then 1 else 0',
+    )
+    result = cli("consult", path, "--json", input="NONE\nRent\n5:30\n")
+    assert json.loads(result.stdout)["inputs"] == {"c": None, "home": "rent", "at": "05:30:00"}
+    assert "at? [HH:MM]" in result.stderr

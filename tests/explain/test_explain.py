@@ -176,3 +176,85 @@ def test_nothing_heavy_is_imported_without_a_table():
         "print({'numpy', 'polars', 'rich'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+CARD = """\
+input late: boolean
+input years: number
+input grade: category {"A" < "B" < "C"}
+term years is short: falls 0 to 3
+decide status: {"bad", "good"} by points
+  odds double every 20 points
+  cutoff 10
+  start -50 for "bad"
+  rule arrears: if late then 45 for "bad" because "Arrears"
+  rule new_job: if years is short then 35 for "bad"
+  rule weak: if grade >= "B" then 8 for "bad"
+"""
+
+
+def test_a_scorecard_lists_its_points_with_the_probability_and_the_cutoff():
+    explanation = rulegen.parse(CARD).explain({"late": True, "years": 1, "grade": "A"})
+    assert str(explanation) == (
+        'status = "bad", by points\n'
+        '  Points for "bad":\n'
+        "       -50  start\n"
+        '       +45  rule arrears  if late, with late = true, because "Arrears"\n'
+        "    +23.33  rule new_job  if years is short, to the degree 0.6667, with years = 1\n"
+        '     18.33  total         a probability of 65.4%; "bad" takes at least 10, the cutoff\n'
+        "  Memberships:\n"
+        "    years is short  0.6667  years = 1\n"
+        "  Rules that do not hold:\n"
+        '    rule weak  needs grade >= "B", but grade = "A"'
+    )
+    step = explanation.to_dict()["steps"][0]
+    assert sum(each["amount"] for each in step["contributions"]) == pytest.approx(step["total"])
+    assert (step["cutoff"], step["probability"]) == (10, pytest.approx(1 / (1 + 2 ** (-step["total"] / 20))))
+
+
+def test_run_lists_a_scorecards_points_in_a_line():
+    table = rulegen.parse(CARD).run({"late": [True], "years": [None], "grade": ["C"]}, explain=True).table
+    assert table["explanation"][0] == (
+        'total 3 for "bad" (probability 0.52597, cutoff 10): start -50, rule arrears +45, rule weak +8; '
+        "status is scored without years"
+    )
+
+
+def test_rounded_parts_still_add_up():
+    text = "input x: number term x is t: rises 0 to 3 decide s by sum start 0 " + "if x is t then 1 " * 3
+    lines = str(rulegen.parse(text).explain({"x": 1})).splitlines()
+    assert [line.split()[0] for line in lines[2:7]] == ["+0.334", "+0.333", "+0.333", "0", "1"]
+
+
+def test_no_rounded_number_seems_to_contradict_its_test():
+    just_under = rulegen.parse(CARD).explain({"late": True, "years": 1.7143, "grade": "A"})
+    assert just_under.label == "good" and "9.9998  total" in str(just_under)
+    rules = rulegen.parse("input x: number let half = x / 2 decide v if half > 0.5 then 1 else 0")
+    explanation = rules.explain({"x": 1.00000246})
+    assert (explanation.rounded(explanation.lets[0].value), explanation.rounded(1 / 3)) == (0.500001, 0.3333)
+    rules = rulegen.parse(
+        "input x: number term x is t: rises 0 to 1 "
+        "decide v by vote if x is t then 1 if x is not t then 0 else 0"
+    )
+    assert "1  0.50001  50.001%" in str(rules.explain({"x": 0.50001}))
+
+
+def test_a_formula_is_shown_with_its_value():
+    rules = rulegen.parse(
+        "input paid: date input due: date input n: number let grace = due + 7 "
+        "decide fee: number if paid - grace > 30 then 50 if 1 / n > 2 then 1 else 2 * n"
+    )
+    text = str(rules.explain({"paid": "2024-03-01", "due": "2024-02-01", "n": 0}))
+    assert text.startswith("fee = 0, by else (line 1)\n  gives   2 * n\n  with    n = 0\n")
+    assert "needs paid - grace > 30, but paid - grace = 22, paid = 2024-03-01, grace = 2024-02-08" in text
+    assert "was skipped only because 1 / n is missing" in text
+
+
+def test_an_argument_means_what_a_cell_does(cli, write):
+    path = write(
+        "a.rules",
+        'input home: category input n: number percent missing {"-"} input m: number missing {-9} '
+        'decide v if home = "rent" and n > 90 and m is missing then 1 else 0',
+    )
+    result = json.loads(cli("explain", path, "home= RENT", "n=95%", "m=-9", "--json").stdout)
+    assert (result["label"], result["inputs"]) == (1, {"home": "rent", "n": 95, "m": None})
