@@ -6,9 +6,24 @@ from functools import cached_property
 
 from rulegen.interpreter.inputs import Values
 from rulegen.interpreter.row import Case
-from rulegen.model import Call, Decision, Formula, Function, Let, Normal, Policy, Program, Reference, children
+from rulegen.model import (
+    Call,
+    Compare,
+    Decision,
+    Formula,
+    Function,
+    IsMissing,
+    Let,
+    Literal,
+    Normal,
+    Policy,
+    Program,
+    Reference,
+    children,
+)
+from rulegen.model.rewriting import operands
 from rulegen.solver.encoding import Encoding
-from rulegen.solver.lowering import LoweredProgram
+from rulegen.solver.lowering import ProgramVariables
 from rulegen.solver.queries import Solver
 from rulegen.solver.search import Constraint, StepBudget
 from rulegen.solver.variables import VariableTable
@@ -23,15 +38,19 @@ class ProgramAnalysis:
 
     def __init__(self, program: Program, chanced: Collection[str]) -> None:
         self.program, self.chanced, table = program, chanced, VariableTable()
-        self.lowered = LoweredProgram(table, program)
+        self.lowered = ProgramVariables(table, program)
         self.places = {name: at for at, name in enumerate(program.inputs)}
         self.subjects: dict[str, str] = {}
         self.label_subjects: dict[str, str] = {}
         for name, each in self.lowered.decisions.items():
             inputs = (x for read in each.decision.reads for x in self._blanking.get(read, ()))
-            self.subjects[name] = table.subject(
-                [*each.upper, *(each.lower if not each.is_crisp else ())], *sorted(inputs)
+            # The note on blanks asks about each side of a comparison, though the test itself may fold away.
+            compared = (
+                x for x in each.decision.tests if isinstance(x, Compare) and not isinstance(x.other, Literal)
             )
+            blanks = [self.lowered.condition(IsMissing(side)) for test in compared for side in operands(test)]
+            conditions = [*each.upper, *(each.lower if not each.is_crisp else ()), *blanks]
+            self.subjects[name] = table.subject(conditions, *sorted(inputs))
             if each.decision.policy is Policy.POINTS:
                 self.label_subjects[name] = table.subject([each.gives([label]) for label in each.labels])
         self.solver = Solver(Encoding(table))

@@ -23,7 +23,7 @@ from rulegen.solver.definitions import Point
 from rulegen.solver.domains import bits_of
 from rulegen.solver.encoding import Encoding
 from rulegen.solver.equivalence import ProgramPair
-from rulegen.solver.lowering import LoweredProgram
+from rulegen.solver.lowering import ProgramVariables
 from rulegen.solver.queries import Solver
 from rulegen.solver.search import FALSE, TRUE, Box, Constraint, StepBudget, Undecided, reduced
 from rulegen.solver.variables import VariableTable
@@ -122,7 +122,7 @@ class _BackwardChaining:
 
     def __init__(self, program: Program) -> None:
         self.program, table = program, VariableTable()
-        self.lowered = LoweredProgram(table, program)
+        self.lowered = ProgramVariables(table, program)
         table.subject(
             condition for each in self.lowered.decisions.values() for condition in each.upper + each.lower
         )

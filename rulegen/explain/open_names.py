@@ -7,7 +7,7 @@ from rulegen.interpreter.row import Case
 from rulegen.model import Chance, Decision, Let, ProbabilitySource, Type, references
 from rulegen.solver.definitions import Atom, Lowered
 from rulegen.solver.encoding import Encoding
-from rulegen.solver.lowering import LoweredProgram
+from rulegen.solver.lowering import ProgramVariables
 from rulegen.solver.queries import Query, Solver
 from rulegen.solver.search import FALSE, StepBudget, Undecided, opposite, reduced
 from rulegen.solver.variables import VariableTable
@@ -23,7 +23,7 @@ def open_names(case: Case, known: Values) -> list[str]:
     earlier = [each for each in program.statements[:-1] if isinstance(each, Let | Decision)]
     if not (found and earlier):
         return list(found)
-    lowered = LoweredProgram(table, program)
+    lowered = ProgramVariables(table, program)
     claims: dict[
         tuple[str, bool], Lowered
     ] = {}  # that a decision has this case's answer or, if true, its rule

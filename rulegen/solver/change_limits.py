@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from functools import cache, cached_property
 from typing import cast
 
-from rulegen.solver.definitions import FirstMatch, Operation, SameText, TextPattern
+from rulegen.solver.definitions import Computation, FirstMatch, SameText, TextPattern
 from rulegen.solver.distances import Distances
 from rulegen.solver.domains import BLANK, NumberDomain, lower_half
 from rulegen.solver.knapsack import Relaxation, SumKnapsack
@@ -92,7 +92,7 @@ class ChangeLimits(IntervalTheory):
         for name in self.table.closure(self.bounds.unproved):
             total = self.encoding.sum_of(name) if name in self.bounds.groups else None
             joint = [group.names for group in total.groups if group.numbers] if total else []
-            joint += [(name,)] if isinstance(self.definitions[name], Operation) else []
+            joint += [(name,)] if isinstance(self.definitions[name], Computation) else []
             if any(
                 len(changed & frozenset().union(*map(self._sources.__getitem__, names))) > 1
                 for names in joint

@@ -12,7 +12,7 @@ from rulegen.model import Compare, Program, values_in
 from rulegen.solver.change_limits import ChangeLimits
 from rulegen.solver.distances import Distances
 from rulegen.solver.encoding import Encoding
-from rulegen.solver.lowering import LoweredProgram
+from rulegen.solver.lowering import ProgramVariables
 from rulegen.solver.number_search import NumberSearch
 from rulegen.solver.queries import Query, Solver
 from rulegen.solver.rule_index import EncodedRules
@@ -38,7 +38,7 @@ class CounterfactualSearch:
     ) -> None:
         self.program, self.row, self.wanted, self.complete = program, row, wanted, True
         table = VariableTable()
-        lowered = LoweredProgram(table, program)
+        lowered = ProgramVariables(table, program)
         for name, value in row.items():
             table.literals[name].update([] if value is None else [as_point(value)])
         answer = lowered.answer

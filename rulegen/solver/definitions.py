@@ -70,12 +70,12 @@ class CellValue:
 
 
 @dataclass(frozen=True)
-class Constant:
+class FixedValue:
     value: float | None
 
 
 @dataclass(frozen=True)
-class Operation:
+class Computation:
     """`op` is a key of `intervals.OPERATIONS`."""
 
     op: str
@@ -172,18 +172,18 @@ class Subject:
 
 
 Definition: TypeAlias = (
-    Free | CellValue | Constant | Operation | FirstMatch | Select | RuleScore | Margin | Probability
+    Free | CellValue | FixedValue | Computation | FirstMatch | Select | RuleScore | Margin | Probability
     | TextPattern | SameText | Movement | Subject
 )  # fmt: skip
 
 
 def reads_of(definition: Definition) -> Iterable[str]:
     match definition:
-        case Free() | Constant():
+        case Free() | FixedValue():
             return ()
         case CellValue(source) | TextPattern(source):
             return (source,)
-        case Operation(_, operands) | Probability(operands):
+        case Computation(_, operands) | Probability(operands):
             return operands
         case FirstMatch(conditions):
             return (atom.variable for atom in atoms_in(conditions))
@@ -202,15 +202,15 @@ def reads_of(definition: Definition) -> Iterable[str]:
             assert_never(definition)
 
 
-Computed: TypeAlias = Constant | CellValue | Operation | Select | Probability
+Computed: TypeAlias = FixedValue | CellValue | Computation | Select | Probability
 
 
 def interval_of(definition: Computed, read: Callable[[str], Interval], saturates: bool = False) -> Interval:
     """Bounds on a number, given those that `read` has for its operands."""
     match definition:
-        case Operation(op, operands):
+        case Computation(op, operands):
             return apply(op, list(map(read, operands)), saturates)
-        case Constant(value):
+        case FixedValue(value):
             return single(value)
         case Select(selector, options):
             first, last, _ = read(selector)

@@ -9,8 +9,8 @@ from typing import cast
 from rulegen.model import And, Or
 from rulegen.solver.definitions import (
     Atom,
-    Constant,
     FirstMatch,
+    FixedValue,
     Free,
     Lowered,
     Margin,
@@ -65,7 +65,7 @@ class Encoding:
             x.bit_count() == 1 for x in tabulated[1]
         ):
             variable = tabulated[0]
-        return isinstance(self.table.definitions[variable], Free | FirstMatch | Constant)
+        return isinstance(self.table.definitions[variable], Free | FirstMatch | FixedValue)
 
     def matches(self, first_match: str) -> list[Constraint]:
         """Where each of its conditions holds."""

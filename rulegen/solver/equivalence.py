@@ -10,10 +10,10 @@ from typing import cast
 from rulegen.interpreter.inputs import CellReader, Values, cell_readers
 from rulegen.language.spelling import value_text
 from rulegen.model import And, Or, Program, Type
+from rulegen.solver.decision_variables import DecisionVariables
 from rulegen.solver.definitions import ALWAYS, Free, Lowered, Margin, RuleScore
 from rulegen.solver.encoding import Encoding
-from rulegen.solver.lowered_decisions import LoweredDecision
-from rulegen.solver.lowering import LoweredProgram
+from rulegen.solver.lowering import ProgramVariables
 from rulegen.solver.queries import Query, Solver
 from rulegen.solver.rule_index import EncodedRules
 from rulegen.solver.search import Constraint, StepBudget, Undecided, opposite
@@ -62,8 +62,8 @@ class ProgramPair:
         self.table = table = VariableTable()
         before, after = ({}, {}) if old is new else shared_inputs(table, old, new)
         after |= {name: copied_input(table, new, name) for name in new.inputs if name in apart}
-        self.old = LoweredProgram(table, old, before)
-        self.new = LoweredProgram(
+        self.old = ProgramVariables(table, old, before)
+        self.new = ProgramVariables(
             table, new, after, {name: self.old.decisions[name] for name in same if name in self.old.decisions}
         )
         budget.spend(40 * len(table.definitions))
@@ -197,7 +197,7 @@ class ProgramPair:
         return query, cases()
 
 
-def _outcomes(decision: LoweredDecision) -> list[str]:
+def _outcomes(decision: DecisionVariables) -> list[str]:
     """What each branch gives: a value as it is written, or else a variable."""
     if decision.labels:
         return [value_text(rule.label) for rule in decision.decision.branches]
@@ -205,7 +205,7 @@ def _outcomes(decision: LoweredDecision) -> list[str]:
     return [each if constant is None else value_text(constant.value) for each, constant in constants]
 
 
-def _scoring(lowered: LoweredDecision) -> object:
+def _scoring(lowered: DecisionVariables) -> object:
     """All that the answer depends on but its scores, or None if it has none."""
     decision = lowered.decision
     if lowered.is_list or not decision.labels:
@@ -214,7 +214,7 @@ def _scoring(lowered: LoweredDecision) -> object:
     return decision.policy, labels, decision.scored_label, decision.winning_total
 
 
-def _outline(decision: LoweredDecision) -> object:
+def _outline(decision: DecisionVariables) -> object:
     """Two decisions with the same outline are the same."""
     if decision.is_list:
         return [
@@ -227,11 +227,11 @@ def _outline(decision: LoweredDecision) -> object:
 
 
 def _edited_scores(
-    table: VariableTable, old: LoweredDecision | None, new: LoweredDecision
+    table: VariableTable, old: DecisionVariables | None, new: DecisionVariables
 ) -> Iterator[tuple[str, str]]:
     """The scores of two decisions that match by their label, and differ."""
 
-    def scores(decision: LoweredDecision | None) -> dict[str, str]:
+    def scores(decision: DecisionVariables | None) -> dict[str, str]:
         if decision is None or decision.is_list:
             return {}
         return (
@@ -259,7 +259,9 @@ def _clearly_differ(table: VariableTable, margin: str) -> Lowered:
     return And((Or(tuple(part.upper for part in edited)), either_way))
 
 
-def _ways_to_differ(table: VariableTable, old: LoweredDecision, new: LoweredDecision) -> list[list[Lowered]]:
+def _ways_to_differ(
+    table: VariableTable, old: DecisionVariables, new: DecisionVariables
+) -> list[list[Lowered]]:
     """Each is a condition that must hold, and perhaps one that must not."""
     if old.is_list and new.is_list and all(map(table.as_constant, old.amounts + new.amounts)):
         return [[ALWAYS]]  # their branches tell
@@ -270,7 +272,7 @@ def _ways_to_differ(table: VariableTable, old: LoweredDecision, new: LoweredDeci
     return [[table.differ(new.value, old.value) if are_numbers else ALWAYS]]
 
 
-def _branch_pairs(query: Query, old: LoweredDecision, new: LoweredDecision) -> Iterator[list[Constraint]]:
+def _branch_pairs(query: Query, old: DecisionVariables, new: DecisionVariables) -> Iterator[list[Constraint]]:
     """Goals for each two branches with different outcomes that might take the same row.
 
     A rule that both lists have holds in both or in neither, which rules out most pairs at once.

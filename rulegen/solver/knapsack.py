@@ -22,7 +22,7 @@ from rulegen.solver.sums import GroupBounds, SummandGroup, WeightedSum
 _PIECES, _BISECTIONS = 4, 14
 
 
-class Move(NamedTuple):
+class InputMove(NamedTuple):
     """A place for an input: its distance, the most that the input's groups add there, and its region."""
 
     distance: float
@@ -43,7 +43,7 @@ class Relaxation(NamedTuple):
 
     staying: list[str]
     distance: float
-    moves: dict[str, Move]  # for the inputs that should change, the best first
+    moves: dict[str, InputMove]  # for the inputs that should change, the best first
     slopes: dict[str, float]  # the most that each gains for its distance
 
 
@@ -151,17 +151,19 @@ class SumKnapsack:
         found = group.bounds(BoxBounds(self.home.domains, regions, ranges), self.budget)
         return found.high if self.sign > 0 else -found.low
 
-    def _frontier_of(self, name: str, regions: int, terms: tuple[_Term, ...], offset: float) -> list[Move]:
+    def _frontier_of(
+        self, name: str, regions: int, terms: tuple[_Term, ...], offset: float
+    ) -> list[InputMove]:
         """The moves of an input that are best at some price: the upper hull of gain by distance."""
-        moves: list[Move] = []
+        moves: list[InputMove] = []
         for region in (1 << place for place in bits_of(regions)):
             self.budget.spend(20 + 10 * len(terms))
             points = self._points(name, region) if any(name in each.group.numbers for each in terms) else ()
             distances = [self.distances.to(name, x) for piece in pairwise(points) for x in piece]
             gains = [self._along(name, region, each, points) for each in terms]
             for at, distance in enumerate(distances or [self.distances.nearest(name, region)]):
-                moves.append(Move(distance, offset + sum(each[at] for each in gains), region))
-        hull: list[Move] = []
+                moves.append(InputMove(distance, offset + sum(each[at] for each in gains), region))
+        hull: list[InputMove] = []
         for move in sorted(moves, key=lambda each: (each.distance, -each.gain)):
             if not hull or move.gain > hull[-1].gain:
                 while hull[1:] and _slope(*hull[-2:]) <= _slope(hull[-1], move):
@@ -196,15 +198,15 @@ class SumKnapsack:
         return found
 
 
-def _slope(near: Move, far: Move) -> float:
+def _slope(near: InputMove, far: InputMove) -> float:
     return (far.gain - near.gain) / (far.distance - near.distance)
 
 
 def _least_distance(
-    frontiers: Mapping[str, list[Move]], changed: Collection[str], left: int, need: float, size: float
+    frontiers: Mapping[str, list[InputMove]], changed: Collection[str], left: int, need: float, size: float
 ) -> Relaxation:
     """At any price for a point, the cheapest moves give a lower bound. Bisection finds the tightest."""
-    low, high, bound, best = 1e-3 / (size or 1), 1e5 / (size or 1), 0.0, dict[str, Move]()
+    low, high, bound, best = 1e-3 / (size or 1), 1e5 / (size or 1), 0.0, dict[str, InputMove]()
     for _ in range(_BISECTIONS):
         price = math.sqrt(low * high)
         costs = sorted(

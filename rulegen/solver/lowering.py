@@ -32,13 +32,13 @@ from rulegen.model import (
     any_of,
 )
 from rulegen.model.formulas import expanded
+from rulegen.solver.decision_variables import DecisionVariables
 from rulegen.solver.definitions import Free, Lowered, RampAtom
-from rulegen.solver.lowered_decisions import LoweredDecision
 from rulegen.solver.text_lowering import Source, same_text, source_test, text_test
 from rulegen.solver.variables import VariableTable
 
 
-class LoweredProgram:
+class ProgramVariables:
     """`inputs` gives the variables of some inputs, and `shared` some decisions, from another program."""
 
     def __init__(
@@ -46,10 +46,10 @@ class LoweredProgram:
         table: VariableTable,
         program: Program,
         inputs: Mapping[str, str] | None = None,
-        shared: Mapping[str, LoweredDecision] | None = None,
+        shared: Mapping[str, DecisionVariables] | None = None,
     ) -> None:
         self.table, self.program = table, program
-        self.decisions: dict[str, LoweredDecision] = {}
+        self.decisions: dict[str, DecisionVariables] = {}
         self._tests: dict[Test, Lowered] = {}
         self._variables = dict(inputs or {})
         for name, reader in cell_readers(program).items():
@@ -67,7 +67,7 @@ class LoweredProgram:
                 self.decisions[each.name], self._sources[each.name] = lowered, [lowered]
 
     @cached_property
-    def answer(self) -> LoweredDecision:
+    def answer(self) -> DecisionVariables:
         return self.decisions[self.program.decision().name]
 
     def condition(self, condition: Normal, upper: bool = True) -> Lowered:
@@ -99,14 +99,14 @@ class LoweredProgram:
             case _:
                 assert_never(formula)
 
-    def _decision(self, decision: Decision) -> LoweredDecision:
+    def _decision(self, decision: Decision) -> DecisionVariables:
         upper = [self.condition(rule.normal) for rule in decision.branches]
         is_interval = self.program.is_interval(decision)
         lower = (
             [self.condition(rule.normal, upper=False) for rule in decision.branches] if is_interval else upper
         )
         amounts = [self.variable(rule.formula) for rule in decision.branches if decision.policy.gives_number]
-        return LoweredDecision(self.table, self.program, decision, lower, upper, amounts)
+        return DecisionVariables(self.table, self.program, decision, lower, upper, amounts)
 
     def _arithmetic(self, op: str, left: Formula, right: Formula) -> str:
         table, operands = self.table, [self.variable(left), self.variable(right)]

@@ -20,7 +20,7 @@ from rulegen.solver.definitions import ALWAYS, Lowered, Margin, RuleScore
 from rulegen.solver.domains import BLANK, bits_of
 from rulegen.solver.encoding import Encoding
 from rulegen.solver.equivalence import copied_input
-from rulegen.solver.lowering import LoweredProgram
+from rulegen.solver.lowering import ProgramVariables
 from rulegen.solver.movements import add_movements
 from rulegen.solver.queries import Query, Solver
 from rulegen.solver.rule_index import EncodedRules
@@ -97,9 +97,9 @@ class _Direction:
     ) -> None:
         self.program, self.name, self.label, self.budget = program, name, label, budget
         self.table = table = VariableTable()
-        self.old = LoweredProgram(table, program).answer
+        self.old = ProgramVariables(table, program).answer
         self.copy = copied_input(table, program, name)
-        self.new = LoweredProgram(table, program, {name: self.copy}).answer
+        self.new = ProgramVariables(table, program, {name: self.copy}).answer
         self.is_up, self.is_ordered = is_up, program.inputs[name].ordered
         self.movements: dict[str, str] = {}
 

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from rulegen.solver.definitions import (
+    Computation,
     FirstMatch,
     Margin,
     Movement,
-    Operation,
     Probability,
     RuleScore,
     SameText,
@@ -35,7 +35,7 @@ def add_movements(table: VariableTable, moved: str, copy: str, has_order: bool) 
         match definition:
             case FirstMatch() | TextPattern() | SameText():
                 continue
-            case Operation(_, operands):
+            case Computation(_, operands):
                 causes = operands
             case Select(selector, options):
                 causes = selector, *options

@@ -14,13 +14,13 @@ from rulegen.model import Type
 from rulegen.solver.definitions import (
     Atom,
     CellValue,
+    Computation,
     Computed,
-    Constant,
     FirstMatch,
+    FixedValue,
     Free,
     Margin,
     Movement,
-    Operation,
     Probability,
     RuleScore,
     SameText,
@@ -108,7 +108,7 @@ class DomainPartition:
             if path and len(path) <= _LONGEST_PATH:
                 self._paths[name] = *path, name
         match definition:
-            case Operation(op, operands):
+            case Computation(op, operands):
                 self.amounts.update(varying)
                 if op == "abs" or (op in "*/" and varying[1:]) or (op == "/" and operands[1] in varying):
                     self.signed.update(varying)
@@ -128,13 +128,13 @@ class DomainPartition:
         match definition:
             case Free(reader) | CellValue(_, reader):
                 return self._input_domain(name, reader, literals, cuts)
-            case Constant(value):
+            case FixedValue(value):
                 limits, step = single(value), 0.0
             case FirstMatch(conditions):
                 literals, limits = set(map(float, range(len(conditions)))), Interval(0, len(conditions) - 1)
             case TextPattern() | SameText():
                 literals, limits = {0.0, 1.0}, Interval(0, 1, isinstance(definition, TextPattern))
-            case Movement() | Operation("sign"):
+            case Movement() | Computation("sign"):
                 literals, limits = literals | {0.0}, Interval(-1, 1, True)
             case RuleScore():
                 step = self._common_step(name)
@@ -181,7 +181,7 @@ class DomainPartition:
         known = {source: interval}
 
         def read(name: str) -> Interval:
-            return known.get(name) or single(cast(Constant, self.table.definitions[name]).value)
+            return known.get(name) or single(cast(FixedValue, self.table.definitions[name]).value)
 
         for name in steps:
             known[name] = interval_of(cast(Computed, self.table.definitions[name]), read, self._saturates)
@@ -192,7 +192,7 @@ class DomainPartition:
         table, (source, *steps) = self.table, self._paths[variable]
         definitions, reader = [table.definitions[name] for name in steps], table.reader(source)
         kind = reader.declared.type.as_operand if reader else Type.NUMBER
-        is_periodic = any(isinstance(each, Operation) and each.op in PERIODIC for each in definitions)
+        is_periodic = any(isinstance(each, Computation) and each.op in PERIODIC for each in definitions)
         if is_periodic or kind is Type.TEXT or isinstance(table.definitions[source], FirstMatch):
             return
         scale = next((each.doubling for each in definitions if isinstance(each, Probability)), 0.0)

@@ -7,12 +7,12 @@ from typing import cast
 from rulegen.model import SUM_BLOCK
 from rulegen.solver.definitions import (
     CellValue,
+    Computation,
     Computed,
-    Constant,
+    FixedValue,
     Free,
     Margin,
     Movement,
-    Operation,
     Probability,
     RuleScore,
     interval_of,
@@ -48,7 +48,9 @@ class IntervalTheory:
         self.nodes = [name for name in start if self._is_node(name)]
         self.bounds = Propagated(encoding, {}, {})  # of the last box
         formulas = (
-            x for x in self.nodes if isinstance(each := self.definitions[x], Operation) and each.op != "sign"
+            x
+            for x in self.nodes
+            if isinstance(each := self.definitions[x], Computation) and each.op != "sign"
         )
         self._formulas = {name: self.table.reads[name] for name in formulas}
         self._last: dict[str, tuple[object, int, Interval]] = {}
@@ -114,7 +116,7 @@ class IntervalTheory:
         is_computed = isinstance(definition, Computed | RuleScore | Margin | Movement)
         return (
             is_computed
-            and not isinstance(definition, Constant)
+            and not isinstance(definition, FixedValue)
             and isinstance(self.encoding.domains[name], NumberDomain)
         )
 
@@ -129,7 +131,7 @@ class IntervalTheory:
                 return self._margin(name, definition, bounds)
             case Movement():
                 return self._movement(definition, bounds)
-            case Operation("sign", (left, right)):
+            case Computation("sign", (left, right)):
                 return meet(
                     interval_of(definition, bounds.__getitem__), self._by_difference(left, right, bounds)
                 )
@@ -138,7 +140,7 @@ class IntervalTheory:
     def _by_difference(self, left: str, right: str, bounds: Propagated) -> Interval:
         """The sign of a comparison is that of the difference, where the rules test that too."""
         for operands in ((left, right), (right, left)):
-            name = self.table.find(Operation("-", operands))
+            name = self.table.find(Computation("-", operands))
             if (
                 name in bounds.regions
                 and not (known := bounds.number_domain(name).interval(bounds.regions[name])).blank
@@ -194,7 +196,7 @@ class IntervalTheory:
         ):
             return by_range
         ways = trend(self.encoding, movement, bounds, self.budget)
-        if isinstance(self.definitions[movement.old], Operation) and (ways == EITHER_WAY or by_range.blank):
+        if isinstance(self.definitions[movement.old], Computation) and (ways == EITHER_WAY or by_range.blank):
             bounds.aimless.append(movement)
         return meet(by_range, Interval(-bool(ways & FALLS), +bool(ways & RISES), True))
 
@@ -214,7 +216,7 @@ class IntervalTheory:
     def _sides(self, name: str) -> tuple[str, ...]:
         """The two variables whose order this one gives, if it gives one."""
         match self.definitions[name]:
-            case Operation("sign", operands):
+            case Computation("sign", operands):
                 return operands
             case Movement(old, new):
                 return new, old
@@ -223,7 +225,7 @@ class IntervalTheory:
     def _strict_operands(self, name: str) -> Sequence[str]:
         """Those whose blank makes this variable blank."""
         match self.definitions[name]:
-            case Operation(op, operands) if op != "coalesce":
+            case Computation(op, operands) if op != "coalesce":
                 return operands
             case CellValue(raw):
                 return (raw,)

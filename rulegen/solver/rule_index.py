@@ -5,8 +5,8 @@ from contextlib import suppress
 from itertools import accumulate, islice
 from operator import xor
 
+from rulegen.solver.decision_variables import DecisionVariables
 from rulegen.solver.domains import bits_of, union
-from rulegen.solver.lowered_decisions import LoweredDecision
 from rulegen.solver.queries import Query
 from rulegen.solver.search import Box, Constraint, SearchHints, Undecided, Within, holds, opposite
 
@@ -19,7 +19,7 @@ _SHORT = 20
 class EncodedRules:
     """For each branch of a decision, where it may be `holding`, is `full`, and may be `failing`."""
 
-    def __init__(self, query: Query, decision: LoweredDecision) -> None:
+    def __init__(self, query: Query, decision: DecisionVariables) -> None:
         self.query, self.decision = query, decision
         self.holding = list(map(query.encoding.may, decision.upper))
         self.full = (
@@ -37,7 +37,7 @@ class EncodedRules:
 class RuleIndex(EncodedRules):
     """Rules by the regions that they need. A set of rules is an integer, a bit each."""
 
-    def __init__(self, query: Query, decision: LoweredDecision) -> None:
+    def __init__(self, query: Query, decision: DecisionVariables) -> None:
         super().__init__(query, decision)
         self._escape: Box = {}  # the last point that got past the rules: the next is seldom far from it
         self.all = (1 << len(self.holding) - 1) - 1

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from enum import Enum, auto
 from typing import cast
 
-from rulegen.solver.definitions import FirstMatch, Free, Margin, Movement, Operation, Select
+from rulegen.solver.definitions import Computation, FirstMatch, Free, Margin, Movement, Select
 from rulegen.solver.degrees import BoxBounds
 from rulegen.solver.domains import BLANK, NumberDomain, lower_half
 from rulegen.solver.encoding import Encoding
@@ -81,7 +81,7 @@ def _operands(encoding: Encoding, bounds: Propagated, name: str, rising: bool) -
             return []
         case Select(selector, options):
             return [(options[int(bounds[selector].low)], rising), (selector, rising)]
-        case Margin(left, right) | Operation("-" | "/" | "sign", (left, right)):
+        case Margin(left, right) | Computation("-" | "/" | "sign", (left, right)):
             return [(right, not rising), (left, rising)]
         case Movement(old, new, _, margin):
             return [(old, not rising), (new, rising), *([(margin, rising)] if margin else [])]

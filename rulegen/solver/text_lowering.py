@@ -21,6 +21,7 @@ from rulegen.model import (
     any_of,
     values_in,
 )
+from rulegen.solver.decision_variables import DecisionVariables
 from rulegen.solver.definitions import (
     ALWAYS,
     NEVER,
@@ -32,10 +33,9 @@ from rulegen.solver.definitions import (
     TextPattern,
     present,
 )
-from rulegen.solver.lowered_decisions import LoweredDecision
 from rulegen.solver.variables import VariableTable
 
-Source: TypeAlias = str | Literal | LoweredDecision
+Source: TypeAlias = str | Literal | DecisionVariables
 """A variable, a literal, or a decision's label. A formula of text gives its first source that is there."""
 LiteralTest: TypeAlias = Compare | Member | IsMissing | HasText
 
@@ -54,7 +54,7 @@ def matches(value: str, match: TextMatch | None, text: str, exact: bool) -> bool
 def source_test(table: VariableTable, test: LiteralTest, source: Source, exact: bool = False) -> Lowered:
     if isinstance(source, Literal):
         return ALWAYS if _passes(test, source.value, exact) else NEVER
-    if isinstance(source, LoweredDecision):
+    if isinstance(source, DecisionVariables):
         return source.gives({label for label in source.labels if _passes(test, label, exact)})
     match test:
         case Compare(_, op):
@@ -98,7 +98,7 @@ def _ways(sources: Sequence[Source]) -> Iterator[tuple[list[Lowered], Source]]:
 
 def _same(table: VariableTable, left: Source, right: Source, exact: bool, wanted: bool) -> Lowered:
     match left, right:
-        case (LoweredDecision() as decision, other) | (other, LoweredDecision() as decision):
+        case (DecisionVariables() as decision, other) | (other, DecisionVariables() as decision):
             return any_of(
                 And((decision.gives({label}), _same(table, Literal(label), other, exact, wanted)))
                 for label in decision.labels

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
-from rulegen.solver.definitions import Margin, Movement, Operation, Probability, RampAtom, RuleScore, Select
+from rulegen.solver.definitions import Computation, Margin, Movement, Probability, RampAtom, RuleScore, Select
 from rulegen.solver.degrees import BoxBounds, leaves, residual
 from rulegen.solver.domains import BLANK, NumberDomain, bits_of, union
 from rulegen.solver.encoding import Encoding
@@ -33,7 +33,7 @@ def trend(encoding: Encoding, movement: Movement, bounds: BoxBounds, budget: Ste
         0 if old == new else ways_of(bounds[way]) if way else EITHER_WAY for old, new, way in movement.causes
     ]
     definition = encoding.table.definitions[movement.old]
-    if isinstance(definition, Operation):
+    if isinstance(definition, Computation):
         return _operation(definition.op, movement, moves, bounds)
     if isinstance(definition, Select):
         before, after = (bounds[selector] for selector in movement.causes[0][:2])

@@ -11,14 +11,14 @@ from rulegen.solver.definitions import (
     NEVER,
     Atom,
     CellValue,
-    Constant,
+    Computation,
     Definition,
     FirstMatch,
+    FixedValue,
     Free,
     Lowered,
     Margin,
     Movement,
-    Operation,
     Point,
     RuleScore,
     SameText,
@@ -75,20 +75,20 @@ class VariableTable:
         return Atom(variable, {"=": "in", "!=": "not in"}.get(op, op), values)
 
     def constant(self, value: float | None) -> str:
-        return self.add(Constant(None if value is None else float(value)))
+        return self.add(FixedValue(None if value is None else float(value)))
 
-    def as_constant(self, variable: str) -> Constant | None:
+    def as_constant(self, variable: str) -> FixedValue | None:
         definition = self.definitions[variable]
-        return definition if isinstance(definition, Constant) else None
+        return definition if isinstance(definition, FixedValue) else None
 
     def operation(self, op: str, *operands: str) -> str:
         """Constants are folded, and `b - a` is the negative of an `a - b` that is already there."""
-        definition = Operation(str(op), operands)
+        definition = Computation(str(op), operands)
         values = {name: single(known.value) for name in operands if (known := self.as_constant(name))}
         if values.keys() >= set(operands):
             result = interval_of(definition, values.__getitem__)
             return self.constant(None if result.blank else result.low)
-        if op == "-" and not values and (opposite := self.find(Operation("-", operands[::-1]))):
+        if op == "-" and not values and (opposite := self.find(Computation("-", operands[::-1]))):
             return opposite if operands[0] == operands[1] else self.operation("-", self.constant(0), opposite)
         return self.add(definition)
 
@@ -124,17 +124,17 @@ class VariableTable:
                 found.update(fresh)
         return found
 
-    def _sign(self, left: str, right: str) -> Margin | Operation:
+    def _sign(self, left: str, right: str) -> Margin | Computation:
         are_scores = all(isinstance(self.definitions[each], RuleScore) for each in (left, right))
-        return Margin(left, right) if are_scores else Operation("sign", (left, right))
+        return Margin(left, right) if are_scores else Computation("sign", (left, right))
 
     def _is_whole(self, definition: Definition) -> bool:
         match definition:
             case Free(reader) | CellValue(_, reader):
                 return reader.declared.type.is_temporal or reader.declared.type is Type.BOOLEAN
-            case Constant(value):
+            case FixedValue(value):
                 return value is None or (math.isfinite(value) and value % 1 == 0)
-            case Operation(op, operands):
+            case Computation(op, operands):
                 return op in _GIVES_WHOLE or (op != "/" and self.whole.issuperset(operands))
             case Select(_, options):
                 return self.whole.issuperset(options)

@@ -35,7 +35,7 @@ from rulegen.solver.variables import VariableTable
 _FEW_LABELS = 12
 
 
-class LoweredDecision:
+class DecisionVariables:
     """`lower` and `upper` are the branches' conditions in their two readings, and `amounts` their formulas.
 
     A variable is added to the table only when it is first asked for.
