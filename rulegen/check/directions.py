@@ -9,7 +9,7 @@ from rulegen.interpreter.inputs import Values
 from rulegen.interpreter.row import Case
 from rulegen.language.phrases import branch_text
 from rulegen.language.spelling import name_text, value_text
-from rulegen.model import Decision, Label, Program
+from rulegen.model import Arithmetic, Decision, Label, Program, names_in, walk
 from rulegen.solver.monotonicity import DirectionResult, check_directions
 
 
@@ -70,8 +70,14 @@ def _change(program: Program, label: Label | None, result: DirectionResult) -> s
 
 
 def _has_odd_amounts(program: Program, rows: tuple[Values, ...]) -> bool:
-    """Whether the cases take 0 or less through a formula, which is easy to overlook."""
-    in_formulas = {name for let in program.lets for name in program.sources[let]}
+    """Whether the cases take 0 or less through a product or a ratio, which is easy to overlook."""
+    formulas = [let.formula for let in program.lets.values()]
+    expressions = [
+        *formulas,
+        *(each for decision in program.decisions.values() for each in decision.expressions),
+    ]
+    products = (x for each in expressions for x in walk(each) if isinstance(x, Arithmetic) and x.op in "*/")
+    in_formulas = {source for name in names_in(*products) for source in program.sources[name]}
     return any(
         isinstance(row.get(x), float) and cast(float, row[x]) <= 0 for row in rows for x in in_formulas
     )
