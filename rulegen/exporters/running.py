@@ -27,8 +27,9 @@ class ExportJob:
 
 
 class RawTable(NamedTuple):
-    """For each input, its column as the user's table names it and holds it. A text file `is_text`."""
+    """For each input, its column's name and cells as the user's table has them. A text file `is_text`."""
 
+    names: Mapping[str, str]
     columns: Mapping[str, "pl.Series"]
     height: int
     is_text: bool = False
@@ -75,3 +76,9 @@ def scratch_file(name: str) -> Iterator[Path]:
             f"Cannot write a scratch copy of the table{place}: {error.strerror or error}. "
             "Make room there, or set TMPDIR to another folder."
         ) from error
+
+
+def raise_if_interrupted(error: Exception) -> None:
+    """DuckDB reports Ctrl-C or a signal as an error of the query."""
+    if isinstance(error, RuntimeError) and str(error) == "Query interrupted":
+        raise KeyboardInterrupt from None

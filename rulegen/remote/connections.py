@@ -11,7 +11,7 @@ from typing import Any
 from urllib.parse import quote, quote_plus, unquote
 
 from rulegen.errors import OptionError, RulegenError, TableError
-from rulegen.exporters.sql.running import raise_if_interrupted
+from rulegen.exporters.running import raise_if_interrupted
 
 # From SQLAlchemy's names to the dialects'.
 _BACKENDS = {

@@ -46,7 +46,7 @@ def series_of(name: str, cells: Sequence[Any], dtype: pl.DataType | None = None)
         cells = [None if isinstance(cell, str) else cell for cell in cells]
     elif dtype.is_integer() and max(filter(None, cells), default=0) >= 2**63:
         dtype = pl.Int128()
-    return pl.Series(name, cells, dtype)
+    return pl.Series(cells, dtype=dtype).alias(name)  # polars may take a name such as ^x$ for a pattern
 
 
 def as_meant(column: pl.Series) -> pl.Series:

@@ -1,13 +1,13 @@
 """The rows that exports are tried on, both as they stand and as rulegen reads them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import polars as pl
 
 from rulegen.exporters.running import RawTable
+from rulegen.interpreter.arrays import Array, Column
 from rulegen.model import Program, Type
 from rulegen.tables import ReadOptions, read_cells, read_inputs
 from rulegen.verify.boundary_rows import made_rows
@@ -29,17 +29,25 @@ class Cases:
     name: str
     raw: RawTable
     read: Mapping[str, pl.Series]
-    numbers: Sequence[int]
+    numbers: range | Array
     notes: tuple[str, ...] = ()
+
+
+def _unnamed(column: Column) -> pl.Series:
+    """polars takes a name such as ^x$ for a pattern."""
+    if isinstance(column, pl.Series):
+        return column.alias("")
+    return pl.Series(list(column), dtype=pl.Object) if column.dtype == object else pl.Series(column)
 
 
 def made_cases(program: Program) -> Cases:
     rows = made_rows(program)
     columns = {
-        name: pl.Series(name, [row[name] for row in rows], _DTYPES.get(declared.type, pl.String))
+        name: pl.Series([row[name] for row in rows], dtype=_DTYPES.get(declared.type, pl.String))
         for name, declared in program.inputs.items()
     }
-    return Cases("rows made from the rules", RawTable(columns, len(rows)), columns, range(1, len(rows) + 1))
+    raw = RawTable({name: name for name in columns}, columns, len(rows))
+    return Cases("rows made from the rules", raw, columns, range(1, len(rows) + 1))
 
 
 def table_cases(program: Program, source: Any, options: ReadOptions) -> Cases:
@@ -48,17 +56,8 @@ def table_cases(program: Program, source: Any, options: ReadOptions) -> Cases:
     table = read_inputs(cells, program, options)
     if table.kept_rows is not None:
         cells = cells.without(~table.kept_rows)
-    raw = {
-        name: _series(cells.columns[own]).alias(own) for name in program.inputs if (own := cells.find(name))
-    }
+    names = {name: cells.find(name) for name in program.inputs}
+    raw = {name: _unnamed(cells.columns[own]) for name, own in names.items()}
     is_text = not cells.is_typed and all(column.dtype == pl.String for column in raw.values())
-    read = {name: _series(column) for name, column in table.columns.items()}
-    return Cases(
-        table.name, RawTable(raw, table.height, is_text), read, np.asarray(cells.rows).tolist(), table.notes
-    )
-
-
-def _series(column: Any) -> pl.Series:
-    if isinstance(column, np.ndarray) and column.dtype == object:
-        return pl.Series(list(column), dtype=pl.Object)
-    return pl.Series(column)
+    read = {name: _unnamed(column) for name, column in table.columns.items()}
+    return Cases(table.name, RawTable(names, raw, table.height, is_text), read, cells.rows, table.notes)

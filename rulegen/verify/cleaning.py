@@ -28,10 +28,9 @@ def cleaning_notes(
     """
     cases, notes = table_cases(program, table, options or DEFAULTS), []
     for name, read in cell_readers(program).items():
-        raw = cases.raw.columns[name]
-        if raw.name != name:
-            notes.append(" ".join(misspelt_column(name, raw.name)))
-        if found := list(_unlike(read, raw, cases.read[name], sql)):
+        if cases.raw.names[name] != name:
+            notes.append(" ".join(misspelt_column(name, cases.raw.names[name])))
+        if found := list(_unlike(read, cases.raw.columns[name], cases.read[name], sql)):
             (cause, cure), rows = found[0][0], sum(count for _, count in found)
             notes.append(f"{cause} The column has {counted(rows, 'such cell')}. {cure}")
     return notes

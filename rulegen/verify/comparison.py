@@ -1,8 +1,8 @@
 """Set an export's answers beside the interpreter's, row by row."""
 
 import math
-import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from operator import itemgetter
@@ -11,6 +11,7 @@ from typing import Any
 from rulegen.errors import TableError
 from rulegen.exporters.running import ExportJob, ExportRow, ExportRun
 from rulegen.interpreter.columns import Evaluation
+from rulegen.interpreter.inputs import bind_row
 from rulegen.interpreter.output_columns import output_columns
 from rulegen.language.phrases import branch_text
 from rulegen.language.spelling import name_text, value_text
@@ -114,48 +115,47 @@ class Comparison:
         return Trial(run.engine, name, done, differing, tuple(shown), failure)
 
     def _expected(self, columns: Mapping[str, Any], height: int) -> list[Expected]:
-        answers = [
-            column.to_list()
-            for each in self.job.decisions
-            for column in output_columns(
-                Evaluation(self.program, columns, height, each.name), self.job.outputs
-            )
-        ]
+        evaluations = (Evaluation(self.program, columns, height, each.name) for each in self.job.decisions)
+        answers = (
+            column.to_list() for each in evaluations for column in output_columns(each, self.job.outputs)
+        )
         return list(zip(*answers, strict=True))
 
     def _given(self, cases: Cases, start: int, height: int) -> list[Expected]:
-        return self._expected(
-            {name: each[start : start + height] for name, each in cases.read.items()}, height
-        )
+        return self._expected({name: each.slice(start, height) for name, each in cases.read.items()}, height)
 
     def _read(self, rows: Sequence[ExportRow]) -> Mapping[str, Any]:
         """The engine's cells as `run` would read them from it."""
         cells = zip(self.program.inputs, zip(*(row.cells for row in rows), strict=True), strict=False)
-        table = Cells("the table", {name: series_of(name, each) for name, each in cells}, range(len(rows)))
+        table = Cells("the table", {name: series_of("", each) for name, each in cells}, range(len(rows)))
         return read_inputs(table, self.program, self.options).columns
 
     def _stored(self, rows: Sequence[ExportRow]) -> list[Expected]:
-        try:
+        with suppress(TableError):
             return self._expected(self._read(rows), len(rows))
-        except TableError as error:  # halve the rows until those with a cell of the wrong type stand alone
-            if len(rows) == 1:
-                return [TableError(re.sub(r"^(the table, r|R)ow \d+, c", "C", str(error)))]
-            return [*self._stored(rows[: len(rows) // 2]), *self._stored(rows[len(rows) // 2 :])]
+        errors = list(map(self._wrong_cell, rows))
+        sound = [row for row, error in zip(rows, errors, strict=True) if error is None]
+        answers = iter(self._expected(self._read(sound), len(sound)) if sound else ())
+        return [error or next(answers) for error in errors]
+
+    def _wrong_cell(self, row: ExportRow) -> TableError | None:
+        try:
+            bind_row(self.program, dict(zip(self.program.inputs, row.cells, strict=False)))
+        except TableError as error:
+            return error
+        return None
 
     def _disagreement(self, run: ExportRun, row: ExportRow, expected: Expected) -> tuple[str, str] | None:
         """The interpreter's answer and the export's, in words, or None if they are as near as is promised."""
         if isinstance(row.answers, str):
-            return self._answer_text(dict(enumerate(expected)), 0) if isinstance(
-                expected, tuple
-            ) else "an error", f"an error ({row.answers})"
+            assert isinstance(expected, tuple)
+            return self._answer_text(dict(enumerate(expected)), 0), f"an error ({row.answers})"
         found = dict(zip(reversed(run.places), reversed(row.answers), strict=True))
         if isinstance(expected, TableError):
             return "an error", self._answer_text(found, run.places[0])
         for place, answer in zip(run.places, row.answers, strict=True):
-            wanted = expected[place]
-            are_floats = self._is_inexact[place] and isinstance(wanted, float) and isinstance(answer, float)
-            if answer != wanted and not (
-                are_floats and math.isclose(answer, wanted, rel_tol=TOLERANCE, abs_tol=TOLERANCE)
+            if answer != expected[place] and not (
+                self._is_inexact[place] and _are_near(answer, expected[place])
             ):
                 known = {at: expected[at] for at in found}
                 return self._answer_text(known, place), self._answer_text(found | {place: answer}, place)
@@ -191,6 +191,14 @@ class Comparison:
             return Difference(number, values, *words, str(expected), "SQL takes such a cell for a blank.")
         columns = cases.read if cases else self._read([row])
         read = {name: columns[name][at if cases else 0] for name in names}
-        spelled = {name: column.name for name, column in cases.raw.columns.items()} if cases else {}
+        spelled = cases.raw.names if cases else {}
         evidence = RowEvidence(spelled, raw, read, held, dict(zip(names, row.readings, strict=False)))
         return Difference(number, values, *words, *diagnose(self.program, run.engine, evidence))
+
+
+def _are_near(a: object, b: object) -> bool:
+    return (
+        isinstance(a, float)
+        and isinstance(b, float)
+        and math.isclose(a, b, rel_tol=TOLERANCE, abs_tol=TOLERANCE)
+    )

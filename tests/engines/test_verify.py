@@ -188,3 +188,10 @@ def test_many_labels_are_verified_without_their_probabilities():
     votes = " ".join(f"if x = {at} then {at}" for at in range(101))
     result = rulegen.parse(f"input x: number decide y by vote {votes} else 0").verify(dialect="sqlite")
     assert result.ok and result.compared == ("label", "rule")
+
+
+def test_a_name_is_never_taken_for_a_pattern(write):
+    rules = rulegen.parse(
+        'input `^x$`: datetime input `*`: category decide y if hour(`^x$`) > 6 and `*` = "a" then 1 else 0'
+    )
+    assert_verified(rules, write("a.csv", "^x$,*\n2024-01-31 07:00,A \n,\n"))

@@ -19,7 +19,7 @@ def run_python(job: ExportJob, table: RawTable) -> Iterator[ExportRun]:
 def _rows(job: ExportJob, module: ModuleType, table: RawTable) -> Iterator[ExportRow]:
     # csv.DictReader gives empty text for a blank.
     columns = [each.fill_null("") if table.is_text else each for each in table.columns.values()]
-    names = [each.name for each in columns]
+    names = list(table.names.values())
     for cells in zip(*columns, strict=True) if columns else repeat((), table.height):
         try:
             yield ExportRow(tuple(_answers(job, module, dict(zip(names, cells, strict=True)))))

@@ -7,64 +7,56 @@ from typing import Any
 
 import polars as pl
 
-from rulegen.exporters.running import RawTable, scratch_file
+from rulegen.exporters.running import RawTable, raise_if_interrupted, scratch_file
 from rulegen.exporters.sql.quoting import plain_name
 
 TABLE, ROW = "cases", "rg__row"
+_SNIFFING = """READ_CSV(?, header = TRUE, delim = ',', quote = '"', escape = '"', sample_size = -1)"""
 
 
 @contextmanager
 def sqlite_with(table: RawTable) -> Iterator[Any]:
     """`.import` keeps a text file's cells as text, and a blank as empty text."""
-
-    def stored(column: pl.Series) -> pl.Series:
-        if table.is_text:
-            return column.fill_null("")
-        if column.dtype.is_decimal():
-            return column.cast(pl.String).cast(pl.Float64)
-        is_plain = column.dtype.is_float() or column.dtype.is_signed_integer() or column.dtype == pl.Boolean
-        return (
-            column
-            if is_plain
-            else column.dt.to_string()
-            if column.dtype.is_temporal()
-            else column.cast(pl.String)
-        )
-
-    columns = _columns(table)
+    numbers, *columns = _columns(table)
+    stored = (column.fill_null("") if table.is_text else _for_sqlite(column) for column in columns)
+    names = [ROW, *(plain_name(name) + " TEXT" * table.is_text for name in table.names.values())]
     with closing(sqlite3.connect(":memory:")) as connection:
-        kind = " TEXT" if table.is_text else ""
-        names = [ROW, *(plain_name(each.name) + kind for each in table.columns.values())]
         connection.execute(f"CREATE TABLE {TABLE} ({', '.join(names)})")
-        rows = pl.DataFrame([columns[0], *map(stored, columns[1:])]).iter_rows()
+        rows = pl.DataFrame([numbers, *stored]).iter_rows()
         connection.executemany(f"INSERT INTO {TABLE} VALUES ({', '.join('?' * len(names))})", rows)
         yield connection
 
 
 @contextmanager
 def duckdb_with(table: RawTable) -> Iterator[Any]:
-    """A text file goes through the sniffer, which takes yes and no for booleans and 01 for a number."""
+    """A text file goes through the sniffer, which takes yes and no for booleans and 1.50 for a number."""
     import duckdb
 
-    frame, settings = (
-        pl.DataFrame(_columns(table)),
-        {"autoinstall_known_extensions": False, "temp_directory": ""},
-    )
-    names = [ROW, *(plain_name(each.name) for each in table.columns.values())]
+    frame, names = pl.DataFrame(_columns(table)), [ROW, *map(plain_name, table.names.values())]
     listed = ", ".join(f"{own} AS {name}" for own, name in zip(frame.columns, names, strict=True))
-    with duckdb.connect(config=settings) as connection:  # type: ignore[arg-type]
+    write, loader = (
+        (frame.write_csv, _SNIFFING) if table.is_text else (frame.write_parquet, "READ_PARQUET(?)")
+    )
+    with duckdb.connect(config={"autoinstall_known_extensions": False, "temp_directory": ""}) as connection:
         connection.execute("SET enable_progress_bar = FALSE")
         with scratch_file(TABLE) as path:
             with path.open("wb") as stream:
-                frame.write_csv(stream) if table.is_text else frame.write_parquet(
-                    stream, compression="uncompressed"
-                )
-            sniffing = (
-                "READ_CSV(?, header = TRUE, delim = ',', quote = '\"', escape = '\"', sample_size = -1)"
-            )
-            loader = sniffing if table.is_text else "READ_PARQUET(?)"
-            connection.execute(f"CREATE TABLE {TABLE} AS SELECT {listed} FROM {loader}", [str(path)])
+                write(stream)
+            try:
+                connection.execute(f"CREATE TABLE {TABLE} AS SELECT {listed} FROM {loader}", [str(path)])
+            except RuntimeError as error:
+                raise_if_interrupted(error)
+                raise
         yield connection
+
+
+def _for_sqlite(column: pl.Series) -> pl.Series:
+    """SQLite holds only 64-bit numbers and text."""
+    kind = column.dtype
+    if kind.is_float() or (kind.is_integer() and kind not in (pl.UInt64, pl.Int128)) or kind == pl.Boolean:
+        return column
+    text = column.dt.to_string() if kind.is_temporal() else column.cast(pl.String)
+    return text.cast(pl.Float64) if kind.is_numeric() else text
 
 
 def _columns(table: RawTable) -> list[pl.Series]:

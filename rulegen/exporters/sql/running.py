@@ -9,7 +9,7 @@ from typing import Any
 
 from rulegen.errors import ExportError, OptionError, TableError
 from rulegen.exporters.lowering.program import LoweredProgram
-from rulegen.exporters.running import ExportJob, ExportRow, ExportRun, RawTable
+from rulegen.exporters.running import ExportJob, ExportRow, ExportRun, RawTable, raise_if_interrupted
 from rulegen.exporters.sql import added_columns
 from rulegen.exporters.sql.dialect import Dialect
 from rulegen.exporters.sql.dialects import DIALECTS, STANDARD, dialect_named
@@ -58,7 +58,7 @@ def run_embedded(job: ExportJob, table: RawTable) -> Iterator[ExportRun]:
     if asked not in (None, STANDARD, DIALECTS["sqlite"], DIALECTS["duckdb"]):
         assert asked is not None
         raise OptionError(f"SQL for {asked.title} runs only there. Name the database with --db and --table.")
-    spelled = {name: column.name for name, column in table.columns.items()}
+    spelled = table.names
     for name, loaded in (("sqlite", sqlite_with), ("duckdb", duckdb_with)):
         syntax = Syntax(DIALECTS[name])
         if asked not in (None, STANDARD, syntax.dialect):
@@ -141,12 +141,6 @@ def _written(engine: SqlEngine, job: ExportJob) -> tuple[str, list[tuple[int, st
         if prefix + output.name in added:
             results.append((at, f"t.{engine.syntax.name(prefix + output.name)}"))
     return sql, results
-
-
-def raise_if_interrupted(error: Exception) -> None:
-    """DuckDB reports Ctrl-C or a signal as an error of the query."""
-    if isinstance(error, RuntimeError) and str(error) == "Query interrupted":
-        raise KeyboardInterrupt from None
 
 
 class _Embedded:
