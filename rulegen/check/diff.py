@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from rulegen.check.edits import Edit, edits_between
 from rulegen.explain.answer_text import answer_text
+from rulegen.garbage import collection_paused
 from rulegen.interpreter.inputs import Values, bind_row
 from rulegen.interpreter.row import Case
 from rulegen.language.phrases import settings_text
@@ -56,6 +57,7 @@ class RulesDiff(Result):
         return "\n\n".join([edits, verdict + example, *([str(self.moves)] if self.moves else [])])
 
 
+@collection_paused()
 def diff(
     old: Program,
     new: Program,

@@ -21,6 +21,7 @@ from rulegen.progress import status
 from rulegen.solver.domains import bits_of
 from rulegen.solver.queries import Query
 from rulegen.solver.search import Constraint, Undecided, opposite
+from rulegen.solver.splitting import Depth
 
 
 class RuleLogic(DecisionAnalysis):
@@ -177,7 +178,7 @@ class RuleLogic(DecisionAnalysis):
         query = Query(self.whole.solver, subject, self.budget)
         for label in self.decision.labels:
             with self.asking("and the rules can give every label", self.default):
-                if not query.possible([query.encoding.may(self.lowered.gives([label]))]):
+                if not query.possible([query.encoding.may(self.lowered.gives([label]))], Depth.SUMS):
                     message = f"no row gets {value_text(label)}: the points can never add up to it"
                     self.report("warning", "unreachable-label", self.default, message)
 

@@ -11,6 +11,7 @@ from rulegen.errors import RulegenError, TableError
 from rulegen.explain.explanation import Explanation
 from rulegen.explain.open_names import open_names
 from rulegen.explain.single_row import explain_case
+from rulegen.garbage import collection_paused
 from rulegen.interpreter.inputs import Values, cell_readers
 from rulegen.interpreter.numbering import as_number, from_number
 from rulegen.interpreter.row import Case
@@ -68,6 +69,7 @@ class Consultation:
         if name in self.program.inputs:
             self.known[name] = value
 
+    @collection_paused()
     def question(self) -> Question | None:
         """The next question, or None once no further answer could change the decision's own."""
         unasked, budget = self.program.inputs.keys() - self.known.keys(), StepBudget(_QUESTION_STEPS)

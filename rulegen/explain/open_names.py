@@ -10,6 +10,7 @@ from rulegen.solver.encoding import Encoding
 from rulegen.solver.lowering import ProgramVariables
 from rulegen.solver.queries import Query, Solver
 from rulegen.solver.search import FALSE, StepBudget, Undecided, opposite, reduced
+from rulegen.solver.splitting import Depth
 from rulegen.solver.variables import VariableTable
 
 # What this much work does not show to be settled is taken as open.
@@ -47,7 +48,7 @@ def open_names(case: Case, known: Values) -> list[str]:
             return False
         with suppress(Undecided):
             budget.spend(len(program.statements))
-            return Query(solver, subjects[name, in_rule], budget).possible([goal])
+            return Query(solver, subjects[name, in_rule], budget).possible([goal], Depth.SUMS)
         return True
 
     for statement in earlier:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -212,8 +212,13 @@ class _TableExplainer:
             values = list(seen)
         else:
             numbers, places = np.unique(block[name][rows], return_inverse=True)
-            values = [from_number(kind, number) if number == number else None for number in numbers.tolist()]
+            return np.array([lead + _number_text(kind, x) for x in numbers.tolist()], object)[places]
         return np.array([lead + value_text(value) for value in values], object)[places]
+
+
+@lru_cache(maxsize=16_384)  # the same numbers come again in every block
+def _number_text(kind: Type, number: float) -> str:
+    return value_text(from_number(kind, number) if number == number else None)
 
 
 def _list_of(name: str, conditions: Sequence[Normal]) -> Decision:

@@ -9,6 +9,7 @@ from typing import Any, assert_never, cast
 
 from rulegen.errors import OptionError
 from rulegen.explain.answer_text import answer_text, points_text
+from rulegen.garbage import collection_paused
 from rulegen.interpreter.cells import READERS, read_number, text_reader
 from rulegen.interpreter.inputs import Values, bind_row
 from rulegen.interpreter.row import Case
@@ -72,6 +73,7 @@ class WhyNot(Result):
         return "\n".join([self.now, "", f"To get {self.goal}{kept}:", *ways, *doubt])
 
 
+@collection_paused()
 def why_not(
     program: Program,
     row: Mapping[str, Any],

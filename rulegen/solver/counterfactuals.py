@@ -163,7 +163,7 @@ class CounterfactualSearch:
         """Take any row with the answer, undo the changes that it can do without, and shorten the others."""
         hints = SearchHints(self.home)
         for goals in self._targets(limits, hints) if not self._best else ():
-            box = next(self.query.boxes(goals, hints), None)
+            box = next(self.query.boxes(goals, hints, depth=Depth.SUMS), None)
             if (
                 box
                 and (row := BoxRows(self.query, box, self.distances.home.known).first())

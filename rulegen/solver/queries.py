@@ -91,6 +91,7 @@ class Query:
         # The variables that the goals may name, and that only the theory can tie to the inputs.
         self.hidden = [name for name in self.start if name in named and not self.encoding.is_plain(name)]
         self.is_exact = not self.hidden
+        self.has_ramps = any(map(table.ramp_widths.get, self.start))
         self.links = cast(Subject, table.definitions[subject]).links
         self.theory = IntervalTheory(self.encoding, self.start, solver.ranges, budget, self.links)
 
@@ -99,21 +100,23 @@ class Query:
         goals: list[Constraint],
         hints: SearchHints = NO_HINTS,
         steps: int | None = None,
-        depth: Depth = Depth.SUMS,
+        depth: Depth | None = None,
     ) -> Iterator[Box]:
         """Boxes that meet the goals and the definitions, found within so many steps."""
+        # Splitting decides crisp sums exactly. With ramps it costs much and seldom proves more.
+        depth = depth or (Depth.GOALS if self.has_ramps else Depth.SUMS)
         # Goals that clash by themselves are found out sooner without the definitions.
         if self.definitions and next(self._search(goals, NO_HINTS, steps, depth), None) is None:
             return
         yield from self._search(goals + self.definitions, hints, steps, depth)
 
-    def possible(self, goals: list[Constraint]) -> bool:
+    def possible(self, goals: list[Constraint], depth: Depth | None = None) -> bool:
         """False is a proof."""
-        return next(self.boxes(goals), None) is not None
+        return next(self.boxes(goals, depth=depth), None) is not None
 
     def can_meet(self, goals: list[Constraint], hints: SearchHints = NO_HINTS) -> bool:
         """A quick look that leaves out the definitions. False is a proof."""
-        return next(self._search(goals, hints, None, Depth.SUMS), None) is not None
+        return next(self._search(goals, hints, None, Depth.GOALS), None) is not None
 
     def _search(
         self, goals: list[Constraint], hints: SearchHints, steps: int | None, depth: Depth

@@ -58,7 +58,8 @@ def find_witness(query: Query, goals: list[Constraint], confirm: Confirm) -> Val
             )
         for box in islice(boxes, _BOXES[depth]):
             is_possible, box = True, query.solver.elimination.extended(query.subject, box, query.budget)
-            with suppress(Undecided), query.budget.limited_to(_BOX_STEPS + 1_000 * len(box)):
+            steps = min(_BOX_STEPS + 1_000 * len(box), query.budget.steps // 2)
+            with suppress(Undecided), query.budget.limited_to(steps):
                 if (row := _confirmed(query, box, confirm, depth)) is not None:
                     return row
         if not is_possible:
@@ -86,6 +87,8 @@ def find_any_witness(
 def _confirmed(query: Query, box: Box, confirm: Confirm, depth: Depth) -> Values | None:
     if depth is Depth.GOALS and confirm(sparse := _sparse_row(query, box)):
         return sparse
+    if depth is Depth.GOALS and not query.has_ramps:  # splitting will settle the sums sooner
+        return None
     plain, random = BoxRows(query, box).first(), Random(0)
     if plain is None or confirm(plain):
         return plain

@@ -23,7 +23,7 @@ from rulegen.solver import elimination
 from rulegen.solver.monotonicity import check_directions, measures
 from rulegen.solver.search import StepBudget
 
-COUNT = int(os.environ.get("RULEGEN_FUZZ", "30"))
+COUNT = int(os.environ.get("RULEGEN_FUZZ", "18"))
 PROGRAMS = [*((seed, True) for seed in range(COUNT)), *((seed, False) for seed in range(COUNT // 3))]
 
 

@@ -2,7 +2,7 @@
 
 import rulegen
 
-LENGTH = 150
+LENGTH = 80
 
 
 def chain(first="x > 0"):

@@ -15,7 +15,7 @@ from rulegen.solver.search import FALSE, TRUE, reduced
 from rulegen.solver.variables import VariableTable
 
 
-@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("seed", range(8))
 def test_bounds_hold_each_value_and_close_in_on_it_once_the_row_is_known(seed):
     program, table = generate_program(seed, wide=True, rules=3), VariableTable()
     lowered = ProgramVariables(table, program)

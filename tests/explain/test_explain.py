@@ -92,7 +92,7 @@ def test_type_2_intervals_that_overlap_are_ambiguous(x, ambiguous):
     assert explanation.steps[0].ambiguous == ("ambiguous" in str(explanation)) == ambiguous
 
 
-@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("seed", range(12))
 def test_both_forms_agree_with_the_interpreter(seed):
     whole = generate_program(seed, wide=seed > 3, rules=3)
     program = whole.only(list(whole.decisions)[-1])

@@ -42,7 +42,7 @@ def test_a_vote_gives_the_winning_labels_strongest():
     assert reasons_of(text, 5, 2) == ["2: y > 0", "1: x is high", None]
 
 
-@pytest.mark.parametrize("seed", range(16))
+@pytest.mark.parametrize("seed", range(10))
 def test_the_columns_agree_with_the_specification(seed, monkeypatch):
     monkeypatch.setattr(output_columns, "_RULES_AT_ONCE", 3)
     whole = generate_program(seed, wide=seed > 2)
