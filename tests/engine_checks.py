@@ -151,7 +151,12 @@ class SqlChecks:
         )
         kinds = {"zip": "bigint", "size": "double", "a": "bigint", "b": "double", "owns": "boolean"}
         rows = list(product([501, 7], [3.0, 1.5, math.nan], [1], [1.0, 2.0], [True, False, None]))
-        assert_verified(rules, store.load(kinds, rows))
+        assert_verified(rules, table := store.load(kinds, rows))
+        typed = to_sql(
+            rules.program, store.dialect, table="cases", stored=table.stored_columns(rules.program)
+        )
+        assert_verified(rules, table, sql=typed)
+        assert store.dialect == "bigquery" or "TYPEOF" not in typed
 
     def test_verify_finds_no_difference(self, store):
         program = generate_program(6, wide=True, rules=2, names=self.names)
@@ -243,11 +248,14 @@ class EngineChecks(SqlChecks):
 
     def test_evaluate_counts_in_the_engine_what_it_counts_here(self, store):
         rows = [
-            (x, k, y, 1.5) for x in (0.1, 0.2, None) for k in ("a", "A") for y in ("low", "Low", "high", None)
+            (x, k, y, 1.5)
+            for x in (0.1, 0.2, None)
+            for k in ("a\t", "A")
+            for y in ("low", "Low", "high", None)
         ]
         kinds = {"X": "double", "kind": "lenient", "y": "lenient", "rule": "double"}
         table, here = store.load(kinds, rows), [dict(zip(kinds, row, strict=True)) for row in rows]
-        assert RULES.evaluate(table).confusion == RULES.evaluate(here, exact_text=True).confusion
+        assert RULES.evaluate(table).confusion == RULES.evaluate(here).confusion
         counts = [rule.counts for rule in RULES.recount(table, weights="rule").program.decision().branches]
         assert [(each.hits, each.total) for each in counts] == [(2, 6)] * 3
 

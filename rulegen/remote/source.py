@@ -89,6 +89,11 @@ class SqlSource(ABC):
         """The SQL for a column of any type as text, exactly as it is spelled, or NULL for a blank."""
         return self.reading(Input(name, Type.CATEGORY, exact=True))
 
+    def distinct(self, name: str, most: int) -> list[str | None]:
+        """A column's different cells, as text."""
+        cells = f"SELECT DISTINCT {self.class_of(name)} AS cell FROM {self.source} AS t"
+        return [row[0] for row in self.first_rows(f"SELECT cell FROM ({cells}) AS cells", most)]
+
     def batches(self, bounded: bool = False) -> Iterator[pl.DataFrame]:
         """Every row, in frames of one schema. There is at least one frame."""
         return self.frames(self.everything(), self.columns, bounded)

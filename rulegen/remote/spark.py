@@ -1,6 +1,6 @@
 """Run rules on a Spark DataFrame, as Spark's own expressions. Nothing here imports Spark."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Set
 from contextlib import contextmanager
 from typing import Any
 
@@ -11,7 +11,7 @@ from rulegen.exporters.lowering.program import LoweredProgram
 from rulegen.exporters.sql import added_columns
 from rulegen.exporters.sql.dialects import DIALECTS
 from rulegen.exporters.sql.statements import SqlWriter
-from rulegen.exporters.sql.stored import Storage
+from rulegen.exporters.sql.stored import NUMBERS, Storage
 from rulegen.exporters.sql.syntax import Syntax
 from rulegen.interpreter.cells import loaded_as
 from rulegen.language.scope import DESCRIPTIONS
@@ -28,13 +28,12 @@ _STORAGES = {
     "boolean": Storage.BOOLEAN,
     "date": Storage.DATE,
 }
-_NUMBERS = {Storage.INTEGER, Storage.DOUBLE, Storage.OTHER_NUMBER}
 _MOMENTS = {Storage.DATE, Storage.TIMESTAMP}
 # Besides text, which may hold anything.
-_READABLE = {
-    Type.NUMBER: _NUMBERS,
-    Type.INTEGER: _NUMBERS,
-    Type.BOOLEAN: {Storage.BOOLEAN, *_NUMBERS},
+_READABLE: dict[Type, Set[Storage]] = {
+    Type.NUMBER: NUMBERS,
+    Type.INTEGER: NUMBERS,
+    Type.BOOLEAN: {Storage.BOOLEAN, *NUMBERS},
     Type.DATE: _MOMENTS,
     Type.DATETIME: _MOMENTS,
     Type.TIME: {Storage.TIMESTAMP},
@@ -110,7 +109,7 @@ def _loadable(values: Iterable[str]) -> set[Storage]:
     """The types that a loader may have given to a column of these texts."""
     kinds = {typed[0] for typed in map(loaded_as, values) if typed} if values else {float}
     return set().union(
-        *({Storage.BOOLEAN} if x is bool else _NUMBERS if x is float else _MOMENTS for x in kinds)
+        *({Storage.BOOLEAN} if x is bool else NUMBERS if x is float else _MOMENTS for x in kinds)
     )
 
 

@@ -13,7 +13,7 @@ from rulegen.exporters.lowering.nodes import Scalar, SetCheck, When, conditional
 from rulegen.exporters.lowering.program import LoweredProgram
 from rulegen.exporters.sql.clauses import laid_out
 from rulegen.exporters.sql.statements import SqlWriter
-from rulegen.exporters.sql.stored import Storage, StoredColumn
+from rulegen.exporters.sql.stored import NUMBERS, StoredColumn
 from rulegen.interpreter.cells import BLANK_MARKS
 from rulegen.interpreter.inputs import CellReader, cell_readers
 from rulegen.model import Input, Program, Type
@@ -27,6 +27,7 @@ _RULES_AT_ONCE = 12
 _RANKED_GROUPS, _RANKED_LABELS = 200_000, 20
 # A target with no more distinct cells may be two classes, with their spellings and blanks.
 _FEW_OUTCOMES = 8
+_SPELLINGS = 10_000
 _COUNTS = {"weighted": "CASE WHEN rg__weight > 0 THEN 1 ELSE 0 END", "weight": "rg__weight"}
 _TALLIED = {**_COUNTS, "squares": "rg__weight * rg__weight"}
 _ERRORS = {
@@ -55,10 +56,9 @@ class RowCounter:
         status(f"Counting in {table.syntax.dialect.title}")
         self.table, self.program, self.target, self.weight = table, program, table.find(target), weight
         self.decision, self.lowered = program.decision(), LoweredProgram(program)
-        stored = {name: table.find(name) for name in program.inputs}
-        known = {name: StoredColumn(own, table.fields[own].storage) for name, own in stored.items()}
-        self.writer = SqlWriter(self.lowered, table.syntax, known)
-        self._cells = [table.column(own) for own in dict.fromkeys(stored.values())]
+        stored = {name: self._stored(name) for name in program.inputs}
+        self.writer = SqlWriter(self.lowered, table.syntax, stored)
+        self._cells = list(dict.fromkeys(table.column(each.name) for each in stored.values()))
         self._checked = [each for each in program.inputs.values() if each.type.as_operand is not Type.TEXT]
         self._require_types()
 
@@ -89,11 +89,7 @@ class RowCounter:
 
     def error_sums(self) -> pl.DataFrame | None:
         table, syntax = self.table, self.table.syntax
-        outcomes = f"SELECT DISTINCT {table.class_of(self.target)} FROM {table.source} AS t"
-        if (
-            len(table.first_rows(f"SELECT * FROM ({outcomes}) AS outcomes", _FEW_OUTCOMES + 1))
-            <= _FEW_OUTCOMES
-        ):
+        if len(table.distinct(self.target, _FEW_OUTCOMES + 1)) <= _FEW_OUTCOMES:
             return None
         declared = self.program.inputs.get(self.target, Input(self.target, Type.NUMBER))
         self._checked.append(declared)
@@ -166,13 +162,18 @@ class RowCounter:
             if rows != weighed:
                 rule = "frequency is a whole number" if is_frequency else "weight is a number"
                 raise TableError(f"A {rule} of 0 or more, but {self.weight!r} has a blank or another value.")
-            shared = (
-                bytes(each) if isinstance(each, bytearray) else each for each in row[len(keys) : len(groups)]
-            )
+            outcome_cells = tuple(row[len(keys) : len(groups)])
             found.append(
-                Bucket(tuple(row[: len(keys)]), tuple(shared), rows, tuple(float(x or 0) for x in totals))
+                Bucket(tuple(row[: len(keys)]), outcome_cells, rows, tuple(float(x or 0) for x in totals))
             )
         return found
+
+    def _stored(self, name: str) -> StoredColumn:
+        """An input's column. A category's texts are fetched, so that the SQL takes all their spellings."""
+        own, declared = self.table.find(name), self.program.inputs[name]
+        is_folded = declared.type.is_category and name in self.program.named_values and not declared.exact
+        cells = self.table.distinct(own, _SPELLINGS) if is_folded and not declared.free_text else []
+        return StoredColumn(own, self.table.fields[own].storage, tuple(sorted(filter(None, cells))))
 
     def _require_types(self) -> None:
         """SQL reads any column as text, so the first rows show one whose type the interpreter refuses."""
@@ -195,12 +196,11 @@ class RowCounter:
 
     def _stray(self) -> str:
         """The position, from 1, of an input whose cell is of the wrong type, or else 0."""
-        numbers = (Storage.INTEGER, Storage.DOUBLE, Storage.OTHER_NUMBER)
         arms = [
             f"WHEN {self._unreadable(each)} THEN {at}"
             for at, each in enumerate(self._checked, 1)
             if each.type.as_operand is not Type.NUMBER
-            or self.table.fields[self.table.find(each.name)].storage not in numbers
+            or self.table.fields[self.table.find(each.name)].storage not in NUMBERS
         ]
         return f"CASE {' '.join(arms)} ELSE 0 END" if arms else "0"
 

@@ -16,7 +16,7 @@ from rulegen.model import Program, Type
 from rulegen.read_options import DEFAULTS, ReadOptions
 from rulegen.text import counted
 from rulegen.verify.cases import table_cases
-from rulegen.verify.diagnosis import Diagnosis, beyond_sql, misspelt_column, needs_cleaning, plain_value
+from rulegen.verify.diagnosis import Diagnosis, beyond_sql, is_read_as, misspelt_column, needs_cleaning
 
 
 def cleaning_notes(
@@ -54,7 +54,7 @@ def _unlike(
     rows = dict(zip(map(str, counts["cell"]), counts["rows"], strict=True))
     for cell, clean in zip(raw.gather(firsts), cleaned.gather(firsts), strict=True):
         value = read(clean)
-        if plain_value(read, cell) != value:
+        if not is_read_as(read, cell, value):
             yield needs_cleaning(read, cell, value), rows[str(cell)]
         elif tables and isinstance(cell, str) and value in named and tables.read(cell, ascii_lower) != value:
             yield beyond_sql(declared.name, cell, value), rows[cell]

@@ -29,17 +29,17 @@ def diagnose(program: Program, engine: str, row: RowEvidence) -> Diagnosis:
         if name != column and not row.loaded:
             return misspelt_column(name, column)
     for name, read in readers.items():
-        if plain_value(read, row.raw[name]) != meant[name]:
+        if not is_read_as(read, row.raw[name], meant[name]):
             return needs_cleaning(read, row.raw[name], meant[name])
     for name in row.loaded.keys() & readers.keys():
-        if plain_value(readers[name], row.loaded[name]) != meant[name]:
+        if not is_read_as(readers[name], row.loaded[name], meant[name]):
             made = f"{row.loaded[name]!r:.60} of {row.raw[name]!r:.60}"
             return f"In column {name!r}, the engine's loader makes {made}.", "Load that column as text."
     for name, theirs in row.readings.items():
         read, ours = readers[name], meant[name]
         is_text = read.declared.type.as_operand is Type.TEXT
         if not is_text:
-            theirs = plain_value(read, theirs)
+            theirs = _plain_value(read, theirs)
         if ours == theirs or (is_text and None not in (ours, theirs) and _is_same_text(read, ours, theirs)):
             continue
         cause = f"The engine reads {name!r} as {_text(theirs)}, and the interpreter as {_text(ours)}."
@@ -52,7 +52,19 @@ def diagnose(program: Program, engine: str, row: RowEvidence) -> Diagnosis:
     return "No input is seen to be read differently, so the export itself may be at fault.", cure
 
 
-def plain_value(read: CellReader, cell: object) -> object:
+def is_read_as(read: CellReader, cell: object, meant: Value | None) -> bool:
+    """Whether the exports give this meaning to a cell as it stands. No test sees spaces around other text."""
+    value = _plain_value(read, cell)
+    is_padded = (
+        isinstance(value, str)
+        and not read.declared.exact
+        and meant not in read.named
+        and value.strip() == meant
+    )
+    return value == meant or is_padded
+
+
+def _plain_value(read: CellReader, cell: object) -> object:
     """What the exports make of a cell as it stands, which is no value at all if they refuse it."""
     try:
         return read(cell)

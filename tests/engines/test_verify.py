@@ -128,7 +128,9 @@ def test_a_typed_table_keeps_its_types():
 def test_runs_the_very_sql_that_export_wrote(cli, write, options):
     rules, table = write("a.rules", UTIL), write("a.csv", "util,home\n90,OWN\n91,OWN\n")
     sql = cli("export", rules, "--to", "sql", *options).stdout
-    output = cli("verify", rules, table, "--sql", write("a.sql", sql + ";")).stdout
+    output = cli(
+        "verify", rules, table, "--sql", write("a.sql", f"\ufeff{sql};".replace("\n", "\r\n"))
+    ).stdout
     assert ("SQLite with standard SQL on a.csv" in output) == (
         "duckdb" not in options
     ) and "Python" not in output
@@ -149,6 +151,9 @@ def test_sql_for_another_engine_is_refused(sqlite):
     sql = RULES.to_sql("postgres", table="cases")
     with pytest.raises(rulegen.OptionError, match="--db"):
         RULES.verify(sql=sql)
+    sqlite.load({"x": "double", "kind": "text"}, [])
+    with pytest.raises(rulegen.OptionError, match="types of one table"):
+        RULES.verify(sql=RULES.to_sql(db=sqlite.url, table="cases"))
     with pytest.raises(rulegen.OptionError, match="is for PostgreSQL, and the database is SQLite"):
         RULES.verify(sqlite.load({"x": "double", "kind": "text"}, [(1.0, "a")]), sql=sql)
 

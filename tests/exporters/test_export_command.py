@@ -57,7 +57,9 @@ def test_says_what_the_table_needs_that_the_export_lacks(cli, write):
         "Store such cells plainly, as 5.",
     ]
     assert "reads 'A B\\t' as \"a b\", and SQL may not" in cli(*arguments, "sql").stderr
-    assert not cli(*arguments[:2], write("b.csv", "age,pay,job\n1,2,A B \n"), "--to", "python").stderr
+    assert not cli(
+        *arguments[:2], write("b.csv", "age, pay, job\n1, 2, A B \n1, 2, x\n"), "--to", "python"
+    ).stderr
 
 
 def test_with_db_only_the_casts_that_the_columns_need(cli, write, tmp_path):

@@ -201,7 +201,7 @@ def _ramp(x: Scalar, ramp: Ramp, upper: bool) -> Scalar:
         fully, partly, distance = OrderCheck(x, ">=", b), OrderCheck(x, ">", a), [x, a]
     else:
         fully, partly, distance = OrderCheck(x, "<=", a), OrderCheck(x, "<", b), [b, x]
-    rise = operation(Operator.SUBTRACT, *distance)
+    rise = x if distance[1] == ZERO else operation(Operator.SUBTRACT, *distance)
     # 42.5 - 42.2 reads better than 0.29999999999999716.
     width = constant(end - start) if (end - start).is_integer() else operation(Operator.SUBTRACT, b, a)
     slope = Operation(Operator.DIVIDE, (rise, width), Type.NUMBER, nullable=False)  # x is not missing here

@@ -15,6 +15,8 @@ from rulegen.model import Decision, Program
 from rulegen.model.outputs import OutputKind, outputs, stem_of
 from rulegen.text import listed
 
+FOR_ONE_TABLE = ", for this table's types"
+
 
 @collection_paused()
 def to_sql(
@@ -46,7 +48,8 @@ def to_sql(
     if view is not None and view.lower() == table.lower():
         raise OptionError("The view needs another name than its table.")
     title = (
-        f"Decide {listed(name_text(each.name) for each in answers)}, in {syntax.dialect.title}. "
+        f"Decide {listed(name_text(each.name) for each in answers)}, in {syntax.dialect.title}"
+        f"{FOR_ONE_TABLE if stored else ''}. "
         "Written by rulegen: to change it, edit the .rules file and export it again."
     )
     columns = added_columns(writer, answers, proba, reason, prefix)

@@ -12,14 +12,12 @@ from rulegen.exporters.layout import Code, Group
 from rulegen.exporters.lowering.nodes import Constant, NullCheck, OrderCheck, SetCheck
 from rulegen.exporters.sql.clauses import laid_out
 from rulegen.exporters.sql.steps import Steps
-from rulegen.exporters.sql.stored import Storage, StoredColumn
+from rulegen.exporters.sql.stored import NUMBERS, Storage, StoredColumn
 from rulegen.exporters.sql.syntax import Arm, Syntax, case, in_form, parenthesized, series
 from rulegen.exporters.sql.text_inputs import ColumnReading, DirectCheck, TextColumn
 from rulegen.interpreter.cells import BOOLEAN_WORDS, READERS, read_percent
 from rulegen.interpreter.inputs import cell_readers
 from rulegen.model import COMPARISONS, Program, TextMatch, Type, Value
-
-_NUMBERS = (Storage.INTEGER, Storage.DOUBLE, Storage.OTHER_NUMBER)
 
 
 class SqlInput:
@@ -36,8 +34,8 @@ class SqlInput:
     ) -> None:
         self.program, self.syntax, self.steps, self.dialect = program, syntax, steps, syntax.dialect
         self.reader, self.declared = cell_readers(program)[name], program.inputs[name]
-        spelling, self.storage = stored or StoredColumn(name)
-        self.column = qualifier + syntax.name(spelling)
+        self.stored = stored or StoredColumn(name)
+        self.storage, self.column = self.stored.storage, qualifier + syntax.name(self.stored.name)
         self._readings: dict[object, ColumnReading] = {}
 
     def read(self, checks: Sequence[DirectCheck] | None = None) -> ColumnReading:
@@ -51,8 +49,9 @@ class SqlInput:
         kind, name, calendar = self.declared.type, self.declared.name, self.dialect.calendar
         match kind:
             case Type.TEXT | Type.CATEGORY:
-                is_text = self.storage is Storage.TEXT
-                column = TextColumn(self.program, self.reader, self.syntax, self.steps, self.column, is_text)
+                column = TextColumn(
+                    self.program, self.reader, self.syntax, self.steps, self.column, self.stored
+                )
                 return column.read(checks)
             case Type.NUMBER | Type.INTEGER:
                 code = self._number(checks)
@@ -86,11 +85,9 @@ class SqlInput:
         if not values or any(COMPARISONS[op](0, value) for value in values):
             return None
         number = self._without_nan(in_form(self.dialect.number, self.column), [check])
-        return (
-            self.syntax.among(number, values)
-            if op == "="
-            else Group(number, f" {op} {self.syntax.value(values[0])}")
-        )
+        if op == "=":
+            return self.syntax.among(number, values)
+        return Group(number, f" {op} {self.syntax.value(values[0])}")
 
     @property
     def _is_calendar(self) -> bool:
@@ -101,7 +98,7 @@ class SqlInput:
         if self.storage is Storage.INTEGER:
             is_enough = checks is not None and all(_are_small(_comparison(each)[1]) for each in checks)
             return column if is_enough and not self.reader.marks else syntax.to_float(column)
-        if self.storage in _NUMBERS:
+        if self.storage in NUMBERS:
             return self._without_nan(
                 column if self.storage is Storage.DOUBLE else syntax.to_float(column), checks
             )

@@ -22,27 +22,35 @@ class LoaderTypes:
     column: str
     spelled: Mapping[Value, Value]
 
-    def arms(self, wanted: Iterable[str], needs_null: bool, is_passed_on: bool) -> Iterator[Arm]:
-        dialect, syntax, numbers = self.syntax.dialect, self.syntax, list[Arm]()
-        text = in_form(dialect.as_text, self.column)
-        for written, cell, value in self._loaded(wanted):
-            result, shown = "NULL" if value is None else syntax.value(value), str(cell).lower()
-            is_kind = dialect.is_boolean if isinstance(cell, bool) else dialect.is_typed
+    def arms(self, texts: Iterable[str]) -> Iterator[Arm]:
+        """For booleans, dates and times, and for numbers where the engine cannot tell a column's type."""
+        dialect, syntax = self.syntax.dialect, self.syntax
+        for written, cell, value in self._loaded(texts):
+            shown, is_kind = (
+                str(cell).lower(),
+                dialect.is_boolean if isinstance(cell, bool) else dialect.is_typed,
+            )
             if dialect.is_typed is None:  # the literal takes the column's type
                 if isinstance(cell, float) or (dialect.loosely_typed and value != shown):
-                    yield Arm(Group(self.column, f" = {syntax.value(written)}"), result)
-            elif isinstance(cell, float):
-                numbers.append(Arm(syntax.number(cell), result))
-            elif is_kind and value != shown:
-                tests = [in_form(is_kind, self.column), syntax.among(text, [shown], padded=False)]
-                yield Arm(series("AND", tests), result)
-        takes_numbers = numbers or not (self.reader.named or self.reader.declared.free_text)
+                    yield Arm(Group(self.column, f" = {syntax.value(written)}"), syntax.result(value))
+            elif is_kind and value != shown and not isinstance(cell, float):
+                is_shown = syntax.among(in_form(dialect.as_text, self.column), [shown], padded=False)
+                yield Arm(series("AND", [in_form(is_kind, self.column), is_shown]), syntax.result(value))
+
+    def by_number(self, texts: Iterable[str], needs_null: bool, is_passed_on: bool) -> Arm | None:
+        """The one arm for a column of numbers, if it needs any."""
+        dialect, syntax = self.syntax.dialect, self.syntax
+        loaded = ((cell, value) for _, cell, value in self._loaded(texts) if isinstance(cell, float))
+        arms = [Arm(syntax.number(cell), syntax.result(value)) for cell, value in loaded]
+        text = in_form(dialect.as_text, self.column)
         other = self._other_number(text, needs_null, is_passed_on)
-        if dialect.is_typed and takes_numbers and (numbers or other is not text):
-            arms = [*numbers, Arm(None, in_form(dialect.collated, other))]
-            yield Arm(
-                in_form(dialect.is_typed, self.column), case(arms, syntax.number_in(text, text), fills=True)
-            )
+        takes_any = not (self.reader.named or self.reader.declared.free_text)
+        if dialect.is_typed is None or not (arms or (takes_any and other is not text)):
+            return None
+        arms.append(Arm(None, in_form(dialect.collated, other)))
+        return Arm(
+            in_form(dialect.is_typed, self.column), case(arms, syntax.number_in(text, text), fills=True)
+        )
 
     def _loaded(self, texts: Iterable[str]) -> Iterator[tuple[str, object, Value | None]]:
         """Each text that a loader may type, what it makes of it, and the value to give for that."""

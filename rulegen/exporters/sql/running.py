@@ -10,7 +10,7 @@ from typing import Any
 from rulegen.errors import ExportError, OptionError, TableError
 from rulegen.exporters.lowering.program import LoweredProgram
 from rulegen.exporters.running import ExportJob, ExportRow, ExportRun, RawTable, raise_if_interrupted
-from rulegen.exporters.sql import added_columns
+from rulegen.exporters.sql import FOR_ONE_TABLE, added_columns
 from rulegen.exporters.sql.dialect import Dialect
 from rulegen.exporters.sql.dialects import DIALECTS, STANDARD, dialect_named
 from rulegen.exporters.sql.inputs import read_column
@@ -22,9 +22,9 @@ from rulegen.model.outputs import OutputKind
 # To say why a row differs, the query gives so many inputs as the engine reads them. Its columns are limited.
 _TRACED = 300
 _PREFIX = "rg__"
-_COMMENTS = re.compile(r"(\s*--.*\n)*\s*")
+_COMMENTS = re.compile(r"\ufeff?(\s*--.*\n)*\s*")
 _VIEW = re.compile(r"CREATE VIEW .* AS\s*\n")
-_SOURCE = re.compile(r"(?m)(^ *| )FROM (?!rg_step\d)([\"`\[].*[\"`\]]) AS t$")
+_SOURCE = re.compile(r"(?m)(^ *| )FROM (?!rg_step\d)([\"`\[].*[\"`\]]) AS t\r?$")
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ def written_dialect(job: ExportJob) -> Dialect | None:
         return dialect_named(job.dialect)
     title = (job.written or "").partition("\n")[0]
     return next(
-        (each for each in (STANDARD, *DIALECTS.values()) if f", in {each.title}. Written" in title), None
+        (each for each in (STANDARD, *DIALECTS.values()) if re.search(f", in {each.title}[,.]", title)), None
     )
 
 
@@ -58,6 +58,8 @@ def run_embedded(job: ExportJob, table: RawTable) -> Iterator[ExportRun]:
     if asked not in (None, STANDARD, DIALECTS["sqlite"], DIALECTS["duckdb"]):
         assert asked is not None
         raise OptionError(f"SQL for {asked.title} runs only there. Name the database with --db and --table.")
+    if FOR_ONE_TABLE in (job.written or "").partition("\n")[0]:
+        raise OptionError("This SQL was written for the types of one table. Name that with --db and --table.")
     spelled = table.names
     for name, loaded in (("sqlite", sqlite_with), ("duckdb", duckdb_with)):
         syntax = Syntax(DIALECTS[name])

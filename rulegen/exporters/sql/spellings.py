@@ -36,7 +36,9 @@ def lowered_spellings(text: str, lowers: Lowers, decomposed: bool = True) -> lis
     )
 
 
-def spelling_tables(reader: CellReader, wanted: Iterable[str], lowers: Lowers) -> SpellingTables:
+def spelling_tables(
+    reader: CellReader, wanted: Iterable[str], lowers: Lowers, cells: Iterable[str] = ()
+) -> SpellingTables:
     """The tables that tell which cells are the `wanted` values. Any other cell may come out as it stands."""
 
     def meaning(text: str) -> str | None:
@@ -57,7 +59,7 @@ def spelling_tables(reader: CellReader, wanted: Iterable[str], lowers: Lowers) -
         padded = meaning(f"   {each}   ")  # so that it is no value's own spelling
         if any(tables.lowered.get(lower(each), ...) != padded for lower in lowers):
             tables.trimmed[each] = padded
-    for text in texts:
+    for text in (*texts, *(cell for cell in cells if spelling_key(cell) in firsts)):
         if any(tables.read(text, lower) != meaning(text) for lower in lowers):
             tables.exact[text] = meaning(text)
     return tables

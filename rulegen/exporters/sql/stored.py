@@ -15,6 +15,10 @@ class Storage(Enum):
     TIMESTAMP = auto()
 
 
+NUMBERS = frozenset({Storage.INTEGER, Storage.DOUBLE, Storage.OTHER_NUMBER})
+
+
 class StoredColumn(NamedTuple):
     name: str  # as the table spells it
     storage: Storage = Storage.UNKNOWN
+    cells: tuple[str, ...] = ()  # some of its texts, to be listed wherever TRIM and LOWER would miss them

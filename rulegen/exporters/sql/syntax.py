@@ -85,6 +85,10 @@ class Syntax:
             case int() | float():
                 return self.number(value)
 
+    def result(self, value: Value | None) -> str:
+        """A literal for an arm of a CASE, whose other arms give NULL its type."""
+        return "NULL" if value is None else self.value(value)
+
     def null(self, kind: Type) -> str:
         dialect = self.dialect
         names = dict(zip((Type.DATE, Type.DATETIME, Type.TIME), dialect.calendar.types, strict=True))

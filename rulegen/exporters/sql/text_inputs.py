@@ -1,15 +1,18 @@
 """Read a column of text: the other spellings of its values, and its blanks."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from types import MappingProxyType
 from typing import NamedTuple, TypeAlias
 
+from rulegen.errors import TableError
 from rulegen.exporters.layout import Code
 from rulegen.exporters.lowering.nodes import NullCheck, OrderCheck, SetCheck
 from rulegen.exporters.sql.loader_types import LoaderTypes
 from rulegen.exporters.sql.spellings import Meanings, SpellingTables, spelling_tables
 from rulegen.exporters.sql.steps import Steps
+from rulegen.exporters.sql.stored import NUMBERS, Storage, StoredColumn
 from rulegen.exporters.sql.syntax import Arm, Syntax, case, in_form
 from rulegen.interpreter.inputs import CellReader
 from rulegen.model import Compare, HasText, Program, Type, Value, values_in
@@ -30,17 +33,19 @@ class ColumnReading(NamedTuple):
 
 @dataclass(frozen=True)
 class TextColumn:
-    """`is_text` if the column is known to be of text."""
-
     program: Program
     reader: CellReader
     syntax: Syntax
     steps: Steps
     column: str
-    is_text: bool
+    stored: StoredColumn
 
     def read(self, checks: Sequence[DirectCheck] | None) -> ColumnReading:
         dialect, reader = self.syntax.dialect, self.reader
+        if self.stored.storage is Storage.BOOLEAN:
+            with suppress(TableError):  # the rules name no value that is loaded as a boolean, or several
+                truths = (Arm(self.syntax.value(x), self.syntax.result(reader(x))) for x in (True, False))
+                return ColumnReading(case(list(truths), self.column))
         if checks is None:
             tested = _tested_values(self.program)[reader.declared.name]
             wanted, needs_null = list(reader.named if tested is None else tested), True
@@ -49,7 +54,7 @@ class TextColumn:
             tested = dict.fromkeys(str(value) for each in sets for value in each.values)
             wanted, needs_null = list(tested), len(sets) < len(checks) or any(each.negated for each in sets)
         wanted += ["", *reader.marks] if needs_null else []
-        tables, arms = spelling_tables(reader, wanted, dialect.lowers), list[Arm]()
+        tables, arms = spelling_tables(reader, wanted, dialect.lowers, self.stored.cells), list[Arm]()
         if reader.declared.exact:
             reading = ColumnReading(self.syntax.null_if(self._text, list(tables.exact), padded=True))
         elif checks is not None and (plain := self._plain(tables)):
@@ -57,18 +62,24 @@ class TextColumn:
             arms += self._fast_path(reading.spelled)
         else:
             reading = ColumnReading(self._respelled(tables, keeps_spaces=tested is None))
-        if not self.is_text:
+        if self.stored.storage is not Storage.TEXT:
             loader = LoaderTypes(reader, self.syntax, self.column, reading.spelled)
-            arms += loader.arms(
-                [*reader.named, *wanted] if checks is None else wanted, needs_null, checks is None
-            )
+            texts = [*reader.named, *wanted] if checks is None else wanted
+            by_number = loader.by_number(texts, needs_null, is_passed_on=checks is None)
+            if by_number and self.stored.storage in NUMBERS:
+                return reading._replace(code=by_number.result)
+            arms += [*loader.arms(texts), *([by_number] if by_number else [])]
         return reading._replace(code=case([*arms, Arm(None, reading.code)], fills=self.steps.inline))
 
     @property
     def _cast(self) -> Code:
         dialect = self.syntax.dialect
         form = dialect.padded_text if self.reader.declared.exact else None
-        return self.column if self.is_text else in_form(form or dialect.as_text, self.column)
+        return (
+            self.column
+            if self.stored.storage is Storage.TEXT
+            else in_form(form or dialect.as_text, self.column)
+        )
 
     @property
     def _text(self) -> Code:
@@ -124,7 +135,8 @@ class TextColumn:
         if len(tables.lowered) > 3:  # some engines work the subject of a CASE out again for each arm
             lowered = self.steps.shared((self.reader.declared.name, "lower"), Type.TEXT, lowered)
         listed = [
-            Arm(syntax.value(each, compared=True), self._result(to)) for each, to in tables.lowered.items()
+            Arm(syntax.value(each, compared=True), self.syntax.result(to))
+            for each, to in tables.lowered.items()
         ]
         return case([*arms, Arm(None, case([*listed, Arm(None, text)], lowered, fills=True))])
 
@@ -133,10 +145,7 @@ class TextColumn:
             yield Arm(self.syntax.among(subject, own, padded=padded), subject)
         for text, value in meanings.items():
             if value != text:
-                yield Arm(self.syntax.among(subject, [text], padded=padded), self._result(value))
-
-    def _result(self, value: str | None) -> str:
-        return "NULL" if value is None else self.syntax.value(value)
+                yield Arm(self.syntax.among(subject, [text], padded=padded), self.syntax.result(value))
 
 
 def _tested_values(program: Program) -> dict[str, dict[str, None] | None]:
