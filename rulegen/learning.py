@@ -9,6 +9,7 @@ from typing import Any
 
 from rulegen.errors import OptionError, RulegenError
 from rulegen.evaluation.importance import importance, importance_rows
+from rulegen.evaluation.regression import evaluate_number, with_moments
 from rulegen.evaluation.tally import read_tally, with_tally
 from rulegen.evaluation.weights import weight_column
 from rulegen.garbage import collection_paused
@@ -18,11 +19,12 @@ from rulegen.learners.common.programs import evaluation_of
 from rulegen.learners.methods import METHODS
 from rulegen.learners.options import Options
 from rulegen.learners.pipeline.cross_validation import Estimate, cross_validate
-from rulegen.learners.pipeline.fitting import Fit, fit, rare_label
+from rulegen.learners.pipeline.fitting import ClassFit, NumberFit, fit_classes, fit_number, rare_label
 from rulegen.learners.pipeline.header import with_checksum, with_header, without_header
 from rulegen.learners.pipeline.notes import fit_notes
+from rulegen.learners.pipeline.numeric_estimate import NumericEstimate, cross_validate_number
 from rulegen.learners.pipeline.preparation import prepare
-from rulegen.learners.pipeline.summary import Summary, summarise
+from rulegen.learners.pipeline.summary import NumericSummary, Summary, summarise
 from rulegen.learners.pipeline.training_data import TrainingData
 from rulegen.limits import MAX_RULES_BYTES
 from rulegen.model import Program
@@ -45,7 +47,9 @@ def learn(table: Any, target: str, **options: Any) -> "Learned":
     return Trainer(table, target, **options).learn()
 
 
-def estimate(table: Any, target: str, *, folds: int | None = None, **options: Any) -> Estimate:
+def estimate(
+    table: Any, target: str, *, folds: int | None = None, **options: Any
+) -> Estimate | NumericEstimate:
     """How the rules that `learn` gives with these options do on rows that they have not seen.
 
     `folds` is 5 by default, and 1, a single split, on a large table.
@@ -56,7 +60,9 @@ def estimate(table: Any, target: str, *, folds: int | None = None, **options: An
 class Learned(RuleSet):
     """Rules as they come from a learner, with its notes and summary."""
 
-    def __init__(self, program: Program, fitted: Fit, data: TrainingData, notes: tuple[str, ...]) -> None:
+    def __init__(
+        self, program: Program, fitted: ClassFit | NumberFit, data: TrainingData, notes: tuple[str, ...]
+    ) -> None:
         super().__init__(program, notes=notes)
         self._fitted, self._needed = fitted, program.only(fitted.name)
         self._positive = (
@@ -83,7 +89,7 @@ class Learned(RuleSet):
         return self._text
 
     @cached_property
-    def summary(self) -> Summary:
+    def summary(self) -> Summary | NumericSummary:
         """The rules' size, and their figures on the training rows."""
         return summarise(self._needed, self._fitted, self._positive, self.importance)
 
@@ -130,14 +136,13 @@ class Trainer:
         data = self.data
         status(f"Learning from {counted(data.problem.height, 'row')}")
         fitted = self._fitted
-        program, tally = fitted.program, fitted.tally
+        program = fitted.program
         for name in program.inputs.keys() & data.facts.keys():
             if (declared := with_facts(program.inputs[name], data.facts[name])) != program.inputs[name]:
                 program = program.replacing(declared)
-        if self.sample:
-            target, weights = data.problem.target, weight_column(data.options.weights, data.options.frequency)
-            tally = read_tally(program.only(fitted.name), self.remote, target, weights, self.reading).tally
-        program = with_header(with_tally(program, fitted.name, tally, data.table), *self._header(fitted))
+        for name in filter(None, (fitted.stage, fitted.name)):
+            program = self._counted(program, name)
+        program = with_header(program, *self._header(fitted))
         learned = Learned(
             program, fitted, data, (*([self.sample.note] if self.sample else []), *fit_notes(data, fitted))
         )
@@ -147,21 +152,38 @@ class Trainer:
 
     @cached_property
     @collection_paused()
-    def _fitted(self) -> Fit:
-        return fit(self.data)
+    def _fitted(self) -> ClassFit | NumberFit:
+        return fit_classes(self.data) if self.data.problem.amounts is None else fit_number(self.data)
 
-    def estimate(self, folds: int | None = None) -> Estimate:
+    def estimate(self, folds: int | None = None) -> Estimate | NumericEstimate:
         if folds is not None and not (isinstance(folds, Integral) and folds > 0):
             raise OptionError(f"folds is a whole number of 1 or more, not {folds!r}.")
+        if isinstance(self._fitted, NumberFit):
+            return cross_validate_number(self.data, self._fitted, folds)
         return cross_validate(self.data, self._fitted, folds)
 
-    def _header(self, fitted: Fit) -> tuple[str, str]:
+    def _counted(self, program: Program, name: str) -> Program:
+        """With the counts of one decision. Those of a sample are taken from the whole table."""
+        data, fitted, needed = self.data, self._fitted, program.only(name)
+        weights = weight_column(data.options.weights, data.options.frequency) if self.sample else None
+        source = self.remote, data.problem.target, weights
+        if isinstance(fitted, NumberFit):
+            if self.sample:
+                return with_moments(program, evaluate_number(needed, *source, self.reading))
+            return with_moments(program, fitted.performance if name == fitted.name else data.errors(needed))
+        if self.sample:
+            tally = read_tally(needed, *source, self.reading).tally
+        else:
+            tally = fitted.tally if name == fitted.name else data.tally(needed)
+        return with_tally(program, name, tally, data.table)
+
+    def _header(self, fitted: ClassFit | NumberFit) -> tuple[str, str]:
         problem, options = self.data.problem, self.data.options
         rows = counted(problem.height, "row")
         if self.sample:
             rows = f"a sample of {problem.height:,} of {self.sample.total:,} rows"
         # Balance that `auto` chose is told: it explains a rule whose label only few of its rows have.
-        if fitted.most_accurate:
+        if isinstance(fitted, ClassFit) and fitted.most_accurate:
             options = replace(options, goal="balanced")
         method = METHODS[options.method].description
         if kept := self.data.kept:

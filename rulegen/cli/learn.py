@@ -54,12 +54,13 @@ def command(
 ) -> None:
     """Learn rules that give the target column from the others.
 
-    The rules go to standard output or --output. A summary follows, with their accuracy on held-out rows.
+    The rules go to standard output or --output. A summary follows, with their figures on held-out rows.
 
     \b
     Example:
       rulegen learn loans.csv --target status -o loans.rules
       rulegen learn loans.csv --target status --max-rules 5 --cost bad=4 --ignore name
+      rulegen learn loans.csv --target status --method points
     """
     options = {name: value for group in groups.values() for name, value in group.items()}
     tree = options.get("tree")
@@ -93,7 +94,7 @@ def command(
         with showing_progress():
             estimate = trainer.estimate(folds)
         tell(estimate.notes)
-        summary = summary.with_estimate(estimate)
+        summary = summary.with_estimate(estimate)  # type: ignore[arg-type]  # both are of the target's kind
     if as_json:
         emit_json(summary.to_dict() | {"notes": rules.notes, "output": output, "text": str(rules)})
     else:

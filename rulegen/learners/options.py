@@ -143,6 +143,11 @@ class Options(MethodOptions, HoldoutOptions, ColumnOptions, SizeOptions, GoalOpt
                     f"Drop it, or choose a --method that does: {', '.join(methods)}."
                 )
 
+    @property
+    def has_class_goal(self) -> bool:
+        """Whether an option is given that only a target of classes can take."""
+        return self.goal != "auto" or self.positive is not None or bool(self.costs)
+
     def command_line(self) -> str:
         """The options for a learned file's header, as the command takes them."""
         changed = (item for item in self._changed().items() if _METADATA[item[0]].get("in_header", True))

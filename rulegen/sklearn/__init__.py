@@ -1,4 +1,4 @@
-"""rulegen for scikit-learn: a classifier, and rules from a fitted tree. It needs the extra `sklearn`."""
+"""rulegen for scikit-learn: two estimators, and rules from a fitted tree. It needs the extra `sklearn`."""
 
 from importlib.util import find_spec
 
@@ -7,5 +7,6 @@ if find_spec("sklearn") is None:
 
 from rulegen.sklearn.classifier import RuleClassifier
 from rulegen.sklearn.conversion import from_tree
+from rulegen.sklearn.regressor import RuleRegressor
 
-__all__ = ["RuleClassifier", "from_tree"]
+__all__ = ["RuleClassifier", "RuleRegressor", "from_tree"]

@@ -1,10 +1,11 @@
 """Flatten one of scikit-learn's fitted trees into rules that agree with its `predict` on every row."""
 
+import math
 from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-from sklearn.tree import DecisionTreeClassifier
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from rulegen.errors import OptionError
 from rulegen.language.spelling import name_text
@@ -14,8 +15,8 @@ from rulegen.learners.common.predicates import Predicate
 from rulegen.learners.common.problem import Array, Feature
 from rulegen.learners.trees.flattening import counts_of, flatten
 from rulegen.learners.trees.nodes import EVERYTHING, Node, join_leaves
-from rulegen.model import ALWAYS, Decision, Input, Program, Rule, Type
-from rulegen.model.counts import with_counts
+from rulegen.model import ALWAYS, Decision, Input, Literal, OutcomeCounts, Policy, Program, Rule, Type
+from rulegen.model.counts import with_counts, with_outcome_counts
 from rulegen.ruleset import RuleSet
 from rulegen.sklearn.naming import column_names, label_of, target_name
 from rulegen.text import did_you_mean
@@ -28,7 +29,7 @@ def from_tree(
     target: str | None = None,
     booleans: Iterable[str] = (),
 ) -> RuleSet:
-    """The rules of a fitted `DecisionTreeClassifier`, with the counts of its training rows.
+    """The rules of a fitted `DecisionTreeClassifier` or `DecisionTreeRegressor`, with its training counts.
 
     The names are by default those of the frame that it was fitted on, or else x0, x1 and so on.
     Every feature is a number but for `booleans`, which a tree cannot tell from numbers.
@@ -37,30 +38,64 @@ def from_tree(
     if target in names:
         raise OptionError(f"{target!r} is the name of a feature, so the target needs another.")
     target = target_name(target, names)
-    labels = tuple(map(label_of, fitted.classes_))
     features = {name: Feature(name, Type.NUMBER, np.empty(0)) for name in names}
     for name in [booleans] if isinstance(booleans, str) else booleans:
         if name not in features:
             raise OptionError(f"booleans: the tree has no feature {name!r}.{did_you_mean(name, names)}")
         features[name] = Feature(name, Type.BOOLEAN, np.empty(0), (False, True))
-    root, columns = _read_tree(fitted.tree_, list(features.values()))
+    is_regressor = isinstance(fitted, DecisionTreeRegressor)
+    outcomes, nodes = (_number_nodes if is_regressor else _class_nodes)(fitted)
+    root, columns = _read_tree(fitted.tree_, nodes, list(features.values()))
     *lines, default = flatten(join_leaves(root), columns)
     writer = ConditionWriter(columns)
     rules = tuple(
-        Rule(writer.condition(line.path.values()), labels[line.label], f"r{at}")
+        Rule(writer.condition(line.path.values()), outcomes[line.label], f"r{at}")
         for at, line in enumerate(lines, 1)
     )
-    decision = Decision(target, rules, Rule(ALWAYS, labels[default.label]), declared_labels=labels)
+    policy, labels = (Policy.FORMULA, ()) if is_regressor else (Policy.FIRST, outcomes)
+    decision = Decision(target, rules, Rule(ALWAYS, outcomes[default.label]), policy, labels)
     program = Program((*(Input(name, each.type) for name, each in features.items()), decision)).only(target)
     for name in (*program.inputs, target):
         name_text(name)  # refuses a name that could not be written
-    counts = counts_of([*lines, default]).round(6).tolist()
-    return RuleSet(with_counts(program, target, counts, "the tree's training rows"))
+    counts, table = counts_of([*lines, default]), "the tree's training rows"
+    if not is_regressor:
+        return RuleSet(with_counts(program, target, counts.round(6).tolist(), table))
+    # Under any other criterion, a leaf's impurity is not its variance.
+    has_moments = fitted.criterion in ("squared_error", "friedman_mse")
+    moments = (
+        OutcomeCounts(
+            rows,
+            (),
+            *((outcomes[line.label].value, math.sqrt(max(squares / rows, 0))) if has_moments else ()),
+        )
+        for line, (rows, squares) in zip([*lines, default], counts.tolist(), strict=True)
+    )
+    return RuleSet(with_outcome_counts(program, target, moments, table, target))
+
+
+def _class_nodes(fitted: Any) -> tuple[tuple[Any, ...], list[Node]]:
+    """The labels, and for each of the tree's nodes its label's index and the weight of each class."""
+    shares = fitted.tree_.value[:, 0]
+    counts = shares * fitted.tree_.weighted_n_node_samples[:, None]
+    nodes = [Node(EVERYTHING, *each) for each in zip(counts, shares.argmax(axis=1).tolist(), strict=True)]
+    return tuple(map(label_of, fitted.classes_)), nodes
+
+
+def _number_nodes(fitted: Any) -> tuple[tuple[Any, ...], list[Node]]:
+    """The distinct predictions, and for each node its prediction's index, weight and squared error."""
+    tree = fitted.tree_
+    numbers, indices = np.unique(tree.value[:, 0, 0], return_inverse=True)
+    sums = np.column_stack([np.ones(len(indices)), tree.impurity]) * tree.weighted_n_node_samples[:, None]
+    nodes = [Node(EVERYTHING, *each) for each in zip(sums, indices.tolist(), strict=True)]
+    return tuple(map(Literal, numbers.tolist())), nodes
 
 
 def _checked_names(fitted: Any, feature_names: Iterable[str] | None) -> list[str]:
-    if not isinstance(fitted, DecisionTreeClassifier):
-        raise OptionError(f"from_tree takes a DecisionTreeClassifier, not a {type(fitted).__name__}.")
+    if not isinstance(fitted, DecisionTreeClassifier | DecisionTreeRegressor):
+        raise OptionError(
+            f"from_tree takes a DecisionTreeClassifier or DecisionTreeRegressor, "
+            f"not a {type(fitted).__name__}."
+        )
     if not hasattr(fitted, "tree_"):
         raise OptionError("The tree is not fitted yet. Call its fit method first.")
     if fitted.n_outputs_ > 1:
@@ -77,7 +112,7 @@ def _checked_names(fitted: Any, feature_names: Iterable[str] | None) -> list[str
     return names
 
 
-def _read_tree(tree: Any, features: list[Feature]) -> tuple[Node, list[BinnedColumn]]:
+def _read_tree(tree: Any, nodes: list[Node], features: list[Feature]) -> tuple[Node, list[BinnedColumn]]:
     limits = _last_to_the_left(tree.threshold)
     # A column's values are each limit and the number after it, so that the gap has room for the limit alone.
     columns = []
@@ -89,9 +124,6 @@ def _read_tree(tree: Any, features: list[Feature]) -> tuple[Node, list[BinnedCol
                 raise OptionError(f"booleans: the tree saw other values than 0 and 1 in {feature.name!r}.")
             distinct = np.array([0.0, 1.0])
         columns.append(BinnedColumn(feature, np.empty(0), len(distinct), lows=distinct, highs=distinct))
-    shares = tree.value[:, 0]
-    counts = shares * tree.weighted_n_node_samples[:, None]
-    nodes = [Node(EVERYTHING, *each) for each in zip(counts, shares.argmax(axis=1).tolist(), strict=True)]
     # Each task is a node, the tree's node that it stands for, and by column the codes that can reach it.
     waiting = [
         (nodes[0], 0, {at: Predicate(at, range(each.size), blank=True) for at, each in enumerate(columns)})

@@ -6,7 +6,7 @@ import pytest
 from learners import data_of
 
 import rulegen
-from rulegen.learners.pipeline import cross_validation
+from rulegen.learners.pipeline import validation
 from rulegen.learners.pipeline.holdout import assign_folds, with_copies_grouped
 
 
@@ -66,7 +66,7 @@ def test_there_are_never_more_folds_than_rows():
 
 
 def test_a_large_table_gets_one_split(loans, monkeypatch):
-    monkeypatch.setattr(cross_validation, "LARGE_ROWS", 400)
+    monkeypatch.setattr(validation, "LARGE_ROWS", 400)
     estimate = rulegen.estimate(loans, "status")
     assert (estimate.folds, estimate.rows) == (1, 80)
     assert str(estimate).startswith("Estimated on 80 held-out rows")

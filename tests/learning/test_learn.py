@@ -70,8 +70,7 @@ def test_labels_keep_their_type(cells, labels):
 @pytest.mark.parametrize(
     ("cells", "reason"),
     [
-        ([0.5, 1.25, 2.5] * 100, "looks continuous"),
-        ([at * 37 for at in range(300)], "looks continuous"),
+        ([0.5, 1.25, float("inf")] * 100, "too large to average"),
         ([f"c{at}" for at in range(300)], "looks like an ID"),
         ([f"c{at}" for at in range(1001)] * 3, "the limit is 1,000"),
         ([None, None], "blank in every row"),
@@ -90,7 +89,8 @@ def test_fractions_are_labels_as_they_were_typed_if_called_categorical(write):
 
 
 def test_many_numbered_classes_are_classes():
-    assert len(problem_of(repeated(x=list(range(100)), y=list(range(100))), "y").labels) == 100
+    codes = [at * 37 % 100 for at in range(100)]
+    assert len(problem_of(repeated(x=list(range(100)), y=codes), "y").labels) == 100
     sparse = pl.DataFrame({"x": range(40), "y": range(40)})
     assert len(problem_of(sparse, "y", categorical=["y"]).labels) == 40
 

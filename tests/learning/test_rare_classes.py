@@ -86,5 +86,5 @@ def test_two_hundred_bands_of_a_sum_are_learned():
     table = pl.DataFrame(random.random((10_000, 3)), ["a0", "a1", "a2"])
     bands = (table["a0"] + table["a1"]).to_numpy().argsort().argsort() // 50
     y = np.where(random.random(10_000) < 0.1, random.integers(0, 200, 10_000), bands)
-    rules = rulegen.learn(table.with_columns(y=y)[:8000], "y")
+    rules = rulegen.learn(table.with_columns(y=y)[:8000], "y", categorical="y")
     assert np.mean(rules.predict(table[8000:]) == y[8000:]) > 0.5

@@ -5,10 +5,11 @@ from itertools import product
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.dummy import DummyClassifier
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OrdinalEncoder, StandardScaler
-from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor, ExtraTreeClassifier
+from sklearn.tree import DecisionTreeClassifier, ExtraTreeClassifier
 from sklearn.utils.estimator_checks import check_estimator
 
 import rulegen
@@ -37,7 +38,10 @@ def test_every_option_is_a_parameter_with_the_same_default():
     parameters = RuleClassifier().get_params()
     options = {each.name: each.default for each in fields(Options)}
     assert options.keys() - parameters.keys() == {"weights", "frequency", "group", "time"}
-    assert {name for name, value in parameters.items() if value != options.get(name, ())} == {"goal"}
+    assert {name for name, value in parameters.items() if value != options.get(name, ())} == {
+        "goal",
+        "method",
+    }
 
 
 def test_a_frame_with_text_and_blanks(penguins):
@@ -144,7 +148,7 @@ def test_from_tree_of_a_single_leaf():
 @pytest.mark.parametrize(
     ("tree", "keywords", "message"),
     [
-        (DecisionTreeRegressor().fit([[1], [2]], [0, 1]), {}, "not a DecisionTreeRegressor"),
+        (DummyClassifier().fit([[1], [2]], [0, 1]), {}, "not a DummyClassifier"),
         (DecisionTreeClassifier(), {}, "not fitted"),
         (DecisionTreeClassifier().fit([[1], [2]], [[0, 1], [1, 0]]), {}, "2 outputs"),
         (DecisionTreeClassifier().fit([[1], [2]], [0, 1]), {"feature_names": ["a", "b"]}, "own name"),

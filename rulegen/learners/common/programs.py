@@ -1,6 +1,6 @@
 """Make a program of a method's rules, and run it on features."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import count
 from typing import Any, cast
 
@@ -22,7 +22,7 @@ _MOST_KNOWN = 200
 
 def assemble(problem: Problem, hypothesis: Hypothesis, taken: Sequence[str] = ()) -> Program:
     """Name the rules, and declare the inputs that they use. `taken` are the names of earlier branches."""
-    rules = _named(hypothesis.rules, taken)
+    rules = named_rules(hypothesis.rules, taken)
     decision = Decision(
         problem.target,
         rules,
@@ -42,7 +42,14 @@ def assemble(problem: Problem, hypothesis: Hypothesis, taken: Sequence[str] = ()
     return Program((*inputs, *hypothesis.definitions, decision)).only(decision.name)
 
 
-def _named(rules: Sequence[Rule], taken: Sequence[str]) -> tuple[Rule, ...]:
+def fresh_name(wanted: str, taken: Collection[str]) -> str:
+    """`wanted`, with a number after it if it is taken, in any letter case."""
+    folded = {name.casefold() for name in taken}
+    names = (f"{wanted}_{at}" if at > 1 else wanted for at in count(1))
+    return next(name for name in names if name.casefold() not in folded)
+
+
+def named_rules(rules: Sequence[Rule], taken: Sequence[str]) -> tuple[Rule, ...]:
     names = (name for at in count(max(1, len(taken))) if (name := f"r{at}") not in taken)
     return tuple(Rule(rule.condition, rule.outcome, next(names), rule.weight) for rule in rules)
 

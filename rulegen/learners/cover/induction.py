@@ -11,6 +11,7 @@ from rulegen.learners.cover import penalty_path
 from rulegen.learners.cover.class_objectives import objective_of
 from rulegen.learners.cover.finishing import riskiest_first, with_exceptions
 from rulegen.learners.cover.list_search import ListSearch
+from rulegen.learners.cover.numeric_objective import SquaredErrorObjective
 from rulegen.learners.cover.penalty_path import PenaltyPath, ValidatedPath
 from rulegen.learners.cover.refine_thresholds import refined_conditions
 from rulegen.learners.options import Options
@@ -30,7 +31,7 @@ def learn(whole: Problem, options: Options) -> Hypothesis:
     features = [*problem.features, *integer_categories(problem)]
     derived = dict(enumerate(propose_derived(problem) if options.derived else [], len(features)))
     columns = supervised_bins(problem, [*features, *(each.feature for each in derived.values())])
-    objective = objective_of(problem, options)
+    objective = (objective_of if problem.amounts is None else SquaredErrorObjective)(problem, options)
     is_large = objective.rows >= penalty_path.VALIDATION_ROWS
     kind = (
         ValidatedPath if options.detail == "high" and is_large and objective.has_exact_gains else PenaltyPath
@@ -50,7 +51,10 @@ def learn(whole: Problem, options: Options) -> Hypothesis:
     is_shown = found is not path.best or path.is_significant or objective.rows < _TESTED_ROWS
     if not found.rules or not (is_shown or has_association(problem, path.search.matrix, len(derived))):
         return Hypothesis(
-            (), objective.unconstrained().outputs(found.statistics.sum(axis=0)[None])[0], notes=notes
+            (),
+            objective.unconstrained().outputs(found.statistics.sum(axis=0)[None])[0],
+            objective.policy,
+            notes=notes,
         )
     conditions = refined_conditions(path.search, columns, found)
     found = riskiest_first(path.search, path.search.current)
@@ -64,4 +68,4 @@ def learn(whole: Problem, options: Options) -> Hypothesis:
         tuple(map(Rule, map(conditions.__getitem__, found.rules), labels)),
         statistics if problem is whole else None,
     )
-    return Hypothesis(rules, default, definitions=lets, notes=notes, counts=counts)
+    return Hypothesis(rules, default, objective.policy, lets, notes=notes, counts=counts)

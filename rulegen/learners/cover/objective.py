@@ -5,10 +5,11 @@ sums over its rows, and `payoffs`, which follow from them. Its utility is their 
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 from rulegen.learners.common.problem import Array
-from rulegen.model import Label
+from rulegen.model import Label, Literal, Policy
 
 NO_BRANCH = -1
 
@@ -23,6 +24,7 @@ class PenaltyWeights(NamedTuple):
 
 
 class Objective(ABC):
+    policy = Policy.FIRST
     penalty: PenaltyWeights
     unit: float  # the utility that is as much evidence as one row
     rows: float  # the effective number
@@ -39,7 +41,7 @@ class Objective(ABC):
     def payoffs(self, statistics: Array) -> Array: ...
 
     @abstractmethod
-    def outputs(self, statistics: Array) -> list[Label]:
+    def outputs(self, statistics: Array) -> Sequence[Label | Literal]:
         """What each branch predicts."""
 
     @abstractmethod

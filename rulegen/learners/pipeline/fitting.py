@@ -7,19 +7,21 @@ from pkgutil import resolve_name
 
 import numpy as np
 
-from rulegen.evaluation.tally import Tally, tally_rows
+from rulegen.evaluation.regression import NumericPerformance
+from rulegen.evaluation.tally import Tally
 from rulegen.evaluation.weights import are_frequencies
 from rulegen.learners.common.problem import Array, Hypothesis, Problem
 from rulegen.learners.common.programs import assemble
 from rulegen.learners.methods import METHODS
 from rulegen.learners.options import Options
 from rulegen.learners.pipeline.column_filters import varies
+from rulegen.learners.pipeline.cutoffs import with_best_choice, with_cutoff, with_relay
 from rulegen.learners.pipeline.features import renumbered, without_absent_levels
 from rulegen.learners.pipeline.fixed_rules import with_fixed_rules
 from rulegen.learners.pipeline.holdout import splits, with_copies_grouped
 from rulegen.learners.pipeline.period_effects import without_period_effects
 from rulegen.learners.pipeline.training_data import TrainingData
-from rulegen.model import Label, Program
+from rulegen.model import Label, Literal, Policy, Program
 from rulegen.progress import status
 
 _LOW_RECALL = 0.2  # a list that finds less than this share of one of two classes all but ignores it
@@ -29,17 +31,27 @@ _CHECK_FOLDS, _CHECK_ROWS = 3, 20_000  # from this many rows, one split is enoug
 _SIGNIFICANT = 2.5  # standard errors
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Fit:
-    """`program` has no counts yet. `tally` is of its decision `name` on the training rows."""
+    """`program` has no counts yet. Its decision `name` gives the target."""
 
     program: Program
     name: str
-    tally: Tally
     hypothesis: Hypothesis
     options: Options  # with the goal and the positive class that were chosen
-    most_accurate: "Fit | None" = None  # what `auto` gave up for this one
-    period_dates: tuple[str, ...] = ()  # the dates whose period effects were kept from the method
+    period_dates: tuple[str, ...]  # the dates whose period effects were kept from the method
+    stage: str | None  # the decision of the learned additive rules, if `name` is a list that reads it
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class NumberFit(Fit):
+    performance: NumericPerformance  # on the training rows
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class ClassFit(Fit):
+    tally: Tally  # of the training rows
+    most_accurate: "ClassFit | None" = None  # what `auto` gave up for this one
 
     @cached_property
     def confusion(self) -> Array:
@@ -54,11 +66,17 @@ class Fit:
         return self.confusion.diagonal() / np.maximum(self.confusion.sum(axis=1), 1e-300)  # type: ignore[no-any-return]
 
 
-def fit(data: TrainingData, is_part: bool = False) -> Fit:
+def fit_number(data: TrainingData, is_part: bool = False) -> NumberFit:
+    found = _found(data, "accuracy", is_part)
+    return NumberFit(**vars(found), performance=data.errors(found.program.only(found.name)))
+
+
+def fit_classes(data: TrainingData, is_part: bool = False) -> ClassFit:
     """`is_part` says that the data has only some of its table's rows, so labels and levels may be absent."""
-    options = data.options
+    options, method = data.options, METHODS[data.options.method]
     fitted = _fit_for(data, "accuracy" if options.goal == "auto" else options.goal, is_part)
-    may_balance = options.goal == "auto" and not options.costs and not METHODS[options.method].as_taught
+    has_cutoff = data.kept and data.kept.decision.cutoff
+    may_balance = options.goal == "auto" and not (options.costs or method.as_taught or has_cutoff)
     if (
         not may_balance
         or len(data.problem.labels) != 2
@@ -66,9 +84,13 @@ def fit(data: TrainingData, is_part: bool = False) -> Fit:
         or fitted.recalls.min() >= _LOW_RECALL
     ):
         return fitted
-    status("Learning again, with the classes balanced")
-    balanced = _fit_for(data, "balanced", is_part)
-    if balanced.recalls.min() > fitted.recalls.min() and _balance_holds(data):
+    if method.is_additive:  # only the cutoff moves, and the rules have passed their own test against chance
+        chosen = replace(fitted.options, goal="balanced")
+        balanced = _tallied(data, _assembled(data, fitted.hypothesis, chosen, fitted.period_dates))
+    else:
+        status("Learning again, with the classes balanced")
+        balanced = _fit_for(data, "balanced", is_part)
+    if balanced.recalls.min() > fitted.recalls.min() and (method.is_additive or _balance_holds(data)):
         return replace(balanced, most_accurate=fitted)
     return fitted
 
@@ -108,52 +130,78 @@ def _balance_holds(data: TrainingData) -> bool:
     return bool(evidence > _SIGNIFICANT * math.sqrt(variance))
 
 
-def _fit_for(data: TrainingData, goal: str, is_part: bool) -> Fit:
+def _fit_for(data: TrainingData, goal: str, is_part: bool) -> ClassFit:
+    return _tallied(data, _found(data, goal, is_part))
+
+
+def _tallied(data: TrainingData, found: Fit) -> ClassFit:
+    counts, labels = found.hypothesis.counts, data.problem.labels
+    # The method's own counts will do if it saw the rows and the labels just as they are.
+    if counts is not None and not data.kept and data.weights is None and counts.shape[1] == len(labels):
+        tally = Tally(labels, counts.round(), counts.round().sum(axis=1).astype(np.int64))
+    else:
+        tally = data.tally(found.program.only(found.name))
+    return ClassFit(**vars(found), tally=tally)
+
+
+def _found(data: TrainingData, goal: str, is_part: bool) -> Fit:
     problem, chosen, kept = data.problem_for(goal), replace(data.options, goal=goal), data.kept
+    is_additive = METHODS[chosen.method].is_additive
     is_tilted = goal == "balanced" or (goal == "accuracy" and chosen.costs)
     if is_tilted and chosen.positive is None and chosen.method == "cover":
         chosen = replace(chosen, positive=rare_label(problem, _MINOR_SHARE))
     problem, period_dates = without_period_effects(problem, data.included)
-    options = chosen
-    if kept is not None:
-        rest, room = (
-            kept.undecided(problem.height),
-            chosen.max_rules and chosen.max_rules - len(kept.decision.rules),
-        )
-        options = replace(chosen, max_rules=room or None)
-        # With no row left, the `else` is the label that serves the whole table best.
-        problem = problem.take(rest) if len(rest) else problem
-        problem = problem if len(rest) and room != 0 else replace(problem, features=())
-    is_plain = not kept and data.weights is None
-    hypothesis = _hypothesis(problem if is_plain and not is_part else _narrowed(problem), options)
-    program = assemble(data.problem, hypothesis, kept.decision.branch_names if kept else ())
-    program, name = (
-        (with_fixed_rules(kept, program), kept.decision.name) if kept else (program, problem.target)
-    )
-    counts, labels = hypothesis.counts, data.problem.labels
-    if counts is not None and is_plain and counts.shape[1] == len(labels):  # the method's own counts will do
-        tally = Tally(labels, counts.round(), counts.round().sum(axis=1).astype(np.int64))
+    problem, options = kept.remainder(problem, chosen) if kept else (problem, chosen)
+    if kept or data.weights is not None or is_part:
+        problem = _narrowed(problem, keeps_labels=is_additive)
+    has_choice = len(problem.labels) > 1 or problem.amounts is not None
+    if has_choice and (is_additive or (problem.features and len(problem.labels) > 1)):
+        is_absent = options.positive is not None and options.positive not in problem.labels
+        hypothesis = run_method(problem, replace(options, positive=None) if is_absent else options)
     else:
-        tally = tally_rows(
-            data.evaluation(program.only(name)), labels, data.problem.classes, data.weights, ranked=False
-        )
-    return Fit(program, name, tally, hypothesis, chosen, period_dates=tuple(period_dates))
+        hypothesis = _constant(problem)
+    if kept and kept.decision.policy.is_ordered and not hypothesis.rules and is_additive:
+        hypothesis = _constant(problem)
+    return _assembled(data, hypothesis, chosen, tuple(period_dates))
 
 
-def _hypothesis(problem: Problem, options: Options) -> Hypothesis:
-    if len(problem.labels) == 1 or not problem.features:
+def _constant(problem: Problem) -> Hypothesis:
+    if problem.amounts is None:
         return Hypothesis((), problem.labels[int((problem.class_totals @ problem.utility).argmax())])
-    is_absent = options.positive is not None and options.positive not in problem.labels
-    return run_method(problem, replace(options, positive=None) if is_absent else options)
+    mean = float(np.average(problem.amounts, weights=problem.weights))
+    return Hypothesis((), Literal(float(f"{mean:.9g}")), Policy.FORMULA)
 
 
-def _narrowed(problem: Problem) -> Problem:
-    """The problem as it would be had the table held only its rows."""
-    classes, present = renumbered(problem.classes, len(problem.labels))
-    return replace(
-        problem,
-        labels=tuple(problem.labels[at] for at in present),
-        classes=classes,
-        utility=problem.utility[np.ix_(present, present)],
-        features=tuple(filter(varies, map(without_absent_levels, problem.features))),
+def _assembled(data: TrainingData, hypothesis: Hypothesis, options: Options, dates: tuple[str, ...]) -> Fit:
+    """Additive rules join kept ones of their kind. Behind a kept list, they are a decision of their own."""
+    problem, kept, policy = data.problem, data.kept, hypothesis.policy
+    is_behind_list = kept is not None and kept.decision.policy.is_ordered
+    name, branches = (kept.decision.name, kept.decision.branch_names) if kept else (problem.target, ())
+    program = assemble(problem, hypothesis, () if is_behind_list and policy.is_additive else branches)
+    if kept and not is_behind_list:
+        program, branches = with_fixed_rules(kept, program), ()
+    own, decisions = problem.target if is_behind_list else name, set(program.decisions)
+    taken = {*program.types, *(kept.program.types if kept else ()), *(each.name for each in problem.features)}
+    if policy is Policy.POINTS:
+        utility = data.problem_for(options.goal).utility
+        if len(problem.labels) == 2:
+            program = with_cutoff(program, own, utility)
+        elif not np.allclose(utility, np.eye(len(utility))):
+            program = with_best_choice(program, own, utility, taken, branches)
+    if is_behind_list and program.decisions[own].policy.is_additive:
+        program = with_relay(program, own, taken, branches)
+    stage = next((each for each in program.decisions if each not in decisions), None)
+    program = with_fixed_rules(kept, program) if kept and is_behind_list else program
+    return Fit(
+        program=program, name=name, hypothesis=hypothesis, options=options, period_dates=dates, stage=stage
     )
+
+
+def _narrowed(problem: Problem, keeps_labels: bool) -> Problem:
+    """The problem as it would be had the table held only its rows."""
+    problem = replace(problem, features=tuple(filter(varies, map(without_absent_levels, problem.features))))
+    if keeps_labels:
+        return problem
+    classes, present = renumbered(problem.classes, len(problem.labels))
+    labels, utility = tuple(problem.labels[at] for at in present), problem.utility[np.ix_(present, present)]
+    return replace(problem, labels=labels, classes=classes, utility=utility)

@@ -2,13 +2,16 @@
 
 from collections.abc import Iterator
 
-from rulegen.learners.pipeline.fitting import Fit
+import numpy as np
+
+from rulegen.learners.pipeline.fitting import ClassFit, NumberFit
 from rulegen.learners.pipeline.leakage import leak_notes
 from rulegen.learners.pipeline.training_data import TrainingData
-from rulegen.text import listed, shell_quoted
+from rulegen.model import Points
+from rulegen.text import listed, shell_quoted, significant
 
 
-def fit_notes(data: TrainingData, fitted: Fit) -> Iterator[str]:
+def fit_notes(data: TrainingData, fitted: ClassFit | NumberFit) -> Iterator[str]:
     problem, hypothesis = data.problem, fitted.hypothesis
     yield from data.notes
     for name in fitted.period_dates:
@@ -19,25 +22,39 @@ def fit_notes(data: TrainingData, fitted: Fit) -> Iterator[str]:
             f"{name!r} tells past periods apart, which says little of new rows, so {use}. "
             f"To learn from all of it, pass --include {shell_quoted(name)}."
         )
+    if isinstance(fitted, ClassFit):
+        yield from _class_notes(data, fitted)
+        unexplained = 1 - fitted.accuracy
+    else:
+        errors = fitted.performance
+        yield from errors.notes
+        if not hypothesis.rules:
+            yield _why_no_rule(data, significant(errors.mean_prediction))
+        unexplained = 1 - (errors.r2 or 0)
+    yield from hypothesis.notes
+    yield from leak_notes(problem, hypothesis.rules, unexplained)
+
+
+def _class_notes(data: TrainingData, fitted: ClassFit) -> Iterator[str]:
+    labels, default = data.problem.labels, fitted.hypothesis.default
+    given, occurring = fitted.confusion.sum(axis=0), fitted.confusion.sum(axis=1)
     if plain := fitted.most_accurate:
-        label = problem.labels[plain.recalls.argmin()]
+        label = labels[plain.recalls.argmin()]
         yield (
             f"The most accurate rules find {plain.recalls.min():.0%} of the {label!r} rows, "
             "so both classes were given equal weight. For accuracy alone, pass --goal accuracy."
         )
-    if not hypothesis.rules:
-        yield _why_no_rule(data, repr(hypothesis.default))
-    else:
-        confusion = fitted.confusion
-        never = (confusion.sum(axis=0) == 0) & (confusion.sum(axis=1) > 0)
-        if absent := [label for label, is_absent in zip(problem.labels, never, strict=True) if is_absent]:
-            first = shell_quoted(str(absent[0]))
-            cure = f" To rank by risk, pass --goal probability --positive {first}."
-            yield f"No rule gives {listed(map(repr, absent), 'or', 5)}." + cure * (
-                data.options.method == "cover"
-            )
-    yield from hypothesis.notes
-    yield from leak_notes(problem, hypothesis.rules, 1 - fitted.accuracy)
+    if not fitted.hypothesis.rules:
+        yield _why_no_rule(data, repr(labels[given.argmax()] if isinstance(default, Points) else default))
+    elif absent := [labels[at] for at in np.flatnonzero((given == 0) & (occurring > 0))]:
+        never = listed(map(repr, absent), "or", 5)
+        cure = f" To rank by risk, pass --goal probability --positive {shell_quoted(str(absent[0]))}."
+        if isinstance(default, Points):
+            yield f"No training row has enough points for {never}."
+        else:
+            yield f"No rule gives {never}." + cure * (data.options.method == "cover")
+    if fitted.stage:
+        yield f"For the scorecard's own probabilities, pass --decision {shell_quoted(fitted.stage)}."
 
 
 def _why_no_rule(data: TrainingData, default: str) -> str:

@@ -14,10 +14,11 @@ from rulegen.learners.common.problem import Array, Feature, Problem
 from rulegen.learners.options import Options
 from rulegen.learners.pipeline.column_filters import usable_features
 from rulegen.learners.pipeline.features import declared_feature, feature_of, without_absent_levels
-from rulegen.learners.pipeline.fixed_rules import FixedRules, decision_to_keep
+from rulegen.learners.pipeline.fixed_rules import FixedRules, check_extensible, decision_to_keep
+from rulegen.learners.pipeline.numeric_target import is_amount, numeric_problem
 from rulegen.learners.pipeline.target import cost_matrix, find_label, labelled
 from rulegen.learners.pipeline.training_data import RowKey, TrainingData
-from rulegen.model import Program
+from rulegen.model import ALWAYS, Decision, Program, Rule, Type
 from rulegen.tables import Cells, ReadOptions, Table, matching, read_outcomes, read_table
 from rulegen.text import counted
 
@@ -43,14 +44,15 @@ def prepare(
     table = read_table(
         cells, reading, target=target, categorical=categorical - numeric, ignore=ignore, numeric=numeric
     )
-    data = _unweighted(table, options, categorical, set(roles.values()) - include | numeric)
+    kept = decision_to_keep(keep, target) if keep else None
+    data = _unweighted(table, options, categorical, set(roles.values()) - include | numeric, kept)
     data = replace(data, included=include)
     if "group" in roles:
         data = replace(data, groups=_groups(_key_feature(table, roles["group"])))
     if "time" in roles:
         data = replace(data, times=_times(table, _key_feature(table, roles["time"])))
-    if keep is not None:
-        data = _with_fixed_rules(data, keep, cells, reading)
+    if keep and kept:
+        data = _with_fixed_rules(data, keep, kept, cells, reading)
     data = _weighted(data, table, roles.get("weights"), boost)
     trusted = include | categorical | {name for name, each in table.facts.items() if each.numeric}
     features, identifiers, notes = usable_features(data.problem.features, trusted)
@@ -73,18 +75,33 @@ def _columns_with_roles(cells: Cells, options: Options) -> dict[str, str]:
     return {role: cells.find(name) for role, name in roles.items() if isinstance(name, str)}
 
 
-def _unweighted(table: Table, options: Options, categorical: set[str], unused: set[str]) -> TrainingData:
+def _unweighted(
+    table: Table, options: Options, categorical: set[str], unused: set[str], kept: Decision | None
+) -> TrainingData:
     target = cast(str, table.target)
-    labels, classes = labelled(feature_of(table, target, categorical=True), insisted=target in categorical)
     names = (name for name in table.columns if name != target and name not in unused)
     features = tuple(feature_of(table, name, name in categorical) for name in names)
-    origins = None if table.kept_rows is None else np.flatnonzero(table.kept_rows)
-    problem = Problem(target, labels, classes, np.ones(table.height), np.eye(len(labels)), features, origins)
-    options = replace(options, method="cover") if options.method == "auto" else options
+    is_number, notes = table.facts[target].numeric, list[str]()
+    outcomes = feature_of(table, target, categorical=not is_number)
+    if kept and not is_number and target not in categorical:  # the kept rules say which it is
+        is_number = outcomes.type is Type.NUMBER or (
+            outcomes.type is Type.INTEGER and kept.policy.gives_number
+        )
+    elif not is_number and target not in categorical:
+        is_number, notes = is_amount(outcomes, features, options)
+    if options.method == "auto":
+        options = replace(options, method="points" if is_number or (kept and kept.scale) else "cover")
+    if is_number:
+        problem = numeric_problem(feature_of(table, target), features, options)
+    else:
+        labels, classes = labelled(outcomes, insisted=target in categorical)
+        problem = Problem(target, labels, classes, np.ones(table.height), np.eye(len(labels)), features)
+    if table.kept_rows is not None:
+        problem = replace(problem, origins=np.flatnonzero(table.kept_rows))
     if options.positive is not None:
-        options = replace(options, positive=find_label(options.positive, labels, "--positive"))
-    costs = cost_matrix(options.costs or {}, labels)
-    return TrainingData(table.name, problem, options, costs, table.facts, table.notes)
+        options = replace(options, positive=find_label(options.positive, problem.labels, "--positive"))
+    costs = cost_matrix(options.costs or {}, problem.labels)
+    return TrainingData(table.name, problem, options, costs, table.facts, (*table.notes, *notes))
 
 
 def _key_feature(table: Table, name: str) -> Feature:
@@ -110,14 +127,19 @@ def _times(table: Table, feature: Feature) -> RowKey:
 
 
 def _with_fixed_rules(
-    data: TrainingData, program: Program, cells: Cells, reading: ReadOptions | None
+    data: TrainingData, program: Program, decision: Decision, cells: Cells, reading: ReadOptions | None
 ) -> TrainingData:
     """A column that the user's file declares takes its name, type and spellings from there."""
     problem = data.problem
-    decision = decision_to_keep(program, problem.target, problem.labels, data.options.max_rules)
+    check_extensible(program, decision, problem, data.options)
     present = [each for name, each in program.inputs.items() if matching(name, cells.columns)]
-    table, _ = read_outcomes(cells, program.only(decision.name), problem.target, reading, extra=present)
-    columns, readers = {each.name: table.columns[each.name] for each in present}, cell_readers(program)
+    needed, readers = program.only(decision.name), cell_readers(program)
+    if decision.policy.gives_number:  # the reader takes the target for labels, and finds its blanks as well
+        needed = replace(
+            needed, statements=(*needed.inputs.values(), Decision(decision.name, (), Rule(ALWAYS, 0)))
+        )
+    table, _ = read_outcomes(cells, needed, problem.target, reading, extra=present)
+    columns = {each.name: table.columns[each.name] for each in present}
     declared = {cells.find(name): declared_feature(readers[name], each) for name, each in columns.items()}
     taken = {each.name for each in problem.features if each.name in program.types} - {*declared}
     notes = [f"Left out {name!r}: the kept file gives that name to something else." for name in sorted(taken)]

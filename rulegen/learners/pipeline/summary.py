@@ -10,10 +10,11 @@ from rulegen.evaluation.metrics import share_of
 from rulegen.language.spelling import name_text, value_text
 from rulegen.learners.common.problem import Array
 from rulegen.learners.pipeline.cross_validation import Estimate
-from rulegen.learners.pipeline.fitting import Fit
+from rulegen.learners.pipeline.fitting import ClassFit, NumberFit
+from rulegen.learners.pipeline.numeric_estimate import NumericEstimate
 from rulegen.model import Label, Program, tests_in
-from rulegen.results import plain
-from rulegen.text import aligned, amount, counted, percent
+from rulegen.results import Result, plain
+from rulegen.text import aligned, amount, counted, percent, significant
 
 _MOST_COLUMNS, _MOST_RULES = 8, 20  # that are listed
 
@@ -36,14 +37,42 @@ class RuleRate:
     rate: float | None  # of the positive class
 
 
-@dataclass(frozen=True)
-class Summary:
+@dataclass(frozen=True, kw_only=True)
+class Outline:
+    """What the summaries of classes and of numbers share."""
+
     rows: int
     rules: int
     conditions: int  # each comparison is one, and so is each `let`
+    importance: Mapping[str, float]
+
+    def _outline_lines(self) -> Iterator[str]:
+        size = f"{counted(self.rules, 'rule')} with {counted(self.conditions, 'condition')}"
+        yield f"Learned {size} from {counted(self.rows, 'row')}."
+        if ranked := [f"{name_text(name)} {share:.0%}" for name, share in self.importance.items()]:
+            yield f"Importance: {', '.join(ranked[:_MOST_COLUMNS])}{', ...' * (len(ranked) > _MOST_COLUMNS)}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class NumericSummary(Outline, Result):
+    training_r2: float | None
+    training_mae: float | None
+    estimate: NumericEstimate | None = None
+
+    def __str__(self) -> str:
+        r2 = "-" if self.training_r2 is None else f"{self.training_r2:.3f}"
+        figures = f"Training R²: {r2}, and mean absolute error {significant(self.training_mae)}"
+        lines = [*self._outline_lines(), f"{figures}, on the rows that they were learned from."]
+        return "\n".join([*lines, str(self.estimate)] if self.estimate else lines)
+
+    def with_estimate(self, estimate: NumericEstimate) -> "NumericSummary":
+        return replace(self, estimate=estimate)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Summary(Outline):
     goal: str
     training_accuracy: float
-    importance: Mapping[str, float]
     positive: Label | None = None  # the class that was asked for, or else the rare one of two
     rates: tuple[RuleRate, ...] = ()
     # These rules, and then the most accurate if `auto` gave those up. With an estimate, on its held-out rows.
@@ -51,15 +80,8 @@ class Summary:
     estimate: Estimate | None = field(default=None, repr=False)
 
     def __str__(self) -> str:
-        size = f"{counted(self.rules, 'rule')} with {counted(self.conditions, 'condition')}"
-        lines = [f"Learned {size} from {counted(self.rows, 'row')}."]
-        if ranked := [f"{name_text(name)} {share:.0%}" for name, share in self.importance.items()]:
-            lines.append(
-                f"Importance: {', '.join(ranked[:_MOST_COLUMNS])}{', ...' * (len(ranked) > _MOST_COLUMNS)}"
-            )
-        lines.append(
-            f"Training accuracy: {percent(self.training_accuracy)}, on the rows that they were learned from."
-        )
+        figure = f"Training accuracy: {percent(self.training_accuracy)}"
+        lines = [*self._outline_lines(), f"{figure}, on the rows that they were learned from."]
         return "\n".join([*lines, *([str(self.estimate)] if self.estimate else []), *self._positive_lines()])
 
     def to_dict(self) -> dict[str, Any]:
@@ -96,23 +118,25 @@ class Summary:
 
 
 def summarise(
-    program: Program, fitted: Fit, positive: Label | None, importance: Mapping[str, float]
-) -> Summary:
+    program: Program, fitted: ClassFit | NumberFit, positive: Label | None, importance: Mapping[str, float]
+) -> Summary | NumericSummary:
     """`program` is `only` the learned decision."""
     decision = program.decision()
-    summary = Summary(
-        rows=fitted.tally.height,
-        rules=len(decision.rules),
-        conditions=len(program.lets) + sum(1 for rule in decision.rules for _ in tests_in(rule.normal)),
-        goal=fitted.options.goal,
-        training_accuracy=fitted.accuracy,
-        importance=importance,
-    )
+    rules = (*decision.rules, *(program.decisions[fitted.stage].rules if fitted.stage else ()))
+    conditions = len(program.lets) + sum(1 for rule in rules for _ in tests_in(rule.normal))
+    height = fitted.performance.rows if isinstance(fitted, NumberFit) else fitted.tally.height
+    outline = vars(Outline(rows=height, rules=len(rules), conditions=conditions, importance=importance))
+    if isinstance(fitted, NumberFit):
+        return NumericSummary(
+            **outline, training_r2=fitted.performance.r2, training_mae=fitted.performance.mae
+        )
+    summary = Summary(**outline, goal=fitted.options.goal, training_accuracy=fitted.accuracy)
     if positive is None:
         return summary
     at, fits = decision.labels.index(positive), filter(None, (fitted, fitted.most_accurate))
     rows = zip(decision.branch_names, fitted.tally.weights.tolist(), strict=True)
     rates = tuple(RuleRate(name, sum(each), share_of(each[at], sum(each))) for name, each in rows)
+    rates = () if decision.policy.is_additive else rates  # such rules share their rows
     points = tuple(_operating_point(each.options.goal, each.confusion, at) for each in fits)
     return replace(summary, positive=positive, rates=rates, operating_points=points)
 

@@ -15,7 +15,7 @@ from rulegen.model import Label, Type
 from rulegen.text import did_you_mean, shell_quoted
 
 # This many distinct values, or fewer, are classes whatever they look like.
-_FEW_CLASSES = 20
+FEW_CLASSES = 20
 
 
 def labelled(target: Feature, insisted: bool) -> tuple[tuple[Label, ...], Array]:
@@ -27,20 +27,13 @@ def labelled(target: Feature, insisted: bool) -> tuple[tuple[Label, ...], Array]
 
 def _check(target: Feature, insisted: bool) -> None:
     name, size = target.name, len(target.levels)
-    bands = "Rules give classes, so first cut it into bands, such as low and high."
     if target.type is Type.NUMBER:
+        raise TableError(f"The target {name!r} holds numbers that are too large to be labels.")
+    if size > max(FEW_CLASSES, len(target.values) / 2) and not insisted:
         raise TableError(
-            f"The target {name!r} looks continuous: it holds fractions or huge numbers. {bands} "
-            f"If each number is a class, pass --categorical {shell_quoted(name)}."
+            f"The target {name!r} looks like an ID or free text: it has {size:,} different values in "
+            f"{len(target.values):,} rows. If each is a class, pass --categorical {shell_quoted(name)}."
         )
-    if size > _FEW_CLASSES and not insisted:
-        rare = np.count_nonzero(np.bincount(target.values) < 3)
-        found = f"it has {size:,} different values in {len(target.values):,} rows"
-        advice = f"If each is a class, pass --categorical {shell_quoted(name)}."
-        if target.type is Type.INTEGER and (rare > size / 4 or size > MAX_CLASSES):
-            raise TableError(f"The target {name!r} looks continuous: {found}. {bands} {advice}")
-        if size > len(target.values) / 2:
-            raise TableError(f"The target {name!r} looks like an ID or free text: {found}. {advice}")
     if size > MAX_CLASSES:
         raise TableError(
             f"The target {name!r} has {size:,} classes, and the limit is {MAX_CLASSES:,}. Merge some."

@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from rulegen.evaluation.regression import NumericPerformance, measure_number
+from rulegen.evaluation.tally import Tally, tally_rows
 from rulegen.evaluation.weights import are_frequencies
 from rulegen.interpreter.columns import Evaluation
 from rulegen.learners.common.problem import Array, Problem
@@ -63,6 +65,8 @@ class TrainingData:
         return data if evidence.all() else data.take(np.flatnonzero(evidence))
 
     def problem_for(self, goal: str) -> Problem:
+        if self.problem.amounts is not None:
+            return self.problem
         problem = with_utility(self.problem, self.costs, goal == "balanced")
         return at_effective_size(problem) if self.options.method in PRUNED else problem
 
@@ -75,3 +79,14 @@ class TrainingData:
     def evaluation(self, program: Program) -> Evaluation:
         """`program` is `only` one decision."""
         return evaluation_of(program, self.columns_of(program), self.problem.height)
+
+    def tally(self, program: Program) -> Tally:
+        problem = self.problem
+        return tally_rows(
+            self.evaluation(program), problem.labels, problem.classes, self.weights, ranked=False
+        )
+
+    def errors(self, program: Program) -> NumericPerformance:
+        amounts, target = self.problem.amounts, self.problem.target
+        assert amounts is not None
+        return measure_number(self.evaluation(program), amounts, self.weights, self.table, target)

@@ -66,7 +66,10 @@ def _place_knots(ranked: Array, knots: Array, units: Array) -> int:
             distinct -= ranked[stop] != ranked[stop - 1]
             stop += 1
         distinct -= 1
-        low, high = ranked[start], ranked[stop] if stop < len(ranked) else ranked[stop - 1]
+        low, high = (
+            ranked[start],
+            ranked[stop] if stop < len(ranked) else 1.05 * ranked[-1] - 0.05 * ranked[0],
+        )
         knots[count], units[count] = _roundest(low, high)
         count, start = count + 1, stop
     return count

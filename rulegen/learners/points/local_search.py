@@ -17,6 +17,7 @@ MAX_TESTS = 6
 _MAX_RULES = 200  # of one score; the time for a move grows with their square
 _STALE = 2.2  # what was measured is forgotten once the rules have grown by this factor
 _CANCELLING = 0.85  # two rules whose degrees are this closely correlated may not pull in opposite ways
+_REPEATING = 0.96  # nor the same way at this, which would only spread the points to escape the ridge
 
 
 @dataclass(slots=True)
@@ -159,7 +160,7 @@ class ScoreSearch:
         return rules[:size], np.array(slots[:size]), np.array(start[:size])
 
     def _is_admissible(self, rules: list[Conjunction], slots: Array, points: Array, new: Conjunction) -> bool:
-        """Whether the new rule holds in enough rows, and cancels no other."""
+        """Whether the new rule holds in enough rows, and neither cancels nor repeats another."""
         at, height = rules.index(new), self.pool.height
         degrees, sums = self.score.degrees[slots[at]], np.zeros(len(slots))
         products(self.score.degrees, slots, len(slots), 0, degrees, sums)
@@ -167,6 +168,7 @@ class ScoreSearch:
         mean, sd = self._spreads[new] = means[0], math.sqrt(max(means[at] - means[0] ** 2, 0))
         for rule, product, agrees in zip(rules[1:], means[1:], signs[1:], strict=True):
             other_mean, other_sd = self._spreads[rule]
-            if (product - mean * other_mean) * (1 if agrees else -1) < -_CANCELLING * sd * other_sd:
+            alike = (product - mean * other_mean) * (1 if agrees else -1) / (sd * other_sd or 1)
+            if rule != new and not -_CANCELLING < alike < _REPEATING:
                 return False
         return bool(np.count_nonzero(degrees) >= self.options.min_support)

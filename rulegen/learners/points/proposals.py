@@ -115,7 +115,7 @@ class Proposer:
                 if changed >> move & 1:
                     winners[move] = column, self._order.copy() if self._is_category[column] else None
         found = best.tolist()
-        longer = penalty.nat * (pool.cost(parent) + INTERACTION * (len(parent) == 1))
+        longer = penalty.nat * (pool.cost(parent) + INTERACTION * bool(parent))
         saved = penalty.nat * pool.cost(old)
         moves: list[tuple[float, int, Move | None]] = []
         for move, replaced in ((ADD, ()), (REPLACE, old))[: 1 + bool(old)]:

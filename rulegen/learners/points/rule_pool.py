@@ -16,7 +16,7 @@ from rulegen.learners.points.knots import grid_column
 
 _COLUMN_CHOICE = 0.4  # a test's cost in nats, for each nat in the choice of its column
 _DERIVED = 1.0  # more for a test on a derived column
-INTERACTION = 2.0  # more for a rule of several tests
+INTERACTION = 2.0  # more for each further test in a rule
 _CACHED_CELLS = 2**25
 
 Conjunction = tuple[int, ...]
@@ -99,7 +99,7 @@ class RulePool:
 
     def cost(self, rule: Conjunction) -> float:
         """In nats: the more tests there were to choose from, the likelier it is that these only fit noise."""
-        return sum([self.costs[test] for test in rule]) + INTERACTION * (len(rule) > 1)
+        return sum([self.costs[test] for test in rule]) + INTERACTION * max(len(rule) - 1, 0)
 
     def size_change(self, old: Conjunction, new: Conjunction) -> int:
         change = len(new) - len(old)
