@@ -11,6 +11,7 @@ import numpy as np
 from rulegen.evaluation.classification import Performance
 from rulegen.evaluation.metrics import share_of
 from rulegen.evaluation.regression import NumericPerformance
+from rulegen.evaluation.tradeoff import Tradeoff, tradeoff_of
 from rulegen.interpreter.arrays import Array
 from rulegen.model import Decision, Policy, Value, number_text
 from rulegen.pages.axis import Axis
@@ -18,7 +19,6 @@ from rulegen.pages.decision_run import DecisionRun
 from rulegen.pages.headline import flagged_share
 from rulegen.pages.plots import Distribution, Point
 from rulegen.pages.rule_table import rows_by_outcome
-from rulegen.pages.tradeoff import Tradeoff, tradeoff_of
 
 MAX_SEGMENTS = 15
 _BANDS = 12

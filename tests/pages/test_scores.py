@@ -6,8 +6,8 @@ import pytest
 from sklearn.metrics import precision_recall_curve
 
 import rulegen
+from rulegen.evaluation.tradeoff import tradeoff_of
 from rulegen.pages.scorecard import points_curves
-from rulegen.pages.tradeoff import tradeoff_of
 
 SUM = """input income: number input job: category
 decide score: number by sum start 600
