@@ -352,7 +352,7 @@ def generate_rows(program, seed, count=60):
 def frame_of(program, rows):
     schema = {name: DTYPES[each.type] for name, each in program.inputs.items()}
     return pl.DataFrame(
-        [pl.Series(name, [row[name] for row in rows], dtype) for name, dtype in schema.items()]
+        [pl.Series([row[name] for row in rows], dtype=dtype).alias(name) for name, dtype in schema.items()]
     )
 
 

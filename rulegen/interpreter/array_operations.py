@@ -7,8 +7,8 @@ from typing import Any, assert_never
 import numpy as np
 import polars as pl
 
-from rulegen.interpreter.arrays import FIRST_DAY, LAST_DAY, Array
-from rulegen.interpreter.operations import SECONDS_A_DAY
+from rulegen.interpreter.arrays import Array
+from rulegen.interpreter.numbering import FIRST_DAY, LAST_DAY, SECONDS_A_DAY
 from rulegen.model import OPERATIONS, Function, Type
 from rulegen.model.functions import JUST_UNDER_HALF
 

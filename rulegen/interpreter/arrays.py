@@ -6,11 +6,6 @@ from typing import Any
 import polars as pl
 from numpy.typing import NDArray
 
-from rulegen.interpreter.numbering import FIRST_DAY as FIRST_DAY  # TRANSITION
-from rulegen.interpreter.numbering import LAST_DAY as LAST_DAY  # TRANSITION
-from rulegen.interpreter.numbering import as_date as as_date  # TRANSITION
-from rulegen.interpreter.numbering import as_number as as_number  # TRANSITION
-from rulegen.interpreter.numbering import from_number as from_number  # TRANSITION
 from rulegen.model import Program, Reference, Type, Value, values_in
 
 Array = NDArray[Any]

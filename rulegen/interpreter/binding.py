@@ -11,10 +11,10 @@ import numpy as np
 import polars as pl
 
 from rulegen.errors import TableError
-from rulegen.interpreter.arrays import BLANK, UNNAMED, Array, Codes, Column, as_number
+from rulegen.interpreter.arrays import BLANK, UNNAMED, Array, Codes, Column
 from rulegen.interpreter.cells import BOOLEAN_WORDS, READERS, read_percent, spelling_key
 from rulegen.interpreter.inputs import CellReader
-from rulegen.interpreter.operations import SECONDS_A_DAY
+from rulegen.interpreter.numbering import SECONDS_A_DAY, as_number
 from rulegen.interpreter.texts import ASCII_SPACES, is_beyond_ascii, is_mostly_distinct
 from rulegen.model import Input, Type, Value
 

@@ -7,8 +7,9 @@ import numpy as np
 
 from rulegen.garbage import collection_paused
 from rulegen.interpreter.array_operations import array_arithmetic, array_function, finite
-from rulegen.interpreter.arrays import UNNAMED, Array, as_number, text_codes
+from rulegen.interpreter.arrays import UNNAMED, Array, text_codes
 from rulegen.interpreter.degrees import degree_of, memberships, needs_text
+from rulegen.interpreter.numbering import as_number
 from rulegen.interpreter.row import add_in_blocks
 from rulegen.model import (
     COMPARISONS,

@@ -10,7 +10,8 @@ from typing import Any, assert_never
 
 import numpy as np
 
-from rulegen.interpreter.arrays import BLANK, UNNAMED, Array, Codes, as_number, text_codes
+from rulegen.interpreter.arrays import BLANK, UNNAMED, Array, Codes, text_codes
+from rulegen.interpreter.numbering import as_number
 from rulegen.model import (
     COMPARISONS,
     And,

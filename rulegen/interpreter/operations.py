@@ -6,7 +6,7 @@ from datetime import date, datetime, timedelta
 from typing import Any
 
 from rulegen.interpreter.cells import fold
-from rulegen.interpreter.numbering import SECONDS_A_DAY as SECONDS_A_DAY  # TRANSITION
+from rulegen.interpreter.numbering import SECONDS_A_DAY
 from rulegen.model import OPERATIONS, Function, TextMatch
 from rulegen.model.functions import JUST_UNDER_HALF
 

@@ -8,8 +8,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from rulegen.interpreter.numbering import from_number
-from rulegen.interpreter.operations import SECONDS_A_DAY
+from rulegen.interpreter.numbering import SECONDS_A_DAY, from_number
 from rulegen.language.spelling import value_text
 from rulegen.model import Type, number_text
 

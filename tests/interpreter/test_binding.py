@@ -14,9 +14,9 @@ import pytest
 import rulegen
 from rulegen import TableError
 from rulegen.interpreter import binding
-from rulegen.interpreter.arrays import as_number
 from rulegen.interpreter.binding import bind_column
 from rulegen.interpreter.inputs import read_cell
+from rulegen.interpreter.numbering import as_number
 from rulegen.model import Input, Type
 
 BLANKS = [None, "", math.nan, np.float32("nan"), Decimal("NaN"), pd.NA, pd.NaT, np.datetime64("NaT", "s")]

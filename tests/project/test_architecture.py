@@ -1,7 +1,10 @@
 import ast
+import graphlib
+import re
 import subprocess
 import sys
 import tomllib
+from collections import Counter
 
 import pytest
 
@@ -43,6 +46,26 @@ def test_imports_run_one_way(edges):
     ]
     upward = {(path, used) for part, path, used in inner if used in LAYERS[LAYERS.index(part) + 1 :]}
     assert not upward
+
+
+def test_no_modules_import_one_another_in_a_circle(root, edges):
+    def module_of(parts):
+        files = (
+            f"{'/'.join(parts[1:end])}{tail}" for end in (len(parts), -1) for tail in (".py", "/__init__.py")
+        )
+        return next((file for file in files if file[0] != "/" and (root / "rulegen" / file).exists()), None)
+
+    order = graphlib.TopologicalSorter()
+    for _, path, name in edges:
+        if name[0] == "rulegen" and (used := module_of(name)) and used != path:
+            order.add(path, used)
+    assert len(list(order.static_order())) > 100  # a circle raises CycleError
+
+
+def test_no_two_classes_share_a_name(root):
+    sources = (path.read_text("utf-8") for path in (root / "rulegen").rglob("*.py"))
+    names = Counter(name for source in sources for name in re.findall(r"^class (\w+)", source, re.MULTILINE))
+    assert [name for name, times in names.items() if times > 1] == []
 
 
 @pytest.mark.parametrize(

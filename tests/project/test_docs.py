@@ -13,7 +13,7 @@ import pytest
 import rulegen
 
 ROOT = Path(__file__).parents[2]
-PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("examples/**/*.md")])
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("examples/**/*.md")])
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 # A command, with its continued lines and any here-document, and then what it prints.
 STEP = re.compile(r"^\$ ((?:.*\\\n)*(?:.*<<'(\w+)'.*\n(?:.*\n)*?\2|.*))\n((?:(?!\$ ).*\n)*)", re.MULTILINE)
@@ -69,4 +69,4 @@ def test_links_lead_somewhere_and_the_readme_lists_every_page():
         links = re.findall(r"\]\((?!https?:|#)([^)#]+)", prose)
         targets[page] = {(page.parent / link).resolve() for link in links}
         assert [target for target in targets[page] if not target.exists()] == [], page
-    assert set(ROOT.resolve().glob("docs/*.md")) <= targets[ROOT / "README.md"]
+    assert set(ROOT.resolve().glob("docs/**/*.md")) <= targets[ROOT / "README.md"]

@@ -104,7 +104,8 @@ def test_copied_lines_keep_their_quotes_and_new_cells_get_theirs(cli, write):
 @pytest.mark.usefixtures("small_batches")
 def test_footnotes_are_told_from_the_last_batch(write):
     result = run(PROGRAM, write("t.csv", "age,city\n" + "1,Oslo\n" * 20 + "\nSource: us\n"))
-    assert (result.rows, len(result.notes)) == (20, 1)
+    assert result.rows == 20
+    assert "Left out the notes below the table" in result.notes[0]
 
 
 def test_gzip_is_really_gzip(tmp_path):

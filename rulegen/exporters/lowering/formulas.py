@@ -24,7 +24,7 @@ from rulegen.exporters.lowering.nodes import (
     operation,
 )
 from rulegen.interpreter.cells import fold
-from rulegen.interpreter.operations import SECONDS_A_DAY
+from rulegen.interpreter.numbering import SECONDS_A_DAY
 from rulegen.interpreter.row import Case
 from rulegen.language.writer import formula_text, term_text
 from rulegen.model import (

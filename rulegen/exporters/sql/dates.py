@@ -6,7 +6,8 @@ from rulegen.exporters.layout import Code, Group
 from rulegen.exporters.lowering.nodes import Constant, Operation, Operator, Scalar, Variable, constant
 from rulegen.exporters.sql.syntax import Arm, case, in_form, series
 from rulegen.exporters.sql.values import ATOM, SqlValues
-from rulegen.interpreter.operations import SECONDS_A_DAY, arithmetic
+from rulegen.interpreter.numbering import SECONDS_A_DAY
+from rulegen.interpreter.operations import arithmetic
 from rulegen.model import Type
 
 

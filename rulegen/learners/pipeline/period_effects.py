@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from rulegen.interpreter.operations import SECONDS_A_DAY
+from rulegen.interpreter.numbering import SECONDS_A_DAY
 from rulegen.learners.common.binning import exact_bins
 from rulegen.learners.common.problem import Array, Feature, Problem
 from rulegen.learners.common.sampling import sampled
