@@ -9,7 +9,7 @@ from rulegen.errors import CountsError, ExportError, OptionError, RulegenError, 
 if TYPE_CHECKING:
     from rulegen.learning import estimate, learn
     from rulegen.remote.database import Database
-    from rulegen.ruleset import RuleSet, load, parse
+    from rulegen.ruleset import RuleSet, import_rules, load, parse
 
 __version__ = "0.1.0"
 __all__ = [
@@ -22,6 +22,7 @@ __all__ = [
     "RulesError",
     "TableError",
     "estimate",
+    "import_rules",
     "learn",
     "load",
     "parse",
@@ -33,6 +34,7 @@ _HOMES = {
     "estimate": "learning",
     "learn": "learning",
     "RuleSet": "ruleset",
+    "import_rules": "ruleset",
     "load": "ruleset",
     "parse": "ruleset",
 }

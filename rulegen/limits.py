@@ -14,3 +14,6 @@ MAX_WEIGHT = 1e100
 MAX_CELL_CHARACTERS = 10_000_000
 # A sheet is loaded as a full rectangle, however few of its cells are filled.
 MAX_EMPTY_SHEET_CELLS = 5_000_000
+# Of a workbook of rules, which is loaded whole. The cells are those that are filled, formatted or merged.
+MAX_TABLE_CELLS = 1_000_000
+MAX_UNPACKED_WORKBOOK_BYTES = 64_000_000

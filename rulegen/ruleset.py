@@ -54,6 +54,14 @@ def load(path: PathLike) -> RuleSet:
     return RuleSet(parser.parse(text, str(path)), text)
 
 
+def import_rules(path: PathLike, *, sheet: str | None = None) -> RuleSet:
+    """Read rules from the decision tables of an .xlsx workbook. Their `notes` say what was assumed."""
+    from rulegen.decision_tables.importing import import_file
+
+    imported = import_file(path, sheet)
+    return RuleSet(parser.parse(imported.text), imported.text, imported.notes)
+
+
 def _checks_keywords(function: Callable[P, R]) -> Callable[P, R]:
     """Raise an OptionError with a hint for a misspelt keyword. `**reading` stands for the read options."""
     parameters = signature(function).parameters
@@ -81,7 +89,7 @@ class RuleSet:
 
     def __init__(self, program: Program, text: str | None = None, notes: tuple[str, ...] = ()) -> None:
         self.program = program
-        self.notes = notes  # what the learner had to say
+        self.notes = notes  # what the learner or the import had to say
         self._text = text
         self._predictors: dict[str | None, Callable[[Row], Any]] = {}
 
@@ -227,8 +235,21 @@ class RuleSet:
         """A SQL expression or, with `table`, a whole query. With the URL `db`, one for that table's types."""
         return self.export("sql", dialect=dialect, **options)
 
+    @_checks_keywords
+    def to_xlsx(self, path: PathLike, *, decision: Decisions = None) -> None:
+        """Write an Excel workbook of decision tables, which `import_rules` reads back."""
+        from rulegen.exporters.xlsx import save_xlsx
+
+        save_xlsx(self.program, path, decision=decision)
+
+    def to_dbt(self, path: PathLike, **options: Any) -> None:
+        """Write a dbt model that selects from `table`, and beside it the examples as unit tests."""
+        from rulegen.exporters.dbt import save_dbt
+
+        _call(save_dbt, self.program, path, **options)
+
     def export(self, to: str, **options: Any) -> str:
-        """The rules in any language of `rulegen export`, with its options."""
+        """The rules in any language of `rulegen export` that is one text, with its options."""
         from rulegen.exporters.registry import target_named
 
         target = target_named(to)

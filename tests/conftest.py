@@ -41,12 +41,16 @@ def pytest_addoption(parser):
     parser.addoption(
         "--servers",
         action="store_true",
-        help="Also run the tests that need PostgreSQL, MariaDB, Spark or a browser.",
+        help="Also run the tests that need a database server, Spark, a browser or another outside tool.",
     )
 
 
 def pytest_collection_modifyitems(config, items):
-    needs = {"servers": "database servers, Spark and ZetaSQL", "browser": "Chromium and Firefox"}
+    needs = {
+        "servers": "database servers, Spark and ZetaSQL",
+        "browser": "Chromium and Firefox",
+        "tools": "dbt, pre-commit and LibreOffice",
+    }
     for item in [] if config.getoption("--servers") else items:
         for marker, programs in needs.items():
             if item.get_closest_marker(marker):

@@ -133,15 +133,17 @@ def _counts(program: Program, decision: Decision) -> Iterator[Finding]:
             )
 
 
+def example_case(program: Program, example: Example) -> Case:
+    """The example's row, worked out for the decisions that it expects something of."""
+    needed = program.needed_by(program.decisions[name] for name, _ in example.expected)
+    return Case(needed, bind_row(needed, dict.fromkeys(needed.inputs) | dict(example.given)))
+
+
 def _failures(program: Program, example: Example) -> Iterator[Finding]:
-    row, needed = (
-        dict(example.given),
-        program.needed_by(program.decisions[name] for name, _ in example.expected),
-    )
-    case = Case(needed, bind_row(needed, dict.fromkeys(needed.inputs) | row))
+    row, case = dict(example.given), example_case(program, example)
     for name, expected in example.expected:
         decision, verdict = program.decisions[name], case.verdicts[name]
-        if not _is_expected(verdict.value, expected):
+        if not is_expected(verdict.value, expected):
             rule = decision.branch_names[verdict.branch]
             giver = "the rules add up to" if decision.policy.is_additive else f"{branch_text(rule)} gives"
             wanted, given = settings_text({name: expected}), value_text(verdict.value)
@@ -149,7 +151,7 @@ def _failures(program: Program, example: Example) -> Iterator[Finding]:
             yield Finding("error", "failing-example", example.place.line, message, "", row, name, rule)
 
 
-def _is_expected(value: Value | None, expected: Value | None) -> bool:
+def is_expected(value: Value | None, expected: Value | None) -> bool:
     if isinstance(value, float) and isinstance(expected, float):
         return math.isclose(value, expected, rel_tol=EXAMPLE_TOLERANCE, abs_tol=EXAMPLE_TOLERANCE)
     return value == expected

@@ -7,19 +7,20 @@ import click
 
 from rulegen.cli.common import decisions_option, emit, in_group, rules_argument, subcommand, tell
 from rulegen.cli.reading import reading_options
-from rulegen.exporters.registry import TARGETS
+from rulegen.exporters.registry import FILE_TARGETS, TARGETS, FileTarget, Target
 from rulegen.files import refuse_other_kind, refuse_to_overwrite
 from rulegen.model import Program
 from rulegen.read_options import ReadOptions
 from rulegen.ruleset import load
 
-_sql_option = in_group("SQL")
+_sql_option = in_group("SQL and dbt")
+_ALL: dict[str, Target | FileTarget] = {**TARGETS, **FILE_TARGETS}
 
 
 @subcommand
 @rules_argument
 @click.argument("source", metavar="[TABLE]", required=False)
-@click.option("--to", type=click.Choice(list(TARGETS)), required=True, help="The language.")
+@click.option("--to", type=click.Choice(list(_ALL)), required=True, help="The language or format.")
 @click.option("-o", "--output", metavar="FILE", help="Where to write it, if not to standard output.")
 @decisions_option
 @_sql_option("--dialect", type=click.Choice(TARGETS["sql"].dialects), help="The engine, if not standard SQL.")
@@ -39,40 +40,50 @@ def command(
     reading: dict[str, Any],
     **options: Any,
 ) -> None:
-    """Write the rules as standalone Python or SQL.
+    """Write the rules as standalone code, a dbt model or an Excel workbook.
 
     The Python needs only the standard library. The SQL is one CASE expression, or with --table a SELECT.
+    A dbt model selects from the model that --table names, and gets the file's examples as unit tests.
+    `rulegen import` reads a workbook back.
     Given a file TABLE, it says which of its cells need cleaning that the export lacks.
 
     \b
     Examples:
       rulegen export loans.rules loans.csv --to python -o loan_rules.py
       rulegen export loans.rules --to sql --dialect postgres --table loans --view scored_loans
+      rulegen export loans.rules --to dbt --dialect duckdb --table stg_loans -o models/scored_loans.sql
+      rulegen export loans.rules --to xlsx -o loans.xlsx
     """
     target, given = (
-        TARGETS[to],
+        _ALL[to],
         {name: value for name, value in options.items() if value not in (None, False)},
     )
     if stray := [name for name in given if name not in target.options]:
-        takers = " or ".join(name for name, each in TARGETS.items() if stray[0] in each.options)
+        takers = " or ".join(name for name, each in _ALL.items() if stray[0] in each.options)
         raise click.UsageError(f"--{stray[0]} is an option of --to {takers}.")
     if source is None and reading.keys() - {"exact_text"}:
         raise click.UsageError("The options for reading a table go with a TABLE.")
+    if isinstance(target, FileTarget) and output in (None, "-"):
+        raise click.UsageError(
+            f"--to {to} writes to a file. Name it with -o, as in -o loans{target.extension}."
+        )
     refuse_to_overwrite(output, rules_path, source)
     refuse_other_kind(output, [target.extension])
     rules = load(rules_path)
     if reading.get("exact_text"):
         rules = type(rules)(rules.program.with_exact_text())
-    text, needed = (
-        rules.export(to, decision=decision, **given),
-        rules.program.needed_by(rules.program.chosen(decision)),
-    )
-    notes = list(_sql_notes(needed, given) if target.dialects else ())
+    program, is_sql = rules.program, "dialect" in target.options
+    # A workbook holds the whole file, unless decisions are named.
+    needed = program if to == "xlsx" and not decision else program.needed_by(program.chosen(decision))
+    notes = list(_sql_notes(needed, given) if is_sql else ())
     if source is not None:
         from rulegen.verify.cleaning import cleaning_notes
 
-        notes += cleaning_notes(needed, source, ReadOptions(**reading), sql=bool(target.dialects))
-    emit(text, output)
+        notes += cleaning_notes(needed, source, ReadOptions(**reading), sql=is_sql)
+    if isinstance(target, FileTarget):
+        notes += target.save(program, output, decision=decision, **given)
+    else:
+        emit(rules.export(to, decision=decision, **given), output)
     tell(notes)
 
 

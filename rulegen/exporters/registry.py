@@ -5,12 +5,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from rulegen.errors import ExportError, OptionError
+from rulegen.exporters.dbt import save_dbt
 from rulegen.exporters.python import to_python
 from rulegen.exporters.python.running import run_python
 from rulegen.exporters.running import ExportJob, ExportRun, RawTable
 from rulegen.exporters.sql import to_sql
 from rulegen.exporters.sql.dialects import DIALECTS
 from rulegen.exporters.sql.running import run_embedded
+from rulegen.exporters.xlsx import save_xlsx
 from rulegen.model import Program
 from rulegen.text import did_you_mean
 
@@ -50,7 +52,24 @@ TARGETS = {
 }
 
 
+@dataclass(frozen=True)
+class FileTarget:
+    """An export that is no single text. `save(program, path, decision=..., **options)` returns notes."""
+
+    extension: str
+    save: Callable[..., list[str]]
+    options: tuple[str, ...] = ()
+
+
+FILE_TARGETS = {
+    "xlsx": FileTarget(".xlsx", save_xlsx),
+    "dbt": FileTarget(".sql", save_dbt, options=("dialect", "table", "proba", "reason", "prefix")),
+}
+
+
 def target_named(name: str) -> Target:
+    if name in FILE_TARGETS:
+        raise OptionError(f"The export to {name} is no single text. Call to_{name}(path).")
     if name not in TARGETS:
         hint = did_you_mean(name, TARGETS) or f" There are {', '.join(TARGETS)}."
         raise OptionError(f"There is no export to {name!r}.{hint}")

@@ -13,7 +13,7 @@ from rulegen.cli import COMMANDS
 # A part may import only those that are named before it.
 LAYERS = [
     "text", "results", "errors", "forks", "limits", "files", "progress", "garbage", "options", "read_options",
-    "model", "language", "interpreter", "tables",
+    "model", "language", "highlighting", "interpreter", "tables", "decision_tables",
     "solver", "evaluation", "monitoring", "explain", "check", "exporters", "remote", "verify", "learners",
     "pages", "running", "ruleset", "learning", "cli", "sklearn", "__main__",
 ]  # fmt: skip
@@ -76,6 +76,8 @@ def test_no_two_classes_share_a_name(root):
         ("click", "cli"),
         ("sklearn", "sklearn"),
         ("flask", "pages"),
+        ("openpyxl", "decision_tables"),
+        ("pygments", "highlighting"),
     ],
 )
 def test_a_library_stays_in_its_part(edges, library, part):
