@@ -4,7 +4,6 @@ import os
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
-from numbers import Integral
 from typing import Any
 
 from rulegen.errors import OptionError, RulegenError
@@ -19,7 +18,7 @@ from rulegen.learners.common.programs import evaluation_of
 from rulegen.learners.methods import METHODS
 from rulegen.learners.options import Options
 from rulegen.learners.pipeline.cross_validation import Estimate, cross_validate
-from rulegen.learners.pipeline.fitting import ClassFit, NumberFit, fit_classes, fit_number, rare_label
+from rulegen.learners.pipeline.fitting import ClassFit, NumberFit, fit, rare_label
 from rulegen.learners.pipeline.header import with_checksum, with_header, without_header
 from rulegen.learners.pipeline.notes import fit_notes
 from rulegen.learners.pipeline.numeric_estimate import NumericEstimate, cross_validate_number
@@ -135,7 +134,7 @@ class Trainer:
     def learn(self) -> Learned:
         data = self.data
         status(f"Learning from {counted(data.problem.height, 'row')}")
-        fitted = self._fitted
+        fitted = self.fitted
         program = fitted.program
         for name in program.inputs.keys() & data.facts.keys():
             if (declared := with_facts(program.inputs[name], data.facts[name])) != program.inputs[name]:
@@ -152,19 +151,17 @@ class Trainer:
 
     @cached_property
     @collection_paused()
-    def _fitted(self) -> ClassFit | NumberFit:
-        return fit_classes(self.data) if self.data.problem.amounts is None else fit_number(self.data)
+    def fitted(self) -> ClassFit | NumberFit:
+        return fit(self.data)
 
     def estimate(self, folds: int | None = None) -> Estimate | NumericEstimate:
-        if folds is not None and not (isinstance(folds, Integral) and folds > 0):
-            raise OptionError(f"folds is a whole number of 1 or more, not {folds!r}.")
-        if isinstance(self._fitted, NumberFit):
-            return cross_validate_number(self.data, self._fitted, folds)
-        return cross_validate(self.data, self._fitted, folds)
+        if isinstance(self.fitted, NumberFit):
+            return cross_validate_number(self.data, self.fitted, folds)
+        return cross_validate(self.data, self.fitted, folds)
 
     def _counted(self, program: Program, name: str) -> Program:
         """With the counts of one decision. Those of a sample are taken from the whole table."""
-        data, fitted, needed = self.data, self._fitted, program.only(name)
+        data, fitted, needed = self.data, self.fitted, program.only(name)
         weights = weight_column(data.options.weights, data.options.frequency) if self.sample else None
         source = self.remote, data.problem.target, weights
         if isinstance(fitted, NumberFit):

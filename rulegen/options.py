@@ -1,8 +1,10 @@
 """Declare an option once, as a dataclass field that is both a Python keyword and a command-line option."""
 
-from collections.abc import Callable, Collection, Iterable
+import os
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, fields
 from numbers import Integral
+from shlex import quote
 from typing import Any
 
 from rulegen.errors import OptionError
@@ -23,6 +25,9 @@ class OptionSpec:
 
     def flag(self, name: str) -> str:
         return f"--{'no-' if self.default is True else ''}{self.word or name.replace('_', '-')}"
+
+    def is_default(self, value: Any) -> bool:
+        return value is None or value is self.default or (self.default is not None and value == self.default)
 
 
 def option(
@@ -65,6 +70,30 @@ def check_keywords(given: Iterable[str], known: Collection[str]) -> None:
     for name in given:
         if name not in known:
             raise OptionError(f"There is no option {name!r}.{did_you_mean(name, known)}")
+
+
+def command_words(name: str, spec: OptionSpec, value: Any) -> list[str]:
+    """An option as the command line takes it. An array, which only Python can give, has no words."""
+    if isinstance(spec.default, bool):
+        return [spec.flag(name)]
+    if isinstance(value, Mapping):
+        value = [f"{_word(key, ':')}={_word(each, ',')}" for key, each in _pairs(value, spec)]
+    is_single = isinstance(value, str | int | float | os.PathLike)
+    values = [value] if is_single else value if isinstance(spec.default, tuple) else []
+    return [f"{spec.flag(name)} {quote(_word(each, ','))}" for each in values]
+
+
+def _pairs(mapping: Mapping[Any, Any], spec: OptionSpec) -> Iterator[tuple[Any, Any]]:
+    """An option that takes no list after its `=` is repeated for each of a key's values."""
+    for key, value in mapping.items():
+        is_repeated = isinstance(value, list | tuple) and "," not in (spec.metavar or "")
+        yield from ((key, each) for each in (value if is_repeated else [value]))
+
+
+def _word(value: Any, joint: str) -> str:
+    if isinstance(value, list | tuple):
+        return joint.join(map(str, value))
+    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
 
 
 def _checked(name: str, spec: OptionSpec, value: Any) -> Any:

@@ -1,4 +1,4 @@
-"""rulegen learn"""
+"""The `rulegen learn` command."""
 
 from pathlib import Path
 from typing import Any
@@ -22,7 +22,7 @@ from rulegen.learners.options import HELP_GROUPS
 from rulegen.learners.pipeline.header import refuse_to_lose_edits
 
 
-def _learning_options(command: Command) -> Command:
+def learning_options(command: Command) -> Command:
     for title, schema in reversed(HELP_GROUPS.items()):
         command = option_group(schema, title, title)(command)
     return command
@@ -40,7 +40,7 @@ def _learning_options(command: Command) -> Command:
     help="Folds for the held-out estimate: 5, or 1 on a large table or with --time. 0 skips it.",
 )
 @json_option
-@_learning_options
+@learning_options
 @reading_options
 def command(
     source: Any,

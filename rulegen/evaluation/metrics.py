@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from rulegen.evaluation.tally import Ranking, Tally
+from rulegen.interpreter.arrays import Array
 from rulegen.model import Label, ProbabilitySource, Program, Value
 from rulegen.model.counts import branch_probabilities
 from rulegen.results import plain
@@ -18,7 +19,7 @@ Interval = tuple[float, float]
 TRAINING_WARNING = (
     "The file was counted on these rows. If it was learned from them, these are training figures."
 )
-_Z = 1.959964  # 95% of a normal distribution lies within this many deviations
+Z_95 = 1.959964  # 95% of a normal distribution lies within this many deviations
 
 
 @dataclass(frozen=True)
@@ -109,12 +110,19 @@ def auc(ranking: Ranking) -> float | None:
     areas = []
     labels = ranking.probabilities.shape[1]
     for label in range(1 if labels == 2 and ranking.classes.max() < 2 else labels):
-        places = np.unique(ranking.probabilities[:, label], return_inverse=True)[1][ranking.groups]
-        inside = ranking.classes == label
-        own, other = (np.bincount(places, ranking.weights * side) for side in (inside, ~inside))
-        if own.any() and other.any():
-            areas.append(float(own / own.sum() @ (np.cumsum(other) - other / 2) / other.sum()))
+        inside, weights = ranking.classes == label, ranking.weights
+        if weights[inside].any() and weights[~inside].any():
+            shares = placements(ranking.probabilities[ranking.groups, label], inside, weights)
+            areas.append(float(np.average(shares[inside], weights=weights[inside])))
     return sum(areas) / len(areas) if areas else None
+
+
+def placements(scores: Array, inside: Array, weights: Array) -> Array:
+    """For each row, the share of the other side's rows against which it is ranked rightly. Ties are half."""
+    places = np.unique(scores, return_inverse=True)[1]
+    own, other = (np.bincount(places, weights * side) for side in (inside, ~inside))
+    own_below, other_below = ((np.cumsum(each) - each / 2) / each.sum() for each in (own, other))
+    return np.asarray(np.where(inside, other_below[places], 1 - own_below[places]))
 
 
 def log_loss(ranking: Ranking) -> float | None:
@@ -126,9 +134,9 @@ def log_loss(ranking: Ranking) -> float | None:
 
 def wilson(rate: float, rows: float) -> Interval:
     """Wilson's 95% interval, which stays honest on few rows and at rates of 0 and 1."""
-    middle = rate + _Z**2 / (2 * rows)
-    reach = _Z * math.sqrt(rate * (1 - rate) / rows + (_Z / (2 * rows)) ** 2)
-    scale = 1 + _Z**2 / rows
+    middle = rate + Z_95**2 / (2 * rows)
+    reach = Z_95 * math.sqrt(rate * (1 - rate) / rows + (Z_95 / (2 * rows)) ** 2)
+    scale = 1 + Z_95**2 / rows
     return max(0.0, min(rate, (middle - reach) / scale)), min(1.0, max(rate, (middle + reach) / scale))
 
 

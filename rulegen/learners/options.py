@@ -4,15 +4,14 @@ From it come the flag of `rulegen learn`, the keyword of `rulegen.learn`, the es
 entry in a learned file's header. `methods` lists the methods that take it, unless all do.
 """
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, fields
-from shlex import quote
 from typing import Any
 
 from rulegen.errors import OptionError
 from rulegen.learners.methods import METHODS
-from rulegen.model import Label, number_text
-from rulegen.options import check_options, option, specs_of
+from rulegen.model import Label
+from rulegen.options import check_options, command_words, option, specs_of
 
 PRUNED = ("c45", "c50", "fuzzy")
 _TREES = ("id3", *PRUNED)
@@ -151,27 +150,12 @@ class Options(MethodOptions, HoldoutOptions, ColumnOptions, SizeOptions, GoalOpt
     def command_line(self) -> str:
         """The options for a learned file's header, as the command takes them."""
         changed = (item for item in self._changed().items() if _METADATA[item[0]].get("in_header", True))
-        return " ".join(word for name, value in changed for word in _words(name, value))
+        return " ".join(word for name, value in changed for word in command_words(name, _SPECS[name], value))
 
     def _changed(self) -> dict[str, Any]:
-        values = ((name, getattr(self, name), spec.default) for name, spec in _SPECS.items())
-        return {
-            name: each
-            for name, each, usual in values
-            if each is not usual and (usual is None or each != usual)
-        }
+        values = ((name, getattr(self, name)) for name in _SPECS)
+        return {name: each for name, each in values if not _SPECS[name].is_default(each)}
 
 
 _SPECS = specs_of(Options)
 _METADATA = {each.name: each.metadata for each in fields(Options)}
-
-
-def _words(name: str, value: Any) -> Iterable[str]:
-    flag, default = _SPECS[name].flag(name), _SPECS[name].default
-    if isinstance(default, bool):
-        return [flag]
-    if isinstance(value, Mapping):
-        keys = (":".join(map(str, key)) if isinstance(key, tuple) else key for key in value)
-        value = [f"{key}={number_text(each)}" for key, each in zip(keys, value.values(), strict=True)]
-    values = value if isinstance(default, tuple) else [value] * isinstance(value, str | int | float)
-    return [f"{flag} {quote(str(each))}" for each in values]

@@ -13,9 +13,11 @@ from rulegen.evaluation.tally import tally_rows, with_tally
 from rulegen.learners.common.problem import Array
 from rulegen.learners.pipeline.fitting import ClassFit, fit_classes
 from rulegen.learners.pipeline.holdout import PARTS
+from rulegen.learners.pipeline.stability import Stability, StabilityMeter
 from rulegen.learners.pipeline.training_data import TrainingData
 from rulegen.learners.pipeline.validation import HeldOut, Validation
 from rulegen.model import ProbabilitySource
+from rulegen.results import plain
 from rulegen.text import quoted
 
 
@@ -24,6 +26,7 @@ class Estimate(HeldOut, Scores):
     """Figures on held-out rows."""
 
     accuracies: tuple[float, ...]  # of each fold
+    stability: Stability
     # The confusion under --goal accuracy, if `auto` balanced the classes.
     accuracy_goal_confusion: tuple[tuple[float, ...], ...] | None = None
 
@@ -31,9 +34,8 @@ class Estimate(HeldOut, Scores):
         return "\n".join([f"{self.basis}:", *(f"  {line}" for line in score_lines(self))])
 
     def to_dict(self) -> dict[str, Any]:
-        return {
-            name: getattr(self, name) for name in ("folds", "accuracies", "group", "time")
-        } | super().to_dict()
+        names = "folds", "accuracies", "group", "time", "stability"
+        return {name: plain(getattr(self, name)) for name in names} | super().to_dict()
 
 
 class _FoldResult(NamedTuple):
@@ -47,9 +49,12 @@ class _FoldResult(NamedTuple):
 
 def cross_validate(data: TrainingData, final: ClassFit, folds: int | None) -> Estimate:
     """`final` is the fit on all the rows, whose accuracy on new rows the interval is to hold."""
-    validation, results, alternatives = Validation(data, final, folds), [], []
+    validation, results, alternatives = Validation(data, [final], folds), [], []
+    stability = StabilityMeter(data, final)
     for seen, held in validation:
-        results.append(_judge(_refit(final, seen), held))
+        fitted = _refit(final, seen)
+        stability.add(fitted)
+        results.append(_judge(fitted, held))
         if final.most_accurate:
             alternatives.append(_judge(_refit(final.most_accurate, seen), held).confusion)
     # The folds' rules are not the final ones. How far they differ shows in their training accuracy.
@@ -68,6 +73,7 @@ def cross_validate(data: TrainingData, final: ClassFit, folds: int | None) -> Es
         notes=(*validation.notes(), *_rare_class_notes(data)),
         folds=len(results),
         accuracies=tuple(float(each.confusion.trace() / each.confusion.sum()) for each in results),
+        stability=stability.result(),
         group=validation.group,
         time=validation.time,
         accuracy_goal_confusion=_summed(alternatives) if alternatives else None,

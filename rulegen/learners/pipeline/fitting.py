@@ -21,7 +21,7 @@ from rulegen.learners.pipeline.fixed_rules import with_fixed_rules
 from rulegen.learners.pipeline.holdout import splits, with_copies_grouped
 from rulegen.learners.pipeline.period_effects import without_period_effects
 from rulegen.learners.pipeline.training_data import TrainingData
-from rulegen.model import Label, Literal, Policy, Program
+from rulegen.model import Label, Literal, Policy, Program, Rule, tests_in
 from rulegen.progress import status
 
 _LOW_RECALL = 0.2  # a list that finds less than this share of one of two classes all but ignores it
@@ -41,6 +41,17 @@ class Fit:
     options: Options  # with the goal and the positive class that were chosen
     period_dates: tuple[str, ...]  # the dates whose period effects were kept from the method
     stage: str | None  # the decision of the learned additive rules, if `name` is a list that reads it
+
+    @property
+    def rules(self) -> tuple[Rule, ...]:
+        names = filter(None, (self.name, self.stage))
+        return tuple(rule for name in names for rule in self.program.decisions[name].rules)
+
+    @property
+    def conditions(self) -> int:
+        """Each comparison is one, and so is each `let`."""
+        tests = sum(1 for rule in self.rules for _ in tests_in(rule.normal))
+        return tests + len(self.program.only(self.name).lets)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -64,6 +75,10 @@ class ClassFit(Fit):
     @property
     def recalls(self) -> Array:
         return self.confusion.diagonal() / np.maximum(self.confusion.sum(axis=1), 1e-300)  # type: ignore[no-any-return]
+
+
+def fit(data: TrainingData, is_part: bool = False) -> ClassFit | NumberFit:
+    return fit_classes(data, is_part) if data.problem.amounts is None else fit_number(data, is_part)
 
 
 def fit_number(data: TrainingData, is_part: bool = False) -> NumberFit:

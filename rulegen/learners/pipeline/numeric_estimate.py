@@ -2,15 +2,16 @@
 
 import math
 from dataclasses import dataclass
-from statistics import NormalDist, fmean
+from statistics import fmean
 
 import numpy as np
 
 from rulegen.errors import TableError
-from rulegen.evaluation.metrics import Interval
+from rulegen.evaluation.metrics import Z_95, Interval
 from rulegen.evaluation.regression import Errors, error_rows, errors_of
 from rulegen.learners.common.problem import Array
 from rulegen.learners.pipeline.fitting import NumberFit, fit_number
+from rulegen.learners.pipeline.stability import Stability, StabilityMeter
 from rulegen.learners.pipeline.training_data import TrainingData
 from rulegen.learners.pipeline.validation import HeldOut, Validation
 from rulegen.results import Result
@@ -22,6 +23,7 @@ class NumericEstimate(HeldOut, Errors, Result):
     """Errors on held-out rows. The baseline gives their own mean."""
 
     r2_interval: Interval | None
+    stability: Stability
     notes: tuple[str, ...]
 
     def __str__(self) -> str:
@@ -32,9 +34,11 @@ class NumericEstimate(HeldOut, Errors, Result):
 
 
 def cross_validate_number(data: TrainingData, final: NumberFit, folds: int | None) -> NumericEstimate:
-    validation, pairs, shifts = Validation(data, final, folds), [], []
+    validation, pairs, shifts = Validation(data, [final], folds), [], []
+    stability = StabilityMeter(data, final)
     for seen, held in validation:
         fitted = fit_number(seen, is_part=True)
+        stability.add(fitted)
         evaluation = held.evaluation(fitted.program.only(fitted.name))
         pairs.append(np.array([held.problem.amounts, evaluation.predictions()]))
         shifts.append((fitted.performance.r2 or 0) - (final.performance.r2 or 0))
@@ -51,6 +55,7 @@ def cross_validate_number(data: TrainingData, final: NumberFit, folds: int | Non
         group=validation.group,
         time=validation.time,
         r2_interval=_interval(errors, actual, predicted, validation, instability),
+        stability=stability.result(),
         notes=tuple(validation.notes()),
     )
 
@@ -64,8 +69,6 @@ def _interval(
     influence = np.nan_to_num(
         ((actual - predicted) / errors.rmse) ** 2 - ((actual - errors.mean) / errors.sd) ** 2
     )
-    independent = float(np.average(influence**2, weights=validation.weights)) / validation.effective_rows
-    variance = max([independent, *(each for each, _ in validation.clustered_variances(influence))])
-    left = 1 - errors.r2
-    factor = math.exp(min(NormalDist().inv_cdf(0.975) * math.sqrt(variance + instability / left**2), 50))
+    variance, left = validation.variance(influence), 1 - errors.r2
+    factor = math.exp(min(Z_95 * math.sqrt(variance + instability / left**2), 50))
     return 1 - left * factor, 1 - left / factor

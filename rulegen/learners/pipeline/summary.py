@@ -12,7 +12,7 @@ from rulegen.learners.common.problem import Array
 from rulegen.learners.pipeline.cross_validation import Estimate
 from rulegen.learners.pipeline.fitting import ClassFit, NumberFit
 from rulegen.learners.pipeline.numeric_estimate import NumericEstimate
-from rulegen.model import Label, Program, tests_in
+from rulegen.model import Label, Program
 from rulegen.results import Result, plain
 from rulegen.text import aligned, amount, counted, percent, significant
 
@@ -43,7 +43,7 @@ class Outline:
 
     rows: int
     rules: int
-    conditions: int  # each comparison is one, and so is each `let`
+    conditions: int
     importance: Mapping[str, float]
 
     def _outline_lines(self) -> Iterator[str]:
@@ -63,7 +63,8 @@ class NumericSummary(Outline, Result):
         r2 = "-" if self.training_r2 is None else f"{self.training_r2:.3f}"
         figures = f"Training R²: {r2}, and mean absolute error {significant(self.training_mae)}"
         lines = [*self._outline_lines(), f"{figures}, on the rows that they were learned from."]
-        return "\n".join([*lines, str(self.estimate)] if self.estimate else lines)
+        held_out = [str(self.estimate), *self.estimate.stability.lines()] if self.estimate else []
+        return "\n".join([*lines, *held_out])
 
     def with_estimate(self, estimate: NumericEstimate) -> "NumericSummary":
         return replace(self, estimate=estimate)
@@ -82,7 +83,8 @@ class Summary(Outline):
     def __str__(self) -> str:
         figure = f"Training accuracy: {percent(self.training_accuracy)}"
         lines = [*self._outline_lines(), f"{figure}, on the rows that they were learned from."]
-        return "\n".join([*lines, *([str(self.estimate)] if self.estimate else []), *self._positive_lines()])
+        held_out = [str(self.estimate), *self.estimate.stability.lines()] if self.estimate else []
+        return "\n".join([*lines, *held_out, *self._positive_lines()])
 
     def to_dict(self) -> dict[str, Any]:
         return dict(plain(self)) | {"estimate": self.estimate and self.estimate.to_dict()}
@@ -122,10 +124,10 @@ def summarise(
 ) -> Summary | NumericSummary:
     """`program` is `only` the learned decision."""
     decision = program.decision()
-    rules = (*decision.rules, *(program.decisions[fitted.stage].rules if fitted.stage else ()))
-    conditions = len(program.lets) + sum(1 for rule in rules for _ in tests_in(rule.normal))
     height = fitted.performance.rows if isinstance(fitted, NumberFit) else fitted.tally.height
-    outline = vars(Outline(rows=height, rules=len(rules), conditions=conditions, importance=importance))
+    outline = vars(
+        Outline(rows=height, rules=len(fitted.rules), conditions=fitted.conditions, importance=importance)
+    )
     if isinstance(fitted, NumberFit):
         return NumericSummary(
             **outline, training_r2=fitted.performance.r2, training_mae=fitted.performance.mae

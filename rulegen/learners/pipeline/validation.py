@@ -1,11 +1,12 @@
 """What the estimates for classes and for numbers share: the splits, and their clustered errors."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from numbers import Integral
 
 import numpy as np
 
-from rulegen.errors import TableError
+from rulegen.errors import OptionError, TableError
 from rulegen.evaluation.weights import are_frequencies
 from rulegen.learners.common.problem import Array
 from rulegen.learners.pipeline.fitting import Fit
@@ -39,11 +40,15 @@ class HeldOut:
 
 
 class Validation:
-    """Iterate over the splits first. `final` is the fit on all the rows."""
+    """Iterate over the splits first. `finals` are the fits on all the rows that are to be judged."""
 
-    def __init__(self, data: TrainingData, final: Fit, folds: int | None) -> None:
+    def __init__(self, data: TrainingData, finals: Sequence[Fit], folds: int | None) -> None:
+        if folds is not None and not (isinstance(folds, Integral) and folds > 0):
+            raise OptionError(f"folds is a whole number of 1 or more, not {folds!r}.")
         # Where an event's date matters, only later rows can tell how the rules will do.
-        names = {*final.period_dates, *final.program.only(final.name).inputs}
+        names = {
+            name for each in finals for name in (*each.period_dates, *each.program.only(each.name).inputs)
+        }
         dates = (
             RowKey(each.name, each.values) for each in event_dates(data.problem, ()) if each.name in names
         )
@@ -77,6 +82,11 @@ class Validation:
         weights = self.weights
         total = float(weights.sum())
         return total if are_frequencies(weights) else total**2 / float(weights @ weights)
+
+    def variance(self, influence: Array) -> float:
+        """Of a figure, from each held-out row's influence on it."""
+        independent = float(np.average(influence**2, weights=self.weights)) / self.effective_rows
+        return max([independent, *(each for each, _ in self.clustered_variances(influence))])
 
     def clustered_variances(self, deviations: Array) -> Iterator[tuple[float, int]]:
         """For each way in which rows depend on one another, the variance of their mean, and the clusters."""
