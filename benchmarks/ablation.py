@@ -31,10 +31,10 @@ ABLATIONS = {
     "small steps on the path": ("cover.penalty_path._STEP", 0.4),
     "second search without each let": ("cover.penalty_path.PenaltyPath._drop_weak_lets", mock.Mock()),
     "rare class boost": ("cover.class_objectives._RARE_CLASS_POWER", 0),
-    "growth slack": ("cover.rule_search._GROWTH_SLACK", 0),
+    "growth slack": ("cover.rule_search.GROWTH_SLACK", 0),
     "growth on a sample": ("cover.list_search._GROWTH_ROWS", 10**9),
     "base bits": ("common.condition_costs._BASE_BITS", 1),
-    "derived bits": ("common.condition_costs._DERIVED_BITS", 0),
+    "derived bits": ("common.lets.DerivedFeature.__init__.__defaults__", (None, 0.0, 0)),
     "threshold discount": ("common.condition_costs._THRESHOLD_DISCOUNT", 1),
     "informed prior": ("common.condition_costs._INFORMED_PRIOR", 0),
 }

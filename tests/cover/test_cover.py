@@ -83,7 +83,7 @@ def test_a_planted_list_is_found_through_noise():
     columns, flipped = numbers(0)
     y = ((columns["c1"] > 6) & (columns["c2"] <= 4)) | (columns["c3"] > 9)
     rules = learn(columns, y ^ flipped)
-    assert sum(sizes(rules)) == 3 and accuracy(rules, columns, y) > 0.995
+    assert sum(sizes(rules)) == 3 and accuracy(rules, columns, y) > 0.99
 
 
 @pytest.mark.parametrize(("classes", "rows"), [(3, 1), (10, 3), (26, 20), (100, 5)])

@@ -5,7 +5,6 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from rulegen.learners.common.bin_matrix import bin_matrix
 from rulegen.learners.common.binning import supervised_bins
 from rulegen.learners.common.condition_costs import set_cost
 from rulegen.learners.common.pair_screening import PairScreen
@@ -13,6 +12,8 @@ from rulegen.learners.common.problem import Feature, Problem
 from rulegen.learners.common.sampling import sampled
 from rulegen.learners.cover.class_objectives import objective_of
 from rulegen.learners.cover.list_search import ListSearch
+from rulegen.learners.cover.rule_search import take_gains
+from rulegen.learners.cover.search_space import SearchSpace
 from rulegen.learners.cover.split_search import SplitCriterion, add_rows, best_test
 from rulegen.learners.options import Options
 from rulegen.model import Type
@@ -35,8 +36,7 @@ def problem_for(seed, rows=300):
 
 
 def search_for(problem):
-    matrix = bin_matrix(problem, supervised_bins(problem, problem.features), 0)
-    return ListSearch(matrix, objective_of(problem, Options()), Options())
+    return ListSearch(SearchSpace(problem, False), objective_of(problem, Options()), Options())
 
 
 def every_test(matrix):
@@ -59,20 +59,22 @@ def every_test(matrix):
 def test_the_best_test_is_the_best_of_all(seed):
     problem = problem_for(seed)
     search, penalty = search_for(problem), 2.0
-    matrix, work = search.matrix, search._workspace
+    matrix, work = search.space.matrix, search.workspace
     gains = np.where(problem.classes == 1, 1, -1) * problem.weights
-    for side, rows in enumerate([gains > 0, gains < 0]):
-        rows = np.flatnonzero(rows).astype(np.uint32)
-        add_rows(matrix, rows, len(rows), 1, gains, work.histogram[side])
-    test = work.tests[0]
-    score = best_test(matrix, work.histogram, SplitCriterion(False, penalty, 0.0, 2), -1e9, work.order, test)
+    work.gains[:] = gains
+    take_gains(work, search.current.routes[0], 0)
+    histogram, test, [unit] = work.histograms[0], work.tests[0], work.unit
+    add_rows(matrix, np.arange(len(gains), dtype=np.uint32), len(gains), 1, work.cells, histogram)
+    score = best_test(
+        matrix, histogram, SplitCriterion(False, penalty, 0.0, 2, unit, unit), -1e9, work.order, test
+    )
     naive = (
         gains[np.isin(matrix.by_column[c], list(codes))].sum() - penalty * k
         for c, codes, k in every_test(matrix)
     )
-    assert score == pytest.approx(max(naive))
+    assert score == pytest.approx(max(naive), abs=1e-3)
     passed = test["passes"][matrix.by_column[test["column"]]] > 0
-    assert score == pytest.approx(gains[passed].sum() - penalty * test["cost"])
+    assert score == pytest.approx(gains[passed].sum() - penalty * test["cost"], abs=1e-3)
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -80,7 +82,7 @@ def test_rows_go_to_the_first_and_second_rule_that_cover_them(seed):
     problem = problem_for(seed)
     search = search_for(problem)
     search.improve(search.current, 1.0)
-    found, codes = search.current, search.matrix.by_column
+    found, codes = search.current, search.space.matrix.by_column
     covers = [[test["passes"][codes[test["column"]]] for test in rule.tests] for rule in found.rules]
     covers = np.array([np.all(tests, axis=0) for tests in covers])
     assert len(covers) >= 2

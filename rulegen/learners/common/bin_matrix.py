@@ -1,6 +1,6 @@
 """One-byte codes of all the columns, laid out for the kernels that build histograms and filter rows."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,19 +10,31 @@ from rulegen.learners.common.binning import BINNING_ROWS, BinnedColumn
 from rulegen.learners.common.condition_costs import column_costs
 from rulegen.learners.common.problem import Array, Problem
 from rulegen.learners.common.sampling import sample_rows
+from rulegen.learners.common.virtual_features import ColumnComparison
 
 
 class BinMatrix(NamedTuple):
-    by_row: Array  # rows by columns, for histograms
+    by_row: Array  # rows by the columns in use, for histograms...
+    row_starts: Array  # ...and the `starts` of those columns
     by_column: Array  # columns by rows, for filters
     starts: Array  # where each column's codes begin in a histogram, and where the last one's end
     levels: Array  # the number of levels of each category; 0 for an ordered column
     members: Array  # for each place in a histogram, the number of levels that share its code
     costs: Array  # of a plain test on each column, in conditions
+    names_blanks: Array  # whether a test on each column may name its blanks
+
+    def without(self, barred: Collection[int]) -> "BinMatrix":
+        """With some derived columns closed to tests."""
+        costs = self.costs.copy()
+        costs[list(barred)] = np.inf
+        columns = np.flatnonzero(costs < np.inf)
+        return self._replace(
+            by_row=self.by_column[columns].T.copy(), row_starts=self.starts[columns], costs=costs
+        )
 
 
-def bin_matrix(problem: Problem, columns: Sequence[BinnedColumn], derived: int) -> BinMatrix:
-    """The last `derived` columns are differences and ratios."""
+def bin_matrix(problem: Problem, columns: Sequence[BinnedColumn], derived: Sequence[float]) -> BinMatrix:
+    """The last columns are derived, and a test on each takes the further bits in `derived`."""
     by_column = np.array([column.codes for column in columns])
     sizes = np.array([column.size for column in columns])
     levels = np.array([len(column.feature.levels) for column in columns])
@@ -32,7 +44,8 @@ def bin_matrix(problem: Problem, columns: Sequence[BinnedColumn], derived: int) 
         if column.level_codes is not None:
             members[start : start + column.size] = np.bincount(column.level_codes)
     costs = column_costs(associations(*_sampled(problem, by_column), sizes, levels), sizes, levels, derived)
-    return BinMatrix(by_column.T.copy(), by_column, starts, levels, members, costs)
+    names_blanks = np.array([not isinstance(column.feature, ColumnComparison) for column in columns])
+    return BinMatrix(by_column.T.copy(), starts[:-1], by_column, starts, levels, members, costs, names_blanks)
 
 
 def has_association(problem: Problem, matrix: BinMatrix, derived: int) -> bool:

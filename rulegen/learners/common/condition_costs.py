@@ -4,6 +4,7 @@ The more tests there were to choose from, the likelier it is that the best one o
 """
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -13,22 +14,21 @@ from rulegen.learners.common.problem import Array
 BITS_PER_CONDITION = 10
 NATS_PER_CONDITION = BITS_PER_CONDITION * math.log(2)
 _BASE_BITS = 3
-_DERIVED_BITS = 3
 _THRESHOLD_DISCOUNT = 0.7  # neighbouring thresholds are much alike, so they count for less than levels do
 # This share of the prior over the columns follows each one's own association with the classes. The rest is
 # uniform, since a column may matter only together with others.
 _INFORMED_PRIOR = 0.7
 
 
-def column_costs(scores: Array, sizes: Array, levels: Array, derived: int) -> Array:
-    """The cost of a plain test on each column, given its association. The last `derived` are derived."""
-    ordered = levels == 0
+def column_costs(scores: Array, sizes: Array, levels: Array, derived: Sequence[float]) -> Array:
+    """Of a plain test on each column, given its association. The last take the bits in `derived` too."""
+    ordered, own = levels == 0, len(sizes) - len(derived)
     prior = 1 - _INFORMED_PRIOR + _INFORMED_PRIOR * scores / scores.mean()
     surprise = -np.log2(prior)
-    column_bits = np.log2(len(sizes) - derived) + surprise - (surprise * prior).mean()
+    column_bits = np.log2(own) + surprise - (surprise * prior).mean()
     threshold_bits = _THRESHOLD_DISCOUNT * np.log2(sizes)
     bits = _BASE_BITS + column_bits + np.where(ordered, threshold_bits, np.log2(levels + ordered))
-    bits[len(sizes) - derived :] += _DERIVED_BITS
+    bits[own:] += derived
     return np.maximum(bits, _BASE_BITS) / BITS_PER_CONDITION  # type: ignore[no-any-return]
 
 

@@ -1,27 +1,37 @@
-"""From crisp predicates on codes to conditions on values, with short thresholds."""
+"""From crisp predicates on codes to conditions on values."""
 
 from collections.abc import Iterable, Sequence
 from functools import cache
 
-from rulegen.interpreter.numbering import from_number
 from rulegen.language.writer import condition_text
 from rulegen.learners.common.binning import BinnedColumn, Gap
 from rulegen.learners.common.predicates import Predicate
 from rulegen.learners.common.problem import Feature
+from rulegen.learners.common.thresholds import Cutpoint, inclusive_threshold, roundest_threshold
+from rulegen.learners.common.virtual_features import CalendarPart, ColumnComparison, Ranks, WordPresence
 from rulegen.model import (
     Between,
+    Call,
+    Compare,
     Condition,
+    Formula,
+    HasText,
+    IsMissing,
+    Literal,
+    Member,
     Not,
-    Or,
+    Reference,
+    TextMatch,
     Type,
     Value,
     all_of,
+    any_of,
     compare,
     is_missing,
     is_true,
-    member,
 )
-from rulegen.model.rounding import shortest_between
+
+_JOINED: dict[tuple[str, ...], str] = {("<", "="): "<=", ("=", ">"): ">=", ("<", ">"): "!="}
 
 
 class ConditionWriter:
@@ -37,52 +47,92 @@ class ConditionWriter:
         return " and ".join(condition_text(self._write(predicate)) for predicate in predicates)
 
 
-def threshold(feature: Feature, gap: Gap) -> Value:
-    """The value t for which `<= t` holds on the gap's lower side and fails on its upper side."""
-    if feature.type.is_temporal:
-        units = [1] if feature.type is Type.DATE else [86_400, 3_600, 900, 60, 1]  # the roundest time first
-        middle = int(gap[0] + gap[1] - 1) // 2
-        rounded = (middle // unit * unit + more for unit in units for more in (0, unit))
-        return from_number(feature.type, next(each for each in rounded if gap[0] <= each < gap[1]))
-    return shortest_between(float(gap[0]), float(gap[1]))
-
-
 def condition_of(
     column: BinnedColumn, predicate: Predicate, shortest: bool = True, gaps: Sequence[Gap | None] = ()
 ) -> Condition:
     """`shortest` names the levels outside a set where they are fewer, which lets unseen values pass.
 
-    The two `gaps` place an interval's lower and upper threshold more finely than the edges of its bins do.
+    The two `gaps` place an interval's lower and upper threshold more finely than the edges of its bins do,
+    and at the roundest values.
     """
     feature, codes = column.feature, predicate.codes
-    if not codes:
-        return is_missing(feature.name)
-    if isinstance(codes, range):
-        above, below = gaps or map(column.gap_below, (codes.start, codes.stop))
-        lower = above and compare(feature.name, ">", threshold(feature, above))
-        upper = below and compare(feature.name, "<=", threshold(feature, below))
-        test: Condition | None = Between(lower, upper) if lower and upper else lower or upper
-    else:
-        test = _set_test(column, codes, predicate.negated, shortest)
-    known = test or is_missing(feature.name, negated=True)
-    return Or((known, is_missing(feature.name))) if predicate.blank else known
+    if not isinstance(codes, range):
+        known = _set_test(column, codes, predicate.negated, shortest) if codes else None
+        return _with_blanks(feature, known, predicate.blank) if codes else _missing(feature)
+    choose = roundest_threshold if gaps else inclusive_threshold
+    above, below = (
+        gap and choose(feature, gap) for gap in gaps or map(column.gap_below, (codes.start, codes.stop))
+    )
+    return interval_condition(feature, above, below, predicate.blank) if codes else _missing(feature)
+
+
+def interval_condition(
+    feature: Feature, above: Cutpoint | None, below: Cutpoint | None, blank: bool
+) -> Condition:
+    """The values above one threshold and below the other, and with `blank` the blanks."""
+    if isinstance(feature, Ranks):
+        return _with_blanks(feature, _rank_test(feature, above, below), blank)
+    lower, upper = (
+        each and Compare(_subject(feature), each.operator(is_upper), Literal(each.value(feature)))
+        for each, is_upper in ((above, False), (below, True))
+    )
+    return _with_blanks(feature, Between(lower, upper) if lower and upper else lower or upper, blank)
+
+
+def _subject(feature: Feature) -> Formula:
+    name = Reference(feature.name)
+    return Call(feature.function, (name,)) if isinstance(feature, CalendarPart) else name
+
+
+def _missing(feature: Feature, negated: bool = False) -> Condition:
+    names = [feature.name, feature.other] if isinstance(feature, ColumnComparison) else [feature.name]
+    tests: list[IsMissing] = [is_missing(name, negated) for name in names]
+    return all_of(tests) if negated else any_of(tests)
+
+
+def _with_blanks(feature: Feature, test: Condition | None, blank: bool) -> Condition:
+    """With no `test`, every value passes."""
+    known = test or _missing(feature, negated=True)
+    return any_of((known, _missing(feature))) if blank else known
+
+
+def _rank_test(feature: Ranks, above: Cutpoint | None, below: Cutpoint | None) -> Condition | None:
+    """Both ends are named by a value that passes."""
+    name, order, last = feature.name, feature.order, len(feature.order) - 1
+    low = int(above.number // 1) + (not above.is_strict) if above else 0
+    high = int(below.number // 1) - below.is_strict if below else last
+    if low == high:
+        return compare(name, "=", order[low])
+    lower = compare(name, ">=", order[low], order) if above else None
+    upper = compare(name, "<=", order[high], order) if below else None
+    return Between(lower, upper) if lower and upper else lower or upper
 
 
 def _set_test(column: BinnedColumn, codes: frozenset[int], negated: bool, shortest: bool) -> Condition | None:
     """None if every value passes."""
-    name, levels, is_boolean = column.feature.name, column.feature.levels, column.feature.type is Type.BOOLEAN
-    named = set(codes)
+    feature, named = column.feature, set(codes)
+    levels, others = feature.levels, set(range(len(feature.levels)))
     if column.level_codes is not None:
         named = {level for level, code in enumerate(column.level_codes.tolist()) if code in codes}
-    if len(named) == len(levels) and (shortest or is_boolean):
+    others -= named
+    if feature.type is Type.BOOLEAN or isinstance(feature, ColumnComparison):
+        passing = tuple(levels[at] for at in sorted(others if negated else named))
+        return _closed_test(feature, passing) if others else None
+    if shortest and not others:
         return None
-    if shortest and 2 * len(named) > len(levels):
-        named, negated = set(range(len(levels))) - named, not negated
-    values = [levels[at] for at in sorted(named)]
-    if is_boolean:
-        return is_true(name) if values[0] != negated else Not(is_true(name))
-    return (
-        member(name, values, negated)
-        if len(values) > 1
-        else compare(name, "!=" if negated else "=", values[0])
-    )
+    if shortest and len(named) > len(others):
+        named, negated = others, not negated
+    values = tuple(levels[at] for at in sorted(named))
+    if len(values) > 1:
+        return Member(_subject(feature), values, negated)
+    return Compare(_subject(feature), "!=" if negated else "=", Literal(values[0]))
+
+
+def _closed_test(feature: Feature, passing: tuple[Value, ...]) -> Condition:
+    """On a feature that can have no other levels than those that it lists."""
+    if isinstance(feature, ColumnComparison):
+        signs = tuple(map(str, passing))
+        return Compare(Reference(feature.name), _JOINED.get(signs, signs[0]), Reference(feature.other))
+    if isinstance(feature, WordPresence):
+        return HasText(Reference(feature.name), TextMatch.CONTAINS, feature.word, not passing[0])
+    return is_true(feature.name) if passing[0] else Not(is_true(feature.name))

@@ -1,102 +1,180 @@
-"""Feature construction: the differences, ratios and sums of two columns that predict better than either."""
+"""Feature construction: what a learner may test besides the table's columns as they stand."""
 
 import math
-import string
-from dataclasses import dataclass
-from itertools import count
+from collections.abc import Iterator, Sequence
+from functools import cached_property
 
 import numpy as np
 
+from rulegen.learners.common.comparisons import (
+    comparable_values,
+    comparison_of,
+    comparison_scores,
+    texts_alike,
+)
 from rulegen.learners.common.condition_costs import BITS_PER_CONDITION
-from rulegen.learners.common.pair_screening import PairScreen
+from rulegen.learners.common.date_features import date_features
+from rulegen.learners.common.integer_codes import integer_categories
+from rulegen.learners.common.lets import DerivedFeature, LetNames, computed
+from rulegen.learners.common.pair_screening import PairScreen, best_cuts
 from rulegen.learners.common.problem import Array, Feature, Problem
 from rulegen.learners.common.sampling import sample_rows
-from rulegen.model import OPERATIONS, Arithmetic, Let, Reference, Type
+from rulegen.learners.common.virtual_features import Ranks
+from rulegen.learners.common.words import WordIndex
+from rulegen.model import Type
 
-_SAMPLE_ROWS = 1_500
-_MAX_PROPOSALS = 6
-_WORDS = {"-": "minus", "/": "per", "+": "plus"}
+_SAMPLE_ROWS, _WORD_ROWS = 1_500, 20_000
+_MAX_PROPOSALS, _MAX_WORDS = 6, 24
+MAX_COMPARED, _MAX_COMPARISONS, _COMPARED_CELLS = 60, 250, 30_000_000
+_OPERATORS = "-/+"
 _SHARP = 0.6  # a threshold whose chi-square is this share of the rows all but decides the class
-_SPACED = str.maketrans(dict.fromkeys(string.punctuation, " "))
-
-Relation = tuple[str, int, int]
+_MAX_ALIKE = 11  # more text columns with one set of values are a sequence or the items of a survey
 
 
-@dataclass(frozen=True)
-class DerivedFeature:
-    let: Let
-    feature: Feature
-    cost: float  # in conditions: the line itself, and the bits that pick it out of all the pairs
+def plain_features(problem: Problem) -> list[Feature]:
+    """The columns, and each ordered category again by its order. Free text is tested only for its words."""
+    features = [
+        each for each in problem.features if not (each.has_words and 5 * len(each.levels) > problem.height)
+    ]
+    ordered = (each for each in features if each.order and len(each.levels) > 2)
+    return [*(features or problem.features), *map(_ranks, ordered), *integer_categories(problem)]
 
 
-def propose_derived(problem: Problem) -> list[DerivedFeature]:
-    features = [feature for feature in problem.features if feature.type is Type.NUMBER]
-    if len(features) < 2:
-        return []
-    rows = sample_rows(problem, _SAMPLE_ROWS, "pairs")
-    screen = PairScreen(
-        np.array([feature.values[rows] for feature in features], np.float64), problem.classes[rows]
-    )
-    if len(screen.columns) < 2:
-        return []
-    pairs = len(screen.columns) * (len(screen.columns) - 1)
-    taken = {problem.target.casefold(), *(feature.name.casefold() for feature in problem.features)}
-    proposals = []
-    # By chance alone, the best of many chi-squares reaches about twice the logarithm of their number.
-    for op, *pair in _best_relations(screen, chance=2 * math.log(pairs) + 4):
-        left, right = (features[screen.columns[at]] for at in pair)
-        name = _fresh_name(op, left.name, right.name, taken)
-        let = Let(name, Arithmetic(op, Reference(left.name), Reference(right.name)))
-        feature = Feature(name, Type.NUMBER, _computed(op, left.values, right.values))
-        proposals.append(DerivedFeature(let, feature, 1 + math.log2(pairs) / BITS_PER_CONDITION))
-    return proposals
+def _ranks(feature: Feature) -> Ranks:
+    places = {value: at for at, value in enumerate(feature.order)}
+    lookup = np.array([*(places.get(level, np.nan) for level in feature.levels), np.nan])
+    return Ranks(feature.name, Type.CATEGORY, lookup[feature.values], order=feature.order)
 
 
-def _best_relations(screen: PairScreen, chance: float) -> list[Relation]:
+def chance_of(candidates: int) -> float:
+    """By chance alone, the best of many chi-squares reaches about twice the logarithm of their number."""
+    return 2 * math.log(candidates) + 4
+
+
+def let_cost(columns: int) -> float:
+    return 1 + math.log2(columns * (columns - 1)) / BITS_PER_CONDITION
+
+
+class FeatureScreen:
+    """Proposes derived features, each at most once. Unless it `combines` columns, it proposes only words."""
+
+    def __init__(self, problem: Problem, combines: bool) -> None:
+        self.problem, self.combines, self.names = problem, combines, LetNames(problem)
+        self.texts = [WordIndex(each) for each in problem.features if each.has_words]
+        self.numbers = [each for each in problem.features if each.type is Type.NUMBER and combines]
+        self._proposed: set[tuple[str, frozenset[str]]] = set()
+
+    def propose(self) -> list[DerivedFeature]:
+        """Those that tell the classes apart on the whole table."""
+        problem, found = self.problem, []
+        for index in self.texts:
+            rows = np.arange(problem.height)[sample_rows(problem, _WORD_ROWS, "words")]
+            found += index.propose(rows, problem.classes[rows], _MAX_WORDS)
+        if self.combines:
+            sample = sample_rows(problem, _SAMPLE_ROWS, "pairs")
+            found += [
+                *date_features(problem, sample, self.names),
+                *self._alike(sample),
+                *self._of_numbers(sample),
+            ]
+        return found
+
+    def all_comparisons(self) -> list[DerivedFeature]:
+        """Of two numbers that do not nearly always stand the same way. Of very many, the likeliest."""
+        numbers, rows = self.numbers[:MAX_COMPARED], sample_rows(self.problem, _SAMPLE_ROWS, "pairs")
+        if len(numbers) < 2:
+            return []
+        values = comparable_values(numbers, rows)
+        found: list[DerivedFeature] = []
+        scores = comparison_scores(values, self.problem.classes[rows], True)
+        for left, right in best_pairs(scores, min(_MAX_COMPARISONS, _COMPARED_CELLS // self.problem.height)):
+            signs = np.sign(values[left] - values[right])
+            if sum(sorted(np.count_nonzero(signs == each) for each in (-1, 0, 1))[:2]) > 0.03 * len(signs):
+                found += self.comparison(numbers[left], numbers[right])
+        return found
+
+    @property
+    def has_candidates(self) -> bool:
+        """Whether there is anything to look for within a rule."""
+        return bool(self.texts or len(self.numbers) > 1 or self.alike_loosely)
+
+    def comparison(self, left: Feature, right: Feature) -> Iterator[DerivedFeature]:
+        if self._is_new("=", left.name, right.name):
+            yield DerivedFeature(comparison_of(left, right))
+
+    def arithmetic(self, op: str, left: DerivedFeature, right: DerivedFeature) -> Iterator[DerivedFeature]:
+        if self._is_new(op, left.feature.name, right.feature.name):
+            yield self.names.arithmetic(op, left, right, let_cost(len(self.numbers)))
+
+    @cached_property
+    def alike_loosely(self) -> list[list[Feature]]:
+        return self.groups(least=2)
+
+    def groups(self, least: int) -> list[list[Feature]]:
+        """Of the columns that can be compared, other than numbers and dates."""
+        times = [each for each in self.problem.features if each.type is Type.TIME]
+        return (
+            [*texts_alike(self.problem.features, least), *[times] * (len(times) > 1)] if self.combines else []
+        )
+
+    def _is_new(self, op: str, *names: str) -> bool:
+        count = len(self._proposed)
+        self._proposed.add((op, frozenset(names)))
+        return len(self._proposed) > count
+
+    def _alike(self, rows: Array | slice) -> Iterator[DerivedFeature]:
+        """A lone pair needs no evidence here, since it may matter in one rule only."""
+        for group in self.groups(least=3):
+            if len(group) <= _MAX_ALIKE:
+                values, classes = comparable_values(group, rows), self.problem.classes[rows]
+                scores = comparison_scores(values, classes, group[0].is_ordered)
+                for left, right in (
+                    best_pairs(scores - chance_of(scores.size)) if len(group) > 2 else [(0, 1)]
+                ):
+                    yield from self.comparison(group[left], group[right])
+
+    def _of_numbers(self, rows: Array | slice) -> Iterator[DerivedFeature]:
+        if len(self.numbers) < 2:
+            return
+        screen = PairScreen(comparable_values(self.numbers, rows), self.problem.classes[rows])
+        if len(screen.columns) < 2:
+            return
+        columns = [self.numbers[at] for at in screen.columns]
+        chance = chance_of(len(columns) * (len(columns) - 1))
+        for op, left, right in _best_relations(screen, chance):
+            yield from self.arithmetic(op, DerivedFeature(columns[left]), DerivedFeature(columns[right]))
+        scores = comparison_scores(screen.numbers, screen.classes, True)
+        gains = scores - np.maximum.outer(screen.alone, screen.alone)
+        for left, right in best_pairs(gains - chance):
+            if _is_sensible(screen, "-", (left, right), scores[left, right], gains[left, right]):
+                yield from self.comparison(*sorted((columns[left], columns[right]), key=self.numbers.index))
+
+
+def best_pairs(margins: Array, count: int = _MAX_PROPOSALS) -> list[tuple[int, int]]:
+    """The places of the highest margins above 0."""
+    left, right = np.nonzero(margins > 0)
+    best = np.argsort(-margins[left, right], kind="stable")[:count]
+    return list(zip(left[best].tolist(), right[best].tolist(), strict=True))
+
+
+def _best_relations(screen: PairScreen, chance: float) -> list[tuple[str, int, int]]:
     """Of the likely pairs, those whose best threshold beats both columns' own by more than chance."""
     pairs = screen.likely_pairs(chance)
-    relations = [(op, *screen.as_written(op, pair)) for op in _WORDS for pair in pairs]
-    sides = np.array([pair for _, *pair in relations]).reshape(len(_WORDS), -1, 2)
-    values = [_computed(op, *screen.numbers[each.T]) for op, each in zip(_WORDS, sides, strict=True)]
-    scores = screen.best_cuts(np.concatenate(values))
+    relations = [(op, *screen.as_written(op, pair)) for op in _OPERATORS for pair in pairs]
+    sides = np.array([pair for _, *pair in relations]).reshape(len(_OPERATORS), -1, 2)
+    values = [computed(op, *screen.numbers[each.T]) for op, each in zip(_OPERATORS, sides, strict=True)]
+    scores = best_cuts(np.concatenate(values), screen.classes)
     gains = scores - screen.alone[sides.reshape(-1, 2)].max(axis=1)
-    for at in np.flatnonzero(gains > chance):
-        op, *pair = relations[at]
-        # Only amounts of one unit can be added or subtracted. A result that decides the class shows that too.
-        share = scores[at] / len(screen.classes) * (gains[at] > scores[at] / 4)
-        if (
-            op != "/"
-            and share < _SHARP
-            and not ((op == "-" or share > _SHARP / 2) and screen.look_alike(*pair))
-        ):
-            gains[at] = 0
-    chosen: dict[frozenset[int], Relation] = {}  # the better relation of each pair
+    chosen: dict[frozenset[int], tuple[str, int, int]] = {}  # the better relation of each pair
     for at in np.argsort(-gains, kind="stable")[: np.count_nonzero(gains > chance)]:
-        chosen.setdefault(frozenset(relations[at][1:]), relations[at])
-    return [*chosen.values()][:_MAX_PROPOSALS]
+        op, *pair = relations[at]
+        is_open = len(chosen) < _MAX_PROPOSALS and frozenset(pair) not in chosen
+        if is_open and (op == "/" or _is_sensible(screen, op, pair, scores[at], gains[at])):
+            chosen[frozenset(pair)] = relations[at]
+    return [*chosen.values()]
 
 
-def _computed(op: str, left: Array, right: Array) -> Array:
-    """As a `let` gives it: a blank for a result that is not finite."""
-    with np.errstate(all="ignore"):
-        values: Array = OPERATIONS[op](
-            left.astype(np.float64, copy=False), right.astype(np.float64, copy=False)
-        )
-    values[np.isinf(values)] = np.nan
-    return values
-
-
-def _fresh_name(op: str, left: str, right: str, taken: set[str]) -> str:
-    """Shared words appear once: bill_depth_mm / bill_length_mm is bill_depth_per_length."""
-    first, second = (name.translate(_SPACED).lower().split() for name in (left, right))
-    if min(len(first), len(second)) > 1 and first[-1] == second[-1]:
-        first, second = first[:-1], second[:-1]
-    if len(second) > 1 and first[:1] == second[:1] and second[1].isalpha():
-        second = second[1:]
-    name = stem = "_".join([*first, _WORDS[op], *second])
-    for number in count(2):
-        if name.casefold() not in taken:
-            break
-        name = f"{stem}_{number}"
-    taken.add(name.casefold())
-    return name
+def _is_sensible(screen: PairScreen, op: str, pair: Sequence[int], score: float, gain: float) -> bool:
+    """Only amounts of one unit can be added or subtracted. A result that decides the class shows that too."""
+    share = score / len(screen.classes) * (gain > score / 4)
+    return bool(share >= _SHARP or ((op == "-" or share > _SHARP / 2) and screen.look_alike(*pair)))

@@ -8,6 +8,7 @@ import numpy as np
 
 from rulegen.learners.common.kernels import lean_kernel
 from rulegen.learners.common.problem import Array
+from rulegen.learners.common.sort_keys import CLASS_BITS, sorted_keys
 
 _MIN_CUTS = 4  # a column with fewer thresholds is a code or a flag, not a quantity
 _MAX_COLUMNS = 250  # of a wider table, those that predict best alone
@@ -23,7 +24,7 @@ class PairScreen:
     def __init__(self, numbers: Array, classes: Array) -> None:
         self.classes, self.shares = classes, np.bincount(classes) / len(classes)
         numbers[np.isinf(numbers)] = np.nan
-        alone = self.best_cuts(numbers)
+        alone = best_cuts(numbers, classes)
         self.columns = np.argsort(-alone, kind="stable")[: min(np.count_nonzero(alone >= 0), _MAX_COLUMNS)]
         self.numbers, self.alone = numbers[self.columns], alone[self.columns]
         ranked = np.sort(self.numbers, axis=1)
@@ -32,16 +33,6 @@ class PairScreen:
             ranked[each, (known * share).astype(int)].clip(-1e100, 1e100) for share in (0.01, 0.5, 0.99)
         )
         self.not_positive = (self.numbers <= 0).sum(axis=1)
-
-    def best_cuts(self, numbers: Array) -> Array:
-        """For each column, the chi-square of its best threshold with the classes; -1 if it is no quantity."""
-        scores = np.zeros(len(numbers))
-        # Sorting is several times faster with no NaN.
-        filled = np.where(numbers == numbers, numbers, np.inf)
-        _best_cuts(
-            filled, filled.argsort(axis=1), self.classes, self.shares, np.empty(len(self.shares)), scores
-        )
-        return scores
 
     def likely_pairs(self, chance: float) -> list[Pair]:
         clipped = np.where(self.numbers == self.numbers, self.numbers, self.middle[:, None])
@@ -73,6 +64,13 @@ class PairScreen:
         keys = abs(self.middle) if op == "/" else -self.middle
         left, right = sorted(pair, key=lambda at: (-self.not_positive[at] * (op == "/"), keys[at]))
         return left, right
+
+
+def best_cuts(numbers: Array, classes: Array) -> Array:
+    """For each column, the chi-square of its best threshold with the classes; -1 if it is no quantity."""
+    scores, shares = np.zeros(len(numbers)), np.bincount(classes) / len(classes)
+    _best_cuts(sorted_keys(numbers, classes), shares, np.empty(len(shares)), scores)
+    return scores
 
 
 def _screen(numbers: Array, contrasts: Array, least: float) -> list[Pair]:
@@ -113,19 +111,18 @@ def _multiply(left: Array, right: Array, products: Array) -> None:
 
 
 @lean_kernel
-def _best_cuts(
-    numbers: Array, order: Array, classes: Array, shares: Array, below: Array, scores: Array
-) -> None:
-    rows = len(classes)
+def _best_cuts(keys: Array, shares: Array, below: Array, scores: Array) -> None:
+    rows = keys.shape[1]
     for column in range(len(scores)):
-        for label in range(len(below)):
-            below[label] = 0.0
+        for each in range(len(below)):
+            below[each] = 0.0
         cuts, squares = 0, 0.0  # the latter sums, over the classes, below ** 2 / share
         for at in range(1, rows - _MIN_SIDE + 1):
-            row = order[column, at - 1]
-            squares += (2 * below[classes[row]] + 1) / shares[classes[row]]
-            below[classes[row]] += 1
-            if at >= _MIN_SIDE and numbers[column, row] < numbers[column, order[column, at]]:
+            key = keys[column, at - 1]
+            label = np.uint64(key & CLASS_BITS)
+            squares += (2 * below[label] + 1) / shares[label]
+            below[label] += 1
+            if at >= _MIN_SIDE and key | CLASS_BITS < keys[column, at]:
                 cuts += 1
                 score = (squares - at * at) * rows / (at * (rows - at))
                 if score > scores[column]:

@@ -28,6 +28,9 @@ class Feature:
     type: Type
     values: Array
     levels: tuple[Value, ...] = ()
+    order: tuple[Value, ...] = ()  # all of an ordered category's values, from the lowest
+    exact: bool = False  # whether letter case tells its texts apart
+    has_words: bool = False  # whether it is text to search for words
 
     @property
     def is_ordered(self) -> bool:
@@ -37,7 +40,7 @@ class Feature:
     def blanks(self) -> Array:
         return np.isnan(self.values) if self.is_ordered else self.values == NO_LEVEL
 
-    def take(self, rows: Array) -> "Feature":
+    def take(self, rows: Array | slice) -> "Feature":
         return replace(self, values=self.values[rows])
 
 
@@ -60,7 +63,9 @@ class LongFeature(Feature):
     def values(self) -> Array:
         return self[:]
 
-    def take(self, rows: Array) -> Feature:
+    def take(self, rows: Array | slice) -> Feature:
+        if isinstance(rows, slice):
+            return Feature(self.name, self.type, self[rows])
         part = LongFeature(self.name, self.type, self.cells, rows if self.rows is None else self.rows[rows])
         return (
             part if self.rows is None and len(rows) >= LONG_ROWS else Feature(self.name, self.type, part[:])
@@ -93,6 +98,8 @@ class Problem:
     origins: Array | None = None  # each row's index in the user's table, unless these are all its rows
     amounts: Array | None = None  # a numeric target, whose `classes` are then bands of it, for strata
     baseline: Baseline | None = None
+    # Dates that tell past periods apart, so that rules may test only their parts and differences.
+    period_dates: tuple[Feature, ...] = ()
 
     @property
     def height(self) -> int:
@@ -113,7 +120,10 @@ class Problem:
         amounts = None if self.amounts is None else self.amounts[rows]
         baseline = self.baseline and replace(self.baseline, totals=self.baseline.totals[rows])
         by_row = self.classes[rows], self.weights[rows]
-        return Problem(self.target, self.labels, *by_row, self.utility, features, origins, amounts, baseline)
+        dates = tuple(feature.take(rows) for feature in self.period_dates)
+        return Problem(
+            self.target, self.labels, *by_row, self.utility, features, origins, amounts, baseline, dates
+        )
 
     def row_numbers(self, rows: Array) -> list[int]:
         """The numbers of these rows in the user's table, counted from 1."""

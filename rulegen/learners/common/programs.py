@@ -58,9 +58,11 @@ def _declared(feature: Feature, is_valued: bool) -> Input:
     """`is_valued` says that a test names one of its values, without which the text cannot show their type."""
     if not feature.type.is_category:
         return Input(feature.name, feature.type)
-    if len(feature.levels) <= _MOST_KNOWN:
-        return Input(feature.name, feature.type, feature.levels)
-    return Input(feature.name, feature.type if is_valued else Type.CATEGORY)
+    if feature.order or (len(feature.levels) <= _MOST_KNOWN and not feature.has_words):
+        known = feature.order or feature.levels
+        return Input(feature.name, feature.type, known, ordered=bool(feature.order), exact=feature.exact)
+    kind = feature.type if is_valued or feature.has_words else Type.CATEGORY
+    return Input(feature.name, kind, exact=feature.exact, free_text=feature.has_words)
 
 
 def evaluation_of(

@@ -1,13 +1,15 @@
 """Local search over a whole decision list, for the most utility less a penalty for each condition."""
 
-import numpy as np
+from collections.abc import Sequence
 
-from rulegen.learners.common.bin_matrix import BinMatrix
+from rulegen.learners.common.lets import DerivedFeature
 from rulegen.learners.common.problem import Array
 from rulegen.learners.cover import rule_search
 from rulegen.learners.cover.objective import NO_BRANCH, Objective
 from rulegen.learners.cover.rule_list import Conjunction, RuleList
-from rulegen.learners.cover.rule_search import MAX_TESTS, RuleLimits, Workspace
+from rulegen.learners.cover.rule_search import GROWTH_SLACK, MAX_TESTS, RuleLimits, Workspace
+from rulegen.learners.cover.search_space import SearchSpace
+from rulegen.learners.cover.threshold_search import move_threshold
 from rulegen.learners.options import Options
 
 _MAX_RULES = 10_000  # a branch's index must fit in 16 bits, and nobody reads a longer list
@@ -17,21 +19,28 @@ _GROWTH_ROWS = 400  # a rule grows on about this many rows of each side, and a h
 class ListSearch:
     """Holds the `current` list, and changes it only for a better one at the current `penalty`."""
 
-    def __init__(self, matrix: BinMatrix, objective: Objective, options: Options) -> None:
-        self.matrix, self.objective, self.options, self.height = (
-            matrix,
+    def __init__(self, space: SearchSpace, objective: Objective, options: Options) -> None:
+        self.space, self.objective, self.options, self.height = (
+            space,
             objective,
             options,
-            len(matrix.by_row),
+            space.problem.height,
         )
-        self._workspace, self._least_cost = Workspace.of(matrix), float(matrix.costs.min())
+        self.workspace = Workspace.of(space.matrix)
+        self.refinements = 0  # a measure of the work done
         self._restart(self.list_of([]), objective.unit)
+
+    def add_features(self, more: Sequence[DerivedFeature]) -> None:
+        self.space.add(more)
+        self.workspace = Workspace.of(self.space.matrix)
 
     def _restart(self, start: RuleList, penalty: float) -> None:
         self.current, self.penalty = start, penalty
         support = (self.options.min_support - 1) * self.objective.min_gain * (1 + 1e-9)
         longest = min(self.options.max_conditions or 2 * MAX_TESTS, 2 * MAX_TESTS)
-        self._limits = RuleLimits(penalty, support, longest, _GROWTH_ROWS + self.height // 100)
+        self._limits = RuleLimits(
+            penalty, self.space.least_cost, support, longest, _GROWTH_ROWS + self.height // 100
+        )
         # For a direction and a branch, its loss when no new rule was found there.
         self._failed: dict[tuple[int, Conjunction | int], float] = {}
 
@@ -69,10 +78,16 @@ class ListSearch:
 
         The workspace also gets the rows that reach `position`, split by the sign of their gain.
         """
-        work, routes = self._workspace, self.current.routes
+        work, routes = self.workspace, self.current.routes
         self.objective.row_utilities(payoffs - self.current.payoffs, routes, skipped, work.gains)
-        rule_search.split_by_sign(work.gains, routes, position, work.rows, work.counts)
+        rule_search.take_gains(work, routes[0], position)
         return work.gains
+
+    def load(self, at: int) -> Array:
+        """Put a rule of the current list in the workspace, and return the rows' gains from it."""
+        rule, work = self.current.rules[at], self.workspace
+        work.tests[: len(rule.columns)], work.masks[: len(rule.columns)] = rule.tests, rule.masks
+        return self.gains(self.current.payoffs[at], at, at)
 
     def purest_rule(
         self, start: RuleList, direction: int, penalty: float, factor: float
@@ -82,16 +97,17 @@ class ListSearch:
         position = self.objective.positions(start.statistics, direction, NO_BRANCH).start
         gains = self.gains(self.objective.new_payoffs(direction, start.statistics[0]), position, NO_BRANCH)
         gains[gains < 0] *= factor
+        rule_search.take_gains(self.workspace, start.routes[0], position)
         limits = self._limits._replace(max_size=min(2, self._limits.max_size), sample=self.height)
-        length = rule_search.grow(self.matrix, self._workspace, limits, start.routes[0], NO_BRANCH)
+        length = rule_search.grow(self.space.matrix, self.workspace, limits, start.routes[0], NO_BRANCH)
         length, net, _ = (
-            rule_search.refine(self.matrix, self._workspace, limits, length) if length else (0, 0, 0)
+            rule_search.refine(self.space.matrix, self.workspace, limits, length) if length else (0, 0, 0)
         )
-        return self._found_rule(length) if net > 0 else None
+        return self.found_rule(length) if net > 0 else None
 
     def _add_rule(self, direction: int) -> bool:
         """Look in one branch after another, the largest loss first, and then in all of them together."""
-        current, least = self.current, 2 * self.penalty * self._least_cost
+        current, least = self.current, 2 * self.penalty * self.space.least_cost
         losses = self.objective.branch_losses(direction, current.statistics, current.payoffs).tolist()
         places = sorted(((loss, at) for at, loss in enumerate(losses) if loss > least), reverse=True)
         if sum(losses) > max([least, *losses]):
@@ -111,13 +127,13 @@ class ListSearch:
         gains = self.gains(
             self.objective.new_payoffs(direction, current.statistics[position]), position, NO_BRANCH
         )
-        length = rule_search.grow(self.matrix, self._workspace, self._limits, current.routes[0], focus)
+        length = rule_search.grow(self.space.matrix, self.workspace, self._limits, current.routes[0], focus)
         if not length:
             return False
-        length, net, _ = rule_search.refine(self.matrix, self._workspace, self._limits, length)
+        length, net, _ = self._refine(length)
         if is_exact and net <= -self.penalty:  # too far short for a better position to make up
             return False
-        rule = self._found_rule(length)
+        rule = self.found_rule(length)
         position, gain = current.best_position(rule, gains, position, NO_BRANCH, allowed)
         if is_exact and gain <= self.penalty * rule.cost:
             return False
@@ -126,10 +142,9 @@ class ListSearch:
     def _revise(self, at: int) -> None:
         """Refine, move or delete one rule."""
         rule, others = self.current.rules[at], self.current.without(at)
-        gains = self.gains(self.current.payoffs[at], at, at)
-        self._workspace.tests[: len(rule.tests)] = rule.tests
-        length, _, moves = rule_search.refine(self.matrix, self._workspace, self._limits, len(rule.tests))
-        rule = self._found_rule(length) if moves else rule
+        gains = self.load(at)
+        length, _, moves = self._refine(len(rule.tests))
+        rule = self.found_rule(length) if moves else rule
         allowed = self.objective.positions(self.current.statistics, NO_BRANCH, at)
         position, gain = self.current.best_position(rule, gains, at, at, allowed)
         if moves or position != at:
@@ -138,13 +153,26 @@ class ListSearch:
         if gain <= self.penalty * rule.cost or not self.objective.has_exact_gains:
             self._accept_if_better(others)
 
+    def _refine(self, length: int) -> tuple[int, float, int]:
+        """Refine the workspace's rule on the bins and on the exact values, in turn."""
+        space, work, total = self.space, self.workspace, 0
+        self.refinements += 1
+        for _ in range(3):
+            length, net, moves = rule_search.refine(space.matrix, work, self._limits, length)
+            shifts, is_promising = 0, net > -GROWTH_SLACK * self.penalty
+            for at, column in enumerate(work.tests["column"][:length].tolist()):
+                if is_promising and column in space.coarse:
+                    shifts += move_threshold(space.matrix, work, length, at, space.values(column))
+            total += moves + shifts
+            if not shifts or length == 1:
+                break
+        return length, net, total
+
     def _accept_if_better(self, rules: list[Conjunction]) -> bool:
         found = self.list_of(rules)
         if found.penalised(self.penalty) > self.current.penalised(self.penalty) + 1e-6 * self.penalty:
             self.current = found
         return self.current is found
 
-    def _found_rule(self, length: int) -> Conjunction:
-        covered, tests = np.zeros((self.height + 63) // 64, np.uint64), self._workspace.tests[:length].copy()
-        rule_search.mark_covered(self.matrix, tests, self._workspace.scope[0], covered)
-        return Conjunction(tests, tests["column"].tolist(), sum(tests["cost"].tolist()), covered)
+    def found_rule(self, length: int) -> Conjunction:
+        return Conjunction.of(self.workspace.tests[:length].copy(), self.workspace.masks[:length].copy())

@@ -1,12 +1,13 @@
 """The regularisation path: search at ever lower penalties, and select the best list that is met."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 import numpy as np
 
 from rulegen.evaluation.random_streams import random_stream
 from rulegen.learners.common.condition_costs import NATS_PER_CONDITION
+from rulegen.learners.cover.feature_search import FeatureSearch
 from rulegen.learners.cover.list_search import ListSearch
 from rulegen.learners.cover.rule_list import RuleList
 from rulegen.progress import status
@@ -15,16 +16,16 @@ VALIDATION_ROWS = 20_000  # with fewer, a validation set selects worse than the 
 _VALIDATION_SHARE = 0.2
 _STEP = 0.7  # from one penalty to the next
 _SIGNIFICANT_NATS = 4.0  # by which a list's evidence must exceed its description length
-_BARRED = 1e12
+_SCREENED_ERRORS = 0.2  # with a greater share of errors, a list is too rough to show what its tests lack
 _SIZE_OFFSET = 2.0  # without it, the first condition would cost far more than the third
 _PATH_END = 0.45  # the path ends well below the penalty that selection asks, since a rule may start small
 
 
 class PenaltyPath:
-    """Selects by a complexity penalty. `let_costs` is what each derived column costs a list that uses it."""
+    """Selects by a complexity penalty."""
 
-    def __init__(self, search: ListSearch, let_costs: Mapping[int, float]) -> None:
-        self.search, self.objective, self.let_costs = search, search.objective, let_costs
+    def __init__(self, search: ListSearch) -> None:
+        self.search, self.objective, self._size = search, search.objective, search.space.size_of
         self.best = RuleList(self.objective.unconstrained(), search.height, [])
         self.is_significant = False  # whether the evidence for some list on the path is beyond chance
 
@@ -38,10 +39,6 @@ class PenaltyPath:
         size, loss = self._size(self.best), self.objective.noise(self.best.utility)
         return self.objective.unit * (self._complexity(size + 1, loss) - self._complexity(size, loss))
 
-    def lets_in(self, found: RuleList) -> list[int]:
-        used = {column for rule in found.rules for column in rule.columns} if self.let_costs else set()
-        return [column for column in self.let_costs if column in used]
-
     def _descend(self) -> None:
         for _ in self._steps(self.search):
             self._keep_if_better()
@@ -49,9 +46,17 @@ class PenaltyPath:
     def _steps(self, search: ListSearch) -> Iterator[float]:
         """Improve the search's list at one penalty after another, and yield each penalty."""
         penalty = 0.7 * math.sqrt(self.objective.rows) * self.objective.unit
+        objective, features = search.objective, FeatureSearch(search)
+        rough = min(_SCREENED_ERRORS * objective.rows, objective.loss(search.current.utility) / 2)
         while search.current.utility < search.objective.max_utility - 1e-9 * self.objective.unit:
             status(f"Learning: {len(search.current.rules)} rules so far")
             search.improve(search.current, penalty)
+            while (
+                objective.has_exact_gains
+                and objective.loss(search.current.utility) < rough
+                and features.extend()
+            ):
+                search.improve(search.current, penalty)
             yield penalty
             penalty *= _STEP
             if penalty < self._last_penalty(search):
@@ -68,14 +73,13 @@ class PenaltyPath:
 
     def _drop_weak_lets(self) -> None:
         """Search again without each derived column, and keep the column only if the list is then worse."""
-        search, costs, used = self.search, self.search.matrix.costs, self.lets_in(self.best)
-        costs[[column for column in self.let_costs if column not in used]] = _BARRED
-        for column in reversed(used):
-            cost, costs[column] = costs[column], _BARRED
+        search, space = self.search, self.search.space
+        for column in reversed(space.lets_in(self.best)):
+            space.bar(space.let_costs.keys() - space.lets_in(self.best) | {column})
             others = [rule for rule in self.best.rules if column not in rule.columns]
             search.improve(search.list_of(others), self.marginal_penalty)
-            if not self._keep_if_better():
-                costs[column] = cost
+            self._keep_if_better()
+        space.bar(space.let_costs.keys() - space.lets_in(self.best))
 
     def _keep_if_better(self) -> bool:
         """Both are penalised at the larger loss, or a list that had fitted the noise would pay little."""
@@ -88,9 +92,6 @@ class PenaltyPath:
             length = NATS_PER_CONDITION * self._size(found)
             self.is_significant = self.objective.evidence(found.statistics) > length + _SIGNIFICANT_NATS
         return self.best is found
-
-    def _size(self, found: RuleList) -> float:
-        return found.cost + sum(self.let_costs[column] for column in self.lets_in(found))
 
     def _complexity(self, size: float, loss: float) -> float:
         """The rows that a list of this size must save, on a table with this much loss."""
@@ -107,7 +108,7 @@ class ValidatedPath(PenaltyPath):
     def _descend(self) -> None:
         search, objective = self.search, self.objective
         held = np.flatnonzero(random_stream("validation").random(search.height) < _VALIDATION_SHARE)
-        trial = ListSearch(search.matrix, objective.without(held), search.options)
+        trial = ListSearch(search.space, objective.without(held), search.options)
         chosen, least, self._penalty = trial.current, np.inf, objective.unit
         for penalty in self._steps(trial):
             found = trial.current
@@ -117,6 +118,7 @@ class ValidatedPath(PenaltyPath):
                 chosen, least, self._penalty = found, loss, penalty / (1 - _VALIDATION_SHARE)
             elif found.cost > 2 * chosen.cost + 20:  # it is overfitting
                 break
+        search.add_features([])
         search.improve(search.list_of(chosen.rules), self._penalty)
         self._keep_if_better()
 

@@ -1,15 +1,15 @@
 """A decision list under search: which rule decides each row, and where a new rule would gain most."""
 
 from dataclasses import dataclass
+from zlib import crc32
 
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from rulegen.learners.common.kernels import lean_kernel
 from rulegen.learners.common.problem import Array
+from rulegen.learners.cover.bitsets import ONE
 from rulegen.learners.cover.objective import Objective
-
-_ONE = np.uint64(1)
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -17,9 +17,27 @@ class Conjunction:
     """The tests of a rule. Its label follows from the rows that it decides."""
 
     tests: Array
+    masks: Array  # for each test, the bitset of the rows that pass it
     columns: list[int]
     cost: float
-    covered: Array  # one bit for each row
+    covered: Array  # the bitset of the rows that pass them all
+
+    @classmethod
+    def of(cls, tests: Array, masks: Array) -> "Conjunction":
+        covered = np.bitwise_and.reduce(masks)
+        return cls(tests, masks, tests["column"].tolist(), sum(tests["cost"].tolist()), covered)
+
+    @property
+    def signature(self) -> int:
+        """The same for rules that cover the same rows."""
+        return crc32(self.covered.data)
+
+    def ignoring(self, column: int) -> list["Conjunction"]:
+        """The rule without its tests on a column, unless it has no others."""
+        if column not in self.columns:
+            return [self]
+        kept = self.tests["column"] != column
+        return [self.of(self.tests[kept], self.masks[kept])] if kept.any() else []
 
 
 class RuleList:
@@ -35,6 +53,10 @@ class RuleList:
         self.statistics = objective.statistics(self.routes[0], len(rules) + 1)
         self.payoffs = objective.payoffs(self.statistics)
         self.utility = float(np.add.reduce((self.statistics * self.payoffs).ravel()))
+
+    @property
+    def columns(self) -> set[int]:
+        return {column for rule in self.rules for column in rule.columns}
 
     def penalised(self, penalty: float) -> float:
         return self.utility - penalty * self.cost
@@ -65,9 +87,9 @@ def _route(covers: Array, routes: Array, support: Array) -> None:
             once |= bits
             while bits:
                 bit = np.uint64(trailing_zeros(bits))
-                routes[(twice >> bit) & _ONE, np.uint64(64 * word) + bit] = branch
-                decided += np.int64(~(twice >> bit) & _ONE)
-                bits &= bits - _ONE
+                routes[(twice >> bit) & ONE, np.uint64(64 * word) + bit] = branch
+                decided += np.int64(~(twice >> bit) & ONE)
+                bits &= bits - ONE
             support[branch] += decided
 
 
@@ -87,7 +109,7 @@ def _best_position(
         while left:
             row = np.uint64(64 * word) + np.uint64(trailing_zeros(left))
             totals[routes[np.uint64(routes[0, row] == skipped), row]] += gains[row]
-            left &= left - _ONE
+            left &= left - ONE
     for branch in range(len(totals) - 2, -1, -1):
         totals[branch] += totals[branch + 1]
     for branch in range(start, stop):

@@ -1,5 +1,6 @@
 """Grow and refine one rule, given what each row would gain or lose if the rule took it."""
 
+import math
 from collections.abc import Callable
 from typing import Any, NamedTuple, cast
 
@@ -7,52 +8,201 @@ import numpy as np
 
 from rulegen.learners.common.bin_matrix import BinMatrix
 from rulegen.learners.common.binning import MAX_BINS
-from rulegen.learners.common.kernels import lean_kernel
+from rulegen.learners.common.kernels import lean_kernel, vector_kernel
 from rulegen.learners.common.problem import Array
-from rulegen.learners.cover.split_search import TEST, SplitCriterion, add_rows, best_test
+from rulegen.learners.cover.bitsets import list_rows, pack
+from rulegen.learners.cover.split_search import HALF, LOWER_HALF, TEST, SplitCriterion, add_rows, best_test
 
 MAX_TESTS = 12
 _MAX_MOVES = 20
 # A grown rule may fall short by the penalty of this many conditions, since refining often makes that up.
-_GROWTH_SLACK = 3
-# Indices are unsigned, which spares Numba a check. Counts pass between kernels as one type, to compile once.
+GROWTH_SLACK = 3
+# Counts pass between kernels as one type, so that each is compiled once.
 _signed = cast(Callable[[Any], int], np.int64)
-_NONE = MAX_TESTS  # the failed test of a row that passes them all
 
 
 class Workspace(NamedTuple):
     """The rule under search, the rows that it affects, and scratch space. Pairs are by side: gain, loss."""
 
     tests: Array  # the rule, then a spare place
-    gains: Array  # for each row of the table, its gain, or below 0 its loss
-    rows: Array  # the rows that gain or lose...
-    counts: Array  # ...and their number
-    near: Array  # those that fail at most one test...
-    failed: Array  # ...and which
-    scope: Array  # those being counted
-    sizes: Array  # the number in scope, or near
-    passed_all: Array  # the histogram of those that meet every test
-    histogram: Array
+    masks: Array  # for each test, the bitset of the rows that pass it, then a spare one
+    gains: Array  # for each row, its gain, or below 0 its loss
+    cells: Array  # the same, as a histogram adds it...
+    unit: Array  # ...in this unit
+    sides: Array  # the bitsets of the rows that reach the rule and gain, or lose
+    scope: Array  # lists of rows
+    near_values: Array  # of the rows near a threshold...
+    near_nets: Array  # ...and their net gains
+    flags: Array  # a byte for each row...
+    flag_words: Array  # ...and the same memory as words
+    histograms: Array  # of the rows being scanned, and of those that meet every test
     order: Array
 
     @classmethod
     def of(cls, matrix: BinMatrix) -> "Workspace":
         height = len(matrix.by_row)
-        rows, near, scope = np.empty((3, 2, height + 1), np.uint32)
-        counts, sizes = np.zeros((2, 2), np.int64)
-        passed_all, histogram = np.zeros((2, 2, matrix.starts[-1]))
-        failed, order = np.empty((2, height + 1), np.uint8), np.empty(MAX_BINS + 1, np.uint32)
-        tests = np.zeros(MAX_TESTS + 1, TEST)
+        words = (height + 63) // 64
+        flags = np.zeros((2, 64 * words), np.uint8)
         return cls(
-            tests, np.empty(height), rows, counts, near, failed, scope, sizes, passed_all, histogram, order
+            tests=np.zeros(MAX_TESTS + 1, TEST),
+            masks=np.empty((MAX_TESTS + 1, words), np.uint64),
+            gains=np.empty(height),
+            cells=np.empty(height, np.int64),
+            unit=np.ones(1),
+            sides=np.empty((2, words), np.uint64),
+            scope=np.empty((2, height + 1), np.uint32),
+            near_values=np.empty(height),
+            near_nets=np.empty(height, np.int64),
+            flags=flags,
+            flag_words=flags.view(np.uint64),
+            histograms=np.zeros((2, matrix.starts[-1]), np.int64),
+            order=np.empty(MAX_BINS + 1, np.uint32),
         )
 
 
 class RuleLimits(NamedTuple):
     penalty: float  # of a condition
+    least_cost: float  # of any test
     support: float  # the least gain and loss, together, that a rule must cover
     max_size: int  # comparisons in a rule
     sample: int  # growth looks at about this many rows of each side
+
+
+@vector_kernel
+def take_gains(work: Workspace, first: Array, position: int) -> None:
+    """Fill the cells and sides from the gains, for the rows whose `first` branch is `position` or later."""
+    gains, cells, gaining, losing, total = work.gains, work.cells, work.flags[0], work.flags[1], 1e-290
+    for row in range(len(gains)):
+        total += abs(gains[row])
+    # A power of two keeps whole gains exact, and this one lets any sum of them fit in half a cell.
+    scale = 2.0 ** math.floor(HALF - 1.6 - math.log2(total))
+    work.unit[0] = 1 / scale
+    for row in range(len(gains)):
+        amount = np.int64(np.int32(abs(gains[row]) * scale + 0.5))
+        cells[row] = amount << HALF if gains[row] > 0 else amount
+    for row in range(len(gains)):
+        gaining[row] = (gains[row] > 0) & (first[row] >= position)
+        losing[row] = (gains[row] < 0) & (first[row] >= position)
+    for side in range(2):
+        pack(work.flag_words[side], work.sides[side])
+
+
+@lean_kernel
+def grow(matrix: BinMatrix, work: Workspace, limits: RuleLimits, first: Array, focus: int) -> int:
+    """Add the test with the best FOIL gain until no row loses, and return the length of the best prefix.
+
+    Unless `focus` is negative, only rows whose `first` branch it is may gain, so each branch gives a rule.
+    """
+    scope, tests, histogram, unit = work.scope, work.tests, work.histograms[0], work.unit[0]
+    gaining, losing = _signed(0), list_rows(work.sides[1], scope[1])
+    for at in range(list_rows(work.sides[0], scope[0])):
+        scope[0, gaining] = row = scope[0, at]
+        gaining += (focus < 0) | (first[row] == focus)
+    best, length, cost, room = -GROWTH_SLACK * limits.penalty, 0, 0.0, limits.max_size
+    for at in range(MAX_TESTS):
+        for code in range(len(histogram)):
+            histogram[code] = 0
+        p_stride, n_stride = 1 + gaining // limits.sample, 1 + losing // limits.sample
+        add_rows(matrix, scope[0], gaining, p_stride, work.cells, histogram)
+        add_rows(matrix, scope[1], losing, n_stride, work.cells, histogram)
+        penalty = limits.penalty / 2
+        criterion = SplitCriterion(True, penalty, limits.support, room, unit * p_stride, unit * n_stride)
+        if best_test(matrix, histogram, criterion, -penalty, work.order, tests[at]) <= -penalty:
+            break
+        cost, room = cost + limits.penalty * tests[at]["cost"], room - tests[at]["size"]
+        gaining = _passing(matrix, tests[at], scope[0], gaining)
+        losing = _passing(matrix, tests[at], scope[1], losing)
+        gained = unit * (_total(work.cells, scope[0], gaining) >> HALF)
+        net = gained - unit * _total(work.cells, scope[1], losing) - cost
+        if net > best:
+            best, length = net, at + 1
+        if not losing or not room or gained - cost - penalty <= best:
+            break
+    for at in range(length):
+        _mark(matrix, work, at)
+    return length
+
+
+@lean_kernel
+def refine(matrix: BinMatrix, work: Workspace, limits: RuleLimits, length: int) -> tuple[int, float, int]:
+    """Replace, drop or add one test at a time while that gains. Returns the length, net gain and moves."""
+    tests, rows, unit, moves = work.tests, work.scope[0], work.unit[0], 0
+    histogram, passed_all, one = work.histograms[0], work.histograms[1], _signed(1)
+    while True:
+        cost, room = 0.0, limits.max_size
+        for at in range(length):
+            cost, room = cost + limits.penalty * tests[at]["cost"], room - tests[at]["size"]
+        covered = affected_rows(work, length, length, np.bool_(False), work.scope[1])
+        cell, is_counted = _total(work.cells, work.scope[1], covered), False
+        lost = unit * (cell & LOWER_HALF)
+        net = unit * (cell >> HALF) - lost
+        best, changed, dropped = 1e-6 * limits.penalty, -1, False
+        # First a further test; then each test's place, with the rows that fail that test alone.
+        for at in range(length, -1, -1):
+            count, missed, saved, space = 0, 0.0, 0.0, room if length < MAX_TESTS else 0
+            if at < length:
+                count = affected_rows(work, length, at, np.bool_(True), rows)
+                cell = _total(work.cells, rows, count)
+                missed, saved = unit * (cell >> HALF), limits.penalty * tests[at]["cost"]
+                space, freed = room + tests[at]["size"], missed - unit * (cell & LOWER_HALF)
+                if length > 1 and freed + saved > best:
+                    best, changed, dropped = freed + saved, at, True
+            if not space or missed + lost + saved - limits.penalty * limits.least_cost <= best:
+                continue  # even a perfect test could not win
+            if not is_counted:
+                for code in range(len(passed_all)):
+                    passed_all[code] = 0
+                add_rows(matrix, work.scope[1], covered, one, work.cells, passed_all)
+                is_counted = True
+            for code in range(len(passed_all)):
+                histogram[code] = passed_all[code]
+            add_rows(matrix, rows, _signed(count), one, work.cells, histogram)
+            criterion = SplitCriterion(False, limits.penalty, limits.support, space, unit, unit)
+            least = best + net - saved
+            score = best_test(matrix, histogram, criterion, least, work.order, tests[MAX_TESTS])
+            if score > least:
+                best, changed, dropped = score - net + saved, at, False
+        if changed < 0 or moves == _MAX_MOVES:
+            return length, net - cost, moves
+        moves += 1
+        tests[changed] = tests[length - 1 if dropped else MAX_TESTS]
+        if dropped:
+            for word in range(work.masks.shape[1]):
+                work.masks[changed, word] = work.masks[length - 1, word]
+        else:
+            _mark(matrix, work, _signed(changed))
+        length += (changed == length) - dropped
+
+
+@lean_kernel
+def affected_rows(work: Workspace, length: int, skipped: int, must_fail: np.bool_, rows: Array) -> int:
+    """List the rows that gain or lose, and pass every test but `skipped`. They may have to fail that one."""
+    bits, gaining, losing = work.masks[MAX_TESTS], work.sides[0], work.sides[1]
+    for word in range(len(bits)):
+        bits[word] = gaining[word] | losing[word]
+    for at in range(length):
+        mask, flip = work.masks[at], np.uint64(-1 if at == skipped else 0)
+        for word in range(len(bits) if at != skipped or must_fail else 0):
+            bits[word] &= mask[word] ^ flip
+    return list_rows(bits, rows)
+
+
+@lean_kernel
+def _mark(matrix: BinMatrix, work: Workspace, at: int) -> None:
+    """Fill a test's mask. Comparing with each run of passing codes is vectorised, as a look-up is not."""
+    column, passes, flags = work.tests[at]["column"], work.tests[at]["passes"], work.flags[0]
+    codes, size = matrix.by_column[column], _signed(matrix.starts[column + 1] - matrix.starts[column])
+    for row in range(len(codes)):
+        flags[row] = 0
+    start = 0
+    for code in range(size):
+        if not passes[code]:
+            start = code + 1
+        elif code + 1 == size or not passes[code + 1]:
+            low, high = np.uint8(start), np.uint8(code)
+            for row in range(len(codes)):
+                flags[row] |= (codes[row] >= low) & (codes[row] <= high)
+    pack(work.flag_words[0], work.masks[at])
 
 
 @lean_kernel
@@ -67,144 +217,8 @@ def _passing(matrix: BinMatrix, test: Any, rows: Array, count: int) -> int:
 
 
 @lean_kernel
-def mark_covered(matrix: BinMatrix, tests: Array, rows: Array, bits: Array) -> None:
-    """Set a bit for each row that passes all the tests. `rows` is scratch space."""
-    count = len(matrix.by_row)
-    for row in range(count):
-        rows[row] = row
-    for at in range(len(tests)):
-        count = _passing(matrix, tests[at], rows, count)
+def _total(cells: Array, rows: Array, count: int) -> int:
+    total = 0
     for at in range(count):
-        bits[rows[at] >> 6] |= np.uint64(1) << np.uint64(rows[at] & 63)
-
-
-@lean_kernel
-def split_by_sign(gains: Array, routes: Array, position: int, rows: Array, counts: Array) -> None:
-    """List the rows that reach the branch at `position` and gain, and those that reach it and lose."""
-    gaining = losing = np.uint64(0)
-    for row in range(len(gains)):
-        rows[0, gaining] = rows[1, losing] = row
-        gaining += np.uint64((gains[row] > 0) & (routes[0, row] >= position))
-        losing += np.uint64((gains[row] < 0) & (routes[0, row] >= position))
-    counts[0], counts[1] = gaining, losing
-
-
-@lean_kernel
-def _total(gains: Array, rows: Array, count: int) -> float:
-    result = 0.0
-    for at in range(count):
-        result += gains[rows[at]]
-    return result
-
-
-@lean_kernel
-def grow(matrix: BinMatrix, work: Workspace, limits: RuleLimits, first: Array, focus: int) -> int:
-    """Add the test with the best FOIL gain until no row loses, and return the length of the best prefix.
-
-    Unless `focus` is negative, only rows whose `first` branch it is may gain, so each branch gives a rule.
-    """
-    scope, sizes, tests, histogram = work.scope, work.sizes, work.tests, work.histogram
-    for side in range(2):
-        found = 0
-        for at in range(work.counts[side]):
-            scope[side, found] = work.rows[side, at]
-            found += (side > 0) | (focus < 0) | (first[work.rows[side, at]] == focus)
-        sizes[side] = found
-    best, length, cost, room = -_GROWTH_SLACK * limits.penalty, 0, 0.0, limits.max_size
-    for at in range(MAX_TESTS):
-        for side in range(2):
-            for code in range(histogram.shape[1]):
-                histogram[side, code] = 0.0
-            stride = 1 + sizes[side] // limits.sample
-            add_rows(matrix, scope[side], sizes[side], stride, work.gains, histogram[side])
-        criterion = SplitCriterion(True, limits.penalty / 2, limits.support, room)
-        if (
-            best_test(matrix, histogram, criterion, -criterion.penalty, work.order, tests[at])
-            <= -criterion.penalty
-        ):
-            break
-        cost, room = cost + limits.penalty * tests[at]["cost"], room - tests[at]["size"]
-        for side in range(2):
-            sizes[side] = _passing(matrix, tests[at], scope[side], sizes[side])
-        gained, lost = _total(work.gains, scope[0], sizes[0]), -_total(work.gains, scope[1], sizes[1])
-        if gained - lost - cost > best:
-            best, length = gained - lost - cost, at + 1
-        if not sizes[1] or not room or gained - cost - limits.penalty / 2 <= best:
-            break
-    return length
-
-
-@lean_kernel
-def refine(matrix: BinMatrix, work: Workspace, limits: RuleLimits, length: int) -> tuple[int, float, int]:
-    """Replace, drop or add one test at a time while that gains. Returns the length, net gain and moves."""
-    tests, moves = work.tests, 0
-    while True:
-        _find_near_misses(matrix, work, length)
-        cost, room = 0.0, limits.max_size
-        for at in range(length):
-            cost, room = cost + limits.penalty * tests[at]["cost"], room - tests[at]["size"]
-        best, changed, dropped, net = 1e-6 * limits.penalty, -1, False, 0.0
-        # First the rows that meet the rule, for a further test; then with those that fail one test alone.
-        for at in range(length, -1, -1):
-            freed = _histogram_of(matrix, work, _NONE if at == length else at)
-            if at == length:
-                net, saved, space = freed, 0.0, room if length < MAX_TESTS else 0
-            else:
-                saved, space = limits.penalty * tests[at]["cost"], room + tests[at]["size"]
-                if length > 1 and freed + saved > best:
-                    best, changed, dropped = freed + saved, at, True
-            criterion, least = (
-                SplitCriterion(False, limits.penalty, limits.support, space),
-                best + net - saved,
-            )
-            score = (
-                best_test(matrix, work.histogram, criterion, least, work.order, tests[MAX_TESTS])
-                if space
-                else least
-            )
-            if score > least:
-                best, changed, dropped = score - net + saved, at, False
-        if changed < 0 or moves == _MAX_MOVES:
-            return length, net - cost, moves
-        moves += 1
-        tests[changed] = tests[length - 1 if dropped else MAX_TESTS]
-        length += (changed == length) - dropped
-
-
-@lean_kernel
-def _find_near_misses(matrix: BinMatrix, work: Workspace, length: int) -> None:
-    """List the rows that fail at most one test, and note which."""
-    for side in range(2):
-        rows, near, failed, count = work.rows[side], work.near[side], work.failed[side], work.counts[side]
-        for at in range(count):
-            near[at], failed[at] = rows[at], _NONE
-        for place in range(length):
-            codes, passes = matrix.by_column[work.tests[place]["column"]], work.tests[place]["passes"]
-            found = np.uint64(0)
-            for at in range(count):
-                row, failure = near[at], failed[at]
-                passed = passes[codes[row]]
-                near[found], failed[found] = row, place + passed * (failure - place)
-                found += np.uint64(passed | (failure == _NONE))
-            count = _signed(found)
-        work.sizes[side] = count
-
-
-@lean_kernel
-def _histogram_of(matrix: BinMatrix, work: Workspace, failure: int) -> float:
-    """Count the rows that fail only this test with those that fail none. Returns the former's net gain."""
-    net = 0.0
-    for side in range(2):
-        near, failed, scope = work.near[side], work.failed[side], work.scope[side]
-        histogram, passed_all, found = work.histogram[side], work.passed_all[side], np.uint64(0)
-        for at in range(work.sizes[side]):
-            scope[found] = near[at]
-            found += np.uint64(failed[at] == failure)
-        for code in range(len(passed_all)):
-            histogram[code] = 0.0 if failure == _NONE else passed_all[code]
-        add_rows(matrix, scope, _signed(found), _signed(1), work.gains, histogram)
-        if failure == _NONE:
-            for code in range(len(passed_all)):
-                passed_all[code] = histogram[code]
-        net += _total(work.gains, scope, _signed(found))
-    return net
+        total += cells[rows[at]]
+    return total

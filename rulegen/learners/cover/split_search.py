@@ -1,6 +1,7 @@
 """Find the best test for some rows: one histogram of their gains for each column, and one scan of it.
 
-Rows come on two sides: those that gain under the rule (side 0, p) and those that lose (side 1, n).
+A row either gains under the rule (p) or loses (n). Both are in fixed point, and share one 64-bit "cell" with
+p in its upper half, so that a single addition counts a row.
 """
 
 import math
@@ -18,6 +19,9 @@ from rulegen.learners.common.problem import Array
 TEST = np.dtype(
     [("column", np.int32), ("size", np.int32), ("cost", np.float64), ("passes", np.uint8, MAX_BINS + 1)]
 )
+HALF = 32  # bits
+LOWER_HALF = (1 << HALF) - 1
+_BLOCK = 8  # thresholds that are ruled out together
 _NO_SCORE = -1e300
 
 
@@ -28,6 +32,8 @@ class SplitCriterion(NamedTuple):
     penalty: float
     support: float  # the least gain and loss, together, that must pass
     room: int  # how many more comparisons the rule may have
+    p_unit: float  # the utility of 1 in the upper half of a cell...
+    n_unit: float  # ...and in the lower
 
 
 class _Scan(NamedTuple):
@@ -35,23 +41,23 @@ class _Scan(NamedTuple):
 
     criterion: SplitCriterion
     odds: float  # (p + n) / p before the test
-    ceiling: float  # the most that FOIL gain gives for each unit of p
     cost: float
-    known_p: float
-    known_n: float
-    blank_p: float  # of the blanks that pass
-    blank_n: float
+    known: int  # the cell of all the rows with a value...
+    blank: int  # ...and of the blanks that pass
 
 
 @lean_kernel
-def add_rows(matrix: BinMatrix, rows: Array, count: int, stride: int, gains: Array, histogram: Array) -> None:
-    """Add every `stride`th row, as if it stood for those skipped."""
-    codes, starts = matrix.by_row, matrix.starts
-    for at in range(0, count, stride):
-        row = rows[at]
-        gain = abs(gains[row]) * stride
+def add_rows(matrix: BinMatrix, rows: Array, count: int, stride: int, cells: Array, histogram: Array) -> None:
+    """Add every `stride`th row. Two at a time share the loop's overhead."""
+    codes, starts = matrix.by_row, matrix.row_starts
+    for at in range(0, count, 2 * stride):
+        is_last = at + stride >= count
+        row, other = rows[at], rows[at if is_last else at + stride]
+        cell, other_cell = cells[row], 0 if is_last else cells[other]
         for column in range(codes.shape[1]):
-            histogram[np.uint32(starts[column] + codes[row, column])] += gain
+            start = np.uint64(starts[column])
+            histogram[start + codes[row, column]] += cell
+            histogram[start + codes[other, column]] += other_cell
 
 
 @lean_kernel
@@ -59,64 +65,63 @@ def best_test(
     matrix: BinMatrix, histogram: Array, criterion: SplitCriterion, best: float, order: Array, test: Any
 ) -> float:
     """Fill `test` with the best one whose score is above `best`, and return that score, or else `best`."""
-    p = n = 0.0
+    total = 0
     for code in range(matrix.starts[1]):
-        p, n = p + histogram[0, code], n + histogram[1, code]
+        total += histogram[code]
+    p, n = (total >> HALF) * criterion.p_unit, (total & LOWER_HALF) * criterion.n_unit
     odds, passes = (p + n) / p, test["passes"]
-    ceiling = math.log(odds)
+    perfect = p * math.log(odds) if criterion.growing else p
     for column in range(len(matrix.levels) if p > 0 else 0):
-        if p * (ceiling if criterion.growing else 1.0) - criterion.penalty * matrix.costs[column] <= best:
-            continue  # even a perfect test could not win
+        if perfect - criterion.penalty * matrix.costs[column] <= best:
+            continue
         start, stop = matrix.starts[column], matrix.starts[column + 1]
-        gains, losses, blank = histogram[0][start:stop], histogram[1][start:stop], np.int64(stop - start - 1)
-        blank_p, blank_n = gains[blank], losses[blank]
-        for blanks in range(2 if blank_p > 0 else 1):
-            cost = matrix.costs[column]
-            scan = _Scan(
-                criterion, odds, ceiling, cost, p - blank_p, n - blank_n, blanks * blank_p, blanks * blank_n
-            )
-            before, size = best, 1
+        cells, blank = histogram[start : stop - 1], histogram[stop - 1]
+        names_blanks = blank != 0 and matrix.names_blanks[column]
+        for blanks in range(2 if names_blanks and blank >> HALF else 1):
+            cost, before, size = matrix.costs[column], best, 1
+            scan = _Scan(criterion, odds, cost, total - blank, blanks * blank)
             # `is not missing`, or on the second round `is missing`
-            score = _score(scan, best, (1 - blanks) * scan.known_p, (1 - blanks) * scan.known_n, 0.0)
-            if blank_p + blank_n > 0 and score > best:
+            score = _score(scan, best, (1 - blanks) * scan.known, 0.0) if names_blanks else best
+            if score > best:
                 best = score
-                for code in range(blank):
+                for code in range(len(cells)):
                     passes[code] = 1 - blanks
             if blanks < criterion.room:
                 if matrix.levels[column]:
                     members, levels = matrix.members[start:stop], matrix.levels[column]
-                    score, more = _best_set(
-                        scan, gains, losses, members, levels, float(blanks), best, order, passes
-                    )
+                    score, more = _best_set(scan, cells, members, levels, float(blanks), best, order, passes)
                 else:
-                    score, more = _best_cut(scan, gains, losses, float(blanks), best, passes), float(blanks)
+                    score, more = _best_cut(scan, cells, float(blanks), best, passes), float(blanks)
                 if score > best:
                     best, cost, size = score, cost + more, 1 + blanks
             if best > before:
-                test["column"], test["size"], test["cost"], passes[blank] = column, size, cost, blanks
+                test["column"], test["size"], test["cost"], passes[len(cells)] = column, size, cost, blanks
     return best
 
 
 @lean_kernel
-def _best_cut(scan: _Scan, gains: Array, losses: Array, more: float, best: float, passes: Array) -> float:
-    p = n = 0.0
-    cut, above = -1, False
-    if not scan.criterion.growing:  # most columns cannot win, which a loop with no branches shows sooner
-        net = most = least = 0.0
-        for code in range(len(gains) - 2):
-            net += gains[code] - losses[code]
-            most, least = max(most, net), min(least, net)
-        bound = max(most, scan.known_p - scan.known_n - least) + scan.blank_p - scan.blank_n
-        if bound - scan.criterion.penalty * (scan.cost + more) <= best:
-            return best
-    for code in range(len(gains) - 2):
-        p, n = p + gains[code], n + losses[code]
-        if p + n > 0:
-            low = _score(scan, best, p, n, more)
-            high = _score(scan, best, scan.known_p - p, scan.known_n - n, more)
-            if low > best or high > best:
-                best, cut, above = high if high > low else low, code, high > low
-    for code in range(len(gains) - 1 if cut >= 0 else 0):
+def _best_cut(scan: _Scan, cells: Array, more: float, best: float, passes: Array) -> float:
+    below, cut, above, cuts = 0, -1, False, len(cells) - 1
+    for start in range(0, cuts, _BLOCK):
+        stop, block = start + _BLOCK, 0
+        if stop < cuts:
+            for at in range(_BLOCK):
+                block += cells[np.uint64(start + at)]
+            # At best, a threshold in the block passes all its gains and none of its losses.
+            losses = block & LOWER_HALF
+            if not block or not (
+                _may_beat(scan, best, below + block - losses, more)
+                | _may_beat(scan, best, scan.known - below - losses, more)
+            ):
+                below += block
+                continue
+        for code in range(start, stop if stop < cuts else cuts):
+            if cells[np.uint64(code)]:
+                below += cells[np.uint64(code)]
+                low, high = _score(scan, best, below, more), _score(scan, best, scan.known - below, more)
+                if low > best or high > best:
+                    best, cut, above = high if high > low else low, code, high > low
+    for code in range(len(cells) if cut >= 0 else 0):
         passes[code] = (code > cut) == above
     return best
 
@@ -124,8 +129,7 @@ def _best_cut(scan: _Scan, gains: Array, losses: Array, more: float, best: float
 @lean_kernel
 def _best_set(
     scan: _Scan,
-    gains: Array,
-    losses: Array,
+    cells: Array,
     members: Array,
     levels: int,
     more: float,
@@ -134,23 +138,24 @@ def _best_set(
     passes: Array,
 ) -> tuple[float, float]:
     """Try each level, and each run of the best ones; then all but the worst, likewise."""
-    present = _rank_levels(scan, gains, losses, order)
+    present = _rank_levels(scan, cells, order)
     start, count, negated, cost = 0, 0, 0, more
     for negate in range(2):
-        run_p, run_n, run_values = 0.0, 0.0, 0
+        run_cell, run_values = 0, 0
         for taken in range(present):
             at = present - 1 - taken if negate else taken
-            p, n, values = gains[order[at]], losses[order[at]], members[order[at]]
-            run_p, run_n, run_values = run_p + p, run_n + n, run_values + values
+            cell, values = cells[order[at]], members[order[at]]
+            run_cell, run_values = run_cell + cell, run_values + values
             for run in range(2 if taken else 1):
-                p, n, values = (run_p, run_n, run_values) if run else (p, n, values)
-                p, n = (scan.known_p - p, scan.known_n - n) if negate else (p, n)
-                extra = more + (set_cost(values, levels) if values > 1 else 0.0)
-                score = _score(scan, best, p, n, extra)
-                if score > best:
-                    best, cost, negated = score, extra, negate
-                    start, count = 0 if run > negate else at, 1 + run * taken
-    for code in range(len(gains) - 1 if count else 0):
+                cell, values = (run_cell, run_values) if run else (cell, values)
+                passing = scan.known - cell if negate else cell
+                if _may_beat(scan, best, passing, more):
+                    extra = more + (set_cost(values, levels) if values > 1 else 0.0)
+                    score = _score(scan, best, passing, extra)
+                    if score > best:
+                        best, cost, negated = score, extra, negate
+                        start, count = 0 if run > negate else at, 1 + run * taken
+    for code in range(len(cells) if count else 0):
         passes[code] = negated
     for at in range(start, start + count):
         passes[order[at]] = 1 - negated
@@ -158,13 +163,14 @@ def _best_set(
 
 
 @lean_kernel
-def _rank_levels(scan: _Scan, gains: Array, losses: Array, order: Array) -> int:
+def _rank_levels(scan: _Scan, cells: Array, order: Array) -> int:
     """List the levels that occur, the highest net gain first, and return their number."""
-    present, rate = 0, 1 / (scan.odds - 1) if scan.criterion.growing and scan.odds > 1 else 1.0
-    for level in range(len(gains) - 1):
-        if gains[level] + losses[level] > 0:
-            at, net = present, gains[level] - rate * losses[level]
-            while at and gains[order[at - 1]] - rate * losses[order[at - 1]] < net:
+    present, rate = 0, scan.criterion.n_unit / scan.criterion.p_unit
+    rate /= scan.odds - 1 if scan.criterion.growing and scan.odds > 1 else 1.0
+    for level in range(len(cells)):
+        if cells[level]:
+            at, net = present, (cells[level] >> HALF) - rate * (cells[level] & LOWER_HALF)
+            while at and (cells[order[at - 1]] >> HALF) - rate * (cells[order[at - 1]] & LOWER_HALF) < net:
                 order[at] = order[at - 1]
                 at -= 1
             order[at] = level
@@ -173,14 +179,27 @@ def _rank_levels(scan: _Scan, gains: Array, losses: Array, order: Array) -> int:
 
 
 @lean_kernel
-def _score(scan: _Scan, best: float, p: float, n: float, more: float) -> float:
-    """Of a test that passes p and n, and costs `more` than a plain one, if it can beat `best`."""
-    p, n, cost = p + scan.blank_p, n + scan.blank_n, scan.criterion.penalty * (scan.cost + more)
-    if (p <= 0) | (p + n < scan.criterion.support):
-        return _NO_SCORE
+def _terms(scan: _Scan, cell: int, more: float) -> tuple[float, float, float]:
+    """The gain, loss and penalty of a test that passes `cell`, and costs `more` than a plain one."""
+    criterion, cell = scan.criterion, cell + scan.blank
+    p, n = (cell >> HALF) * criterion.p_unit, (cell & LOWER_HALF) * criterion.n_unit
+    return p, n, criterion.penalty * (scan.cost + more)
+
+
+@lean_kernel
+def _may_beat(scan: _Scan, best: float, cell: int, more: float) -> bool:
+    """The logarithm is slow, and log x <= (x - 1)(x + 5) / (4x + 2) rules out most tests without it."""
+    p, n, cost = _terms(scan, cell, more)
     if not scan.criterion.growing:
-        return p - n - cost
-    # The logarithm is slow, and log x <= x - 1 rules out most tests without it.
-    if (p * scan.ceiling - cost <= best) | (p * (p * scan.odds - p - n) <= (best + cost) * (p + n)):
+        return p - n - cost > best
+    top, bottom = scan.odds * p, p + n
+    return p * (top - bottom) * (top + 5 * bottom) > (best + cost) * bottom * (4 * top + 2 * bottom)
+
+
+@lean_kernel
+def _score(scan: _Scan, best: float, cell: int, more: float) -> float:
+    """Of a test that passes `cell`, if it can beat `best`."""
+    p, n, cost = _terms(scan, cell, more)
+    if not _may_beat(scan, best, cell, more) or p <= 0 or p + n < scan.criterion.support:
         return _NO_SCORE
-    return p * math.log(scan.odds * p / (p + n)) - cost
+    return (p * math.log(scan.odds * p / (p + n)) if scan.criterion.growing else p - n) - cost

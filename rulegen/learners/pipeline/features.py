@@ -1,5 +1,6 @@
 """Turn a table's columns into the features that learners search."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import cast
@@ -17,6 +18,7 @@ from rulegen.learners.common.problem import LONG_ROWS, NO_LEVEL, Array, Feature,
 from rulegen.model import Type
 from rulegen.tables import Table
 
+_TWO_WORDS = re.compile(r"\w\w\W+\w")
 # For each temporal dtype: its type, and its ticks in a day or a second.
 _TEMPORAL: dict[type, tuple[Type, int]] = {
     pl.Date: (Type.DATE, 1), pl.Datetime: (Type.DATETIME, 10**3), pl.Time: (Type.TIME, 10**9)
@@ -28,9 +30,11 @@ def feature_of(table: Table, name: str, categorical: bool = False) -> Feature:
     if name in table.coded:
         codes, levels = table.coded[name]
         days = None if categorical else _days(levels)
-        return (
-            Feature(name, Type.TEXT, codes, levels) if days is None else Feature(name, Type.DATE, days[codes])
-        )
+        if days is not None:
+            return Feature(name, Type.DATE, days[codes])
+        facts = table.facts[name]
+        order = tuple(each for each in facts.order if each not in facts.missing)
+        return Feature(name, Type.TEXT, codes, levels, order if len(order) > 1 else (), facts.exact)
     column = cast(pl.Series, table.columns[name])
     kind = type(column.dtype)
     if kind in _TEMPORAL:
@@ -75,6 +79,16 @@ def declared_feature(read: CellReader, column: Column) -> Feature:
     if feature := whole_category(name, numbers):
         return feature
     raise TableError(f"The rules declare {name!r} a category of integers, but it holds other numbers.")
+
+
+def with_words(feature: Feature) -> Feature:
+    """Mark text for a search of its words, if some value has several."""
+    is_text = feature.type is Type.TEXT and not feature.order
+    return (
+        replace(feature, has_words=True)
+        if is_text and any(map(_TWO_WORDS.search, map(str, feature.levels)))
+        else feature
+    )
 
 
 def without_absent_levels(feature: Feature) -> Feature:

@@ -47,7 +47,8 @@ def without_period_effects(problem: Problem, trusted: Collection[str]) -> tuple[
                 features[feature.name] = _coarsened(feature, cuts)
             else:
                 del features[feature.name]
-    return replace(problem, features=tuple(features.values())), changed
+    dates = tuple(each for each in problem.features if each.name in changed)
+    return replace(problem, features=tuple(features.values()), period_dates=dates), changed
 
 
 def _lasting_cuts(problem: Problem) -> list[float] | None:

@@ -13,7 +13,7 @@ from rulegen.learners.common.binning import exact_bins
 from rulegen.learners.common.problem import Array, Feature, Problem
 from rulegen.learners.options import Options
 from rulegen.learners.pipeline.column_filters import usable_features
-from rulegen.learners.pipeline.features import declared_feature, feature_of, without_absent_levels
+from rulegen.learners.pipeline.features import declared_feature, feature_of, with_words, without_absent_levels
 from rulegen.learners.pipeline.fixed_rules import FixedRules, check_extensible, decision_to_keep
 from rulegen.learners.pipeline.numeric_target import is_amount, numeric_problem
 from rulegen.learners.pipeline.target import cost_matrix, find_label, labelled
@@ -59,6 +59,7 @@ def prepare(
     recurring = (
         groups for groups in map(_groups, identifiers) if groups.values.max() < 0.9 * data.problem.height
     )
+    features = [with_words(each) if each.name in include else each for each in features]
     problem = replace(data.problem, features=tuple(features))
     return replace(
         data, problem=problem, notes=(*data.notes, *notes), groups=data.groups or next(recurring, None)

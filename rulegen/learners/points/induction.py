@@ -4,8 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 
-from rulegen.learners.common.derived_features import propose_derived
-from rulegen.learners.common.integer_codes import integer_categories
+from rulegen.learners.common.derived_features import FeatureScreen, plain_features
 from rulegen.learners.common.problem import Array, Hypothesis, Problem
 from rulegen.learners.common.programs import assemble, evaluation_of
 from rulegen.learners.common.sampling import sampled
@@ -29,8 +28,8 @@ def learn(whole: Problem, options: Options) -> Hypothesis:
     rows = max(int(SEARCH_ROWS / math.sqrt(len(scored))), min(_LEAST_ROWS, SEARCH_ROWS))
     # A sample meets a small min_support for the whole table, but would be far too strict about a large one.
     problem = sampled(whole, rows, "search") if options.min_support <= max(rows // 1000, 1) else whole
-    target, features = _target(problem, scored), [*problem.features, *integer_categories(problem)]
-    pool = RulePool(problem.height, features, propose_derived(problem) if options.derived else [])
+    target, features = _target(problem, scored), plain_features(problem)
+    pool = RulePool(problem.height, features, FeatureScreen(problem, options.derived).propose())
     path = PenaltyPath(pool, target, options)
     if features:
         path.run()

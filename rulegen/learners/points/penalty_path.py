@@ -69,7 +69,7 @@ class PenaltyPath:
         chance = (pool.size + 1) * (math.log(len(pool.columns)) + 4) * self.dispersion
         if self._first_loss - self.loss > chance or self.target.rows < _TESTED_ROWS:
             return True
-        own = [each.binned for at, each in enumerate(pool.columns) if at not in pool.lets]
+        own = [each.binned for each in pool.columns[: pool.plain]]
         sizes, levels = np.array([(each.size, len(each.feature.levels)) for each in own]).T.copy()
         return is_associated(np.array([each.codes for each in own]), problem.classes, sizes, levels)
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rulegen.learners.common.binning import BinnedColumn, Gap
-from rulegen.learners.common.derived_features import DerivedFeature
+from rulegen.learners.common.lets import DerivedFeature
 from rulegen.learners.common.predicates import Predicate
 from rulegen.learners.common.problem import Array, Feature
 from rulegen.learners.points.knots import grid_column
@@ -61,7 +61,8 @@ class RulePool:
 
     def __init__(self, height: int, features: Sequence[Feature], derived: Sequence[DerivedFeature]) -> None:
         self.columns = [grid_column(each) for each in (*features, *(each.feature for each in derived))]
-        self.lets = {at: each.let for at, each in enumerate(derived, len(features))}
+        self.lets = {at: each.let for at, each in enumerate(derived, len(features)) if each.let}
+        self.plain = len(features)
         self.height = height
         choice = _COLUMN_CHOICE * math.log(len(features) or 1)
         self.column_costs = np.array([choice] * len(features) + [choice + _DERIVED] * len(derived))
