@@ -7,6 +7,7 @@ from rulegen import forks  # noqa: F401  # it must see a fork that comes before 
 from rulegen.errors import CountsError, ExportError, OptionError, RulegenError, RulesError, TableError
 
 if TYPE_CHECKING:
+    from rulegen.comparison.comparing import compare
     from rulegen.learning import estimate, learn
     from rulegen.remote.database import Database
     from rulegen.ruleset import RuleSet, import_rules, load, parse
@@ -21,6 +22,7 @@ __all__ = [
     "RulegenError",
     "RulesError",
     "TableError",
+    "compare",
     "estimate",
     "import_rules",
     "learn",
@@ -31,6 +33,7 @@ __all__ = [
 # Imported on first use, so that each command pays only for what it needs.
 _HOMES = {
     "Database": "remote.database",
+    "compare": "comparison.comparing",
     "estimate": "learning",
     "learn": "learning",
     "RuleSet": "ruleset",

@@ -15,6 +15,7 @@ from rulegen.cli.common import discard, escape_controls
 
 COMMANDS = {
     "learn": "Learn rules from a table of past decisions.",
+    "compare": "Compare the learning methods by held-out quality and size.",
     "run": "Add a prediction and a rule to every row of a table.",
     "evaluate": "Measure the rules on a table, as a whole and rule by rule.",
     "monitor": "Test whether new rows have shifted from those that the rules know.",

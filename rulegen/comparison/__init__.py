@@ -1,0 +1,1 @@
+"""Compare the methods, at each level of detail, on the same folds."""
