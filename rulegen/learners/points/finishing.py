@@ -3,7 +3,7 @@
 import numpy as np
 
 from rulegen.learners.points.local_search import ScoreSearch
-from rulegen.learners.points.proposals import Move
+from rulegen.learners.points.proposals import RuleChange
 from rulegen.learners.points.rule_pool import Conjunction
 
 _EXACT = 1.5  # the cost in nats of a threshold that is no round number
@@ -15,7 +15,9 @@ def name_rarer_sides(search: ScoreSearch) -> None:
     pool = search.pool
     for rule in search.rules[1:]:
         if len(rule) == 1 and pool.is_common(rule[0]):
-            search.attempt(Move(rule, (pool.negated(rule[0]),), reverses=True), _BLANKS * search.penalty.nat)
+            search.attempt(
+                RuleChange(rule, (pool.negated(rule[0]),), reverses=True), _BLANKS * search.penalty.nat
+            )
 
 
 def refine_thresholds(search: ScoreSearch) -> None:
@@ -26,7 +28,7 @@ def refine_thresholds(search: ScoreSearch) -> None:
             if (
                 rule in search.rules
                 and (moved := _moved(search, rule, test))
-                and search.attempt(Move(rule, moved))
+                and search.attempt(RuleChange(rule, moved))
             ):
                 rule = moved
 

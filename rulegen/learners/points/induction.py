@@ -9,7 +9,7 @@ from rulegen.learners.common.problem import Array, Hypothesis, Problem
 from rulegen.learners.common.programs import assemble, evaluation_of
 from rulegen.learners.common.sampling import sampled
 from rulegen.learners.options import Options
-from rulegen.learners.points.penalty_path import PenaltyPath
+from rulegen.learners.points.penalty_path import AdditivePath
 from rulegen.learners.points.rounding import final_fit, with_amounts, with_points
 from rulegen.learners.points.rule_pool import RulePool
 from rulegen.learners.points.scorecard import Wording, found_rules
@@ -30,7 +30,7 @@ def learn(whole: Problem, options: Options) -> Hypothesis:
     problem = sampled(whole, rows, "search") if options.min_support <= max(rows // 1000, 1) else whole
     target, features = _target(problem, scored), plain_features(problem)
     pool = RulePool(problem.height, features, FeatureScreen(problem, options.derived).propose())
-    path = PenaltyPath(pool, target, options)
+    path = AdditivePath(pool, target, options)
     if features:
         path.run()
     found = found_rules(path.searches) if pool.rule_count and path.is_significant() else []

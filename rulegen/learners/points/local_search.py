@@ -10,7 +10,7 @@ import numpy as np
 from rulegen.learners.common.problem import Array
 from rulegen.learners.options import Options
 from rulegen.learners.points.newton import AdditiveScore, products
-from rulegen.learners.points.proposals import Move, Penalty, Proposer
+from rulegen.learners.points.proposals import Penalty, Proposer, RuleChange
 from rulegen.learners.points.rule_pool import Conjunction
 
 MAX_TESTS = 6
@@ -67,7 +67,7 @@ class ScoreSearch:
                 enqueue(self._sites.get(move.new, []), False)
                 enqueue([site], True)
 
-    def attempt(self, move: Move, bonus: float = 0.0) -> bool:
+    def attempt(self, move: RuleChange, bonus: float = 0.0) -> bool:
         """Make the move if, once all the points are refitted, it lowers the penalised loss."""
         old, new = move.old, () if move.new in self._sites else move.new
         if new and not old and not self._has_room():
@@ -104,7 +104,7 @@ class ScoreSearch:
         self.proposer.hold(score, rules, penalty)
         return True
 
-    def _visit(self, site: Site) -> Move | None:
+    def _visit(self, site: Site) -> RuleChange | None:
         """Make the site's best move that pays, if it has one."""
         found = self.proposer.propose(site.parent, site.rule)
         site.to_add, site.clock = found[0][0], self._clock
@@ -118,7 +118,7 @@ class ScoreSearch:
             weak = sorted(
                 each for each in zip(self._net_worths(), self.rules[1:], strict=True) if each[0] < 0
             )
-            if not any(self.attempt(Move(rule, ())) for _, rule in weak):
+            if not any(self.attempt(RuleChange(rule, ())) for _, rule in weak):
                 return
 
     def _net_worths(self) -> list[float]:
@@ -134,7 +134,7 @@ class ScoreSearch:
         return len(self.rules) <= _MAX_RULES and self.pool.rule_count < (self.options.max_rules or math.inf)
 
     def _after(
-        self, old: Conjunction, new: Conjunction, move: Move
+        self, old: Conjunction, new: Conjunction, move: RuleChange
     ) -> tuple[list[Conjunction], Array, Array]:
         """The rules and slots after a move, and coefficients from which to refit them."""
         score, rules = self.score, self.rules.copy()

@@ -13,7 +13,7 @@ from rulegen.learners.points.newton import in_turn
 from rulegen.learners.points.proposals import Penalty, Proposer
 from rulegen.learners.points.rounding import final_fit
 from rulegen.learners.points.rule_pool import RulePool
-from rulegen.learners.points.targets import Target
+from rulegen.learners.points.targets import ScoreTarget
 from rulegen.progress import status
 
 _FIRST, _STEP = 0.1, 0.5  # the first penalty as a share of the loss, and from one penalty to the next
@@ -33,8 +33,8 @@ class Detail(NamedTuple):
 _DETAILS = {"low": Detail(1.5, 0.2), "normal": Detail(0.3, 0.095), "high": Detail(0.0, 0.01)}
 
 
-class PenaltyPath:
-    def __init__(self, pool: RulePool, target: Target, options: Options) -> None:
+class AdditivePath:
+    def __init__(self, pool: RulePool, target: ScoreTarget, options: Options) -> None:
         self.pool, self.target, self._detail = pool, target, _DETAILS[options.detail]
         self.scores = [target.score(at, [start], iter(())) for at, start in enumerate(target.starts)]
         if target.problem.baseline:

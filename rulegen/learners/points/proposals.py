@@ -33,7 +33,7 @@ class Penalty(NamedTuple):
         return 0.02 * (self.condition + self.nat)
 
 
-class Move(NamedTuple):
+class RuleChange(NamedTuple):
     """`new` takes the place of `old`. Either may be empty."""
 
     old: Conjunction
@@ -79,7 +79,7 @@ class Proposer:
             self._least = 2 * _SETTLED * float(np.add.reduce(score.solution.rows[2])) / pool.height
         self._is_stale = False
 
-    def propose(self, parent: Conjunction, old: Conjunction) -> list[tuple[float, int, Move | None]]:
+    def propose(self, parent: Conjunction, old: Conjunction) -> list[tuple[float, int, RuleChange | None]]:
         """Find the best test to join to `parent`: for a further rule and, if there is one, to replace `old`.
 
         Gives each move's expected gain, net of the costs in nats, and the conditions that it adds. The first
@@ -117,7 +117,7 @@ class Proposer:
         found = best.tolist()
         longer = penalty.nat * (pool.cost(parent) + INTERACTION * bool(parent))
         saved = penalty.nat * pool.cost(old)
-        moves: list[tuple[float, int, Move | None]] = []
+        moves: list[tuple[float, int, RuleChange | None]] = []
         for move, replaced in ((ADD, ()), (REPLACE, old))[: 1 + bool(old)]:
             gain, candidate, negated, points = found[move]
             if move == ADD and winners.get(ADD):
@@ -131,12 +131,12 @@ class Proposer:
             if gain - more * penalty.condition > penalty.tolerance:
                 new = tuple(sorted({*parent, self._test(*winners[move], int(candidate), bool(negated))}))
             moves.append(
-                (gain, more, None if new == replaced else Move(replaced, new, points * coefficient < 0))
+                (gain, more, None if new == replaced else RuleChange(replaced, new, points * coefficient < 0))
             )
         if is_revision and parent:
             gain = found[SHORTEN][0] - penalty.nat * pool.cost(parent) + saved
             moves.append(
-                (gain, -1, Move(old, parent) if gain + penalty.condition > penalty.tolerance else None)
+                (gain, -1, RuleChange(old, parent) if gain + penalty.condition > penalty.tolerance else None)
             )
         return moves
 

@@ -16,7 +16,7 @@ _NUMBER_RIDGE = 3.0  # times the noise's variance over that of the coefficients
 _SURE = 30.0  # log odds beyond which kept rules can be no surer
 
 
-class Target(ABC):
+class ScoreTarget(ABC):
     """Each score has a loss, a part that kept rules fix, and an intercept to start from."""
 
     losses: list[Loss]
@@ -48,7 +48,7 @@ class Target(ABC):
         """The noisier the target, the more the points are shrunk."""
 
 
-class NumberTarget(Target):
+class NumberTarget(ScoreTarget):
     """The score is in standard deviations from the mean."""
 
     def __init__(self, problem: Problem, amounts: Array) -> None:
@@ -66,7 +66,7 @@ class NumberTarget(Target):
         return _NUMBER_RIDGE * self.dispersion(loss, len(points)) / spread
 
 
-class ClassTarget(Target):
+class ClassTarget(ScoreTarget):
     """`scored` has the class of each score: one of two, or else all."""
 
     def __init__(self, problem: Problem, scored: Sequence[int]) -> None:
