@@ -225,11 +225,11 @@ class RuleSet:
         return _call(diff, self.program, _as_asked(other.program, options), _source(table), **options)
 
     @_checks_keywords
-    def to_python(self, *, decision: Decisions = None) -> str:
+    def to_python(self, *, decision: Decisions = None, reasons: int = 0) -> str:
         """A Python module that needs the standard library alone."""
         from rulegen.exporters.python import to_python
 
-        return to_python(self.program, decision)
+        return to_python(self.program, decision, reasons)
 
     def to_sql(self, dialect: str | None = None, **options: Any) -> str:
         """A SQL expression or, with `table`, a whole query. With the URL `db`, one for that table's types."""

@@ -23,6 +23,7 @@ _ALL: dict[str, Target | FileTarget] = {**TARGETS, **FILE_TARGETS}
 @click.option("--to", type=click.Choice(list(_ALL)), required=True, help="The language or format.")
 @click.option("-o", "--output", metavar="FILE", help="Where to write it, if not to standard output.")
 @decisions_option
+@click.option("--reasons", type=int, metavar="N", help="Also give the N main reasons, as `run` does.")
 @_sql_option("--dialect", type=click.Choice(TARGETS["sql"].dialects), help="The engine, if not standard SQL.")
 @_sql_option("--table", metavar="NAME", help="Write a SELECT of this table's columns, prediction and rule.")
 @_sql_option("--db", metavar="URL", help="Read that table's types here, and write only the casts they need.")
@@ -42,7 +43,8 @@ def command(
 ) -> None:
     """Write the rules as standalone code, a dbt model or an Excel workbook.
 
-    The Python needs only the standard library. The SQL is one CASE expression, or with --table a SELECT.
+    The Python needs only the standard library, and the JavaScript is an ES module with no dependencies.
+    The SQL is one CASE expression, or with --table a SELECT.
     A dbt model selects from the model that --table names, and gets the file's examples as unit tests.
     `rulegen import` reads a workbook back.
     Given a file TABLE, it says which of its cells need cleaning that the export lacks.
@@ -50,6 +52,7 @@ def command(
     \b
     Examples:
       rulegen export loans.rules loans.csv --to python -o loan_rules.py
+      rulegen export loans.rules --to javascript --reasons 3 -o loan_rules.mjs
       rulegen export loans.rules --to sql --dialect postgres --table loans --view scored_loans
       rulegen export loans.rules --to dbt --dialect duckdb --table stg_loans -o models/scored_loans.sql
       rulegen export loans.rules --to xlsx -o loans.xlsx

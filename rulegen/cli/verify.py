@@ -29,6 +29,7 @@ from rulegen.ruleset import load
 @click.option(
     "--dialect", type=click.Choice(TARGETS["sql"].dialects), help="Run only the SQL in this dialect."
 )
+@click.option("--reasons", type=int, default=0, metavar="N", help="Also compare the N main reasons.")
 @json_option
 @reading_options
 def command(
@@ -36,9 +37,9 @@ def command(
 ) -> None:
     """Run the exports and compare them with the interpreter, row by row. Exit 1 if a row differs.
 
-    Python, SQLite and DuckDB run on rows made from the rules' own thresholds, and on the cells of TABLE as
-    each one's own loader gives them. With --db, that database runs its SQL on the table as it is stored.
-    Nothing is written there.
+    Each export whose engine is at hand runs on rows made from the rules' own thresholds, and on the cells of
+    TABLE as that engine's loader gives them. With --db, that database runs its SQL on the table as it is
+    stored. Nothing is written there.
 
     \b
     Examples:

@@ -6,6 +6,8 @@ from typing import Any
 
 from rulegen.errors import ExportError, OptionError
 from rulegen.exporters.dbt import save_dbt
+from rulegen.exporters.javascript import to_javascript
+from rulegen.exporters.javascript.running import run_javascript
 from rulegen.exporters.python import to_python
 from rulegen.exporters.python.running import run_python
 from rulegen.exporters.running import ExportJob, ExportRun, RawTable
@@ -40,15 +42,16 @@ class Target:
 
 
 TARGETS = {
-    "python": Target("Python", ".py", to_python, run_python),
+    "python": Target("Python", ".py", to_python, run_python, options=("reasons",)),
     "sql": Target(
         "SQL",
         ".sql",
         to_sql,
         run_embedded,
-        options=("dialect", "table", "view", "proba", "reason", "prefix", "db"),
+        options=("dialect", "table", "view", "proba", "reason", "reasons", "prefix", "db"),
         dialects=("standard", *DIALECTS),
     ),
+    "javascript": Target("JavaScript", ".mjs", to_javascript, run_javascript, options=("reasons",)),
 }
 
 

@@ -1,15 +1,17 @@
 """What `verify` hands to an export that is to be run, and what it gets back."""
 
+import subprocess
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import repeat
 from pathlib import Path
-from tempfile import TemporaryDirectory, gettempdir
+from tempfile import TemporaryDirectory, TemporaryFile, gettempdir
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from rulegen.errors import RulegenError
+from rulegen.errors import RulegenError, TableError
 from rulegen.model import Decision, Program
-from rulegen.model.outputs import Output
+from rulegen.model.outputs import Output, ReasonOutput, reason_outputs
 
 if TYPE_CHECKING:
     import polars as pl
@@ -17,13 +19,25 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class ExportJob:
-    """`written` is an export's own text, to run in place of a fresh one. `dialect` is that of the SQL."""
+    """`written` is an export's own text, to run in place of a fresh one. `dialect` is that of the SQL.
+
+    A row's answers are the `outputs`, and then `reason_count` reasons for each decision.
+    """
 
     program: Program
     decisions: Sequence[Decision]
     outputs: Sequence[Output]
     dialect: str | None = None
     written: str | None = None
+    reason_count: int = 0
+
+    @property
+    def reasons(self) -> list[ReasonOutput]:
+        return reason_outputs(self.decisions, self.reason_count)
+
+    @property
+    def columns(self) -> list[Output | ReasonOutput]:
+        return [*self.outputs, *self.reasons]
 
 
 class RawTable(NamedTuple):
@@ -33,6 +47,11 @@ class RawTable(NamedTuple):
     columns: Mapping[str, "pl.Series"]
     height: int
     is_text: bool = False
+
+    def rows(self) -> Iterator[tuple[Any, ...]]:
+        """A reader of CSV gives empty text for a blank."""
+        columns = [each.fill_null("") if self.is_text else each for each in self.columns.values()]
+        return zip(*columns, strict=True) if columns else repeat((), self.height)
 
 
 class ExportRow(NamedTuple):
@@ -48,7 +67,7 @@ class ExportRow(NamedTuple):
 
 @dataclass(frozen=True)
 class ExportRun:
-    """An export on one engine. `places` has the index of the job's output for each of a row's answers.
+    """An export on one engine. `places` has the index of the job's column for each of a row's answers.
 
     `rows` come in the table's order, and raise a TableError if the engine stops. If the engine cannot be
     tried at all, `untried` says why.
@@ -76,6 +95,21 @@ def scratch_file(name: str) -> Iterator[Path]:
             f"Cannot write a scratch copy of the table{place}: {error.strerror or error}. "
             "Make room there, or set TMPDIR to another folder."
         ) from error
+
+
+def output_lines(command: Sequence[str], engine: str) -> Iterator[str]:
+    """What an engine prints, as it comes. If the engine fails, its last words are a TableError."""
+    with TemporaryFile() as errors:
+        pipes: dict[str, Any] = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": errors}
+        with subprocess.Popen(command, encoding="utf-8", **pipes) as process:
+            yield from process.stdout or ()
+        if process.returncode:
+            errors.seek(0)
+            lines = errors.read().decode(errors="replace").strip().splitlines() or ["nothing"]
+            cause = next(
+                (line for line in reversed(lines) if "Error" in line or "Exception" in line), lines[-1]
+            )
+            raise TableError(f"{engine} stops, and says: {cause.strip():.400}")
 
 
 def raise_if_interrupted(error: Exception) -> None:

@@ -12,7 +12,7 @@ from rulegen.errors import TableError
 from rulegen.exporters.running import ExportJob, ExportRow, ExportRun
 from rulegen.interpreter.columns import Evaluation
 from rulegen.interpreter.inputs import bind_row
-from rulegen.interpreter.output_columns import output_columns
+from rulegen.interpreter.output_columns import output_columns, reason_columns
 from rulegen.language.phrases import branch_text
 from rulegen.language.spelling import name_text, value_text
 from rulegen.model import Policy, Type
@@ -82,14 +82,14 @@ class Trial:
 class Comparison:
     def __init__(self, job: ExportJob, options: ReadOptions) -> None:
         self.job, self.program, self.options = job, job.program, options
-        self.chunk = max(_CHUNK_CELLS // (len(job.outputs) + len(self.program.inputs)), 100)
+        self.chunk = max(_CHUNK_CELLS // (len(job.columns) + len(self.program.inputs)), 100)
         has_powers = any(
             self.program.decisions[name].policy is Policy.POINTS for name in self.program.chanced
         )
         self._is_inexact = [
             has_powers or (each.kind is OutputKind.PROBABILITY and each.decision.policy is Policy.POINTS)
             for each in job.outputs
-        ]
+        ] + [False] * len(job.reasons)
 
     def trial(self, run: ExportRun, name: str, cases: Cases | None = None) -> Trial:
         """Without `cases`, the rows are those that the engine itself holds."""
@@ -115,11 +115,10 @@ class Comparison:
         return Trial(run.engine, name, done, differing, tuple(shown), failure)
 
     def _expected(self, columns: Mapping[str, Any], height: int) -> list[Expected]:
-        evaluations = (Evaluation(self.program, columns, height, each.name) for each in self.job.decisions)
-        answers = (
-            column.to_list() for each in evaluations for column in output_columns(each, self.job.outputs)
-        )
-        return list(zip(*answers, strict=True))
+        evaluations = [Evaluation(self.program, columns, height, each.name) for each in self.job.decisions]
+        answers = [column for each in evaluations for column in output_columns(each, self.job.outputs)]
+        answers += (column for each in evaluations for column in reason_columns(each, self.job.reasons))
+        return list(zip(*(column.to_list() for column in answers), strict=True))
 
     def _given(self, cases: Cases, start: int, height: int) -> list[Expected]:
         return self._expected({name: each.slice(start, height) for name, each in cases.read.items()}, height)
@@ -163,6 +162,8 @@ class Comparison:
 
     def _answer_text(self, answers: Mapping[int, Any], place: int) -> str:
         outputs = self.job.outputs
+        if place >= len(outputs):
+            return f"{self.job.columns[place].name} = {value_text(answers[place])}"
         decision, kind = outputs[place].decision, outputs[place].kind
         lead = f"{name_text(decision.name)} = " if self.job.decisions[1:] else ""
         if kind not in (OutputKind.PREDICTION, OutputKind.RULE):

@@ -1,5 +1,6 @@
 """Prove the exports: run them, and compare every row's answer with the interpreter's."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -22,6 +23,7 @@ from rulegen.verify.comparison import Comparison, Trial
 
 # Each label is a column to work out, fetch and compare for every row.
 _MOST_PROBABILITIES = 100
+_REASON_COLUMN = re.compile(r"reason_(100|[1-9]\d?)[\"`\]]")
 _WORDS = {OutputKind.RULE: "rule", OutputKind.POINTS: "points", OutputKind.PROBABILITY: "probabilities"}
 
 
@@ -49,18 +51,20 @@ def verify(
     decision: str | Sequence[str] | None = None,
     dialect: str | None = None,
     sql: str | None = None,
+    reasons: int = 0,
     **reading: Any,
 ) -> Verification:
     """Run the exports on rows made from the rules' thresholds, and on the cells of `table` as they stand.
 
     Given a `Database` or a Spark DataFrame, run that engine's SQL there instead. With a `dialect`, run only
-    the SQL in that one, and with `sql`, only that text, as `to_sql` gave it.
+    the SQL in that one, and with `sql`, only that text, as `to_sql` gave it. So many `reasons` are
+    compared too, or else those that the text has.
     """
     decisions, options = program.chosen(decision), ReadOptions(**reading)
     program = program.needed_by(decisions)
-    job = ExportJob(
-        program, decisions, outputs(decisions, _has_probabilities(program, decisions)), dialect, sql
-    )
+    wanted = outputs(decisions, _has_probabilities(program, decisions))
+    reasons = reasons or max(map(int, _REASON_COLUMN.findall(sql or "")), default=0)
+    job = ExportJob(program, decisions, wanted, dialect, sql, reasons)
     comparison, trials, untried, places = Comparison(job, options), list[Trial](), list[str](), set[int]()
     remote = as_remote(table)
     tables = [] if remote else [made_cases(program)]
@@ -76,8 +80,9 @@ def verify(
             trials.append(comparison.trial(run, name, cases))
             places.update(run.places)
             _require_rows(name, trials[-1].rows)
-    compared = (job.outputs[at] for at in sorted(places))
-    words = (_WORDS.get(each.kind, "label" if each.decision.labels else "number") for each in compared)
+    compared = (each for at, each in enumerate(wanted) if at in places)
+    words = [_WORDS.get(each.kind, "label" if each.decision.labels else "number") for each in compared]
+    words += ["reasons"] * (max(places, default=0) >= len(wanted))
     return Verification(
         bool(trials) and not any(each.differing for each in trials),
         tuple(dict.fromkeys(words)),

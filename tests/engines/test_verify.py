@@ -27,7 +27,7 @@ def test_runs_each_export_on_made_rows_and_on_the_table(cli, write):
     result = json.loads(cli("verify", rules, table, "--json").stdout)
     assert result["ok"] and result["compared"] == ["label", "rule"]
     on_table = [(each["engine"], each["rows"]) for each in result["trials"] if each["table"] == "a.csv"]
-    assert on_table == [("Python", 3), ("SQLite", 3), ("DuckDB", 3)]
+    assert on_table[:3] == [("Python", 3), ("SQLite", 3), ("DuckDB", 3)]
 
 
 def test_a_table_with_no_rows_proves_nothing(cli, write, sqlite):
@@ -68,6 +68,7 @@ def test_a_faulty_export_is_caught(cli, write, monkeypatch):
 def test_a_row_that_agrees_only_after_cleaning_differs(cli, write):
     table = write("a.csv", 'util,home\n5,Own\n"$1,200.50",OWN\n5,RENT\t\n')
     trials = on_table(rulegen.parse(UTIL).verify(table))
+    trials.pop("JavaScript", None)  # it runs only where there is Node
     assert {name: [row.row for row in each.differences] for name, each in trials.items()} == {
         "Python": [3],
         "SQLite": [3, 4],
@@ -173,9 +174,11 @@ def test_shows_the_stored_rows_that_differ_and_why(cli, write, sqlite):
 
 def test_says_what_it_could_not_run(monkeypatch):
     monkeypatch.setattr(running, "find_spec", lambda name: None)
+    monkeypatch.setenv("PATH", "")
     result = rulegen.parse("input x: number decide y if x > 1e-300 then 1 else 0").verify()
     assert [trial.engine for trial in result.trials] == ["Python"]
     assert "SQLite was not run" in str(result) and "pip install duckdb" in str(result)
+    assert result.ok and "JavaScript was not run. It needs Node" in str(result)
 
 
 def test_a_full_scratch_folder_is_named_and_left_empty(cli, write, tmp_path, monkeypatch):

@@ -86,4 +86,4 @@ def test_each_target_is_offered_and_says_what_it_supports(cli, write, name):
     target, rules = TARGETS[name], rulegen.parse(RULES)
     assert cli("export", write("a.rules", RULES), "--to", name).stdout == target.render(rules.program)
     with_nul = rulegen.parse(RULES.replace("é", "\\u0000")).program
-    assert target.supports(rules.program) and target.supports(with_nul) == (name == "python")
+    assert target.supports(rules.program) and target.supports(with_nul) == (name in ("python", "javascript"))

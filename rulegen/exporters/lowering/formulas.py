@@ -21,6 +21,7 @@ from rulegen.exporters.lowering.nodes import (
     conditional,
     constant,
     extreme,
+    midpoint,
     operation,
 )
 from rulegen.interpreter.cells import fold
@@ -119,6 +120,11 @@ class FormulaLowering:
             parts.insert(0, type(condition)(crisp) if crisp[1:] else crisp[0])
         join = Function.MIN if isinstance(condition, And) else Function.MAX
         return extreme(join, (self.degree(part, upper) for part in parts))
+
+    def middle_degree(self, condition: Normal) -> Scalar:
+        """The degree or, with a type-2 term, the midpoint of the two."""
+        lower = self.degree(condition, upper=False)
+        return midpoint(lower, self.degree(condition, upper=True)) if self.is_interval(condition) else lower
 
     def is_interval(self, condition: Normal) -> bool:
         """Whether the condition tests a type-2 term, so that its two degrees may differ."""

@@ -176,6 +176,10 @@ def extreme(function: Function, terms: Iterable[Scalar]) -> Scalar:
     return operation(function, first, *others) if others else first
 
 
+def midpoint(lower: Scalar, upper: Scalar) -> Scalar:
+    return operation(Operator.DIVIDE, operation(Operator.ADD, lower, upper), constant(2.0))
+
+
 def parts_of(node: Scalar | Check) -> Iterable[Scalar | Check]:
     """The nodes that this one is made of. A variable's value is no part of it."""
     match node:

@@ -1,6 +1,6 @@
 """Lower decisions: each hit policy's answer, reported rule, scores and probabilities."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import assert_never
 
@@ -8,6 +8,8 @@ from rulegen.exporters.lowering.formulas import FormulaLowering, named
 from rulegen.exporters.lowering.nodes import (
     ZERO,
     ArgMax,
+    Check,
+    Conditional,
     Constant,
     Lookup,
     Operator,
@@ -19,6 +21,7 @@ from rulegen.exporters.lowering.nodes import (
     conditional,
     constant,
     extreme,
+    midpoint,
     operation,
 )
 from rulegen.language.phrases import branch_text
@@ -39,6 +42,13 @@ class LoweredDecision:
     def by_rule(self, results: Iterable[Scalar]) -> Lookup:
         """The one of `results`, which go with the branches, that belongs to the reported rule."""
         return _lookup(self.decision, self.rule, results)
+
+    def listed(self) -> Iterator[tuple[str, Rule, Check | None, Scalar]]:
+        """The name, rule, test and result of each branch of an ordered decision. `else` has no test."""
+        decision, results, first = self.decision, self.value.value, self.rule.value
+        assert isinstance(results, Lookup)
+        tests = [*(arm.test for arm in (first.arms if isinstance(first, Conditional) else ())), None]
+        return zip(decision.branch_names, decision.branches, tests, results.results.values(), strict=True)
 
 
 def total_of(terms: Sequence[Scalar]) -> Scalar:
@@ -104,7 +114,7 @@ class PolicyLowering:
             lower, upper = ([bounds[at][side] for at in own] for side in (0, -1))
             score, strengths = joined(lower), list[Scalar](lower)
             if is_interval:
-                score = _midpoint(score, joined(upper))
+                score = midpoint(score, joined(upper))
                 strengths = [operation(Operator.ADD, *pair) for pair in zip(lower, upper, strict=True)]
             scores.append(self._step(score, "score", label))
             strongest = map(Scored, strengths, (self.names[at] for at in own))
@@ -175,9 +185,7 @@ class PolicyLowering:
         formulas, condition = self.formulas, self.decision.rules[at].normal
         if is_crisp(condition):
             return self._of_rule(at, conditional([When(formulas.check(condition), amount)], ZERO))
-        degree = formulas.degree(condition, upper=False)
-        if formulas.is_interval(condition):
-            degree = _midpoint(degree, formulas.degree(condition, upper=True))
+        degree = formulas.middle_degree(condition)
         if isinstance(amount, Constant) and not amount.nullable:
             return self._of_rule(at, operation(Operator.MULTIPLY, amount, degree))
         degree = degree if isinstance(degree, Variable) else self._of_rule(at, degree, "degree")
@@ -209,7 +217,3 @@ def _lookup(decision: Decision, rule: Variable, results: Iterable[Scalar]) -> Lo
     found = dict(zip(decision.branch_names, results, strict=True))
     kind = next(iter(found.values())).type
     return Lookup(rule, found, kind, any(each.nullable for each in found.values()))
-
-
-def _midpoint(lower: Scalar, upper: Scalar) -> Scalar:
-    return operation(Operator.DIVIDE, operation(Operator.ADD, lower, upper), constant(2.0))

@@ -19,6 +19,7 @@ from rulegen.exporters.lowering.nodes import (
     operation,
 )
 from rulegen.exporters.lowering.policies import LoweredDecision, PolicyLowering, total_of
+from rulegen.exporters.lowering.reasons import Support, ranked_reasons, supports
 from rulegen.model import Decision, Function, Label, Let, ProbabilitySource, Program, Type
 from rulegen.model.counts import branch_probabilities
 from rulegen.model.outputs import Output, OutputKind, no_probabilities
@@ -86,6 +87,13 @@ class LoweredProgram:
         """The `because` of the reported rule."""
         lowered = self.decisions[name]
         return lowered.by_rule(Constant(rule.reason or None, Type.TEXT) for rule in lowered.decision.branches)
+
+    def supports(self, name: str) -> list[Support]:
+        return supports(self._formulas, self.decisions[name])
+
+    def reasons(self, name: str, count: int) -> list[Scalar]:
+        """The text of each of the first reasons, which is missing in a row that has fewer."""
+        return ranked_reasons(self.decisions[name], self.supports(name), count) if count else []
 
     def _chances(self, lowered: LoweredDecision) -> Iterator[Scalar]:
         decision = lowered.decision

@@ -6,13 +6,9 @@ from functools import cache
 from importlib.resources import files
 from typing import NamedTuple
 
+from rulegen.exporters.helpers import Definition, with_dependencies
+
 _SOURCES = ("exporters/python/runtime.py", "interpreter/cells.py")
-
-
-class Definition(NamedTuple):
-    source: str
-    reads: frozenset[str]
-    is_function: bool
 
 
 class Helpers(NamedTuple):
@@ -24,11 +20,7 @@ class Helpers(NamedTuple):
 def copy_helpers(wanted: Iterable[str]) -> Helpers:
     """The source of the wanted names, with all that they use."""
     modules, definitions = _library()
-    needed, pending = set(), list(wanted)
-    while pending:
-        if (name := pending.pop()) not in needed:
-            needed.add(name)
-            pending += definitions[name].reads if name in definitions else ()
+    needed = with_dependencies(wanted, definitions)
     copied = [each for name, each in definitions.items() if name in needed]
     return Helpers(
         {(module, name) for name, module in modules.items() if name in needed},

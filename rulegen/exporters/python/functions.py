@@ -2,22 +2,20 @@
 
 import keyword
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 
 from rulegen.errors import CountsError, OptionError
 from rulegen.exporters.layout import Break, Code, Group, joined, render
-from rulegen.exporters.lowering.nodes import Conditional, Lookup, Scalar, Variable, needed
-from rulegen.exporters.lowering.program import LoweredProgram
+from rulegen.exporters.lowering.nodes import Scalar, Variable
+from rulegen.exporters.lowering.procedures import LISTED_LABELS, Procedures
 from rulegen.exporters.names import Namer
 from rulegen.exporters.python.copying import helper_names
 from rulegen.exporters.python.printer import PythonPrinter, annotation, collection, literal, wrapped
 from rulegen.language.spelling import comment_text
-from rulegen.model.counts import branch_probabilities
 
 WIDTH = 88  # that of ruff and black
-_LISTED_LABELS = 20
 # What the generated functions use for themselves, and `l`, which linters refuse.
-_RESERVED = ("abs", "dict", "float", "l", "max", "min", "row", "str", "verdict", "verdicts")
+_RESERVED = ("abs", "dict", "float", "l", "max", "min", "row", "str", "verdict", "verdicts", "with_reasons")
 
 
 def python_namer(taken: Iterable[str] = ()) -> Namer:
@@ -37,38 +35,44 @@ def long_literal(text: str, brackets: bool = False) -> Code:
 
 
 class DecisionFunctions:
-    """A decision's function takes those of the `shared` variables that it reads, and returns its verdict.
+    """A decision's function takes those of the shared variables that it reads, and returns its verdict.
 
     That is the answer, the rule's name and, unless the policy is ordered, a dict of scores or contributions.
     """
 
-    def __init__(
-        self, program: LoweredProgram, name: str, printer: PythonPrinter, shared: Collection[Variable]
-    ) -> None:
-        self.program, self.printer, self.lowered = program, printer, program.decisions[name]
+    def __init__(self, procedures: Procedures, name: str, printer: PythonPrinter) -> None:
+        self.procedures, self.printer, self.lowered = procedures, printer, procedures.lowered.decisions[name]
         self.decision, self.key, self.type = (
             self.lowered.decision,
             literal(name),
             annotation(self.lowered.value),
         )
-        value, rule = self.lowered.value, self.lowered.rule
-        assert value.value is not None
-        read = needed([value.value, rule, *self.lowered.scores, *self.lowered.contributions], shared)
-        self.parameters = [each for each in read if each in shared]
-        self._steps = [each for each in read if each not in shared and each is not rule]
+        self.parameters, self._steps = procedures.deciding[name]
 
     def heading(self, name: str) -> str:
-        parameters = (f"{self.printer.names[each]}: {annotation(each)}" for each in self.parameters)
+        parameters = self._annotated(self.parameters)
         details = "" if self.decision.policy.is_ordered else ", dict[str, Any]"
         return laid_out(
             Group(collection(f"def {name}()", parameters), f" -> tuple[{self.type}, str{details}]:")
         )
 
     def body(self) -> list[str]:
-        lowered, is_ordered = self.lowered, self.decision.policy.is_ordered
-        steps = self._steps if is_ordered else [*self._steps, lowered.value, lowered.rule]
-        statements = [*self._assignments(steps), *(self._first_match() if is_ordered else self._scored())]
+        statements = list(self._assignments(self._steps, self.parameters))
+        statements += self._first_match() if self.decision.policy.is_ordered else self._scored()
         return [laid_out(each, 1) for each in statements]
+
+    def supporter(self, name: str) -> tuple[str, str]:
+        """The heading and the body of a function that gives each rule's support."""
+        procedure, supports = self.procedures.supporting(self.decision.name)
+        parameters = self._annotated(procedure.parameters)
+        if self.decision.policy.is_additive:
+            parameters.insert(0, "verdict: Verdict")
+        for rule, part in zip(self.decision.branch_names, self.lowered.contributions, strict=False):
+            self.printer.names[part] = f'verdict[2]["contributions"][{literal(rule)}]'
+        body = list(self._assignments(procedure.steps, procedure.parameters))
+        body.append(Group("return ", self._dict(supports, supports.values())))
+        heading = Group(collection(f"def {name}()", parameters), " -> dict[str, float]:")
+        return laid_out(heading), "\n    ".join(laid_out(each, 1) for each in body)
 
     def probabilities(self) -> tuple[list[str], Code | None]:
         """The body of a function from the verdict to the probabilities, and any table that it reads."""
@@ -82,9 +86,12 @@ class DecisionFunctions:
             body = [Group("raise ValueError", long_literal(str(error), brackets=True))]
         return [laid_out(each, 1) for each in body], table
 
-    def _assignments(self, steps: Iterable[Variable], taken: Iterable[Variable] = ()) -> Iterator[Code]:
+    def _annotated(self, parameters: Iterable[Variable]) -> list[str]:
+        return [f"{self.printer.names[each]}: {annotation(each)}" for each in parameters]
+
+    def _assignments(self, steps: Iterable[Variable], taken: Iterable[Variable]) -> Iterator[Code]:
         names = self.printer.names
-        namer = python_namer(names[each] for each in (*self.parameters, self.lowered.value, *taken))
+        namer = python_namer(names[each] for each in (self.lowered.value, *taken))
         for step in steps:
             assert step.value is not None
             if step is not self.lowered.value:
@@ -94,11 +101,8 @@ class DecisionFunctions:
             yield self.printer.statement(f"{names[step]} = ", step.value)
 
     def _first_match(self) -> Iterator[Code]:
-        decision, results, first = self.decision, self.lowered.value.value, self.lowered.rule.value
-        assert isinstance(results, Lookup)
-        tests = [arm.test for arm in first.arms] if isinstance(first, Conditional) else []
-        for test, rule, name in zip([*tests, None], decision.branches, decision.branch_names, strict=True):
-            outcome = _returning(self.printer.value(results.results[name]), literal(name))
+        for name, rule, test, result in self.lowered.listed():
+            outcome = _returning(self.printer.value(result), literal(name))
             if rule.reason:
                 yield comment_text(f"Because: {rule.reason}").rstrip()
             if test is not None:
@@ -117,22 +121,16 @@ class DecisionFunctions:
 
     def _table(self) -> Code:
         """With many labels, those that a rule never saw share the entry for None."""
-        decision, rows = self.decision, []
-        table = branch_probabilities(self.program.program, decision.name)
-        for name, row in zip(decision.branch_names, table, strict=True):
-            least = min(row) if len(row) > _LISTED_LABELS else None
-            entries = [
-                f"{literal(label)}: {each!r}"
-                for label, each in zip(decision.labels, row, strict=True)
-                if each != least
-            ]
+        rows = []
+        for name, listed, least in self.procedures.probability_table(self.decision.name):
+            entries = [f"{literal(label)}: {each!r}" for label, each in listed.items()]
             entries += [] if least is None else [f"None: {least!r}"]
             rows.append(collection(f"{literal(name)}: {{}}", entries))
         return collection(f"{self.key}: {{}}", rows)
 
     def _from_table(self) -> list[Code]:
         own = f"PROBABILITIES[{self.key}][verdict[1]]"
-        if len(self.decision.labels) <= _LISTED_LABELS:
+        if len(self.decision.labels) <= LISTED_LABELS:
             return [f"return dict({own})"]
         return [
             collection("labels = []", map(literal, self.decision.labels)),
@@ -141,19 +139,11 @@ class DecisionFunctions:
         ]
 
     def _from_scores(self) -> Iterator[Code]:
-        labels = self.decision.labels
-        chances = [
-            each.value for each in self.program.probabilities(self.decision.name).values() if each.value
-        ]
-        scores = {
-            each: label
-            for label, each in zip(labels, self.lowered.scores, strict=True)
-            if isinstance(each, Variable)
-        }
+        scores, steps, chances = self.procedures.weighing(self.decision.name)
         for score, label in scores.items():
             yield f'{self.printer.names[score]} = verdict[2]["scores"][{literal(label)}]'
-        yield from self._assignments((each for each in needed(chances, scores) if each not in scores), scores)
-        yield Group("return ", self._dict(labels, chances))
+        yield from self._assignments(steps, scores)
+        yield Group("return ", self._dict(self.decision.labels, chances))
 
     def _dict(self, keys: Iterable[object], values: Iterable[Scalar]) -> Group:
         pairs = zip(keys, values, strict=True)

@@ -4,19 +4,19 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import assert_never
 
-from rulegen.exporters.layout import Code, Group
-from rulegen.exporters.lowering.nodes import Variable, needed
-from rulegen.exporters.lowering.program import LoweredProgram
+from rulegen.exporters.layout import Break, Code, Group
+from rulegen.exporters.lowering.procedures import Procedures
 from rulegen.exporters.python.copying import copy_helpers
 from rulegen.exporters.python.functions import DecisionFunctions, laid_out, long_literal, python_namer
 from rulegen.exporters.python.printer import PythonPrinter, collection, literal
 from rulegen.exporters.templating import fill
 from rulegen.interpreter.cells import READERS
 from rulegen.interpreter.inputs import CellReader, cell_readers
+from rulegen.interpreter.reasons import reason_texts
 from rulegen.language.phrases import rule_text
 from rulegen.language.spelling import comment_text, name_text
-from rulegen.model import Decision, Label, Program, Type
-from rulegen.model.outputs import Output, OutputKind, outputs
+from rulegen.model import Decision, Program, Type
+from rulegen.model.outputs import Output, OutputKind, outputs, reason_outputs
 from rulegen.text import listed
 
 # These take a cell of the very type at once.
@@ -24,22 +24,22 @@ _QUICK_READERS = {"read_number": "_number", "read_date": "_day"}
 
 
 class PythonModule:
-    def __init__(self, program: Program, answers: Sequence[Decision]) -> None:
-        self.program, self.answers, self.lowered = program, answers, LoweredProgram(program)
+    def __init__(self, program: Program, answers: Sequence[Decision], reasons: int = 0) -> None:
+        self.program, self.answers, self.reasons = program, answers, reasons
+        self.reason_outputs = reason_outputs(answers, reasons)
+        self.procedures = Procedures(program, answers if reasons else ())
         self.printer, self.namer = PythonPrinter(), python_namer()
-        chances = (each for name in program.chanced for each in self._chances(name).values())
-        self.shared = {*self.lowered.variables.values(), *chances}  # the variables of `_decide`
-        for variable in sorted(self.shared, key=lambda each: each.position):
+        for variable in self.procedures.shared:
             self.printer.names[variable] = self.namer.fresh(variable.owner or "", *variable.words)
         self.functions = {
-            name: DecisionFunctions(self.lowered, name, self.printer, self.shared)
-            for name in program.decisions
+            name: DecisionFunctions(self.procedures, name, self.printer) for name in program.decisions
         }
         self.deciders = {name: self.namer.fresh("decide", name) for name in program.decisions}
         wanted = program.chanced | {each.name for each in answers}
         self.weighers = {
             name: self.namer.fresh(name, "probabilities") for name in self.functions if name in wanted
         }
+        self.supporters = {each.name: self.namer.fresh(each.name, "supports") for each in answers if reasons}
         self.readers: list[Code] = []
 
     def source(self) -> str:
@@ -48,9 +48,16 @@ class PythonModule:
             for name, each in self.functions.items()
         ]
         weighed = {own: self.functions[name].probabilities() for name, own in self.weighers.items()}
+        supporters = [self.functions[name].supporter(own) for name, own in self.supporters.items()]
         tables = [table for _, table in weighed.values() if table is not None]
         heading = "PROBABILITIES: dict[str, dict[str, dict[Any, float]]] = {}"
         steps, added = [laid_out(step, 1) for step in self._steps()], outputs(self.answers)
+        names, cells = list[str](), list[str]()
+        for answer in self.answers:
+            names += (each.name for each in added if each.decision is answer)
+            names += (each.name for each in self.reason_outputs if each.decision is answer)
+            cells += (_cell(each) for each in added if each.decision is answer)
+            cells += [f"*_reason_cells(verdicts[{literal(answer.name)}])"] * bool(self.reasons)
         has_numbers = any(each.policy.gives_number for each in self.program.decisions.values())
         title = listed(name_text(each.name) for each in self.answers)
         return fill(
@@ -68,20 +75,19 @@ class PythonModule:
             rules=laid_out(self._rules()),
             probabilities=laid_out(collection(heading, tables)) if tables else None,
             readers=list(map(laid_out, self.readers)),
-            added=laid_out(collection("added = []", (literal(each.name) for each in added)), 1),
-            cells=laid_out(collection("return []", map(_cell, added)), 1),
+            supporters=supporters,
+            reasons=self.reasons,
+            reason_texts=laid_out(self._reason_texts()),
+            added=laid_out(collection("added = []", map(literal, names)), 1),
+            cells=laid_out(collection("return []", cells), 1),
         )
-
-    def _chances(self, name: str) -> dict[Label, Variable]:
-        return self.lowered.probabilities(name) if name in self.program.chanced else {}
 
     def _steps(self) -> Iterator[Code]:
         """The body of `_decide`. Every input is read first, so a bad row fails whichever rule would fire."""
-        names, variables = self.printer.names, self.lowered.variables
+        names, variables, used = self.printer.names, self.procedures.lowered.variables, self.procedures.used
         for name, reader in cell_readers(self.program).items():
             yield Group(f"{names[variables[name]]} = ", self._reading(reader))
-        lets = {name: value for name in self.program.lets if (value := variables[name].value)}
-        used = set(needed(lets.values(), self.shared)).union(*(f.parameters for f in self.functions.values()))
+        lets = self.procedures.lets
         yield "verdicts: dict[str, Verdict] = {}"
         for name, variable in variables.items():
             if name in lets:
@@ -91,9 +97,16 @@ class PythonModule:
                 yield collection(f"{verdict} = {self.deciders[name]}()", map(names.__getitem__, arguments))
                 if variable in used:
                     yield f"{names[variable]} = {verdict}[0]"
-                for label, chance in self._chances(name).items():
+                for label, chance in self.procedures.chances(name).items():
                     if chance in used:
                         yield f"{names[chance]} = {self.weighers[name]}({verdict})[{literal(label)}]"
+        for name, function in self.supporters.items():
+            verdict = f"verdicts[{literal(name)}]"
+            arguments = self.procedures.supporting(name)[0].parameters
+            given = [verdict] * self.program.decisions[name].policy.is_additive
+            supports = collection(f"{function}()", [*given, *map(names.__getitem__, arguments)])
+            added = collection(f"{verdict} = _with_reasons()", [literal(name), verdict, supports])
+            yield Group("if with_reasons:", Break(None, 1), added)
 
     def _reading(self, reader: CellReader) -> Code:
         """The code that reads an input's cell. It makes the reader that `CellReader` makes."""
@@ -147,6 +160,14 @@ class PythonModule:
             for name, decision in self.program.decisions.items()
         )
         return collection("RULES: dict[str, dict[str, tuple[str, str | None]]] = {}", tables)
+
+    def _reason_texts(self) -> Code:
+        def table(decision: Decision) -> Code:
+            pairs = zip(decision.branch_names, reason_texts(decision), strict=True)
+            entries = (Group(f"{literal(name)}: ", long_literal(text)) for name, text in pairs)
+            return collection(f"{literal(decision.name)}: {{}}", entries)
+
+        return collection("REASONS = {}", map(table, self.answers if self.reasons else ()))
 
 
 def _cell(output: Output) -> str:

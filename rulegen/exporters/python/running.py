@@ -1,7 +1,6 @@
 """Run the Python export on a table's rows, as a program that imports it would."""
 
 from collections.abc import Iterator
-from itertools import repeat
 from types import ModuleType
 from typing import Any, assert_never
 
@@ -12,15 +11,14 @@ from rulegen.model.outputs import OutputKind
 
 def run_python(job: ExportJob, table: RawTable) -> Iterator[ExportRun]:
     names = [each.name for each in job.decisions]
-    module = job.program.remember(("python", *names), lambda: compile_python(job.program, names))
-    yield ExportRun("Python", range(len(job.outputs)), _rows(job, module, table))
+    key = "python", job.reason_count, *names
+    module = job.program.remember(key, lambda: compile_python(job.program, names, job.reason_count))
+    yield ExportRun("Python", range(len(job.columns)), _rows(job, module, table))
 
 
 def _rows(job: ExportJob, module: ModuleType, table: RawTable) -> Iterator[ExportRow]:
-    # csv.DictReader gives empty text for a blank.
-    columns = [each.fill_null("") if table.is_text else each for each in table.columns.values()]
     names = list(table.names.values())
-    for cells in zip(*columns, strict=True) if columns else repeat((), table.height):
+    for cells in table.rows():
         try:
             yield ExportRow(tuple(_answers(job, module, dict(zip(names, cells, strict=True)))))
         except KeyError as error:
@@ -48,3 +46,6 @@ def _answers(job: ExportJob, module: ModuleType, row: dict[str, Any]) -> Iterato
                 yield explained[name]["scores"][output.label]
             case _:
                 assert_never(output.kind)
+    for decision in job.decisions if job.reason_count else ():
+        reasons = explained[decision.name]["reasons"]
+        yield from reasons + [None] * (job.reason_count - len(reasons))

@@ -12,7 +12,7 @@ from rulegen.exporters.sql.syntax import Syntax
 from rulegen.garbage import collection_paused
 from rulegen.language.spelling import name_text
 from rulegen.model import Decision, Program
-from rulegen.model.outputs import OutputKind, outputs, stem_of
+from rulegen.model.outputs import OutputKind, outputs, reason_outputs, stem_of
 from rulegen.text import listed
 
 FOR_ONE_TABLE = ", for this table's types"
@@ -28,20 +28,21 @@ def to_sql(
     decision: str | Iterable[str] | None = None,
     proba: bool = False,
     reason: bool = False,
+    reasons: int = 0,
     prefix: str = "",
     stored: Mapping[str, StoredColumn] | None = None,
 ) -> str:
     """An expression for the answer or, given a table, a SELECT of its columns, `prediction` and `rule`.
 
     `view` makes a view of that SELECT. `proba` adds a column for each label's probability, and `reason` one
-    for the rule's `because`. `prefix` goes before the name of each added column. `stored` has what is known
-    of the inputs' columns.
+    for the rule's `because`. `reasons` adds `reason_1` and so on. `prefix` goes before the name of each added
+    column. `stored` has what is known of the inputs' columns.
     """
     answers, syntax = program.chosen(decision), Syntax(dialect_named(dialect))
     writer = SqlWriter(LoweredProgram(program.needed_by(answers)), syntax, stored or {})
     if table is None:
         options = {"--view": view is not None, "--proba": proba, "--reason": reason, "--prefix": prefix}
-        options["More than one --decision"] = len(answers) > 1
+        options |= {"--reasons": reasons != 0, "More than one --decision": len(answers) > 1}
         if given := [name for name, value in options.items() if value]:
             raise OptionError(f"{given[0]} needs a whole SELECT. Name the table with --table.")
         return writer.expression(writer.lowered.variables[answers[0].name])
@@ -52,7 +53,7 @@ def to_sql(
         f"{FOR_ONE_TABLE if stored else ''}. "
         "Written by rulegen: to change it, edit the .rules file and export it again."
     )
-    columns = added_columns(writer, answers, proba, reason, prefix)
+    columns = added_columns(writer, answers, proba, reason, prefix, reasons)
     return writer.select(syntax.path(table), columns, title, None if view is None else syntax.path(view))
 
 
@@ -62,10 +63,11 @@ def added_columns(
     proba: bool = False,
     reason: bool = False,
     prefix: str = "",
+    reasons: int = 0,
 ) -> dict[str, Scalar]:
     """The columns that `rulegen run` adds. If the engine cannot take a label's name, all go by position."""
     columns: list[tuple[str, Scalar]] = []
-    wanted = outputs(answers, proba, prefix)
+    wanted, ranks = outputs(answers, proba, prefix), reason_outputs(answers, reasons, prefix)
     for decision in answers:
         own, stem = [each for each in wanted if each.decision is decision], stem_of(decision, answers, prefix)
         names = [each.name for each in own]
@@ -79,5 +81,7 @@ def added_columns(
         columns += zip(names, map(writer.lowered.output, own), strict=True)
         if reason:
             columns.append((f"{stem}reason", writer.lowered.reason(decision.name)))
+        own_ranks = (each.name for each in ranks if each.decision is decision)
+        columns += zip(own_ranks, writer.lowered.reasons(decision.name, reasons), strict=True)
     writer.syntax.require_distinct((name for name, _ in columns), "Rename a decision.")
     return dict(columns)

@@ -114,8 +114,10 @@ def _fresh(engine: SqlEngine, job: ExportJob, syntax: Syntax) -> tuple[str, list
     """The SELECT, and for each answer the index of its output and the SQL that gives it."""
     writer = SqlWriter(job.program.remember("lowered", lambda: LoweredProgram(job.program)), syntax)
     proba = any(each.kind is OutputKind.PROBABILITY for each in job.outputs)
-    columns = added_columns(writer, job.decisions, proba, prefix=_PREFIX)
-    results = [(at, f"t.{engine.syntax.name(name)}") for at, name in enumerate(columns)]
+    columns = added_columns(writer, job.decisions, proba, prefix=_PREFIX, reasons=job.reason_count)
+    owners = [each.decision.name for each in job.columns]
+    places = [at for each in job.decisions for at, owner in enumerate(owners) if owner == each.name]
+    results = [(at, f"t.{engine.syntax.name(name)}") for at, name in zip(places, columns, strict=True)]
     select = writer.select(engine.source, columns)
     if len(job.decisions) == 1:
         qualifier = "t." if "t" in map(str.lower, job.program.inputs) else ""  # else BigQuery reads the row
@@ -139,7 +141,7 @@ def _written(engine: SqlEngine, job: ExportJob) -> tuple[str, list[tuple[int, st
     if not added or not added[0].endswith(job.outputs[0].name):
         raise OptionError(f"This SQL does not add the column {job.outputs[0].name!r} to the table's own.")
     prefix, results = added[0].removesuffix(job.outputs[0].name), []
-    for at, output in enumerate(job.outputs):
+    for at, output in enumerate(job.columns):
         if prefix + output.name in added:
             results.append((at, f"t.{engine.syntax.name(prefix + output.name)}"))
     return sql, results
