@@ -165,8 +165,12 @@ def _coded(texts: pl.Series, codes: Codes, read: CellReader) -> Array:
         cells = texts.to_list()
         found = {text: code_of(text) for text in set(cells)}
         return np.array([found[text] for text in cells], dtype)
-    if (levels := _own_levels(texts.dtype)) is not None and len(levels) < len(texts):
-        return _looked_up(texts, _coded(levels, codes, read), BLANK)
+    if isinstance(texts.dtype, pl.Enum | pl.Categorical):  # each distinct text is read once
+        levels = _levels(texts)
+        places = levels.to_physical().to_numpy()
+        lookup = np.zeros(int(places.max(initial=0)) + 1, dtype)
+        lookup[places] = _coded(levels.cast(pl.String), codes, read)
+        return _looked_up(texts, lookup, BLANK)
     result = _spelled_exactly(texts, {str(value): code_of(str(value)) for value in codes if value}, dtype)
     if len(rest := np.flatnonzero(result == UNNAMED)):
         others = texts.gather(rest).cast(pl.String)
@@ -176,11 +180,10 @@ def _coded(texts: pl.Series, codes: Codes, read: CellReader) -> Array:
     return result
 
 
-def _own_levels(dtype: pl.DataType) -> pl.Series | None:
-    """The texts behind a column's codes, unless they are shared with every other column."""
-    if isinstance(dtype, pl.Categorical) and not dtype.categories.is_global():
-        return dtype.categories.to_series()
-    return dtype.categories if isinstance(dtype, pl.Enum) else None
+def _levels(texts: pl.Series) -> pl.Series:
+    if isinstance(texts.dtype, pl.Enum) and len(texts.dtype.categories) < len(texts):
+        return texts.dtype.categories.cast(texts.dtype)
+    return texts.unique().drop_nulls()
 
 
 def other_spellings(texts: pl.Series, read: CellReader) -> list[str]:
@@ -195,7 +198,7 @@ def other_spellings(texts: pl.Series, read: CellReader) -> list[str]:
 
 
 def _spelled_exactly(texts: pl.Series, codes: Mapping[str, int], dtype: np.dtype[Any]) -> Array:
-    if len(codes) <= _FEW_VALUES and not isinstance(texts.dtype, pl.Enum):
+    if len(codes) <= _FEW_VALUES:
         result = np.full(len(texts), UNNAMED, dtype)
         for value, code in codes.items():
             if code == BLANK:

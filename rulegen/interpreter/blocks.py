@@ -5,11 +5,11 @@ from typing import Any, assert_never
 
 import numpy as np
 
-from rulegen.garbage import collection_paused
 from rulegen.interpreter.array_operations import array_arithmetic, array_function, finite
-from rulegen.interpreter.arrays import UNNAMED, Array, text_codes
-from rulegen.interpreter.degrees import degree_of, memberships, needs_text
+from rulegen.interpreter.arrays import UNNAMED, Array
+from rulegen.interpreter.degrees import memberships
 from rulegen.interpreter.numbering import as_number
+from rulegen.interpreter.plan import Plan
 from rulegen.interpreter.row import add_in_blocks
 from rulegen.model import (
     COMPARISONS,
@@ -25,7 +25,6 @@ from rulegen.model import (
     Negate,
     Policy,
     ProbabilitySource,
-    Program,
     Reference,
 )
 from rulegen.model.counts import branch_probabilities
@@ -34,28 +33,6 @@ from rulegen.model.outputs import no_probabilities
 
 # After this many rules of a list, the rows that are already decided are put aside.
 _STAGE = 32
-
-
-class Plan:
-    """What every table's evaluation of a program shares."""
-
-    @collection_paused()
-    def __init__(self, program: Program) -> None:
-        self.program, self.codes = program, text_codes(program)
-        self.degrees, self.label_places, self.text_tests = {}, {}, {}
-        for name, decision in program.decisions.items():
-            self.degrees[name] = [degree_of(rule.normal, program) for rule in decision.rules]
-            self.text_tests[name] = [test for test in decision.tests if needs_text(program, test)]
-            if places := {label: place for place, label in enumerate(decision.labels)}:
-                self.label_places[name] = np.array(
-                    [places[rule.label] for rule in decision.branches], np.int16
-                )
-        # Free text is costly to code, and seldom tested against a whole value.
-        textual = {test for tests in self.text_tests.values() for test in tests}
-        coded = {
-            test.subject for each in program.decisions.values() for test in each.tests if test not in textual
-        }
-        self.only_text = {name for name in program.named_values if Reference(name) not in coded}
 
 
 class Block(dict[Any, Array]):
@@ -70,6 +47,8 @@ class Block(dict[Any, Array]):
             column = np.ascontiguousarray(
                 self.source[key][self.rows], None if key in self.plan.codes else float
             )
+        elif isinstance(key, int):
+            column = self.plan.shared[key](self)
         elif isinstance(key, tuple):
             column = memberships(self.program.terms[key], self[key[0]])
         elif isinstance(key, Formula):
@@ -107,6 +86,8 @@ class Block(dict[Any, Array]):
                 return self.plan.label_places[decision.name].take(self._first(decision))
             case Policy.FORMULA:
                 return self._by_formula(decision)
+            case Policy.STRONGEST if decision.name in self.plan.list_orders:
+                return self.plan.label_places[decision.name].take(self.branches(decision))
             case Policy.STRONGEST | Policy.VOTE:
                 scores = (self._score(decision, own)[0] for own in decision.rules_by_label)
                 places = np.arange(len(decision.labels), dtype=np.int16)
@@ -125,6 +106,8 @@ class Block(dict[Any, Array]):
         match decision.policy:
             case Policy.FIRST | Policy.FORMULA:
                 return self._first(decision)
+            case Policy.STRONGEST if order := self.plan.list_orders.get(decision.name):
+                return np.array([*order, default]).take(self._first(decision, order))
             case Policy.STRONGEST | Policy.VOTE:
                 scored = (self._score(decision, own, name_strongest=True) for own in decision.rules_by_label)
                 return self._best(scored, default)
@@ -219,9 +202,10 @@ class Block(dict[Any, Array]):
         total = self._total(decision, decision.starts[place], decision.rules_by_label[place])
         return np.asarray(COMPARISONS[op](total, bound) == place, np.int16)
 
-    def _first(self, decision: Decision) -> Array:
+    def _first(self, decision: Decision, order: Sequence[int] = ()) -> Array:
         """The index of the first rule that holds is the number of rules that a row gets past."""
         degrees = self.plan.degrees[decision.name]
+        degrees = [degrees[at] for at in order] or degrees
         result = np.zeros(self.height, np.intp)
         block, rows, undecided = self, None, np.ones(self.height, np.bool_)
         for start in range(0, len(degrees), _STAGE):

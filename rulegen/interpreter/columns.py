@@ -11,8 +11,9 @@ import polars as pl
 from rulegen.interpreter import texts
 from rulegen.interpreter.arrays import Array, Codes
 from rulegen.interpreter.binding import bind_column, bind_text
-from rulegen.interpreter.blocks import Block, Plan
+from rulegen.interpreter.blocks import Block
 from rulegen.interpreter.inputs import CellReader, cell_readers, require_columns
+from rulegen.interpreter.plan import Plan
 from rulegen.model import (
     Call,
     Compare,

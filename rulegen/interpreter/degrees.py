@@ -36,7 +36,8 @@ from rulegen.model import (
 # Up to this many values, comparing a column with each is quicker than looking its cells up.
 _FEW_VALUES = 8
 
-# Arrays by name, by formula, by (name, term) for a membership, and by test for one that `needs_text`.
+# Arrays by name, by formula, by (name, term) for a membership, by test for one that `needs_text`,
+# and by number for a test that several rules share.
 Columns = Mapping[Any, Array]
 Degree = Callable[[Columns], Array]
 
@@ -49,10 +50,13 @@ def needs_text(program: Program, test: Test) -> bool:
     return not is_coded or not (isinstance(test, IsMissing) or values_in(test))
 
 
-def degree_of(condition: Normal, program: Program) -> Degree:
+def degree_of(condition: Normal, program: Program, shared: Mapping[Test, int] | None = None) -> Degree:
+    """A test in `shared` is read from the columns, by its number there."""
     if isinstance(condition, And | Or):
         join = np.minimum if isinstance(condition, And) else np.fmax
-        return _joined(join, [degree_of(part, program) for part in condition.parts])
+        return _joined(join, [degree_of(part, program, shared) for part in condition.parts])
+    if shared and (number := shared.get(condition)) is not None:
+        return lambda columns: columns[number]
     if isinstance(condition, HasText) or needs_text(program, condition):
         return lambda columns: columns[condition]
     subject, key = condition.subject, _key(condition.subject)
