@@ -49,7 +49,7 @@ def pytest_collection_modifyitems(config, items):
     needs = {
         "servers": "database servers, Spark and ZetaSQL",
         "browser": "Chromium and Firefox",
-        "tools": "dbt, pre-commit and LibreOffice",
+        "tools": "dbt or LibreOffice",
     }
     for item in [] if config.getoption("--servers") else items:
         for marker, programs in needs.items():

@@ -10,8 +10,10 @@ from rulegen.check.check import example_case, is_expected
 from rulegen.errors import OptionError, RulegenError
 from rulegen.exporters.lowering.program import LoweredProgram
 from rulegen.exporters.sql import added_columns
+from rulegen.exporters.sql.clauses import selected
 from rulegen.exporters.sql.dialects import dialect_named
 from rulegen.exporters.sql.statements import SqlWriter
+from rulegen.exporters.sql.steps import Named
 from rulegen.exporters.sql.syntax import Syntax
 from rulegen.files import PathLike, replacing
 from rulegen.garbage import collection_paused
@@ -50,13 +52,14 @@ def save_dbt(
         f"Decide {listed(name_text(each.name) for each in answers)}, in {syntax.dialect.title}. {_WRITTEN}"
     )
     sql = writer.select(_SOURCE, added_columns(writer, answers, proba, reason, prefix), title)
+    text = _without_jinja(sql.rstrip("\n")).replace(_SOURCE, f"{{{{ {source} }}}}")
     columns = {each.name: f"{stem_of(each, answers, prefix)}prediction" for each in answers}
     tests = list(_unit_tests(program, columns, syntax, model.stem, source))
     is_ours = tests_path.is_file() and _WRITTEN.encode() in tests_path.read_bytes()
     if tests and tests_path.exists() and not is_ours:
         raise RulegenError(f"{tests_path} exists, and rulegen did not write it. Rename it or the model.")
     with replacing(model) as draft:
-        draft.write_bytes(_without_jinja(sql).replace(_SOURCE, f"{{{{ {source} }}}}").encode())
+        draft.write_bytes(f"{text}\n".encode())
         if tests:
             with replacing(tests_path) as tests_draft:
                 tests_draft.write_bytes(f"# {_WRITTEN}\n{_yaml({'unit_tests': tests})}".encode())
@@ -117,8 +120,8 @@ def _given_row(program: Program, inputs: Sequence[str], syntax: Syntax, number: 
             return syntax.null(Type.TEXT if kind is Type.CATEGORY else kind)
         return syntax.double(value) if isinstance(value, float) else syntax.value(value)
 
-    cells = [f"{literal(name)} AS {syntax.name(name)}" for name in inputs]
-    return "SELECT " + ", ".join([f"{number} AS {syntax.name(_NUMBER_COLUMN)}", *cells])
+    cells = [Named(syntax.name(name), program.inputs[name].type, literal(name)) for name in inputs]
+    return selected("", [Named(syntax.name(_NUMBER_COLUMN), Type.INTEGER, str(number)), *cells], "", 0)
 
 
 def _expected(program: Program, example: Example, name: str) -> Value | None:
@@ -130,8 +133,8 @@ def _expected(program: Program, example: Example, name: str) -> Value | None:
 
 
 def _without_jinja(text: str) -> str:
-    """A template that gives this text. Jinja would also change a carriage return."""
-    return re.sub(r"\{(?=[{%#\r])|\r", lambda found: f"{{{{ {found[0]!r} }}}}", text)
+    """A template that gives this text. Jinja would also change a carriage return, and drop a last newline."""
+    return re.sub(r"\{(?=[{%#\r\n])|\r|\n\Z", lambda found: f"{{{{ {found[0]!r} }}}}", text)
 
 
 def _yaml(content: object) -> str:
@@ -141,7 +144,7 @@ def _yaml(content: object) -> str:
         """Writes SQL as a block."""
 
     def text(dumper: Any, value: str) -> Any:
-        style = "|" if value.startswith("SELECT ") else None
+        style = "|" if value.startswith("SELECT") else None
         return dumper.represent_scalar("tag:yaml.org,2002:str", value, style)
 
     BlockDumper.add_representer(str, text)

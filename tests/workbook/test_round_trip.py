@@ -2,6 +2,8 @@
 
 import os
 import random
+import shutil
+import subprocess
 import zipfile
 from itertools import pairwise
 from pathlib import Path
@@ -89,8 +91,12 @@ def test_every_comment_and_every_place(tmp_path):
     assert_survives(COMMENTED, tmp_path / "a.xlsx")
 
 
-def awkward_program(words):
+def awkward_text(seed):
     """Each word as a name, a known value, an unknown one, a term, a label, a reason and a comment."""
+    words = [each for each in AWKWARD if each != "else"]
+    turn, at = divmod(seed, 10)
+    random.Random(turn).shuffle(words)
+    words = (words * 2)[6 * at : 6 * at + 6]
     a, b, c, d, e, f = (name_text(each) for each in words)
     values = [value_text(each) for each in words]
     tests = [f"{x} {test}" for x in (a, b) for v in values for test in (f"= {v}", f"!= {v}", f"contains {v}")]
@@ -109,10 +115,7 @@ def awkward_program(words):
 
 @pytest.mark.parametrize("seed", range(max(CASES, 10)))
 def test_text_stays_text(seed, tmp_path):
-    words = [each for each in AWKWARD if each != "else"]
-    turn, at = divmod(seed, 10)
-    random.Random(turn).shuffle(words)
-    assert_survives(awkward_program((words * 2)[6 * at : 6 * at + 6]), path := tmp_path / "a.xlsx")
+    assert_survives(awkward_text(seed), path := tmp_path / "a.xlsx")
     with zipfile.ZipFile(path) as archive:
         sheets = b"".join(archive.read(name) for name in archive.namelist() if "worksheets/" in name)
     assert b"<f>" not in sheets and b"<f " not in sheets and b"hyperlink" not in sheets
@@ -168,3 +171,23 @@ def test_long_lists_go_on_in_further_rows(tmp_path):
 def test_one_decision_and_what_it_needs(policy, tmp_path):
     policy.to_xlsx(path := tmp_path / "a.xlsx", decision="risk")
     assert rulegen.import_rules(path).program == policy.program.only("risk")
+
+
+def test_a_workbook_that_libreoffice_saved():
+    """The fixture is an export of `COMMENTED`, converted as in the next test."""
+    assert str(rulegen.import_rules(Path(__file__).with_name("libreoffice.xlsx"))) == COMMENTED
+
+
+@pytest.mark.tools
+@pytest.mark.skipif(not shutil.which("soffice"), reason="needs LibreOffice")
+def test_saved_again_by_libreoffice(tmp_path):
+    texts = [COMMENTED, *(file.read_text("utf-8") for file in FILES), *map(awkward_text, range(10))]
+    programs = {f"{at}.xlsx": rulegen.parse(text) for at, text in enumerate(texts)}
+    for name, rules in programs.items():
+        rules.to_xlsx(tmp_path / name)
+    command = ["soffice", f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}", "--headless"]
+    subprocess.run(
+        [*command, "--convert-to", "xlsx", "--outdir", "saved", *programs], cwd=tmp_path, check=True
+    )
+    for name, rules in programs.items():
+        assert str(rulegen.import_rules(tmp_path / "saved" / name)) == write(rules.program)

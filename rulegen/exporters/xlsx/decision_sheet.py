@@ -7,6 +7,7 @@ from typing import NamedTuple
 from rulegen.decision_tables.cell_writer import ConditionCells, condition_cells, listed_value
 from rulegen.decision_tables.headings import (
     DEFAULT_NAMES,
+    DEFINITIONS,
     IF,
     NO_SEAL,
     THEN,
@@ -83,6 +84,8 @@ def _add_settings(sheet: SheetLayout, program: Program, decision: Decision) -> N
     title = TableSetting.SCORECARD if policy.is_additive else TableSetting.TITLE
     sheet.add_line(f"{title}: {text_cell(decision.name)}", CellStyle.TITLE)
     meaning = _MEANINGS[policy]
+    if policy.is_additive and decision.terms:
+        meaning = f"each row adds its points × its degree, by the terms under {DEFINITIONS}, to the start"
     if policy is Policy.POINTS and not decision.cutoff:
         meaning += ", and the answer with the most wins"
     add(TableSetting.POLICY, f"{policy} ({meaning})", decision.place)
