@@ -70,3 +70,20 @@ def test_links_lead_somewhere_and_the_readme_lists_every_page():
         targets[page] = {(page.parent / link).resolve() for link in links}
         assert [target for target in targets[page] if not target.exists()] == [], page
     assert set(ROOT.resolve().glob("docs/**/*.md")) <= targets[ROOT / "README.md"]
+
+
+def test_links_to_headings_find_them():
+    def anchors(page):
+        headings = re.findall(r"^#+ (.*)", BLOCK.sub("", page.read_text("utf-8")), re.MULTILINE)
+        return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+    links = [
+        (page, *link)
+        for page in PAGES
+        for link in re.findall(r"\]\((?!https?:)([^)#]*)#([^)]+)", page.read_text("utf-8"))
+    ]
+    assert [
+        (page.name, path, anchor)
+        for page, path, anchor in links
+        if anchor not in anchors(page.parent / path if path else page)
+    ] == []
