@@ -66,6 +66,8 @@ def command(
         raise click.UsageError(f"--{stray[0]} is an option of --to {takers}.")
     if source is None and reading.keys() - {"exact_text"}:
         raise click.UsageError("The options for reading a table go with a TABLE.")
+    if source is not None and to == "xlsx":
+        raise click.UsageError("A workbook holds the rules alone, and takes no TABLE.")
     if isinstance(target, FileTarget) and output in (None, "-"):
         raise click.UsageError(
             f"--to {to} writes to a file. Name it with -o, as in -o loans{target.extension}."

@@ -222,7 +222,7 @@ class DecisionReader:
         self.statement.end_line(comment.text if comment else "")
 
     def _counted(self) -> None:
-        """Counts always get a seal here, so that an edit shows. `unsealed` takes it off an unedited table."""
+        """Counts always get a seal here, so that an edit shows, even those that were exported with none."""
         line, seal = self.lines.get(TableSetting.COUNTED), self.lines.get(TableSetting.SEAL)
         if not line and not any(self.table.cell(row, Heading.COUNTS).text for row in self.table.rows):
             return

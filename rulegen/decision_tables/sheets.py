@@ -20,7 +20,7 @@ from rulegen.limits import MAX_TABLE_CELLS, MAX_UNPACKED_WORKBOOK_BYTES
 from rulegen.model import number_text
 
 _RANGE = re.compile(rb"(?:mergeCell|hyperlink)\s(?:[^>]*?\s)?ref\s*=\s*[\"']([^\"']*)")
-_AS_TEXT = "format the cell as Text and type it again; a range is safe as 1..5"
+AS_TEXT_HINT = "format the cell as Text and type it again; a range is safe as 1..5"
 
 
 @dataclass(frozen=True)
@@ -169,7 +169,7 @@ def _shown(cell: Any) -> tuple[str, type, tuple[str, str] | None]:
         if isinstance(value, datetime) and "h" not in code and value.time() == time():
             value = value.date()
         if type(value) is date and not ("d" in code and "y" in code):
-            fault = f"the spreadsheet has made the date {value} of what was typed here", _AS_TEXT
+            fault = f"the spreadsheet has made the date {value} of what was typed here", AS_TEXT_HINT
         return value_text(value), date, fault
     text = re.sub(r"_x(00[01][0-9A-Fa-f])_", lambda code: chr(int(code[1], 16)), str(value))
     return text.replace("\r\n", "\n").strip(" \t\r\n\xa0\u200b\ufeff\u202f\u3000"), str, fault

@@ -9,7 +9,7 @@ from typing import NoReturn
 from rulegen.decision_tables.faults import CellFault, WorkbookReport
 from rulegen.decision_tables.headings import DEFINITIONS
 from rulegen.decision_tables.notation import BOOLEANS, masked, unquoted
-from rulegen.decision_tables.sheets import SheetCell
+from rulegen.decision_tables.sheets import AS_TEXT_HINT, SheetCell
 from rulegen.decision_tables.subjects import ColumnSubject
 from rulegen.interpreter.cells import loaded_as, spelling_key
 from rulegen.language.scope import DESCRIPTIONS
@@ -139,5 +139,4 @@ def _before_conversion(text: str, subject: ColumnSubject, cell: SheetCell) -> st
 
 
 def _refuse_date(text: str) -> NoReturn:
-    hint = "format the cell as Text and type it again; a range is safe as 1..5"
-    raise CellFault(f"the spreadsheet has made the date or time {text} of what was typed here", hint)
+    raise CellFault(f"the spreadsheet has made the date or time {text} of what was typed here", AS_TEXT_HINT)

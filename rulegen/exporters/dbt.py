@@ -38,6 +38,7 @@ def save_dbt(
     decision: str | Iterable[str] | None = None,
     proba: bool = False,
     reason: bool = False,
+    reasons: int = 0,
     prefix: str = "",
 ) -> list[str]:
     """Write the model to `path` and its unit tests beside it, and return notes for the user.
@@ -51,7 +52,7 @@ def save_dbt(
     title = (
         f"Decide {listed(name_text(each.name) for each in answers)}, in {syntax.dialect.title}. {_WRITTEN}"
     )
-    sql = writer.select(_SOURCE, added_columns(writer, answers, proba, reason, prefix), title)
+    sql = writer.select(_SOURCE, added_columns(writer, answers, proba, reason, prefix, reasons), title)
     text = _without_jinja(sql.rstrip("\n")).replace(_SOURCE, f"{{{{ {source} }}}}")
     columns = {each.name: f"{stem_of(each, answers, prefix)}prediction" for each in answers}
     tests = list(_unit_tests(program, columns, syntax, model.stem, source))

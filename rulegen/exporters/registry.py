@@ -66,7 +66,7 @@ class FileTarget:
 
 FILE_TARGETS = {
     "xlsx": FileTarget(".xlsx", save_xlsx),
-    "dbt": FileTarget(".sql", save_dbt, options=("dialect", "table", "proba", "reason", "prefix")),
+    "dbt": FileTarget(".sql", save_dbt, options=("dialect", "table", "proba", "reason", "reasons", "prefix")),
 }
 
 

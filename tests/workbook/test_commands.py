@@ -42,6 +42,7 @@ def test_an_unedited_export_is_replaced(cli, write):
     [
         ("export a.rules --to xlsx", "Name it with -o"),
         ("export a.rules --to xlsx -o a.xls", "ends with .xlsx"),
+        ("export a.rules a.csv --to xlsx -o a.xlsx", "takes no TABLE"),
         ("import a.rules", "cannot be read as an .xlsx workbook"),
         ("import absent.xlsx", "Cannot read absent.xlsx"),
     ],

@@ -34,7 +34,7 @@ example x = 2 gives y = "a" example x = 1 gives y = "b"
 
 
 def test_the_model_is_the_sql_export_with_a_ref(tmp_path):
-    rules, options = rulegen.parse(AWKWARD), {"dialect": "standard", "reason": True, "decision": "my label"}
+    rules, options = rulegen.parse(AWKWARD), {"dialect": "standard", "reasons": 2, "decision": "my label"}
     rules.to_dbt(model := tmp_path / "scored.sql", table="cases", **options)
     template = jinja2.Template(model.read_text("utf-8"), keep_trailing_newline=True)
     assert template.render(ref='"{}"'.format) == rules.to_sql(table="cases", **options)
