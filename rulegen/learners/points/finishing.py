@@ -1,13 +1,16 @@
-"""The last moves of the search: place thresholds on exact values, and make lone tests name the rarer side."""
+"""The last moves of the search: exact thresholds, shared terms, and lone tests that name the rarer side."""
+
+from collections.abc import Sequence
 
 import numpy as np
 
 from rulegen.learners.points.local_search import ScoreSearch
 from rulegen.learners.points.proposals import RuleChange
-from rulegen.learners.points.rule_pool import Conjunction
+from rulegen.learners.points.rule_pool import Conjunction, RulePool
 
 _EXACT = 1.5  # the cost in nats of a threshold that is no round number
 _BLANKS = 2.0  # the nats by which blanks must show that they belong with the rarer side
+_TERM_SHARE, _TERM_NATS = 0.3, 1.5  # one term less to read is worth this share of a condition, and these nats
 
 
 def name_rarer_sides(search: ScoreSearch) -> None:
@@ -18,6 +21,33 @@ def name_rarer_sides(search: ScoreSearch) -> None:
             search.attempt(
                 RuleChange(rule, (pool.negated(rule[0]),), reverses=True), _BLANKS * search.penalty.nat
             )
+
+
+def share_terms(search: ScoreSearch, searches: Sequence[ScoreSearch]) -> None:
+    """Replace a ramp that only one rule uses by the most similar one of another rule, if little is lost."""
+    pool = search.pool
+    bonus = _TERM_SHARE * search.penalty.condition + _TERM_NATS * search.penalty.nat
+    for rule in search.rules[1:]:
+        for test in rule:
+            if not pool.tests[test].predicate.span or rule not in search.rules:
+                continue
+            in_use = [other for each in searches for tests in each.rules for other in tests]
+            if (other := _nearest_ramp(pool, test, in_use)) is not None:
+                shared = tuple(sorted({*rule, other} - {test}))
+                rule = shared if search.attempt(RuleChange(rule, shared), bonus) else rule
+
+
+def _nearest_ramp(pool: RulePool, test: int, in_use: list[int]) -> int | None:
+    """Of the other ramps on its column, turned its way. None if its own span is used again."""
+    own = pool.tests[test].predicate
+    in_use.remove(test)
+    ramps = {
+        at: each for at in in_use if (each := pool.tests[at].predicate).column == own.column and each.span
+    }
+    if not ramps or any(each.span == own.span for each in ramps.values()):
+        return None
+    turned = (at if each.rises == own.rises else pool.negated(at) for at, each in ramps.items())
+    return min(turned, key=lambda at: float(np.square(pool.degrees((at,)) - pool.degrees((test,))).sum()))
 
 
 def refine_thresholds(search: ScoreSearch) -> None:

@@ -171,4 +171,8 @@ class ScoreSearch:
             alike = (product - mean * other_mean) * (1 if agrees else -1) / (sd * other_sd or 1)
             if rule != new and not -_CANCELLING < alike < _REPEATING:
                 return False
+            if len(rule) == len(new) == 1 and rule != new:
+                own, other = self.pool.tests[new[0]], self.pool.tests[rule[0]]
+                if own.overlaps(other) and agrees != (own.is_upper == other.is_upper):
+                    return False  # over one stretch of an input, one would add what the other takes away
         return bool(np.count_nonzero(degrees) >= self.options.min_support)

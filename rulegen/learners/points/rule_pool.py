@@ -17,6 +17,7 @@ from rulegen.learners.points.knots import grid_column
 _COLUMN_CHOICE = 0.4  # a test's cost in nats, for each nat in the choice of its column
 _DERIVED = 1.0  # more for a test on a derived column
 INTERACTION = 2.0  # more for each further test in a rule
+_OVERLAP = 0.5  # of the narrower of two ramps
 _CACHED_CELLS = 2**25
 
 Conjunction = tuple[int, ...]
@@ -33,6 +34,18 @@ class PlacedTest(NamedTuple):
     def is_upper(self) -> bool:
         """Whether a threshold or a ramp passes the low values."""
         return not self.predicate.rises if self.predicate.span else 0 in self.predicate.codes
+
+    def overlaps(self, other: "PlacedTest") -> bool:
+        """Whether most of the change in one threshold or ramp comes within a ramp of the other."""
+        ends = [each.predicate.span or each.gap for each in (self, other)]
+        if self.predicate.column != other.predicate.column or not (ends[0] and ends[1]):
+            return False
+        (start, end), (other_start, other_end) = ends[0], ends[1]
+        if self.gap or other.gap:
+            return other_start < start and end < other_end or start < other_start and other_end < end
+        return min(end, other_end) - max(start, other_start) > _OVERLAP * min(
+            end - start, other_end - other_start
+        )
 
     def negated(self, size: int) -> "PlacedTest":
         """`size` is the number of bins in its column."""
