@@ -40,12 +40,10 @@ class PlacedTest(NamedTuple):
         ends = [each.predicate.span or each.gap for each in (self, other)]
         if self.predicate.column != other.predicate.column or not (ends[0] and ends[1]):
             return False
-        (start, end), (other_start, other_end) = ends[0], ends[1]
+        (start, end), (wide_start, wide_end) = sorted((ends[0], ends[1]), key=lambda each: each[1] - each[0])
         if self.gap or other.gap:
-            return other_start < start and end < other_end or start < other_start and other_end < end
-        return min(end, other_end) - max(start, other_start) > _OVERLAP * min(
-            end - start, other_end - other_start
-        )
+            return wide_start < start and end < wide_end
+        return min(end, wide_end) - max(start, wide_start) > _OVERLAP * (end - start)
 
     def negated(self, size: int) -> "PlacedTest":
         """`size` is the number of bins in its column."""
