@@ -17,11 +17,14 @@ from rulegen.learners.common.problem import Feature
 from rulegen.learners.common.programs import evaluation_of
 from rulegen.learners.methods import METHODS
 from rulegen.learners.options import Options
+from rulegen.learners.pipeline.calibration import fit_whole
 from rulegen.learners.pipeline.cross_validation import Estimate, cross_validate
-from rulegen.learners.pipeline.fitting import ClassFit, NumberFit, fit, rare_label
+from rulegen.learners.pipeline.directions import broken_rule
+from rulegen.learners.pipeline.fitting import ClassFit, NumberFit, rare_label, without_rule
 from rulegen.learners.pipeline.header import with_checksum, with_header, without_header
 from rulegen.learners.pipeline.notes import fit_notes
 from rulegen.learners.pipeline.numeric_estimate import NumericEstimate, cross_validate_number
+from rulegen.learners.pipeline.point_summary import PointSummary, point_summary
 from rulegen.learners.pipeline.preparation import prepare
 from rulegen.learners.pipeline.summary import NumericSummary, Summary, summarise
 from rulegen.learners.pipeline.training_data import TrainingData
@@ -60,13 +63,19 @@ class Learned(RuleSet):
     """Rules as they come from a learner, with its notes and summary."""
 
     def __init__(
-        self, program: Program, fitted: ClassFit | NumberFit, data: TrainingData, notes: tuple[str, ...]
+        self,
+        program: Program,
+        fitted: ClassFit | NumberFit,
+        data: TrainingData,
+        notes: tuple[str, ...],
+        point: PointSummary | None,
     ) -> None:
         super().__init__(program, notes=notes)
         self._fitted, self._needed = fitted, program.only(fitted.name)
         self._positive = (
             rare_label(data.problem) if fitted.options.positive is None else fitted.options.positive
         )
+        self._point = point
         # Importance is worked out on demand, from a copy of just the rows that it looks at.
         rows = importance_rows(self._needed, data.problem.height, data.weights)
         columns = data.columns_of(self._needed).items()
@@ -90,7 +99,7 @@ class Learned(RuleSet):
     @cached_property
     def summary(self) -> Summary | NumericSummary:
         """The rules' size, and their figures on the training rows."""
-        return summarise(self._needed, self._fitted, self._positive, self.importance)
+        return summarise(self._needed, self._fitted, self._positive, self.importance, self._point)
 
     @cached_property
     def importance(self) -> Mapping[str, float]:
@@ -135,15 +144,13 @@ class Trainer:
         data = self.data
         status(f"Learning from {counted(data.problem.height, 'row')}")
         fitted = self.fitted
-        program = fitted.program
-        for name in program.inputs.keys() & data.facts.keys():
-            if (declared := with_facts(program.inputs[name], data.facts[name])) != program.inputs[name]:
-                program = program.replacing(declared)
-        for name in filter(None, (fitted.stage, fitted.name)):
-            program = self._counted(program, name)
-        program = with_header(program, *self._header(fitted))
+        program = with_header(self._finished(fitted), *self._header(fitted))
         learned = Learned(
-            program, fitted, data, (*([self.sample.note] if self.sample else []), *fit_notes(data, fitted))
+            program,
+            fitted,
+            data,
+            (*([self.sample.note] if self.sample else []), *fit_notes(data, fitted)),
+            self._point,
         )
         if len(fitted.hypothesis.rules) > _MANY_RULES:
             str(learned)  # refuses rules that no file could hold
@@ -152,16 +159,41 @@ class Trainer:
     @cached_property
     @collection_paused()
     def fitted(self) -> ClassFit | NumberFit:
-        return fit(self.data)
+        data, fitted = self.data, fit_whole(self.data)
+        # The signs of additive rules keep the directions whatever the counts are.
+        while data.problem.monotone and (data.kept or fitted.hypothesis.policy.is_ordered):
+            learned = len(fitted.hypothesis.rules) * fitted.hypothesis.policy.is_ordered
+            if (at := broken_rule(self._finished(fitted), fitted.name, learned)) is None:
+                break
+            fitted = without_rule(data, fitted, at)
+        return fitted
 
     def estimate(self, folds: int | None = None) -> Estimate | NumericEstimate:
         if isinstance(self.fitted, NumberFit):
             return cross_validate_number(self.data, self.fitted, folds)
-        return cross_validate(self.data, self.fitted, folds)
+        budgets = [*self._point.budgets.values()] if self._point else []
+        return cross_validate(self.data, self.fitted, folds, budgets)
 
-    def _counted(self, program: Program, name: str) -> Program:
+    @cached_property
+    def _point(self) -> PointSummary | None:
+        has_point = self.data.options.point_flags and not self.data.has_one_class
+        return (
+            point_summary(self.data, self.fitted) if has_point and isinstance(self.fitted, ClassFit) else None
+        )
+
+    def _finished(self, fitted: ClassFit | NumberFit) -> Program:
+        """With what the reader learned of the inputs, and with counts."""
+        program, facts = fitted.program, self.data.facts
+        for name in program.inputs.keys() & facts.keys():
+            if (declared := with_facts(program.inputs[name], facts[name])) != program.inputs[name]:
+                program = program.replacing(declared)
+        for name in filter(None, (fitted.stage, fitted.name)):
+            program = self._counted(fitted, program, name)
+        return program
+
+    def _counted(self, fitted: ClassFit | NumberFit, program: Program, name: str) -> Program:
         """With the counts of one decision. Those of a sample are taken from the whole table."""
-        data, fitted, needed = self.data, self.fitted, program.only(name)
+        data, needed = self.data, program.only(name)
         weights = weight_column(data.options.weights, data.options.frequency) if self.sample else None
         source = self.remote, data.problem.target, weights
         if isinstance(fitted, NumberFit):

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from rulegen.comparison.quality import FoldAnswers, Metric, Quality, area_under_curve, metric_for
+from rulegen.comparison.quality import FoldAnswers, Metric, Quality, area_under_curve, meets_point, metric_for
 from rulegen.comparison.results import ComparedRules, Comparison
 from rulegen.errors import OptionError, TableError
 from rulegen.evaluation.metrics import Z_95, Interval, wilson
@@ -21,7 +21,9 @@ from rulegen.evaluation.tally import with_tally
 from rulegen.garbage import collection_paused
 from rulegen.learners.methods import METHODS
 from rulegen.learners.options import Options
+from rulegen.learners.pipeline.calibration import fit_whole
 from rulegen.learners.pipeline.fitting import ClassFit, Fit, fit
+from rulegen.learners.pipeline.operating_point import fallback_label, flag_limits
 from rulegen.learners.pipeline.training_data import TrainingData
 from rulegen.learners.pipeline.validation import Validation
 from rulegen.learning import Trainer
@@ -44,7 +46,8 @@ def compare(table: Any, target: str, *, folds: int | None = None, **options: Any
     data = trainer.data
     if data.has_one_class:
         raise TableError(f"Every row has the same {data.problem.target!r}, so there is nothing to compare.")
-    if data.problem.amounts is None:  # all aim at one goal, or their figures would not compare
+    # All aim at one goal, or their figures would not compare.
+    if data.problem.amounts is None and not data.options.point_flags:
         goal = trainer.fitted.options.goal if data.options.goal == "auto" else data.options.goal
         data = replace(data, options=replace(data.options, goal=goal))
     settings, metric = list(_settings(data, options)), metric_for(data)
@@ -54,9 +57,15 @@ def compare(table: Any, target: str, *, folds: int | None = None, **options: Any
     answers = [each if final.rules else constant for each, final in zip(answers, finals, strict=True)]
 
     qualities = [metric.measure(each) for each in answers]
-    best = max(range(len(finals)), key=lambda at: (metric.sign * qualities[at].value, -finals[at].conditions))
+    meets = [meets_point(data, each, validation.effective_rows) for each in answers]
+    best = max(
+        range(len(finals)),
+        key=lambda at: (meets[at], metric.sign * qualities[at].value, -finals[at].conditions),
+    )
     candidates = []
-    for setting, final, quality, held in zip(settings, finals, qualities, answers, strict=True):
+    for setting, final, quality, held, is_met in zip(
+        settings, finals, qualities, answers, meets, strict=True
+    ):
         chosen = {**options, "method": setting.method, "detail": setting.detail, "goal": setting.goal}
         noise = Z_95 * math.sqrt(validation.variance(qualities[best].influence - quality.influence))
         compared = ComparedRules(
@@ -67,7 +76,8 @@ def compare(table: Any, target: str, *, folds: int | None = None, **options: Any
             score=quality.value,
             interval=_interval(metric, quality, validation),
             auc=None if held[0].probabilities is None else area_under_curve(held).value,
-            is_within_noise=abs(qualities[best].value - quality.value) <= noise,
+            is_within_noise=is_met and abs(qualities[best].value - quality.value) <= noise,
+            meets_point=is_met,
             command=_command(table, data.problem.target, chosen),
             options=chosen,
         )
@@ -81,7 +91,7 @@ def compare(table: Any, target: str, *, folds: int | None = None, **options: Any
         is_share=metric.is_share,
         baseline=metric.measure(constant).value,
         candidates=tuple(sorted(candidates, key=lambda each: (each.conditions, -metric.sign * each.score))),
-        best=candidates[best],
+        best=candidates[best] if meets[best] else None,
         notes=(*([trainer.sample.note] if trainer.sample else []), *data.notes, *validation.notes()),
     )
 
@@ -110,10 +120,11 @@ def _cross_validated(
     ranks = metric.name == "AUC" or (len(data.problem.labels) == 2 and data.problem.amounts is None)
     status(f"Learning in {len(settings)} ways")
     with ThreadPoolExecutor(pl.thread_pool_size()) as pool:  # the kernels release the interpreter's lock
-        finals: list[Fit] = list(pool.map(fit, (replace(data, options=each) for each in settings)))
+        finals: list[Fit] = list(pool.map(fit_whole, (replace(data, options=each) for each in settings)))
         validation, by_fold = Validation(data, finals, folds), []
+        aims = [each.options for each in finals] if data.options.point_flags else settings
         for seen, held in validation:
-            jobs = [pool.submit(_answers, replace(seen, options=each), held, ranks) for each in settings]
+            jobs = [pool.submit(_answers, replace(seen, options=each), held, ranks) for each in aims]
             by_fold.append([job.result() for job in jobs])
     return finals, validation, list(zip(*by_fold, strict=True))
 
@@ -137,10 +148,12 @@ def _answers(seen: TrainingData, held: TrainingData, ranks: bool) -> FoldAnswers
 def _without_rules(data: TrainingData, fold: FoldAnswers) -> FoldAnswers:
     """The one answer that suits the goal best, for every row."""
     problem = data.problem_for(data.options.goal)
-    if problem.amounts is None:
-        answer = (problem.class_totals @ problem.utility).argmax()
+    if limits := flag_limits(data, data.options):
+        answer: float = problem.labels.index(fallback_label(data, limits))
+    elif problem.amounts is None:
+        answer = int((problem.class_totals @ problem.utility).argmax())
     else:
-        answer = np.average(problem.amounts, weights=problem.weights)
+        answer = float(np.average(problem.amounts, weights=problem.weights))
     even = None if fold.probabilities is None else np.ones_like(fold.probabilities)
     return fold._replace(answers=np.full(len(fold.outcomes), answer), probabilities=even)
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from rulegen.evaluation.metrics import placements
 from rulegen.learners.common.problem import Array
+from rulegen.learners.pipeline.point_summary import limits_of
 from rulegen.learners.pipeline.training_data import TrainingData
 
 
@@ -40,6 +41,13 @@ def metric_for(data: TrainingData) -> Metric:
     options = data.options
     if data.problem.amounts is not None:
         return Metric("R²", r_squared)
+    if options.point_flags:
+        at, seeks_hits = (
+            data.problem.labels.index(options.positive),
+            options.max_flagged or options.min_precision,
+        )
+        name = "recall" if seeks_hits else "precision"
+        return Metric(name, lambda folds: _share_of_hits(folds, at, name), is_share=True)
     if options.goal == "probability":
         return Metric("AUC", area_under_curve)
     if options.costs:
@@ -70,6 +78,23 @@ def area_under_curve(folds: Sequence[FoldAnswers]) -> Quality:
         areas += [float(np.mean([each.value for each in parts]))] if parts else []
         influences.append(np.mean([each.influence for each in parts] or [0 * weights], axis=0))
     return Quality(float(np.mean(areas or [0.5])), np.concatenate(influences))
+
+
+def meets_point(data: TrainingData, folds: Sequence[FoldAnswers], effective_rows: float) -> bool:
+    """Whether the limits of the operating point, if there is one, are met within sampling error."""
+    if not (limits := limits_of(data.options)):
+        return True
+    outcomes, answers, weights = _pooled(folds)
+    confusion = np.bincount(2 * outcomes + answers, weights, 4).reshape(2, 2)
+    at, evidence = data.problem.labels.index(data.options.positive), effective_rows / weights.sum()
+    return all(each.measured(confusion, at, evidence).is_met for each in limits)
+
+
+def _share_of_hits(folds: Sequence[FoldAnswers], at: int, name: str) -> Quality:
+    outcomes, answers, weights = _pooled(folds)
+    return _ratio(
+        (outcomes == at) & (answers == at), (outcomes if name == "recall" else answers) == at, weights
+    )
 
 
 def _mean_payoff(folds: Sequence[FoldAnswers], payoffs: Array, goal: str) -> Quality:

@@ -22,6 +22,7 @@ class ComparedRules:
     interval: Interval  # 95%
     auc: float | None  # with two classes
     is_within_noise: bool  # of the best
+    meets_point: bool  # true too if no operating point was asked for
     command: str
     options: Mapping[str, Any] = field(repr=False)  # for `rulegen.learn`
 
@@ -34,18 +35,18 @@ class Comparison(HeldOut, Result):
     is_share: bool = field(repr=False)
     baseline: float  # the score with no rules
     candidates: tuple[ComparedRules, ...]
-    best: ComparedRules
+    best: ComparedRules | None  # None if no candidate meets the operating point
     notes: tuple[str, ...]
 
     @property
-    def recommended(self) -> ComparedRules:
-        return next(each for each in self.candidates if each.is_within_noise)
+    def recommended(self) -> ComparedRules | None:
+        return next((each for each in self.candidates if each.is_within_noise), None)
 
     def figure(self, score: float) -> str:
         return percent(score) if self.is_share else f"{score:.3f}"
 
     def __str__(self) -> str:
-        has_auc = self.metric != "AUC" and self.best.auc is not None
+        has_auc = self.metric != "AUC" and self.candidates[0].auc is not None
         header = [
             "method",
             "detail",
@@ -64,15 +65,17 @@ class Comparison(HeldOut, Result):
                 *([f"{each.auc:.3f}"] if has_auc else []),
             ]
             rows.append([each.method, each.detail, *figures, self._verdict(each)])
-        chosen = self.recommended
-        advice = f"The smallest within noise of the best is {chosen.method} at {chosen.detail} detail:"
-        return "\n".join(
-            [f"{self.basis}:", "", *aligned(rows, slice(2, -1)), "", advice, f"  {chosen.command}"]
-        )
+        advice = ["None of these meets the operating point on held-out rows."]
+        if chosen := self.recommended:
+            smallest = f"The smallest within noise of the best is {chosen.method} at {chosen.detail} detail:"
+            advice = [smallest, f"  {chosen.command}"]
+        return "\n".join([f"{self.basis}:", "", *aligned(rows, slice(2, -1)), "", *advice])
 
     def to_dict(self) -> dict[str, Any]:
         return super().to_dict() | {"recommended": plain(self.recommended)}
 
     def _verdict(self, each: ComparedRules) -> str:
+        if not each.meets_point:
+            return "misses the limit"
         marks = ["recommended"] * (each is self.recommended) + ["best"] * (each is self.best)
         return ", ".join(marks) or "within noise" * each.is_within_noise

@@ -4,8 +4,11 @@ From it come the flag of `rulegen learn`, the keyword of `rulegen.learn`, the es
 entry in a learned file's header. `methods` lists the methods that take it, unless all do.
 """
 
+import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, fields
+from decimal import Decimal
+from functools import partial
 from typing import Any
 
 from rulegen.errors import OptionError
@@ -15,6 +18,8 @@ from rulegen.options import check_options, command_words, option, specs_of
 
 PRUNED = ("c45", "c50", "fuzzy")
 _TREES = ("id3", *PRUNED)
+CONSTRAINED = ("cover", "points")
+POINT_OPTIONS = ("max_flagged", "min_precision", "min_recall")
 _METHODS_OF_GOAL = {"probability": ("cover", "points")}
 
 
@@ -27,6 +32,42 @@ def _costs(given: Any) -> Mapping[Any, float] | tuple[()]:
         raise OptionError(
             "costs map labels to numbers, as in --cost bad=5, or in Python {'bad': 5}."
         ) from None
+
+
+def _share(flag: str, given: Any) -> float:
+    """A number, or a percentage as text."""
+    text = str(given).strip()
+    try:
+        share = float(Decimal(text.removesuffix("%")) / (100 if text.endswith("%") else 1))
+    except ArithmeticError:
+        share = 0.0
+    if not 0 < share <= 1:
+        raise OptionError(f"{flag} is a share above 0 and up to 100%, such as 5% or 0.05, not {given!r}.")
+    return share
+
+
+def _share_option(flag: str, help: str) -> Any:
+    return option(None, help, "SHARE", convert=partial(_share, flag), methods=CONSTRAINED)
+
+
+def _directions(given: Any) -> Mapping[str, str] | tuple[()]:
+    """A mapping, or the command line's texts."""
+    found: dict[str, str] = {}
+    try:
+        texts = () if isinstance(given, Mapping) else [given] if isinstance(given, str) else given
+        parts = (part for text in texts for part in re.split(r"(?:(?<==up)|(?<==down)), *", text))
+        for name, way in [part.rsplit("=", 1) for part in parts] or dict(given).items():
+            if way.strip().lower() not in ("up", "down"):
+                raise ValueError(way)
+            if found.setdefault(str(name), way.strip().lower()) != way.strip().lower():
+                raise OptionError(f"--monotone: {name!r} is given both directions.")
+    except (AttributeError, TypeError, ValueError) as error:
+        if isinstance(error, OptionError):
+            raise
+        raise OptionError(
+            "monotone maps columns to up or down, as in --monotone debt=up, or in Python {'debt': 'up'}."
+        ) from None
+    return found or ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,6 +85,28 @@ class GoalOptions:
         None, "The column with each row's relative weight. Its scale does not matter.", "COL"
     )
     frequency: Any = option(None, "The column with the number of cases in each row.", "COL")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ConstraintOptions:
+    max_flagged: float | None = _share_option(
+        "--max-flagged", "Find the most positive rows while flagging at most this share, such as 5%."
+    )
+    min_precision: float | None = _share_option(
+        "--min-precision", "Find the most positive rows at this precision or more."
+    )
+    min_recall: float | None = _share_option(
+        "--min-recall", "Flag the fewest rows that hold this share of the positive ones."
+    )
+    monotone: Any = option(
+        (), "The positive class, or the number, only rises or only falls with this column.", "COL=up|down",
+        convert=_directions, methods=CONSTRAINED,
+    )  # fmt: skip
+
+    @property
+    def point_flags(self) -> list[str]:
+        """The options of an operating point that are given."""
+        return [_SPECS[name].flag(name) for name in POINT_OPTIONS if getattr(self, name) is not None]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -122,6 +185,7 @@ class HoldoutOptions:
 
 HELP_GROUPS = {
     "Goal": GoalOptions,
+    "Constraints": ConstraintOptions,
     "Size": SizeOptions,
     "Columns": ColumnOptions,
     "Held-out rows": HoldoutOptions,
@@ -130,7 +194,7 @@ HELP_GROUPS = {
 
 
 @dataclass(frozen=True, kw_only=True)
-class Options(MethodOptions, HoldoutOptions, ColumnOptions, SizeOptions, GoalOptions):
+class Options(MethodOptions, HoldoutOptions, ColumnOptions, SizeOptions, ConstraintOptions, GoalOptions):
     def __post_init__(self) -> None:
         check_options(self)
         possible = ("cover", "points") if self.method == "auto" else (self.method,)
@@ -141,11 +205,14 @@ class Options(MethodOptions, HoldoutOptions, ColumnOptions, SizeOptions, GoalOpt
                     f"The method {possible[0]} does not take {word}. "
                     f"Drop it, or choose a --method that does: {', '.join(methods)}."
                 )
+        if self.point_flags and (self.costs or self.goal not in ("auto", "accuracy")):
+            other = "--cost" if self.costs else f"--goal {self.goal}"
+            raise OptionError(f"{self.point_flags[0]} and {other} each say what to aim at. Give one of them.")
 
     @property
     def has_class_goal(self) -> bool:
         """Whether an option is given that only a target of classes can take."""
-        return self.goal != "auto" or self.positive is not None or bool(self.costs)
+        return self.goal != "auto" or self.positive is not None or bool(self.costs or self.point_flags)
 
     def command_line(self) -> str:
         """The options for a learned file's header, as the command takes them."""

@@ -9,7 +9,7 @@ from rulegen.learners.common.problem import Array
 from rulegen.sklearn.base import DEFAULTS, RuleEstimator, constructor, names_of
 
 _PARAMETERS = (
-    *("detail", "max_rules", "max_conditions", "min_support", "ramps", "derived", "keep"),
+    *("detail", "max_rules", "max_conditions", "min_support", "ramps", "derived", "keep", "monotone"),
     *("ignore", "include", "categorical", "numeric"),
 )
 

@@ -22,6 +22,7 @@ class BinMatrix(NamedTuple):
     members: Array  # for each place in a histogram, the number of levels that share its code
     costs: Array  # of a plain test on each column, in conditions
     names_blanks: Array  # whether a test on each column may name its blanks
+    sides: Array  # for each column, 1 if a test may pass only its high codes, -1 its low ones, and 0 any
 
     def without(self, barred: Collection[int]) -> "BinMatrix":
         """With some derived columns closed to tests."""
@@ -45,7 +46,10 @@ def bin_matrix(problem: Problem, columns: Sequence[BinnedColumn], derived: Seque
             members[start : start + column.size] = np.bincount(column.level_codes)
     costs = column_costs(associations(*_sampled(problem, by_column), sizes, levels), sizes, levels, derived)
     names_blanks = np.array([not isinstance(column.feature, ColumnComparison) for column in columns])
-    return BinMatrix(by_column.T.copy(), starts[:-1], by_column, starts, levels, members, costs, names_blanks)
+    sides = np.zeros(len(columns), np.int64)
+    return BinMatrix(
+        by_column.T.copy(), starts[:-1], by_column, starts, levels, members, costs, names_blanks, sides
+    )
 
 
 def has_association(problem: Problem, matrix: BinMatrix, derived: int) -> bool:

@@ -19,6 +19,7 @@ from rulegen.learners.common.lets import DerivedFeature, LetNames, computed
 from rulegen.learners.common.pair_screening import PairScreen, best_cuts
 from rulegen.learners.common.problem import Array, Feature, Problem
 from rulegen.learners.common.sampling import sample_rows
+from rulegen.learners.common.trends import admissible
 from rulegen.learners.common.virtual_features import Ranks
 from rulegen.learners.common.words import WordIndex
 from rulegen.model import Type
@@ -36,8 +37,11 @@ def plain_features(problem: Problem) -> list[Feature]:
     features = [
         each for each in problem.features if not (each.has_words and 5 * len(each.levels) > problem.height)
     ]
-    ordered = (each for each in features if each.order and len(each.levels) > 2)
-    return [*(features or problem.features), *map(_ranks, ordered), *integer_categories(problem)]
+    ordered = (
+        each for each in features if each.order and (len(each.levels) > 2 or each.name in problem.signs)
+    )
+    found = [*(features or problem.features), *map(_ranks, ordered), *integer_categories(problem)]
+    return [each.feature for each in admissible(problem, map(DerivedFeature, found))]
 
 
 def _ranks(feature: Feature) -> Ranks:

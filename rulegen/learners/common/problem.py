@@ -8,8 +8,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from rulegen.learners.common.flag_limits import FlagLimits
 from rulegen.limits import MAX_INTEGER
-from rulegen.model import Formula, Label, Let, OddsScale, Points, Policy, Rule, Term, Type, Value
+from rulegen.model import Formula, Label, Let, Monotone, OddsScale, Points, Policy, Rule, Term, Type, Value
 
 Array = NDArray[Any]
 NO_LEVEL = -1
@@ -100,6 +101,8 @@ class Problem:
     baseline: Baseline | None = None
     # Dates that tell past periods apart, so that rules may test only their parts and differences.
     period_dates: tuple[Feature, ...] = ()
+    monotone: Monotone | None = None
+    limits: FlagLimits | None = None  # of an operating point
 
     @property
     def height(self) -> int:
@@ -108,6 +111,16 @@ class Problem:
     @property
     def class_totals(self) -> Array:
         return np.bincount(self.classes, self.weights, len(self.labels))
+
+    @property
+    def rarest_label(self) -> Label:
+        """The last of them, on a tie."""
+        return self.labels[-1 - int(self.class_totals[::-1].argmin())]
+
+    @property
+    def signs(self) -> dict[str, int]:
+        """For each column with a direction, 1 if that is up and -1 if it is down."""
+        return {name: 1 if is_up else -1 for name, is_up in (self.monotone or Monotone(())).directions}
 
     @property
     def cost_weights(self) -> Array:
@@ -119,11 +132,11 @@ class Problem:
         origins = rows if self.origins is None else self.origins[rows]
         amounts = None if self.amounts is None else self.amounts[rows]
         baseline = self.baseline and replace(self.baseline, totals=self.baseline.totals[rows])
-        by_row = self.classes[rows], self.weights[rows]
         dates = tuple(feature.take(rows) for feature in self.period_dates)
-        return Problem(
-            self.target, self.labels, *by_row, self.utility, features, origins, amounts, baseline, dates
-        )
+        return replace(
+            self, classes=self.classes[rows], weights=self.weights[rows], features=features, origins=origins,
+            amounts=amounts, baseline=baseline, period_dates=dates,
+        )  # fmt: skip
 
     def row_numbers(self, rows: Array) -> list[int]:
         """The numbers of these rows in the user's table, counted from 1."""

@@ -37,7 +37,9 @@ def assemble(problem: Problem, hypothesis: Hypothesis, taken: Sequence[str] = ()
     )
     valued = {name for test in decision.tests if not isinstance(test, IsMissing) for name in names_in(test)}
     inputs = [
-        _declared(feature, feature.name in valued) for feature in problem.features if feature.name in used
+        declaration_of(feature, feature.name in valued)
+        for feature in problem.features
+        if feature.name in used
     ]
     return Program((*inputs, *hypothesis.definitions, decision)).only(decision.name)
 
@@ -54,7 +56,7 @@ def named_rules(rules: Sequence[Rule], taken: Sequence[str]) -> tuple[Rule, ...]
     return tuple(Rule(rule.condition, rule.outcome, next(names), rule.weight) for rule in rules)
 
 
-def _declared(feature: Feature, is_valued: bool) -> Input:
+def declaration_of(feature: Feature, is_valued: bool) -> Input:
     """`is_valued` says that a test names one of its values, without which the text cannot show their type."""
     if not feature.type.is_category:
         return Input(feature.name, feature.type)

@@ -3,7 +3,8 @@
 import math
 from copy import copy
 from dataclasses import replace
-from typing import Self
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 
@@ -79,7 +80,9 @@ class AccuracyObjective(Objective):
     def without(self, rows: Array) -> Self:
         weights = self._problem.weights.copy()
         weights[rows] = 0.0
-        return type(self)(replace(self._problem, weights=weights), self._options)
+        other = copy(self)
+        AccuracyObjective.__init__(other, replace(self._problem, weights=weights), self._options)
+        return other
 
     def evidence(self, statistics: Array) -> float:
         bits = statistics.sum() * entropy(statistics.sum(axis=0)) - statistics.sum(axis=1) @ entropy(
@@ -134,6 +137,43 @@ class AccuracyObjective(Objective):
     def _best_and_range(self) -> tuple[Array, Array]:
         """For a row of each class, its highest utility, and how far that can fall."""
         return self._by_label.max(axis=0), np.ptp(self._by_label, axis=0)
+
+
+class FlagObjective(AccuracyObjective):
+    """Of two classes, the hits less a `price` for each flag.
+
+    At a price below the rate of the positive class, a row is flagged unless a rule clears it.
+    """
+
+    def __init__(self, problem: Problem, options: Options, price: float) -> None:
+        at, self._totals = problem.labels.index(options.positive), problem.class_totals
+        self.price, self._flagged, self._clears = price, at, price < self._totals[at] / self._totals.sum()
+        label = problem.labels[1 - at if self._clears else at]
+        self.rule_trend = 1 if problem.monotone and problem.monotone.label == label else -1
+        utility = np.diag(np.where(np.arange(2) == at, 1 - price, price))
+        super().__init__(replace(problem, utility=utility), replace(options, positive=label))
+
+    @cached_property
+    def row_amounts(self) -> Array:
+        """Each row's weight if it is positive, and its weight."""
+        return self._problem.weights * np.vstack(
+            [self._problem.classes == self._flagged, np.ones(self._problem.height)]
+        )
+
+    def covered(self, statistics: Array) -> tuple[float, float]:
+        """The positive rows that the rules decide, and all that they do."""
+        return float(statistics[:-1, self._flagged].sum()), float(statistics[:-1].sum())
+
+    def flags_if_covered(self, positives: Any, rows: Any) -> tuple[Any, Any]:
+        """The hits and the flagged rows."""
+        return (
+            (self._totals[self._flagged] - positives, self._totals.sum() - rows)
+            if self._clears
+            else (positives, rows)
+        )
+
+    def flags(self, statistics: Array) -> tuple[float, float]:
+        return self.flags_if_covered(*self.covered(statistics))
 
 
 class LikelihoodObjective(AccuracyObjective):

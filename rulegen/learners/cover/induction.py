@@ -12,6 +12,7 @@ from rulegen.learners.cover.list_search import ListSearch
 from rulegen.learners.cover.numeric_objective import SquaredErrorObjective
 from rulegen.learners.cover.objective import Objective
 from rulegen.learners.cover.penalty_path import PenaltyPath, ValidatedPath
+from rulegen.learners.cover.point_search import search_point
 from rulegen.learners.cover.policy_search import PolicySearch, is_policy
 from rulegen.learners.cover.rule_list import RuleList
 from rulegen.learners.cover.rule_writing import written_rules
@@ -32,27 +33,36 @@ def learn(whole: Problem, options: Options) -> Hypothesis:
         notes = (f"The rules were found on a sample of {problem.height:,} rows, and counted on all.",)
     space = SearchSpace(problem, options.derived)
     objective = (objective_of if problem.amounts is None else SquaredErrorObjective)(problem, options)
-    path = _followed_path(space, objective, options)
-    search, found = path.search, with_exceptions(path.search, path.best, path.marginal_penalty)
-    is_shown = found is not path.best or path.is_significant or objective.rows < _TESTED_ROWS
+    if problem.limits:
+        search, found, is_shown = search_point(space, problem.limits, options, _followed_path)
+        objective = search.objective
+    else:
+        path = _followed_path(space, objective, options)
+        search, found = path.search, with_exceptions(path.search, path.best, path.marginal_penalty)
+        is_shown = found is not path.best or path.is_significant
+    is_shown = is_shown or objective.rows < _TESTED_ROWS
     if not found.rules or not (is_shown or has_association(problem, space.matrix, len(space.derived))):
         [default] = objective.unconstrained().outputs(found.statistics.sum(axis=0)[None])
         return Hypothesis((), default, objective.policy, notes=notes)
-    if is_log := options.detail != "low" and is_policy(objective, found):
+    if is_log := options.detail != "low" and not problem.limits and is_policy(objective, found):
         found = PolicySearch(search, found).run()
-    found, rules = _written(search, found, is_log)
+    found, rules = _written(search, found, is_log and not problem.monotone)
     lets = tuple(each.let for each in map(space.feature_at, space.lets_in(found)) if each.let)
     default, counts = objective.outputs(found.statistics)[-1], found.statistics if problem is whole else None
     return Hypothesis(rules, default, objective.policy, lets, notes=notes, counts=counts)
 
 
-def _followed_path(space: SearchSpace, objective: Objective, options: Options) -> PenaltyPath:
+def _followed_path(
+    space: SearchSpace, objective: Objective, options: Options, may_rebin: bool = True
+) -> PenaltyPath:
     is_large = objective.rows >= penalty_path.VALIDATION_ROWS
     kind = (
         ValidatedPath if options.detail == "high" and is_large and objective.has_exact_gains else PenaltyPath
     )
     path = kind(ListSearch(space, objective, options))
     path.run()
+    if not may_rebin:
+        return path
     losses = objective.row_losses(path.best.payoffs, path.best.routes)
     if (finer := split_tails(space.problem, space.columns, losses, path.marginal_penalty)) != space.columns:
         space.rebin(finer)
@@ -66,7 +76,8 @@ def _written(search: ListSearch, found: RuleList, is_log: bool) -> tuple[RuleLis
     conditions = written_rules(search, found, is_log)
     found = riskiest_first(search, search.current)
     # A rule may have lost its rows to one that has moved up, or to a rounder threshold.
-    if search.options.positive is not None or not search.objective.has_exact_gains:
+    may_be_idle = search.options.positive is not None or not search.objective.has_exact_gains
+    if may_be_idle and not search.space.problem.limits:  # there, a rule may lose utility to meet the limits
         found = search.pruned(found)
     if is_log and search.options.max_conditions is None:
         found = factored(search, found, conditions)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from rulegen.learners.common.lets import DerivedFeature
 from rulegen.learners.common.problem import Array
 from rulegen.learners.cover import rule_search
+from rulegen.learners.cover.monotone_lists import MonotoneOrder
 from rulegen.learners.cover.objective import NO_BRANCH, Objective
 from rulegen.learners.cover.rule_list import Conjunction, RuleList
 from rulegen.learners.cover.rule_search import GROWTH_SLACK, MAX_TESTS, RuleLimits, Workspace
@@ -27,6 +28,7 @@ class ListSearch:
             space.problem.height,
         )
         self.workspace = Workspace.of(space.matrix)
+        self._order = MonotoneOrder(space, objective) if space.problem.monotone else None
         self.refinements = 0  # a measure of the work done
         self._restart(self.list_of([]), objective.unit)
 
@@ -47,14 +49,25 @@ class ListSearch:
     def list_of(self, rules: list[Conjunction]) -> RuleList:
         """These rules, less any that break the user's limits."""
         found = RuleList(self.objective, self.height, rules)
-        while found.rules and found.support.min() < self.options.min_support:
-            found = RuleList(self.objective, self.height, found.without(int(found.support.argmin())))
+        while (at := self._offender(found)) is not None:
+            found = RuleList(self.objective, self.height, found.without(at))
         if len(found.rules) > min(self.options.max_rules or _MAX_RULES, _MAX_RULES):
             shorter = (
                 RuleList(self.objective, self.height, found.without(at)) for at in range(len(found.rules))
             )
-            return max(shorter, key=lambda each: each.penalised(self.penalty))
+            found = max(shorter, key=lambda each: each.penalised(self.penalty))
+            return self.list_of(found.rules) if self._order else found
         return found
+
+    def arranged(self, rules: list[Conjunction]) -> list[Conjunction]:
+        """In an order that keeps the directions, if one is near."""
+        return self._order.arranged(rules) if self._order else rules
+
+    def _offender(self, found: RuleList) -> int | None:
+        if found.rules and found.support.min() < self.options.min_support:
+            return int(found.support.argmin())
+        conflict = self._order.conflict(found) if self._order else None
+        return conflict[0] if conflict else None
 
     def improve(self, start: RuleList, penalty: float) -> None:
         """Sequential covering: in each direction, add rules while any is an improvement. Then revise each."""
@@ -81,6 +94,8 @@ class ListSearch:
         work, routes = self.workspace, self.current.routes
         self.objective.row_utilities(payoffs - self.current.payoffs, routes, skipped, work.gains)
         rule_search.take_gains(work, routes[0], position)
+        if self._order:
+            self._order.aim(self.current, payoffs, position, is_new=skipped == NO_BRANCH)
         return work.gains
 
     def load(self, at: int) -> Array:
@@ -169,7 +184,7 @@ class ListSearch:
         return length, net, total
 
     def _accept_if_better(self, rules: list[Conjunction]) -> bool:
-        found = self.list_of(rules)
+        found = self.list_of(self.arranged(rules))
         if found.penalised(self.penalty) > self.current.penalised(self.penalty) + 1e-6 * self.penalty:
             self.current = found
         return self.current is found

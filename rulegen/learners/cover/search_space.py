@@ -10,6 +10,7 @@ from rulegen.learners.common.binning import BINNING_ROWS, MAX_BINS, BinnedColumn
 from rulegen.learners.common.derived_features import FeatureScreen, plain_features
 from rulegen.learners.common.lets import DerivedFeature
 from rulegen.learners.common.problem import Array, Problem
+from rulegen.learners.common.trends import admissible, trend_of
 from rulegen.learners.cover.rule_list import RuleList
 
 
@@ -26,6 +27,7 @@ class SearchSpace:
         self.add(self.screen.propose(), np.empty(0))
 
     def add(self, more: Sequence[DerivedFeature], costs: Array | None = None) -> None:
+        more = [*admissible(self.problem, more)]
         self.derived |= enumerate(more, len(self.columns))
         self.let_costs |= {column: each.cost for column, each in self.derived.items() if each.let}
         columns = [*self.columns, *supervised_bins(self.problem, [each.feature for each in more])]
@@ -70,6 +72,7 @@ class SearchSpace:
         self.columns = columns
         self._whole = bin_matrix(self.problem, columns, [each.bits for each in self.derived.values()])
         self._whole.costs[: len(costs)] = costs
+        self.trends = np.array([trend_of(self.problem, self.feature_at(at)) for at in range(len(columns))])
         self.least_cost = float(self._whole.costs.min())
         is_sampled = self.problem.height > BINNING_ROWS
         # The columns in which a better threshold may lie within a bin.

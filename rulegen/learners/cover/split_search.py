@@ -87,11 +87,12 @@ def best_test(
                 for code in range(len(cells)):
                     passes[code] = 1 - blanks
             if blanks < criterion.room:
-                if matrix.levels[column]:
+                side = matrix.sides[column]
+                if matrix.levels[column] and not side:
                     members, levels = matrix.members[start:stop], matrix.levels[column]
                     score, more = _best_set(scan, cells, members, levels, float(blanks), best, order, passes)
                 else:
-                    score, more = _best_cut(scan, cells, float(blanks), best, passes), float(blanks)
+                    score, more = _best_cut(scan, cells, side, float(blanks), best, passes), float(blanks)
                 if score > best:
                     best, cost, size = score, cost + more, 1 + blanks
             if best > before:
@@ -100,7 +101,7 @@ def best_test(
 
 
 @lean_kernel
-def _best_cut(scan: _Scan, cells: Array, more: float, best: float, passes: Array) -> float:
+def _best_cut(scan: _Scan, cells: Array, side: int, more: float, best: float, passes: Array) -> float:
     below, cut, above, cuts = 0, -1, False, len(cells) - 1
     for start in range(0, cuts, _BLOCK):
         stop, block = start + _BLOCK, 0
@@ -118,7 +119,8 @@ def _best_cut(scan: _Scan, cells: Array, more: float, best: float, passes: Array
         for code in range(start, stop if stop < cuts else cuts):
             if cells[np.uint64(code)]:
                 below += cells[np.uint64(code)]
-                low, high = _score(scan, best, below, more), _score(scan, best, scan.known - below, more)
+                low = _score(scan, best, below, more) if side <= 0 else _NO_SCORE
+                high = _score(scan, best, scan.known - below, more) if side >= 0 else _NO_SCORE
                 if low > best or high > best:
                     best, cut, above = high if high > low else low, code, high > low
     for code in range(len(cells) if cut >= 0 else 0):

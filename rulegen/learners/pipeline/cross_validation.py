@@ -1,7 +1,7 @@
 """Estimate how rules for classes will do on new rows, by cross-validation of the whole pipeline."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from statistics import fmean
 from typing import Any, NamedTuple
 
@@ -11,7 +11,7 @@ from rulegen.evaluation.metrics import Scores, auc, log_loss, ranking_of
 from rulegen.evaluation.metrics_text import score_lines
 from rulegen.evaluation.tally import tally_rows, with_tally
 from rulegen.learners.common.problem import Array
-from rulegen.learners.pipeline.fitting import ClassFit, fit_classes
+from rulegen.learners.pipeline.fitting import ClassFit, fit_classes, refit_for
 from rulegen.learners.pipeline.holdout import PARTS
 from rulegen.learners.pipeline.stability import Stability, StabilityMeter
 from rulegen.learners.pipeline.training_data import TrainingData
@@ -29,6 +29,9 @@ class Estimate(HeldOut, Scores):
     stability: Stability
     # The confusion under --goal accuracy, if `auto` balanced the classes.
     accuracy_goal_confusion: tuple[tuple[float, ...], ...] | None = None
+    # For the trade-off around an operating point, the confusion under each of some values of --max-flagged.
+    budget_confusions: Mapping[float, Array] = field(default_factory=dict, repr=False, compare=False)
+    independent_rows: float = field(default=0.0, repr=False)  # that are as much evidence as the held-out ones
 
     def __str__(self) -> str:
         return "\n".join([f"{self.basis}:", *(f"  {line}" for line in score_lines(self))])
@@ -47,23 +50,29 @@ class _FoldResult(NamedTuple):
     training_accuracy: float
 
 
-def cross_validate(data: TrainingData, final: ClassFit, folds: int | None) -> Estimate:
+def cross_validate(
+    data: TrainingData, final: ClassFit, folds: int | None, budgets: Sequence[float] = ()
+) -> Estimate:
     """`final` is the fit on all the rows, whose accuracy on new rows the interval is to hold."""
     validation, results, alternatives = Validation(data, [final], folds), [], []
-    stability = StabilityMeter(data, final)
+    stability, by_budget = StabilityMeter(data, final), {share: np.zeros((2, 2)) for share in budgets}
     for seen, held in validation:
         fitted = _refit(final, seen)
         stability.add(fitted)
         results.append(_judge(fitted, held))
+        for share, confusion in by_budget.items():
+            options = replace(final.options, max_flagged=share, min_precision=None, min_recall=None)
+            confusion += held.confusion(refit_for(seen, fitted, options, is_part=True).program, final.name)
         if final.most_accurate:
             alternatives.append(_judge(_refit(final.most_accurate, seen), held).confusion)
     # The folds' rules are not the final ones. How far they differ shows in their training accuracy.
     instability = fmean((each.training_accuracy - final.accuracy) ** 2 for each in results)
+    is_right = np.concatenate([each.is_right for each in results])
     return Estimate(
         rows=sum(each.rows for each in results),
-        effective_rows=_effective_rows(
-            validation, np.concatenate([each.is_right for each in results]), instability
-        ),
+        effective_rows=_effective_rows(validation, is_right, instability),
+        independent_rows=_effective_rows(validation, is_right, 0.0),
+        budget_confusions=by_budget,
         labels=data.problem.labels,
         outcomes=data.problem.labels,
         confusion=_summed([each.confusion for each in results]),

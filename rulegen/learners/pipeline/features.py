@@ -68,7 +68,13 @@ def declared_feature(read: CellReader, column: Column) -> Feature:
     if declared.type in (Type.TEXT, Type.CATEGORY):
         texts = bind_text(read, column)
         codes = (texts.rank("dense").cast(pl.Int32) - 1).fill_null(NO_LEVEL).to_numpy()
-        return Feature(name, Type.TEXT, codes, tuple(texts.drop_nulls().unique().sort()))
+        return Feature(
+            name,
+            Type.TEXT,
+            codes,
+            tuple(texts.drop_nulls().unique().sort()),
+            declared.known if declared.ordered else (),
+        )
     numbers = bind_column(declared, column, None)
     if declared.type is Type.BOOLEAN:
         return Feature(

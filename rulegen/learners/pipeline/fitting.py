@@ -1,6 +1,7 @@
 """Fit one rule set: choose the goal, run the method, and assemble and count its rules."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pkgutil import resolve_name
@@ -16,9 +17,11 @@ from rulegen.learners.methods import METHODS
 from rulegen.learners.options import Options
 from rulegen.learners.pipeline.column_filters import varies
 from rulegen.learners.pipeline.cutoffs import with_best_choice, with_cutoff, with_relay
+from rulegen.learners.pipeline.directions import with_claim
 from rulegen.learners.pipeline.features import renumbered, without_absent_levels
 from rulegen.learners.pipeline.fixed_rules import with_fixed_rules
-from rulegen.learners.pipeline.holdout import splits, with_copies_grouped
+from rulegen.learners.pipeline.holdout import Split, splits, with_copies_grouped
+from rulegen.learners.pipeline.operating_point import fallback_label, flag_limits, with_point_cutoff
 from rulegen.learners.pipeline.period_effects import without_period_effects
 from rulegen.learners.pipeline.training_data import TrainingData
 from rulegen.model import Label, Literal, Policy, Program, Rule, tests_in
@@ -63,6 +66,7 @@ class NumberFit(Fit):
 class ClassFit(Fit):
     tally: Tally  # of the training rows
     most_accurate: "ClassFit | None" = None  # what `auto` gave up for this one
+    held_out: Array | None = None  # the confusion on the rows by which an operating point was checked
 
     @cached_property
     def confusion(self) -> Array:
@@ -82,7 +86,10 @@ def fit(data: TrainingData, is_part: bool = False) -> ClassFit | NumberFit:
 
 
 def fit_number(data: TrainingData, is_part: bool = False) -> NumberFit:
-    found = _found(data, "accuracy", is_part)
+    return _measured(data, _found(data, "accuracy", is_part))
+
+
+def _measured(data: TrainingData, found: Fit) -> NumberFit:
     return NumberFit(**vars(found), performance=data.errors(found.program.only(found.name)))
 
 
@@ -91,7 +98,9 @@ def fit_classes(data: TrainingData, is_part: bool = False) -> ClassFit:
     options, method = data.options, METHODS[data.options.method]
     fitted = _fit_for(data, "accuracy" if options.goal == "auto" else options.goal, is_part)
     has_cutoff = data.kept and data.kept.decision.cutoff
-    may_balance = options.goal == "auto" and not (options.costs or method.as_taught or has_cutoff)
+    may_balance = options.goal == "auto" and not (
+        options.costs or options.point_flags or method.as_taught or has_cutoff
+    )
     if (
         not may_balance
         or len(data.problem.labels) != 2
@@ -108,6 +117,37 @@ def fit_classes(data: TrainingData, is_part: bool = False) -> ClassFit:
     if balanced.recalls.min() > fitted.recalls.min() and (method.is_additive or _balance_holds(data)):
         return replace(balanced, most_accurate=fitted)
     return fitted
+
+
+def refit_for(
+    data: TrainingData, fitted: ClassFit | None, options: Options, is_part: bool = False
+) -> ClassFit:
+    """At another operating point. Additive rules that are already `fitted` only need another cutoff."""
+    data = replace(data, options=options)
+    if fitted and fitted.hypothesis.policy.is_additive:
+        return _tallied(
+            data, _assembled(data, fitted.hypothesis, replace(options, goal="accuracy"), fitted.period_dates)
+        )
+    return fit_classes(data, is_part)
+
+
+def without_rule(data: TrainingData, fitted: Fit, at: int) -> ClassFit | NumberFit:
+    """`at` is its place among the learned rules of a list."""
+    rules, note = (
+        fitted.hypothesis.rules,
+        "A rule was left out, since in the whole list it broke a direction.",
+    )
+    notes = tuple(dict.fromkeys((*fitted.hypothesis.notes, note)))
+    hypothesis = replace(fitted.hypothesis, rules=rules[:at] + rules[at + 1 :], counts=None, notes=notes)
+    found = _assembled(data, hypothesis, fitted.options, fitted.period_dates)
+    return _tallied(data, found) if data.problem.amounts is None else _measured(data, found)
+
+
+def check_splits(data: TrainingData, purpose: str) -> Iterator[Split]:
+    """Those by which a fit checks a choice of its own."""
+    return splits(
+        with_copies_grouped(data), _CHECK_FOLDS if data.problem.height < _CHECK_ROWS else 1, purpose
+    )
 
 
 def rare_label(problem: Problem, share: float = _RARE_SHARE) -> Label | None:
@@ -129,8 +169,8 @@ def run_method(problem: Problem, options: Options) -> Hypothesis:
 def _balance_holds(data: TrainingData) -> bool:
     """Whether, on held-out rows, balanced rules flag one class significantly more often than the other."""
     status("Checking the balanced rules on held-out rows")
-    folds, evidence, variance = _CHECK_FOLDS if data.problem.height < _CHECK_ROWS else 1, 0.0, 0.0
-    for seen, held in splits(with_copies_grouped(data), folds, "balance check"):
+    evidence, variance = 0.0, 0.0
+    for seen, held in check_splits(data, "balance check"):
         fitted = _fit_for(seen, "balanced", is_part=True)
         flagged = held.evaluation(fitted.program.only(fitted.name)).label_indices()
         weights = np.ones(len(flagged)) if held.weights is None else held.weights
@@ -169,6 +209,8 @@ def _found(data: TrainingData, goal: str, is_part: bool) -> Fit:
     problem, options = kept.remainder(problem, chosen) if kept else (problem, chosen)
     if kept or data.weights is not None or is_part:
         problem = _narrowed(problem, keeps_labels=is_additive)
+    limits = flag_limits(data, chosen)
+    problem = replace(problem, limits=limits)
     has_choice = len(problem.labels) > 1 or problem.amounts is not None
     if has_choice and (is_additive or (problem.features and len(problem.labels) > 1)):
         is_absent = options.positive is not None and options.positive not in problem.labels
@@ -177,6 +219,8 @@ def _found(data: TrainingData, goal: str, is_part: bool) -> Fit:
         hypothesis = _constant(problem)
     if kept and kept.decision.policy.is_ordered and not hypothesis.rules and is_additive:
         hypothesis = _constant(problem)
+    if limits and not hypothesis.rules and hypothesis.policy.is_ordered:
+        hypothesis = replace(hypothesis, default=fallback_label(data, limits), counts=None)
     return _assembled(data, hypothesis, chosen, tuple(period_dates))
 
 
@@ -199,7 +243,9 @@ def _assembled(data: TrainingData, hypothesis: Hypothesis, options: Options, dat
     taken = {*program.types, *(kept.program.types if kept else ()), *(each.name for each in problem.features)}
     if policy is Policy.POINTS:
         utility = data.problem_for(options.goal).utility
-        if len(problem.labels) == 2:
+        if limits := flag_limits(data, options):
+            program = with_point_cutoff(data, program, own, limits)
+        elif len(problem.labels) == 2:
             program = with_cutoff(program, own, utility)
         elif not np.allclose(utility, np.eye(len(utility))):
             program = with_best_choice(program, own, utility, taken, branches)
@@ -207,6 +253,7 @@ def _assembled(data: TrainingData, hypothesis: Hypothesis, options: Options, dat
         program = with_relay(program, own, taken, branches)
     stage = next((each for each in program.decisions if each not in decisions), None)
     program = with_fixed_rules(kept, program) if kept and is_behind_list else program
+    program = with_claim(program, name, problem)
     return Fit(
         program=program, name=name, hypothesis=hypothesis, options=options, period_dates=dates, stage=stage
     )
@@ -219,4 +266,5 @@ def _narrowed(problem: Problem, keeps_labels: bool) -> Problem:
         return problem
     classes, present = renumbered(problem.classes, len(problem.labels))
     labels, utility = tuple(problem.labels[at] for at in present), problem.utility[np.ix_(present, present)]
-    return replace(problem, labels=labels, classes=classes, utility=utility)
+    monotone = problem.monotone if problem.monotone and problem.monotone.label in (*labels, None) else None
+    return replace(problem, labels=labels, classes=classes, utility=utility, monotone=monotone)

@@ -13,9 +13,11 @@ from rulegen.learners.common.binning import exact_bins
 from rulegen.learners.common.problem import Array, Feature, Problem
 from rulegen.learners.options import Options
 from rulegen.learners.pipeline.column_filters import usable_features
+from rulegen.learners.pipeline.directions import with_directions
 from rulegen.learners.pipeline.features import declared_feature, feature_of, with_words, without_absent_levels
 from rulegen.learners.pipeline.fixed_rules import FixedRules, check_extensible, decision_to_keep
 from rulegen.learners.pipeline.numeric_target import is_amount, numeric_problem
+from rulegen.learners.pipeline.operating_point import checked_point
 from rulegen.learners.pipeline.target import cost_matrix, find_label, labelled
 from rulegen.learners.pipeline.training_data import RowKey, TrainingData
 from rulegen.model import ALWAYS, Decision, Program, Rule, Type
@@ -61,9 +63,10 @@ def prepare(
     )
     features = [with_words(each) if each.name in include else each for each in features]
     problem = replace(data.problem, features=tuple(features))
-    return replace(
+    data = replace(
         data, problem=problem, notes=(*data.notes, *notes), groups=data.groups or next(recurring, None)
     )
+    return with_directions(checked_point(data), cells)
 
 
 def _columns_with_roles(cells: Cells, options: Options) -> dict[str, str]:

@@ -12,6 +12,7 @@ from rulegen.learners.common.problem import Array
 from rulegen.learners.pipeline.cross_validation import Estimate
 from rulegen.learners.pipeline.fitting import ClassFit, NumberFit
 from rulegen.learners.pipeline.numeric_estimate import NumericEstimate
+from rulegen.learners.pipeline.point_summary import PointSummary
 from rulegen.model import Label, Program
 from rulegen.results import Result, plain
 from rulegen.text import aligned, amount, counted, percent, significant
@@ -78,6 +79,7 @@ class Summary(Outline):
     rates: tuple[RuleRate, ...] = ()
     # These rules, and then the most accurate if `auto` gave those up. With an estimate, on its held-out rows.
     operating_points: tuple[OperatingPoint, ...] = ()
+    point: PointSummary | None = None  # if an operating point was asked for
     estimate: Estimate | None = field(default=None, repr=False)
 
     def __str__(self) -> str:
@@ -95,16 +97,20 @@ class Summary(Outline):
             _operating_point(each.goal, np.array(confusion), estimate.labels.index(self.positive))
             for each, confusion in zip(self.operating_points, confusions, strict=False)
         )
-        return replace(self, estimate=estimate, operating_points=points)
+        point = self.point and self.point.on_held_out(estimate, self.positive)
+        return replace(self, estimate=estimate, operating_points=points, point=point)
 
     def _positive_lines(self) -> Iterator[str]:
-        if self.positive is None or not self.rules:
+        if self.positive is None or not (self.rules or self.point):
             return
         label = value_text(self.positive)
-        if 0 < len(self.rates) <= _MOST_RULES + 1:
+        if 1 < len(self.rates) <= _MOST_RULES + 1:
             yield f"The rate of {label} in each rule's training rows:"
             rates = [(each.name, percent(each.rate), f"of {amount(each.rows)}") for each in self.rates]
             yield from (f"  {line}" for line in aligned(rates, slice(1, 2)))
+        if self.point:
+            yield from self.point.lines(self.positive)
+            return
         yield f"Finding {label}, on {'held-out' if self.estimate else 'training'} rows:"
         table = [
             (
@@ -120,7 +126,11 @@ class Summary(Outline):
 
 
 def summarise(
-    program: Program, fitted: ClassFit | NumberFit, positive: Label | None, importance: Mapping[str, float]
+    program: Program,
+    fitted: ClassFit | NumberFit,
+    positive: Label | None,
+    importance: Mapping[str, float],
+    point: PointSummary | None,
 ) -> Summary | NumericSummary:
     """`program` is `only` the learned decision."""
     decision = program.decision()
@@ -140,7 +150,7 @@ def summarise(
     rates = tuple(RuleRate(name, sum(each), share_of(each[at], sum(each))) for name, each in rows)
     rates = () if decision.policy.is_additive else rates  # such rules share their rows
     points = tuple(_operating_point(each.options.goal, each.confusion, at) for each in fits)
-    return replace(summary, positive=positive, rates=rates, operating_points=points)
+    return replace(summary, positive=positive, rates=rates, operating_points=points, point=point)
 
 
 def _operating_point(goal: str, confusion: Array, at: int) -> OperatingPoint:

@@ -86,6 +86,10 @@ class TrainingData:
             self.evaluation(program), problem.labels, problem.classes, self.weights, ranked=False
         )
 
+    def confusion(self, program: Program, name: str) -> Array:
+        """Outcomes by labels, of one decision."""
+        return self.tally(program.only(name)).confusion(program.decisions[name])
+
     def errors(self, program: Program) -> NumericPerformance:
         amounts, target = self.problem.amounts, self.problem.target
         assert amounts is not None

@@ -29,7 +29,7 @@ def learn(whole: Problem, options: Options) -> Hypothesis:
     # A sample meets a small min_support for the whole table, but would be far too strict about a large one.
     problem = sampled(whole, rows, "search") if options.min_support <= max(rows // 1000, 1) else whole
     target, features = _target(problem, scored), plain_features(problem)
-    pool = RulePool(problem.height, features, FeatureScreen(problem, options.derived).propose())
+    pool = RulePool(problem, features, FeatureScreen(problem, options.derived).propose())
     path = AdditivePath(pool, target, options)
     if features:
         path.run()
@@ -51,6 +51,9 @@ def learn(whole: Problem, options: Options) -> Hypothesis:
         scores.append(
             target.score(at, [start, *(rule.coefficient for rule in found if rule.score == at)], degrees)
         )
+        scores[-1].signs[1:] = [
+            score.polarity * (pool.trend(rule.tests) or 0) for rule in found if rule.score == at
+        ]
     final_fit(scores, path.ridge, path.dispersion)
     allowance = _ROUNDING_NATS * path.dispersion + _ROUNDING_SHARE * path.loss
     if isinstance(target, NumberTarget):
@@ -64,10 +67,7 @@ def _scored_classes(problem: Problem, options: Options) -> list[int]:
         return [0]
     if len(problem.labels) > 2:
         return list(range(len(problem.labels)))
-    if options.positive is not None:
-        return [problem.labels.index(options.positive)]
-    first, second = problem.class_totals
-    return [int(second <= first)]
+    return [problem.labels.index(problem.rarest_label if options.positive is None else options.positive)]
 
 
 def _target(problem: Problem, scored: list[int]) -> NumberTarget | ClassTarget:

@@ -89,6 +89,10 @@ class ScoreSearch:
         gain = before - solution.value
         if gain > price and new and not self._is_admissible(rules, slots, solution.coefficients, new):
             gain = -math.inf
+        if gain > price and not self._wrong_way(rules, solution.coefficients) <= self._wrong_way(
+            self.rules, score.coefficients
+        ):
+            gain = -math.inf
         if not gain > price:
             self._failures[old, new] = self._clock, gain
             return False
@@ -129,6 +133,15 @@ class ScoreSearch:
             worth / 2 - condition * len(rule) - nat * self.pool.cost(rule)
             for worth, rule in zip(worths[1:], self.rules[1:], strict=True)
         ]
+
+    def _wrong_way(self, rules: list[Conjunction], coefficients: Array) -> set[Conjunction]:
+        """The rules that break a direction. A change of penalty can turn one, but no move may."""
+        trends = map(self.pool.trend, rules) if any(self.pool.trends) else ()
+        return {
+            rule
+            for rule, trend, points in zip(rules, trends, coefficients * self.score.polarity, strict=False)
+            if trend is None or trend * points < 0
+        }
 
     def _has_room(self) -> bool:
         return len(self.rules) <= _MAX_RULES and self.pool.rule_count < (self.options.max_rules or math.inf)

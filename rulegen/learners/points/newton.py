@@ -37,10 +37,12 @@ class AdditiveScore:
     """
 
     solution: Solution
+    polarity = 1  # -1 if the label that has the directions falls as this score rises
 
     def __init__(self, loss: Loss, fixed: Array, degrees: Array, coefficients: Array) -> None:
         self.loss, self.fixed, self.offset = loss, fixed, fixed
         self.degrees, self.slots, self.coefficients = degrees, np.arange(len(coefficients)), coefficients
+        self.signs = np.zeros(len(coefficients))  # that the final fit must give the coefficients, or 0
 
     def totals(self, out: Array) -> Array:
         _add_up(self.degrees, self.slots, self.coefficients, self.fixed, out)

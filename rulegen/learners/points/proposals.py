@@ -18,6 +18,7 @@ from rulegen.learners.points.split_search import ADD, COST, HIGH, HINGES, LOW, R
 from rulegen.model import Type
 
 _SHORT_LIST, _FIRST_SHORT_LIST = 2, 5  # columns that are searched exactly: within a rule, and for a new one
+_DIRECTED_FACTOR = 3
 _SETTLED = 0.05  # a row whose derivatives are below this share of their mean is left out of histograms
 
 
@@ -106,7 +107,16 @@ class Proposer:
         wald = coefficient / split_search.whitening(solution.root, solution.step, at, matrix)
         fewest = self._least_support - 1e-3
         most = math.inf if parent else pool.height - fewest  # or its negation would get round the limit
-        criterion = Criterion(penalty.ridge, penalty.nat, fewest, most, wald, excess)
+        criterion = Criterion(
+            penalty.ridge,
+            penalty.nat,
+            fewest,
+            most,
+            wald,
+            excess,
+            score.polarity * (pool.trend(parent) or 0),
+            0,
+        )
         best, winners = np.full((3, 4), -np.inf), {}
         is_revision = len(parent) < len(old)
         for column in self._short_list(parent, old, count):
@@ -150,13 +160,17 @@ class Proposer:
         np.subtract(self._costs, gains, out=gains)
         # A second set on one column would say no more than a change to the first.
         closed = {column for test in parent if self._is_category[column := pool.column_of(test)]}
-        to_add, to_replace = gains.argsort(kind="stable")[:, : _FIRST_SHORT_LIST + len(closed)].tolist()
+        # The screen knows no directions, so a column with one may lead it by a test that is not allowed.
+        short, first = (
+            each * (_DIRECTED_FACTOR if any(pool.trends) else 1) for each in (_SHORT_LIST, _FIRST_SHORT_LIST)
+        )
+        to_add, to_replace = gains.argsort(kind="stable")[:, : first + len(closed)].tolist()
         if closed:
             to_add, to_replace = ([at for at in each if at not in closed] for each in (to_add, to_replace))
         if parent == old:
-            return to_add[: _SHORT_LIST if parent else _FIRST_SHORT_LIST]  # type: ignore[no-any-return]
+            return to_add[: short if parent else first]  # type: ignore[no-any-return]
         own = [pool.column_of(test) for test in old if test not in parent]
-        return [*dict.fromkeys([*own, *to_replace[:_SHORT_LIST], *to_add[: bool(parent)]])]
+        return [*dict.fromkeys([*own, *to_replace[:short], *to_add[: bool(parent)]])]
 
     def _search(
         self, at: int, count: int, matrix: Array, criterion: Criterion, is_revision: bool, best: Array
@@ -174,6 +188,8 @@ class Proposer:
             split_search.ramp_sums(
                 column.knots, binned.centres, column.majors, self._width, sums, candidates[size:]
             )
+        if self.pool.trends[at] and not self._is_category[at]:
+            criterion = criterion._replace(trend=self._score.polarity * self.pool.trends[at])
         return split_search.choose(sums, size, len(matrix), candidates, criterion, self._costs[at], best)
 
     def _candidates_of(self, column: GridColumn, levels: int) -> Array:

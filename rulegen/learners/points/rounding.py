@@ -15,6 +15,7 @@ _SHRINKAGE = 2.5  # a rule with the Wald statistic z² loses about this over z²
 _ROUNDS = 3  # of block coordinate descent, for each fit of more than two classes
 _SCALES = [OddsScale(doubling) for doubling in (2.0, 5.0, 10.0, 20.0)]
 _MOST_DIGITS = 7
+_PINNED = 1e12  # a ridge that holds at 0 a coefficient which would break a direction
 
 
 def final_fit(scores: Sequence[AdditiveScore], ridge: float, dispersion: float) -> None:
@@ -27,6 +28,11 @@ def final_fit(scores: Sequence[AdditiveScore], ridge: float, dispersion: float) 
             if not turn:
                 variances = score.solution.variances
                 ridges[at][1:] += (_SHRINKAGE / (score.coefficients**2 / dispersion + variances))[1:]
+    for at in in_turn(scores):
+        score = scores[at]
+        while (is_wrong := (score.coefficients * score.signs < 0) & (ridges[at] < _PINNED)).any():
+            ridges[at][is_wrong] = _PINNED
+            score.refit(ridges[at], 0.01 * dispersion)
 
 
 def with_amounts(
@@ -80,7 +86,7 @@ def _whole(score: AdditiveScore, unit: float, shift: float) -> tuple[list[int], 
     coefficients, points, cost = score.coefficients.copy(), [], 0.0
     coefficients[0] += shift
     for at in reversed(range(len(root))):
-        points.append(round(coefficients[at] / unit))
+        points.append(round(coefficients[at] / unit) if coefficients[at] * score.signs[at] >= 0 else 0)
         error = (points[-1] * unit - coefficients[at]) / root[at, at]
         coefficients += error * root[at]
         cost += error * error / 2

@@ -11,7 +11,8 @@ import numpy as np
 from rulegen.learners.common.binning import BinnedColumn, Gap
 from rulegen.learners.common.lets import DerivedFeature
 from rulegen.learners.common.predicates import Predicate
-from rulegen.learners.common.problem import Array, Feature
+from rulegen.learners.common.problem import Array, Feature, Problem
+from rulegen.learners.common.trends import admissible, joint_trend, trend_of
 from rulegen.learners.points.knots import grid_column
 
 _COLUMN_CHOICE = 0.4  # a test's cost in nats, for each nat in the choice of its column
@@ -70,7 +71,11 @@ class PlacedTest(NamedTuple):
 class RulePool:
     """Shared by the searches of all the classes. The derived columns come last."""
 
-    def __init__(self, height: int, features: Sequence[Feature], derived: Sequence[DerivedFeature]) -> None:
+    def __init__(
+        self, problem: Problem, features: Sequence[Feature], derived: Sequence[DerivedFeature]
+    ) -> None:
+        derived, height = [*admissible(problem, derived)], problem.height
+        self.trends = [trend_of(problem, each) or 0 for each in (*map(DerivedFeature, features), *derived)]
         self.columns = [grid_column(each) for each in (*features, *(each.feature for each in derived))]
         self.lets = {at: each.let for at, each in enumerate(derived, len(features)) if each.let}
         self.plain = len(features)
@@ -108,6 +113,18 @@ class RulePool:
     def is_common(self, test: int) -> bool:
         """Whether the test holds in more rows than its negation."""
         return bool(self.degrees((test,)).sum() > self.degrees((self.negated(test),)).sum())
+
+    def trend(self, rule: Conjunction) -> int | None:
+        """The sign that its coefficient needs to keep the directions: 0 if any will do, and None if none."""
+        return joint_trend(self._trend(test) for test in rule if self.trends[self.column_of(test)])
+
+    def _trend(self, at: int) -> int | None:
+        test, trend = self.tests[at], self.trends[self.column_of(at)]
+        if test.gap or test.predicate.span:
+            return -trend if test.is_upper else trend
+        return joint_trend(
+            trend * int(step) for step in np.diff(test.predicate.degrees(self.binned(at))[:-1])
+        )
 
     def cost(self, rule: Conjunction) -> float:
         """In nats: the more tests there were to choose from, the likelier it is that these only fit noise."""

@@ -38,6 +38,8 @@ class Criterion(NamedTuple):
     most: float
     wald: float  # the old rule's coefficient over its standard error, or 0 if there is no old rule
     excess: float  # of taking the old rule from all of its rows
+    sign: int  # that the parent's tests demand of the coefficient, or 0
+    trend: int  # the sign that it needs if the test passes this column's high values, or 0
 
 
 @lean_kernel
@@ -184,6 +186,8 @@ def choose(
                     g, h = g + wald * overlap, h + overlap * overlap
                     price += wald * wald / 2 + criterion.excess
                     price += negated * rest[EXCESS] + factor * (high[EXCESS] - low[EXCESS])
+                if g * criterion.sign < 0 or (g * criterion.trend * (2 * negated - 1) < 0 and not is_blank):
+                    continue
                 if g * g > 2 * h * (best[move, 0] + price + margin):
                     best[move, 0], best[move, 1], best[move, 2] = g * g / h / 2 - price, at, negated
                     best[move, 3], changed = g / h, changed | 1 << move

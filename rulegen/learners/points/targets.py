@@ -32,7 +32,12 @@ class ScoreTarget(ABC):
         terms = np.ones((len(coefficients), self.problem.height), np.float32)
         for term in terms[1:]:
             term[:] = next(degrees)
-        return AdditiveScore(self.losses[at], self.fixed[at], terms, np.array(coefficients))
+        score = AdditiveScore(self.losses[at], self.fixed[at], terms, np.array(coefficients))
+        score.polarity = self.polarity(at)
+        return score
+
+    def polarity(self, at: int) -> int:
+        return 1
 
     def loss(self, scores: Sequence[AdditiveScore]) -> float:
         rows = np.empty((4, self.problem.height), np.float32)
@@ -88,6 +93,10 @@ class ClassTarget(ScoreTarget):
         totals -= totals.max(axis=0)
         own = totals[self.problem.classes, np.arange(self.problem.height)]
         return float((self.problem.weights * (np.log(np.exp(totals.clip(-60)).sum(axis=0)) - own)).sum())
+
+    def polarity(self, at: int) -> int:
+        monotone = self.problem.monotone
+        return -1 if monotone and monotone.label != self.problem.labels[self.scored[at]] else 1
 
     def dispersion(self, loss: float, size: int) -> float:
         return 1.0
