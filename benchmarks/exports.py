@@ -1,12 +1,15 @@
-"""Time the exports, in CPU time: a row through the Python, writing SQL, and SQL beside a hand-written CASE.
+"""Time the exports, in CPU time: writing them, a row through each, and SQL beside a hand-written CASE.
 
-Usage: python benchmarks/exports.py [writing duckdb postgres]
+Usage: python benchmarks/exports.py [writing javascript pmml duckdb postgres]
 It starts and stops its own PostgreSQL, as the tests do.
 """
 
+import json
 import random
+import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -19,6 +22,7 @@ import servers
 from credit_rules import CREDIT
 
 import rulegen
+from rulegen.exporters.pmml.running import installed_engines
 from rulegen.exporters.python import compile_python
 
 TABLE = Path(__file__).parent.parent / "examples/credit/credit.csv"
@@ -32,6 +36,18 @@ BY_HAND = """CASE
   ELSE '{5}'
 END"""
 LABELS, RULES = ["good", "bad", "good", "bad", "bad", "good"], ["r1", "r2", "r3", "r4", "r5", "else"]
+NODE_TIMING = """
+import { readFileSync } from "node:fs";
+import { predict } from "./rules.mjs";
+const rows = JSON.parse(readFileSync(0, "utf8"));
+const times = Array.from({ length: 10 }, () => {
+  const start = process.cpuUsage();
+  rows.map(predict);
+  const { user, system } = process.cpuUsage(start);
+  return user + system;
+});
+console.log(Math.min(...times));
+"""
 
 
 def drawn(count, policy="first"):
@@ -59,13 +75,24 @@ def per_row(predict, rows):
     return f"{seconds(lambda: list(map(predict, rows)), 5) / len(rows) * 1e6:.2f} µs a row"
 
 
-def writing():
+def drawn_rows():
+    """Typed rows, and the same as text."""
     chance = random.Random(1)
     rows = [
         {name: chance.random() * 100 for name in NUMBERS} | {name: chance.choice(VALUES) for name in TEXTS}
         for _ in range(20_000)
     ]
-    texts = [{name: str(cell) for name, cell in row.items()} for row in rows]
+    return rows, [{name: str(cell) for name, cell in row.items()} for row in rows]
+
+
+def show(figures):
+    print("| what | figure |\n|---|--:|")
+    for what, figure in figures.items():
+        print(f"| {what} | {figure} |")
+
+
+def writing():
+    rows, texts = drawn_rows()
     small, votes, large, frame = drawn(20), drawn(20, "vote"), drawn(10_000), pl.DataFrame(rows)
     figures = {
         "Python export, 20 rules, typed row": per_row(compile_python(small.program).predict, rows),
@@ -76,9 +103,38 @@ def writing():
         "writing 10,000 rules as SQL": f"{seconds(lambda: large.to_sql('postgres', table='t')):.2f} s",
         "verify, 20 rules on 20,000 rows": f"{seconds(lambda: small.verify(frame)):.2f} s",
     }
-    print("| what | time |\n|---|--:|")
-    for what, figure in figures.items():
-        print(f"| {what} | {figure} |")
+    show(figures)
+
+
+def in_node(rules, rows):
+    with TemporaryDirectory() as folder:
+        Path(folder, "rules.mjs").write_text(rules.export("javascript"), "utf-8")
+        Path(folder, "timing.mjs").write_text(NODE_TIMING, "utf-8")
+        printed = subprocess.check_output(["node", "timing.mjs"], input=json.dumps(rows).encode(), cwd=folder)
+    return f"{float(printed) / len(rows):.2f} µs a row"
+
+
+def javascript():
+    (rows, texts), small, large = drawn_rows(), drawn(20), drawn(10_000)
+    figures = {
+        "JavaScript export in Node, 20 rules, typed row": in_node(small, rows),
+        "the same, a row of text": in_node(small, texts),
+        "the same rules by vote, typed row": in_node(drawn(20, "vote"), rows),
+        "size of that module of 20 rules": f"{len(small.export('javascript')) / 1000:.0f} kB",
+        "writing 10,000 rules as JavaScript": f"{seconds(lambda: large.export('javascript')):.2f} s",
+    }
+    show(figures)
+
+
+def pmml():
+    """The engines run in a Java process, so these are wall-clock times, with the rows' way there and back."""
+    rows, document, large = drawn_rows()[0], drawn(20).export("pmml"), drawn(10_000)
+    cells, figures = [list(row.values()) for row in rows], {}
+    for engine, load in installed_engines().items():
+        took = seconds(partial(load(document), list(rows[0]), cells), 5, time.perf_counter)
+        figures[f"PMML in {engine}, 20 rules, in a batch"] = f"{took / len(rows) * 1e6:.0f} µs a row"
+    figures["writing 10,000 rules as PMML"] = f"{seconds(lambda: large.export('pmml')):.2f} s"
+    show(figures)
 
 
 def compare(engine, dialect, execute, clock, typed):
@@ -140,9 +196,10 @@ def in_postgres(frame):
 
 
 def main():
-    wanted = sys.argv[1:] or ["writing", "duckdb", "postgres"]
-    if "writing" in wanted:
-        writing()
+    wanted = sys.argv[1:] or ["writing", "javascript", "pmml", "duckdb", "postgres"]
+    for part in (writing, javascript, pmml):
+        if part.__name__ in wanted:
+            part()
     frame = pl.read_csv(TABLE).sample(1_000_000, with_replacement=True, seed=1)
     if engines := [run for name, run in [("duckdb", in_duckdb), ("postgres", in_postgres)] if name in wanted]:
         print("\n| engine | what | by hand | the export, over plain and folded | the same with --db |")

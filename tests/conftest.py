@@ -47,7 +47,7 @@ def pytest_addoption(parser):
 
 def pytest_collection_modifyitems(config, items):
     needs = {
-        "servers": "database servers, Spark and ZetaSQL",
+        "servers": "database servers, Java and ZetaSQL",
         "browser": "Chromium and Firefox",
         "tools": "dbt or LibreOffice",
     }
@@ -55,6 +55,13 @@ def pytest_collection_modifyitems(config, items):
         for marker, programs in needs.items():
             if item.get_closest_marker(marker):
                 item.add_marker(pytest.mark.skip(f"needs {programs}: .ci/run installs and runs these"))
+
+
+@pytest.fixture(autouse=True)
+def java_only_for_servers(request, monkeypatch):
+    """`verify` would start the PMML engines wherever they are installed."""
+    if not request.node.get_closest_marker("servers"):
+        monkeypatch.setattr("rulegen.exporters.pmml.running.installed_engines", dict)
 
 
 @pytest.fixture(scope="session")

@@ -24,13 +24,15 @@ _ALL: dict[str, Target | FileTarget] = {**TARGETS, **FILE_TARGETS}
 @click.option("-o", "--output", metavar="FILE", help="Where to write it, if not to standard output.")
 @decisions_option
 @click.option("--reasons", type=int, metavar="N", help="Also give the N main reasons, as `run` does.")
+@click.option(
+    "--prefix", metavar="TEXT", help="In SQL, dbt and PMML, put this before the added columns' names."
+)
 @_sql_option("--dialect", type=click.Choice(TARGETS["sql"].dialects), help="The engine, if not standard SQL.")
 @_sql_option("--table", metavar="NAME", help="Write a SELECT of this table's columns, prediction and rule.")
 @_sql_option("--db", metavar="URL", help="Read that table's types here, and write only the casts they need.")
 @_sql_option("--view", metavar="NAME", help="Make a view of that SELECT.")
 @_sql_option("--proba", is_flag=True, help="Add a column for each label's probability.")
 @_sql_option("--reason", is_flag=True, help="Add a column for the rule's reason.")
-@_sql_option("--prefix", metavar="TEXT", help="Put this before the added columns' names.")
 @reading_options
 def command(
     rules_path: str,
@@ -41,7 +43,7 @@ def command(
     reading: dict[str, Any],
     **options: Any,
 ) -> None:
-    """Write the rules as standalone code, a dbt model or an Excel workbook.
+    """Write the rules as standalone code, PMML, a dbt model or an Excel workbook.
 
     The Python needs only the standard library, and the JavaScript is an ES module with no dependencies.
     The SQL is one CASE expression, or with --table a SELECT.

@@ -23,6 +23,7 @@ from rulegen.ruleset import load
 @rules_argument
 @optional_source_argument
 @decisions_option
+@click.option("--to", type=click.Choice(list(TARGETS)), help="Run only this export.")
 @click.option(
     "--sql", "sql_path", metavar="FILE", help="Run this SQL, as `export` wrote it, and nothing else."
 )

@@ -8,6 +8,8 @@ from rulegen.errors import ExportError, OptionError
 from rulegen.exporters.dbt import save_dbt
 from rulegen.exporters.javascript import to_javascript
 from rulegen.exporters.javascript.running import run_javascript
+from rulegen.exporters.pmml import to_pmml
+from rulegen.exporters.pmml.running import run_pmml
 from rulegen.exporters.python import to_python
 from rulegen.exporters.python.running import run_python
 from rulegen.exporters.running import ExportJob, ExportRun, RawTable
@@ -52,6 +54,7 @@ TARGETS = {
         dialects=("standard", *DIALECTS),
     ),
     "javascript": Target("JavaScript", ".mjs", to_javascript, run_javascript, options=("reasons",)),
+    "pmml": Target("PMML", ".pmml", to_pmml, run_pmml, options=("reasons", "prefix")),
 }
 
 

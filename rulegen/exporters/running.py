@@ -4,17 +4,22 @@ import subprocess
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from decimal import Decimal
 from itertools import repeat
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile, gettempdir
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from rulegen.errors import RulegenError, TableError
-from rulegen.model import Decision, Program
-from rulegen.model.outputs import Output, ReasonOutput, reason_outputs
+from rulegen.errors import CountsError, RulegenError, TableError
+from rulegen.model import Decision, ProbabilitySource, Program
+from rulegen.model.counts import branch_probabilities
+from rulegen.model.outputs import Output, OutputKind, ReasonOutput, reason_outputs
 
 if TYPE_CHECKING:
     import polars as pl
+
+# Each label is a column to work out, fetch and compare for every row.
+_MOST_PROBABILITIES = 100
 
 
 @dataclass(frozen=True)
@@ -78,6 +83,32 @@ class ExportRun:
     rows: Iterable[ExportRow] = ()
     untried: str = ""
     columns: Sequence[str] = ()  # the names of the `cells`, of which the inputs come first
+    rescales_probabilities: bool = False  # to a sum of 1, which may move their last digit
+
+
+def has_probabilities(program: Program, decisions: Sequence[Decision]) -> bool:
+    """Whether the decisions have probabilities, and few enough to give them unasked."""
+    try:
+        for each in decisions:
+            if each.policy.probabilities is ProbabilitySource.COUNTS:
+                branch_probabilities(program, each.name)
+    except CountsError:
+        return False
+    return 0 < sum(len(each.labels) for each in decisions) <= _MOST_PROBABILITIES
+
+
+def is_float(column: Output | ReasonOutput) -> bool:
+    """Whether an answer is a float, even where JSON writes it as an integer."""
+    if isinstance(column, ReasonOutput) or column.kind is OutputKind.RULE:
+        return False
+    return column.kind is not OutputKind.PREDICTION or column.decision.policy.gives_number
+
+
+def plain_cell(cell: object) -> str | float | None:
+    """A cell for an engine that is fed as by JSON: a decimal as a float, and a date or a time as its text."""
+    if isinstance(cell, Decimal):
+        return float(cell)
+    return cell if isinstance(cell, str | int | float | None) else str(cell)
 
 
 @contextmanager

@@ -79,13 +79,14 @@ class Trial:
         return "\n".join(lines)
 
 
-class Comparison:
+class AnswerComparison:
     def __init__(self, job: ExportJob, options: ReadOptions) -> None:
         self.job, self.program, self.options = job, job.program, options
         self.chunk = max(_CHUNK_CELLS // (len(job.columns) + len(self.program.inputs)), 100)
         has_powers = any(
             self.program.decisions[name].policy is Policy.POINTS for name in self.program.chanced
         )
+        self._chances = {at for at, each in enumerate(job.outputs) if each.kind is OutputKind.PROBABILITY}
         self._is_inexact = [
             has_powers or (each.kind is OutputKind.PROBABILITY and each.decision.policy is Policy.POINTS)
             for each in job.outputs
@@ -153,9 +154,8 @@ class Comparison:
         if isinstance(expected, TableError):
             return "an error", self._answer_text(found, run.places[0])
         for place, answer in zip(run.places, row.answers, strict=True):
-            if answer != expected[place] and not (
-                self._is_inexact[place] and _are_near(answer, expected[place])
-            ):
+            is_inexact = self._is_inexact[place] or (run.rescales_probabilities and place in self._chances)
+            if answer != expected[place] and not (is_inexact and _are_near(answer, expected[place])):
                 known = {at: expected[at] for at in found}
                 return self._answer_text(known, place), self._answer_text(found | {place: answer}, place)
         return None

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from rulegen.errors import TableError
+from rulegen.exporters.pmml.inputs import is_unlisted_blank
 from rulegen.interpreter.inputs import CellReader, cell_readers
 from rulegen.language.spelling import value_text
 from rulegen.model import Program, Type, Value
@@ -31,6 +32,10 @@ def diagnose(program: Program, engine: str, row: RowEvidence) -> Diagnosis:
     for name, read in readers.items():
         if not is_read_as(read, row.raw[name], meant[name]):
             return needs_cleaning(read, row.raw[name], meant[name])
+    for name, read in readers.items() if engine == "JPMML" else ():
+        if is_unlisted_blank(read, row.raw[name]):
+            cause = f"In column {name!r}, JPMML does not take {row.raw[name]!r:.60} for a blank."
+            return cause, "Leave such cells empty."
     for name in row.loaded.keys() & readers.keys():
         if not is_read_as(readers[name], row.loaded[name], meant[name]):
             made = f"{row.loaded[name]!r:.60} of {row.raw[name]!r:.60}"

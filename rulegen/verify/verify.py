@@ -5,13 +5,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from rulegen.errors import CountsError, OptionError, TableError
-from rulegen.exporters.registry import TARGETS
-from rulegen.exporters.running import ExportJob, ExportRun
+from rulegen.errors import OptionError, TableError
+from rulegen.exporters.registry import TARGETS, Target, target_named
+from rulegen.exporters.running import ExportJob, ExportRun, has_probabilities
 from rulegen.exporters.sql.dialects import STANDARD
 from rulegen.exporters.sql.running import SqlEngine, run_in, written_dialect
-from rulegen.model import Decision, ProbabilitySource, Program
-from rulegen.model.counts import branch_probabilities
+from rulegen.model import Program
 from rulegen.model.outputs import OutputKind, outputs
 from rulegen.remote.spark import as_remote
 from rulegen.remote.table import Remote
@@ -19,10 +18,8 @@ from rulegen.results import Result
 from rulegen.tables import ReadOptions
 from rulegen.text import listed
 from rulegen.verify.cases import Cases, made_cases, table_cases
-from rulegen.verify.comparison import Comparison, Trial
+from rulegen.verify.comparison import AnswerComparison, Trial
 
-# Each label is a column to work out, fetch and compare for every row.
-_MOST_PROBABILITIES = 100
 _REASON_COLUMN = re.compile(r"reason_(100|[1-9]\d?)[\"`\]]")
 _WORDS = {OutputKind.RULE: "rule", OutputKind.POINTS: "points", OutputKind.PROBABILITY: "probabilities"}
 
@@ -49,6 +46,7 @@ def verify(
     table: Any = None,
     *,
     decision: str | Sequence[str] | None = None,
+    to: str | None = None,
     dialect: str | None = None,
     sql: str | None = None,
     reasons: int = 0,
@@ -56,23 +54,34 @@ def verify(
 ) -> Verification:
     """Run the exports on rows made from the rules' thresholds, and on the cells of `table` as they stand.
 
+    `to` names the one export to run.
     Given a `Database` or a Spark DataFrame, run that engine's SQL there instead. With a `dialect`, run only
     the SQL in that one, and with `sql`, only that text, as `to_sql` gave it. So many `reasons` are
     compared too, or else those that the text has.
     """
     decisions, options = program.chosen(decision), ReadOptions(**reading)
     program = program.needed_by(decisions)
-    wanted = outputs(decisions, _has_probabilities(program, decisions))
+    wanted = outputs(decisions, has_probabilities(program, decisions))
     reasons = reasons or max(map(int, _REASON_COLUMN.findall(sql or "")), default=0)
     job = ExportJob(program, decisions, wanted, dialect, sql, reasons)
-    comparison, trials, untried, places = Comparison(job, options), list[Trial](), list[str](), set[int]()
+    comparison, trials, untried, places = (
+        AnswerComparison(job, options),
+        list[Trial](),
+        list[str](),
+        set[int](),
+    )
     remote = as_remote(table)
+    if remote or dialect is not None or sql is not None:
+        if to not in (None, "sql"):
+            raise OptionError(f"--db, --dialect and --sql run SQL, so they do not go with --to {to}.")
+        to = "sql"
+    targets = list(TARGETS.values()) if to is None else [target_named(to)]
     tables = [] if remote else [made_cases(program)]
     if table is not None and not remote:
         tables.append(table_cases(program, table, options))
         _require_rows(tables[-1].name, tables[-1].raw.height)
     for run, name, cases in (
-        [(_run_remotely(remote, job), remote.name, None)] if remote else _runs(job, tables)
+        [(_run_remotely(remote, job), remote.name, None)] if remote else _runs(job, tables, targets)
     ):
         if run.untried:
             untried.append(f"{run.engine} was not run. {run.untried}")
@@ -92,8 +101,9 @@ def verify(
     )
 
 
-def _runs(job: ExportJob, tables: Sequence[Cases]) -> Iterator[tuple[ExportRun, str, Cases | None]]:
-    targets = TARGETS.values() if job.dialect is job.written is None else [TARGETS["sql"]]
+def _runs(
+    job: ExportJob, tables: Sequence[Cases], targets: Sequence[Target]
+) -> Iterator[tuple[ExportRun, str, Cases | None]]:
     for cases in tables:
         for target in targets:
             yield from ((run, cases.name, cases) for run in target.run(job, cases.raw))
@@ -122,16 +132,6 @@ def _run_remotely(remote: Remote, job: ExportJob) -> ExportRun:
         {name: remote.fetched(column) for name, column in shown.items()},
     )
     return run_in(engine, job, asked)
-
-
-def _has_probabilities(program: Program, decisions: Sequence[Decision]) -> bool:
-    try:
-        for each in decisions:
-            if each.policy.probabilities is ProbabilitySource.COUNTS:
-                branch_probabilities(program, each.name)
-    except CountsError:
-        return False
-    return 0 < sum(len(each.labels) for each in decisions) <= _MOST_PROBABILITIES
 
 
 def _require_rows(name: str, height: int) -> None:

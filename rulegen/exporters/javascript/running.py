@@ -4,11 +4,19 @@ import json
 import math
 import shutil
 from collections.abc import Iterator, Sequence
-from decimal import Decimal
 from typing import Any, assert_never
 
 from rulegen.exporters.javascript import to_javascript
-from rulegen.exporters.running import ExportJob, ExportRow, ExportRun, RawTable, output_lines, scratch_file
+from rulegen.exporters.running import (
+    ExportJob,
+    ExportRow,
+    ExportRun,
+    RawTable,
+    is_float,
+    output_lines,
+    plain_cell,
+    scratch_file,
+)
 from rulegen.exporters.templating import fill
 from rulegen.model.outputs import Output, OutputKind
 
@@ -28,7 +36,7 @@ def _rows(node: str, job: ExportJob, table: RawTable) -> Iterator[ExportRow]:
         *map(_path, job.outputs),
         *(["explain", x.decision.name, "reasons", x.rank] for x in job.reasons),
     ]
-    are_floats = [_is_float(each) for each in job.outputs]
+    are_floats = list(map(is_float, job.columns))
     with scratch_file("rows.jsonl") as path:
         path.with_name("rules.mjs").write_text(to_javascript(job.program, names, job.reason_count), "utf-8")
         runner = path.with_name("runner.mjs")
@@ -41,17 +49,10 @@ def _rows(node: str, job: ExportJob, table: RawTable) -> Iterator[ExportRow]:
             yield ExportRow(found if isinstance(found, str) else _answers(found, are_floats))
 
 
-def _is_float(output: Output) -> bool:
-    is_answer = output.kind is OutputKind.PREDICTION
-    return output.decision.policy.gives_number if is_answer else output.kind is not OutputKind.RULE
-
-
 def _answers(found: list[Any], are_floats: Sequence[bool]) -> tuple[Any, ...]:
-    """JSON writes a whole float as an integer, and the runner an infinite one as text."""
-    pairs = zip(found, are_floats, strict=False)
-    return *(float(x) if is_float and x is not None else x for x, is_float in pairs), *found[
-        len(are_floats) :
-    ]
+    """The runner writes an infinite number as text."""
+    pairs = zip(found, are_floats, strict=True)
+    return tuple(float(each) if is_number and each is not None else each for each, is_number in pairs)
 
 
 def _path(output: Output) -> list[Any]:
@@ -72,10 +73,9 @@ def _path(output: Output) -> list[Any]:
 
 def _cell(cell: object) -> object:
     """A cell as JSON, with dates as their text. What JSON lacks comes with the function that makes it."""
-    if isinstance(cell, Decimal):
-        cell = float(cell)
+    cell = plain_cell(cell)
     if isinstance(cell, float) and not math.isfinite(cell):
         return ["Number", json.dumps(cell)]
     if isinstance(cell, int) and abs(cell) > _EXACT_INTEGERS:
         return ["BigInt", str(cell)]
-    return cell if isinstance(cell, str | int | float | None) else str(cell)
+    return cell

@@ -203,7 +203,9 @@ def parts_of(node: Scalar | Check) -> Iterable[Scalar | Check]:
             assert_never(node)
 
 
-def uses(roots: Iterable[Scalar], given: Collection[Variable] = ()) -> Iterator[tuple[Variable, object]]:
+def uses(
+    roots: Iterable[Scalar | Check], given: Collection[Variable] = ()
+) -> Iterator[tuple[Variable, object]]:
     """Each use of a variable in working out the roots, with the node that reads it.
 
     The values of those that are `given` are not looked into.
@@ -221,6 +223,6 @@ def uses(roots: Iterable[Scalar], given: Collection[Variable] = ()) -> Iterator[
             pending.append((node.value, node))
 
 
-def needed(roots: Iterable[Scalar], given: Collection[Variable] = ()) -> list[Variable]:
+def needed(roots: Iterable[Scalar | Check], given: Collection[Variable] = ()) -> list[Variable]:
     """The variables that the roots read, directly or not, in an order in which they can be worked out."""
     return sorted({variable for variable, _ in uses(roots, given)}, key=lambda each: each.position)

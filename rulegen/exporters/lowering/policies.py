@@ -38,6 +38,7 @@ class LoweredDecision:
     rule: Variable  # the name of the reported rule
     scores: tuple[Scalar, ...] = ()
     contributions: tuple[Variable, ...] = ()
+    start: Scalar | None = None  # of the total, if there is just one
 
     def by_rule(self, results: Iterable[Scalar]) -> Lookup:
         """The one of `results`, which go with the branches, that belongs to the reported rule."""
@@ -131,7 +132,8 @@ class PolicyLowering:
         decision = self.decision
         amounts = [self.formulas.value(rule.formula) for rule in decision.rules]
         parts = [self._contribution(at, amount) for at, amount in enumerate(amounts)]
-        total = total_of([self.formulas.value(decision.default.formula), *parts])
+        start = self.formulas.value(decision.default.formula)
+        total = total_of([start, *parts])
         sizes = [Scored(ZERO, self.names[-1])]
         for amount, part, name in zip(amounts, parts, self.names, strict=False):
             is_positive = (
@@ -141,7 +143,7 @@ class PolicyLowering:
             sizes.append(Scored(operation(Function.COALESCE, size, ZERO) if size.nullable else size, name))
         value = named(operation(Operator.FINITE, total), decision.name)
         rule = self._step(self._arg_max(sizes, "largest"), "rule")
-        return LoweredDecision(decision, value, rule, (), tuple(parts))
+        return LoweredDecision(decision, value, rule, (), tuple(parts), start)
 
     def _points(self) -> LoweredDecision:
         decision, scored = self.decision, self.decision.scored_label
@@ -178,7 +180,8 @@ class PolicyLowering:
             value = conditional([When(wins, constant(scored))], constant(other))
             rule = conditional([When(wins, most(every, scored))], most(every, other, lowest=True))
         answer = named(value, decision.name)
-        return LoweredDecision(decision, answer, self._step(rule, "rule"), tuple(totals), tuple(parts))
+        start = None if scored is None else constant(decision.starts[decision.labels.index(scored)])
+        return LoweredDecision(decision, answer, self._step(rule, "rule"), tuple(totals), tuple(parts), start)
 
     def _contribution(self, at: int, amount: Scalar) -> Variable:
         """A rule that does not hold adds nothing, even if its amount is missing."""
