@@ -67,8 +67,15 @@ def fit_ebm(train, is_number):
 def fit_cubist(train, is_number):
     from cubist import Cubist
 
+    known = {name: set(train[name].dropna()) for name in train.select_dtypes("category")}
+
     def texts(rows):
-        return rows.astype(dict.fromkeys(rows.select_dtypes("category"), object))
+        """Cubist refuses a value that it has not seen, so that gets the commonest."""
+        usual = {
+            name: rows[name].where(rows[name].isin(each), train[name].mode()[0])
+            for name, each in known.items()
+        }
+        return rows.assign(**usual).astype(dict.fromkeys(known, object))
 
     model = Cubist(random_state=0).fit(texts(train.drop(columns="y")), train["y"])
     size = len(re.findall(r'^type="| att="[^"]*" coeff=', model.model_, re.MULTILINE))

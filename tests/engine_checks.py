@@ -302,6 +302,18 @@ class EngineChecks(SqlChecks):
         assert sum(rule.counts.total for rule in rules.program.decision().branches) == 2000
         assert any("sample of" in note and "2,000 rows" in note for note in rules.notes)
 
+    def test_a_scorecard_and_a_sum_are_learned_from_a_sample(self, store, monkeypatch):
+        monkeypatch.setattr(remote, "SAMPLE_ROWS", 400)
+        rows = [(at % 100, int(at % 100 < at % 7 * 2), min(at % 100, 60) + at % 7 / 8) for at in range(2000)]
+        table = store.load({"x": "bigint", "late": "bigint", "amount": "double"}, rows)
+        card = rulegen.learn(table, "late", method="points", ignore=["amount"])
+        assert card.program.decision().default.counts.total == 2000 and card.verify(table).ok
+        # The sample has too many of the rare rows, which must not show in the probabilities.
+        assert card.predict_proba({"x": list(range(100))})[:, 1].mean() == pytest.approx(0.06, abs=0.015)
+        amounts = rulegen.learn(table, "amount", ignore=["late"])
+        assert amounts.program.decision().default.outcome_counts.total == 2000
+        assert amounts.evaluate(table).r2 > 0.99 and amounts.verify(table).ok
+
     def test_run_leaves_the_cells_as_they_are(self, store, monkeypatch):
         monkeypatch.setattr(source, "_BATCH_CELLS", 4)
         kinds = {"x": "single", "kind": "text", "late": "bigint", "amount": "decimal"}

@@ -14,7 +14,7 @@ from rulegen.model import Literal, Policy
 from rulegen.model.rounding import shortest_between
 
 # A new segment is sought as if its mean were this many of its branch's standard deviations from the branch's.
-_SHIFTS = (1.2, -1.2, 0.5, -0.5)
+_SHIFTS = (0.7, -0.7)
 _PRIOR_ROWS = 4.0  # that pull a branch's payoffs to the overall mean, so that a few outliers earn no rule
 _OUTLIER = 4.0  # in standard deviations; the search sees no amount beyond this, though the means do
 _ROUNDING = 0.2  # a mean may be rounded by this many of its standard errors

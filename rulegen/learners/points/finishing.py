@@ -4,11 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from rulegen.learners.common.predicates import Predicate
+from rulegen.learners.common.problem import Array
 from rulegen.learners.points.local_search import ScoreSearch
 from rulegen.learners.points.proposals import RuleChange
-from rulegen.learners.points.rule_pool import Conjunction, RulePool
+from rulegen.learners.points.rule_pool import Conjunction, PlacedTest, RulePool
 
 _EXACT = 1.5  # the cost in nats of a threshold that is no round number
+_STEEP = 6.0  # in log odds over a whole ramp
 _BLANKS = 2.0  # the nats by which blanks must show that they belong with the rarer side
 _TERM_SHARE, _TERM_NATS = 0.3, 1.5  # one term less to read is worth this share of a condition, and these nats
 
@@ -51,10 +54,12 @@ def _nearest_ramp(pool: RulePool, test: int, in_use: list[int]) -> int | None:
 
 
 def refine_thresholds(search: ScoreSearch) -> None:
-    """Move each threshold from its knot to the best place in the two bins beside it, if that pays."""
-    pool = search.pool
+    """Move each threshold from its knot to the best place in the two bins beside it, if that pays.
+
+    A steep ramp may only be standing in for a threshold off the grid, so it is tried as one.
+    """
     for rule in search.rules[1:]:
-        for test in [test for test in rule if pool.tests[test].gap]:
+        for test in rule:
             if (
                 rule in search.rules
                 and (moved := _moved(search, rule, test))
@@ -63,31 +68,47 @@ def refine_thresholds(search: ScoreSearch) -> None:
                 rule = moved
 
 
-def _moved(search: ScoreSearch, rule: Conjunction, at: int) -> Conjunction | None:
-    pool, score = search.pool, search.score
-    test, column = pool.tests[at], pool.binned(at)
-    assert test.gap
-    above = int(column.highs.searchsorted(test.gap[1]))
+def _movable_rows(search: ScoreSearch, at: int, points: float) -> Array | None:
+    """A mask of the rows among which a test's threshold may be placed."""
+    (predicate, gap), column = search.pool.tests[at], search.pool.binned(at)
+    if predicate.span and abs(points) > _STEEP and not search.score.loss.is_quadratic:
+        return (column.feature.values >= predicate.span.start) & (column.feature.values <= predicate.span.end)
+    if not gap:
+        return None
+    above = int(column.highs.searchsorted(gap[1]))
     first, last = max(above - 1, 0), above
     if column.lows[first] == column.highs[first] and column.lows[last] == column.highs[last]:
         return None
+    return (column.codes >= first) & (column.codes <= last)
+
+
+def _moved(search: ScoreSearch, rule: Conjunction, at: int) -> Conjunction | None:
+    pool, score = search.pool, search.score
+    test, column, points = pool.tests[at], pool.binned(at), score.coefficients[search.rules.index(rule)]
+    if (movable := _movable_rows(search, at, points)) is None:
+        return None
     others = tuple(other for other in rule if other != at)
-    rows = np.flatnonzero((column.codes >= first) & (column.codes <= last) & (pool.degrees(others) > 0))
+    rows = np.flatnonzero(movable & (pool.degrees(others) > 0))
     values = column.feature.values[rows].astype(np.float64)
     order = values.argsort()
     rows, values = rows[order], values[order]
     if not len(ends := np.flatnonzero(values[1:] > values[:-1])):
         return None
-    points = score.coefficients[search.rules.index(rule)]
-    without = score.solution.rows[0, rows] - points * pool.degrees(rule)[rows]
+    now = score.solution.rows[0, rows]
+    without = now - points * pool.degrees(rule)[rows]
     within = without + points * pool.degrees(others)[rows]
-    gains = score.loss.row_losses(rows, without) - score.loss.row_losses(rows, within)
-    gains *= 1 if test.is_upper else -1
-    gained = gains.cumsum()[ends] - gains[values <= test.gap[0]].sum()
+    below, above = (within, without) if test.is_upper else (without, within)
+    losses_now, losses_below, losses_above = (
+        score.loss.row_losses(rows, each) for each in (now, below, above)
+    )
+    gained = (losses_above - losses_below).cumsum()[ends] + (losses_now - losses_above).sum()
     if gained.max() < _EXACT * search.penalty.nat:
         return None
     # Of the places that are about as good, the middle one leaves most room for a round number.
     near = ends[gained > gained.max() - 0.01 * search.penalty.nat]
     end = near[len(near) // 2]
-    moved = test._replace(gap=(float(values[end]), float(values[end + 1])))
+    gap = float(values[end]), float(values[end + 1])
+    split = min(max(int(column.highs.searchsorted(gap[1])), 1), column.size - 1)
+    codes = range(split) if test.is_upper else range(split, column.size)
+    moved = PlacedTest(Predicate(test.predicate.column, codes), gap)
     return tuple(sorted({*others, pool.index(moved, pool.costs[at] + _EXACT)}))
