@@ -44,6 +44,11 @@ MODELS = [
 ]
 
 
+def chain_of(count):
+    lets = "".join(f"let x{at + 1} = x{at} + 1\n" for at in range(count))
+    return f"input x0: number\n{lets}decide y if x{count} > {count} then 1 else 0"
+
+
 def tree_of(text, **options):
     return ElementTree.fromstring(rulegen.parse(text).export("pmml", **options))
 
@@ -78,9 +83,11 @@ def test_stale_counts_give_labels_but_no_probabilities():
     ("text", "message"),
     [
         ("input rule: number decide y if rule > 1 then 1 else 0", "named 'rule'.*--prefix"),
+        (chain_of(1000), "Shorten the chain"),
         ("decide y else 3000000000", "32 bits"),
         ('decide y else "a\\u0001"', r"XML cannot hold the character U\+0001"),
     ],
+    ids=["name", "chain", "integer", "character"],
 )
 def test_refuses_what_it_cannot_say(text, message):
     with pytest.raises(rulegen.ExportError, match=message):
@@ -142,6 +149,11 @@ class TestOnTheEngines:
         result = rulegen.parse(LOANS).verify(write("a.csv", "age,city\n NA ,Oslo\nNA,Oslo\n"), to="pmml")
         assert [each.differing for each in result.trials] == [0, 0, 0, 1]
         assert "JPMML does not take ' NA ' for a blank. Leave such cells empty." in str(result)
+
+    def test_the_longest_chain_and_many_values(self, proved):
+        values = "".join(f'if c = "R&D {at}" then {at % 5} ' for at in range(300))
+        for text in (chain_of(74), f"input c: category decide y {values} else 0"):
+            proved(rulegen.parse(text))
 
     def test_the_calendar(self, proved):
         parts = "year(d) * 100000 + month(d) * 1000 + day(d) * 10 + weekday(d)"

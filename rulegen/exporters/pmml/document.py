@@ -22,8 +22,8 @@ from rulegen.text import listed
 
 _WIDTH = 120
 _LARGEST_INTEGER = 2**31 - 1
-# Engines read and evaluate by recursion.
-_MOST_LEVELS, _MOST_ACCENTED = 250, 100
+# JPMML works a field out by recursion, through all the fields that it reads, on a stack of 1 MB.
+_MOST_LEVELS, _MOST_ACCENTED = 600, 100
 
 
 class PmmlDocument:
@@ -77,8 +77,8 @@ class PmmlDocument:
         whole = Group('<?xml version="1.0" encoding="UTF-8"?>', Break(None), document)
         if whole.depth > _MOST_LEVELS:
             raise ExportError(
-                f"These rules need {whole.depth} levels of XML, and the limit for PMML is {_MOST_LEVELS}. "
-                "Split the deepest formula into lets, or declare a category of many odd values exact."
+                f"These rules need {whole.depth} levels of steps, and PMML takes {_MOST_LEVELS}. "
+                "Shorten the chain of lets and decisions."
             )
         return render(whole, _WIDTH, "  ") + "\n"
 

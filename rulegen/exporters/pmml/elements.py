@@ -1,7 +1,7 @@
 """PMML's elements and constants as text. All quoting is done here."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import date, datetime, time
 
 from rulegen.errors import ExportError
@@ -11,6 +11,8 @@ from rulegen.language.spelling import value_text
 from rulegen.model import Type, Value
 
 _NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+# More arms than this are halved, so that the depth of the XML stays within what an engine can read.
+_NESTED_ARMS = 10
 _DATA_TYPES = {Type.TEXT: "string", Type.BOOLEAN: "boolean"}
 
 
@@ -73,3 +75,14 @@ def joined_by(function: str, parts: Iterable[Code]) -> Code:
     """`and` or `or` of one or more tests."""
     first, *others = parts
     return apply(function, first, *others) if others else first
+
+
+def first_of(arms: Sequence[tuple[Code, Code]], otherwise: Code) -> Code:
+    """The result of the first test that holds."""
+    if len(arms) > _NESTED_ARMS:
+        early, late = arms[: len(arms) // 2], arms[len(arms) // 2 :]
+        any_early = joined_by("or", (test for test, _ in early))
+        return apply("if", any_early, first_of(early[:-1], early[-1][1]), first_of(late, otherwise))
+    for test, result in reversed(arms):
+        otherwise = apply("if", test, result, otherwise)
+    return otherwise

@@ -10,13 +10,16 @@ from rulegen.model import Type
 
 
 class PmmlField(NamedTuple):
+    """`depth` is how many levels an engine goes down to work it out, through the fields that it reads."""
+
     name: str
     is_output: bool = False
+    depth: int = 0
 
     @property
     def reference(self) -> Code:
         code = f"<FieldRef {attribute('field', self.name)}/>"
-        return OutputReference(code) if self.is_output else code
+        return Group(OutputReference(code) if self.is_output else code, nests=self.depth)
 
 
 class PmmlFields:
@@ -40,7 +43,7 @@ class PmmlFields:
             self.outputs.append(element("OutputField", *notes, code, name=name, **typed(kind), **hidden))
             return PmmlField(name, is_output=True)
         self.derived.append(element("DerivedField", *notes, code, name=name, **typed(kind)))
-        return PmmlField(name)
+        return PmmlField(name, depth=Group(code).depth + 1)
 
 
 def remark(name: str, text: str) -> Code:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from rulegen.exporters.layout import Break, Code, Group, joined
-from rulegen.exporters.pmml.elements import apply, element, is_plain, joined_by, literal, typed
+from rulegen.exporters.pmml.elements import apply, element, first_of, is_plain, joined_by, literal, typed
 from rulegen.exporters.pmml.fields import PmmlField, PmmlFields
 from rulegen.exporters.sql.spellings import Meanings, lowered_spellings, spelling_tables
 from rulegen.interpreter.cells import BLANK_MARKS, READERS, read_percent
@@ -106,8 +106,9 @@ def _text(reader: CellReader, cell: PmmlField, bare: PmmlField, fields: PmmlFiel
         by_value = defaultdict(list)
         for text, value in meanings.items():
             by_value[value].append(text)
-        for value, texts in by_value.items():
-            code = apply("if", _among(subject, texts), literal(value, Type.TEXT), code)
+        code = first_of(
+            [(_among(subject, texts), literal(x, Type.TEXT)) for x, texts in by_value.items()], code
+        )
     return code
 
 

@@ -6,7 +6,7 @@ Engines differ on what a function does with a missing value, so none is ever giv
 import re
 import sys
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import assert_never
 
 from rulegen.exporters.layout import Code
@@ -28,7 +28,7 @@ from rulegen.exporters.lowering.nodes import (
     When,
     needed,
 )
-from rulegen.exporters.pmml.elements import apply, joined_by, literal
+from rulegen.exporters.pmml.elements import apply, first_of, joined_by, literal
 from rulegen.exporters.pmml.fields import PmmlField, PmmlFields
 from rulegen.interpreter.numbering import SECONDS_A_DAY
 from rulegen.model import Function, TextMatch, Type
@@ -37,8 +37,6 @@ COMPARISONS = {
     "=": "equal", "!=": "notEqual", "<": "lessThan", "<=": "lessOrEqual", ">": "greaterThan",
     ">=": "greaterOrEqual",
 }  # fmt: skip
-# More arms than this are halved, so that the depth of the XML stays within what an engine can read.
-_NESTED_ARMS = 10
 # These may be missing where their operands are not, or the other way round.
 _NOT_STRICT = (Operator.NONZERO, Operator.FINITE, Operator.ADD_DAYS, Function.COALESCE)
 
@@ -76,14 +74,14 @@ class PmmlPrinter:
                 return literal(value, kind)
             case Operation(Function.COALESCE, (*firsts, last)):
                 present = [(apply("isNotMissing", x), x) for x in map(self._atom, firsts)]
-                return _choice(present, self.value(last))
+                return first_of(present, self.value(last))
             case Operation():
                 may_be_missing: list[Scalar] = []
                 code = self._operation(node, may_be_missing)
                 tests = [apply("isNotMissing", self._atom(each)) for each in dict.fromkeys(may_be_missing)]
                 return apply("if", joined_by("and", tests), code) if tests else code
             case Conditional(arms, otherwise):
-                return _choice(
+                return first_of(
                     [(self.check(x.test), self.value(x.result)) for x in arms], self.value(otherwise)
                 )
             case Lookup(key, results):
@@ -99,7 +97,7 @@ class PmmlPrinter:
                 best = self.fields.add(node.words, Type.NUMBER, extreme).reference
                 *firsts_, last_ = (self.value(each.result) for each in node.candidates)
                 tests = [apply("equal", score, best) for score in scores[:-1]]
-                return _choice(list(zip(tests, firsts_, strict=True)), last_)
+                return first_of(list(zip(tests, firsts_, strict=True)), last_)
             case _:
                 assert_never(node)
 
@@ -193,17 +191,6 @@ class PmmlPrinter:
                 return self.value(node)
             case _:
                 assert_never(operator)
-
-
-def _choice(arms: Sequence[tuple[Code, Code]], otherwise: Code) -> Code:
-    """The result of the first test that holds."""
-    if len(arms) > _NESTED_ARMS:
-        early, late = arms[: len(arms) // 2], arms[len(arms) // 2 :]
-        any_early = joined_by("or", (test for test, _ in early))
-        return apply("if", any_early, _choice(early[:-1], early[-1][1]), _choice(late, otherwise))
-    for test, result in reversed(arms):
-        otherwise = apply("if", test, result, otherwise)
-    return otherwise
 
 
 def _pattern(node: TextCheck) -> str:
