@@ -31,7 +31,7 @@ def test_newtons_method_agrees_with_logistic_regression():
 def test_each_proposals_gain_is_that_of_a_full_least_squares_refit(applicants):
     table = applicants("loss").with_columns(applicants("loss")["income"] // 10).drop("noise")
     problem = problem_of(table, "loss")
-    pool, target = RulePool(problem.height, problem.features, []), NumberTarget(problem, problem.amounts)
+    pool, target = RulePool(problem, problem.features, []), NumberTarget(problem, problem.amounts)
     proposer = Proposer(pool, Options())
     search = ScoreSearch(target.score(0, [0.0], iter(())), proposer, Options())
     search.refit(Penalty(1e-6, 0, 1e-6))

@@ -1,6 +1,7 @@
 """Tell a target of amounts from one of classes, and give it the bands that folds and samples go by."""
 
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 
@@ -10,9 +11,11 @@ from rulegen.learners.common.binning import quantile_bins
 from rulegen.learners.common.problem import Array, Feature, Problem
 from rulegen.learners.methods import METHODS
 from rulegen.learners.options import Options
+from rulegen.learners.pipeline.features import feature_of
 from rulegen.learners.pipeline.target import FEW_CLASSES
 from rulegen.limits import MAX_CLASSES
 from rulegen.model import Type
+from rulegen.tables import Cells, ReadOptions, Table, read_table
 from rulegen.text import shell_quoted
 
 _DOUBTFUL = 5  # this many whole numbers might be a count or a rating
@@ -20,6 +23,19 @@ _BANDS = 4
 _SAMPLE_ROWS = 5_000
 _SIGNIFICANT = 6.0  # standard deviations of a chi-square
 _LEAST_KEPT = 0.45  # the share of the columns' association that amounts keep when neighbours are merged
+
+
+def holds_formatted_amounts(table: Table, cells: Cells, reading: ReadOptions, options: Options) -> bool:
+    """Whether a target that was read as many labels, such as "$1,250.50", would be numbers as an input."""
+    name = cast(str, table.target)
+    if name not in table.coded or len(table.coded[name].levels) <= FEW_CLASSES or _needs_classes(options):
+        return False
+    as_input = read_table(cells, reading, ignore=[other for other in cells.columns if other != name])
+    return name in as_input.columns and feature_of(as_input, name).type is Type.NUMBER
+
+
+def _needs_classes(options: Options) -> bool:
+    return options.has_class_goal or not (options.method == "auto" or METHODS[options.method].learns_numbers)
 
 
 def is_amount(target: Feature, features: tuple[Feature, ...], options: Options) -> tuple[bool, list[str]]:
@@ -34,9 +50,7 @@ def is_amount(target: Feature, features: tuple[Feature, ...], options: Options) 
     elif target.type is Type.INTEGER:
         size = len(target.levels)
         is_sparse = size > MAX_CLASSES or int(np.sum(np.bincount(target.values) < 3)) > size / 4
-        needs_classes = options.has_class_goal or not (
-            options.method == "auto" or METHODS[options.method].learns_numbers
-        )
+        needs_classes = _needs_classes(options)
         is_number = size > FEW_CLASSES and (is_sparse or not (needs_classes or _are_codes(target, features)))
         is_doubtful = _DOUBTFUL <= size <= MAX_CLASSES and (is_number or not needs_classes)
     else:

@@ -1,6 +1,7 @@
 """Read a table into training data: its target, features, weights, groups and times."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any, cast
 
 import numpy as np
@@ -16,7 +17,7 @@ from rulegen.learners.pipeline.column_filters import usable_features
 from rulegen.learners.pipeline.directions import with_directions
 from rulegen.learners.pipeline.features import declared_feature, feature_of, with_words, without_absent_levels
 from rulegen.learners.pipeline.fixed_rules import FixedRules, check_extensible, decision_to_keep
-from rulegen.learners.pipeline.numeric_target import is_amount, numeric_problem
+from rulegen.learners.pipeline.numeric_target import holds_formatted_amounts, is_amount, numeric_problem
 from rulegen.learners.pipeline.operating_point import checked_point
 from rulegen.learners.pipeline.target import cost_matrix, find_label, labelled
 from rulegen.learners.pipeline.training_data import RowKey, TrainingData
@@ -43,10 +44,18 @@ def prepare(
         raise OptionError(f"{target!r} is the target, so it cannot be the {role} too.")
     name_text(target)  # refuses a name that could not be written, before the work and not after it
     numeric = {roles["weights"]} if "weights" in roles else set()
-    table = read_table(
-        cells, reading, target=target, categorical=categorical - numeric, ignore=ignore, numeric=numeric
+    kept, reading = decision_to_keep(keep, target) if keep else None, reading or ReadOptions()
+    read = partial(
+        read_table, target=target, categorical=categorical - numeric, ignore=ignore, numeric=numeric
     )
-    kept = decision_to_keep(keep, target) if keep else None
+    table, may_be_number = read(cells, reading), not kept or kept.policy.gives_number
+    if (
+        target not in categorical
+        and may_be_number
+        and holds_formatted_amounts(table, cells, reading, options)
+    ):
+        reading = replace(reading, numeric=(*reading.numeric, target))
+        table = read(cells, reading)
     data = _unweighted(table, options, categorical, set(roles.values()) - include | numeric, kept)
     data = replace(data, included=include)
     if "group" in roles:

@@ -15,7 +15,8 @@ from rulegen.learners.points.rule_pool import Conjunction
 
 MAX_TESTS = 6
 _MAX_RULES = 200  # of one score; the time for a move grows with their square
-_STALE = 2.2  # what was measured is forgotten once the rules have grown by this factor
+_USUAL_COST = 5.0  # of a test, in nats; a site promises that much more for each fall in the price of a nat
+_STALE = 4.0  # what was measured is forgotten once the rules have grown by this factor
 _CANCELLING = 0.85  # two rules whose degrees are this closely correlated may not pull in opposite ways
 _REPEATING = 0.96  # nor the same way at this, which would only spread the points to escape the ridge
 
@@ -29,6 +30,7 @@ class Site:
     to_add: float = math.inf  # at the last look, the gain of a further rule, and that of a longer one
     to_lengthen: float = -math.inf
     clock: float = 0.0
+    nat: float = 0.0  # the price of a nat then
 
 
 class ScoreSearch:
@@ -56,6 +58,7 @@ class ScoreSearch:
         def enqueue(sites: list[Site], always: bool) -> None:
             for site in sites:
                 promise = max(site.to_add - len(site.parent) * self.penalty.condition, site.to_lengthen)
+                promise += _USUAL_COST * max(site.nat - self.penalty.nat, 0)
                 if always or promise > self.penalty.condition or site.clock * _STALE < self._clock:
                     heapq.heappush(queue, (-promise, next(ties), site))
 
@@ -111,7 +114,7 @@ class ScoreSearch:
     def _visit(self, site: Site) -> RuleChange | None:
         """Make the site's best move that pays, if it has one."""
         found = self.proposer.propose(site.parent, site.rule)
-        site.to_add, site.clock = found[0][0], self._clock
+        site.to_add, site.clock, site.nat = found[0][0], self._clock, self.penalty.nat
         if site.rule and site.parent == site.rule:
             site.to_lengthen = found[1][0]
         moves = [(more * self.penalty.condition - gain, move) for gain, more, move in found if move]

@@ -16,8 +16,8 @@ from rulegen.learners.points.rule_pool import RulePool
 from rulegen.learners.points.targets import ScoreTarget
 from rulegen.progress import status
 
-_FIRST, _STEP = 0.1, 0.5  # the first penalty as a share of the loss, and from one penalty to the next
-_PATH_END = 0.45  # the path runs on below the final penalty, since a rule may only pay together with others
+_FIRST, _STEP = 0.1, 0.35  # the first penalty as a share of the loss, and from one penalty to the next
+_PATH_END = 0.3  # the path runs on below the final penalty, since a rule may only pay together with others
 _LEAST = 0.3  # in nats; a lower price changes nothing
 _SIZE_OFFSET = 16.0
 _ROWS_POWER = 0.2  # a larger table is given somewhat more rules
@@ -30,7 +30,7 @@ class Detail(NamedTuple):
     readability: float
 
 
-_DETAILS = {"low": Detail(1.5, 0.2), "normal": Detail(0.3, 0.095), "high": Detail(0.0, 0.01)}
+_DETAILS = {"low": Detail(1.5, 0.3), "normal": Detail(0.15, 0.13), "high": Detail(0.0, 0.01)}
 
 
 class AdditivePath:

@@ -17,8 +17,8 @@ from rulegen.learners.points.simd import LANES
 from rulegen.learners.points.split_search import ADD, COST, HIGH, HINGES, LOW, REPLACE, SHORTEN, Criterion
 from rulegen.model import Type
 
-_SHORT_LIST, _FIRST_SHORT_LIST = 2, 5  # columns that are searched exactly: within a rule, and for a new one
-_DIRECTED_FACTOR = 3
+_SHORT_LIST, _FIRST_SHORT_LIST = 1, 4  # columns that are searched exactly: within a rule, and for a new one
+_DIRECTED_FACTOR = 4
 _SETTLED = 0.05  # a row whose derivatives are below this share of their mean is left out of histograms
 
 

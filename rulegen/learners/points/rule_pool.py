@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -88,6 +88,7 @@ class RulePool:
         self.rule_count = 0
         self._indices: dict[PlacedTest, int] = {}
         self.degrees = lru_cache(_CACHED_CELLS // self.height)(self._degrees)
+        self.cost, self.trend = cache(self._cost), cache(self._joint_trend)
 
     @property
     def size(self) -> int:
@@ -114,7 +115,7 @@ class RulePool:
         """Whether the test holds in more rows than its negation."""
         return bool(self.degrees((test,)).sum() > self.degrees((self.negated(test),)).sum())
 
-    def trend(self, rule: Conjunction) -> int | None:
+    def _joint_trend(self, rule: Conjunction) -> int | None:
         """The sign that its coefficient needs to keep the directions: 0 if any will do, and None if none."""
         return joint_trend(self._trend(test) for test in rule if self.trends[self.column_of(test)])
 
@@ -126,7 +127,7 @@ class RulePool:
             trend * int(step) for step in np.diff(test.predicate.degrees(self.binned(at))[:-1])
         )
 
-    def cost(self, rule: Conjunction) -> float:
+    def _cost(self, rule: Conjunction) -> float:
         """In nats: the more tests there were to choose from, the likelier it is that these only fit noise."""
         return sum([self.costs[test] for test in rule]) + INTERACTION * max(len(rule) - 1, 0)
 
