@@ -35,6 +35,7 @@ if TYPE_CHECKING:
     from rulegen.monitoring.results import Monitoring
     from rulegen.pages.report import Report
     from rulegen.running import Run
+    from rulegen.suggestions.results import Suggestions
     from rulegen.verify.verify import Verification
 
 Row = Mapping[str, Any]
@@ -216,6 +217,12 @@ class RuleSet:
         from rulegen.check.check import check
 
         return check(self._placed())
+
+    def suggest(self, table: Any, target: str | None = None, **options: Any) -> Suggestions:
+        """The best next edits, searched on some of the table's rows and judged on the others."""
+        from rulegen.suggestions.suggest import suggest
+
+        return _call(suggest, self._placed(), str(self), _source(table), target, **options)
 
     def diff(self, new: RuleSet | PathLike, table: Any = None, **options: Any) -> RulesDiff:
         """Which rules differ in `new`, or in the file of that name, and which cases get another answer."""

@@ -65,7 +65,7 @@ def check(program: Program) -> Findings:
         )
     for example in program.examples:
         if blocked.isdisjoint(name for name, _ in example.expected):
-            failures = list(_failures(program, example))
+            failures = list(example_failures(program, example))
             findings, passed = findings + failures, passed + (not failures)
     findings.sort(key=lambda finding: (_SEVERITIES.index(finding.severity), finding.line))
     return Findings(tuple(findings), passed, proved)
@@ -93,6 +93,8 @@ def _logic(program: Program, decisions: list[Decision]) -> Iterator[Finding]:
 
 def _unused(program: Program) -> Iterator[Finding]:
     used = set(map(id, program.needed_by(program.decisions.values()).statements))
+    claims = (each.monotone.directions for each in program.decisions.values() if each.monotone)
+    used |= {id(program.inputs[name]) for directions in claims for name, _ in directions}
     for each in program.statements:
         if isinstance(each, Input | Let | Term) and id(each) not in used:
             yield Finding("warning", "unused", each.place.line, f"no rule uses the {statement_name(each)}")
@@ -139,7 +141,7 @@ def example_case(program: Program, example: Example) -> Case:
     return Case(needed, bind_row(needed, dict.fromkeys(needed.inputs) | dict(example.given)))
 
 
-def _failures(program: Program, example: Example) -> Iterator[Finding]:
+def example_failures(program: Program, example: Example) -> Iterator[Finding]:
     row, case = dict(example.given), example_case(program, example)
     for name, expected in example.expected:
         decision, verdict = program.decisions[name], case.verdicts[name]

@@ -22,6 +22,7 @@ COMMANDS = {
     "explain": "Explain a case's prediction, or what would change it.",
     "consult": "Ask for inputs one by one, until the decision is known.",
     "check": "Find errors, dead rules, stale counts and failing examples.",
+    "suggest": "Suggest the best next edits, each with its gain on held-out rows.",
     "fmt": "Rewrite a .rules file in the standard layout.",
     "diff": "Show what changed between two files, and for which cases.",
     "export": "Write the rules as standalone code, a dbt model or an Excel workbook.",

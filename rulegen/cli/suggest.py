@@ -38,14 +38,18 @@ from rulegen.ruleset import load, parse
     default="auto",
     help="What a list's edits should raise. The default, auto, is the one that the rules seem to aim at.",
 )
-@click.option("--cost", "costs", metavar="ACTUAL[:PREDICTED]=N", multiple=True, help="An error's cost, if not 1.")
+@click.option(
+    "--cost", "costs", metavar="ACTUAL[:PREDICTED]=N", multiple=True, help="An error's cost, if not 1."
+)
 @click.option("--ignore", metavar="COL", multiple=True, help="Columns that no new rule may test.")
 @click.option(
     "--new-inputs/--no-new-inputs",
     default=True,
     help="Whether a new rule may test a column that the file does not declare. By default it may.",
 )
-@click.option("--limit", type=click.IntRange(1), default=5, metavar="N", help="At most this many. By default 5.")
+@click.option(
+    "--limit", type=click.IntRange(1), default=5, metavar="N", help="At most this many. By default 5."
+)
 @click.option("--apply", type=click.IntRange(1), metavar="N", help="Write edit N into RULES, and recount it.")
 @weights_option
 @frequency_option

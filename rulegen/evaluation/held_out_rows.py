@@ -1,4 +1,4 @@
-"""The rows that `suggest` and the workbench hold out, so that an edit is judged on rows it was not made for."""
+"""The rows that `suggest` and the workbench hold out, to judge an edit on rows that it was not made for."""
 
 from contextlib import suppress
 from numbers import Real

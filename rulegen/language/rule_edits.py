@@ -79,7 +79,7 @@ def part_edit(text: str, rule: Rule, at: int, new: Condition | None) -> Edit:
     tokens, whole = _tokens(text, rule.place), rule.condition
     words = [token[0] for token in tokens]
     tokens = tokens[words.index("if") + 1 : words.index("then")]
-    parts = list(whole.parts) if isinstance(whole, And | Or) else [whole]
+    parts: list[Condition] = list(whole.parts) if isinstance(whole, And | Or) else [whole]
     joints = [-1, *_joints(tokens, "or" if isinstance(whole, Or) else "and"), len(tokens)]
     if len(joints) != len(parts) + 1:  # the whole condition is in brackets
         parts[at : at + 1] = [new] if new else []
@@ -91,7 +91,11 @@ def part_edit(text: str, rule: Rule, at: int, new: Condition | None) -> Edit:
         is_own_line = not text[_line_start(text, start) : start].strip()
         rest = _REST_OF_LINE.match(text, end)
         if is_own_line and rest and not _comments(text, start, end):
-            return (start, rest.start("comment"), "") if rest["comment"] else (_line_start(text, start), rest.end(), "")
+            return (
+                (start, rest.start("comment"), "")
+                if rest["comment"]
+                else (_line_start(text, start), rest.end(), "")
+            )
         if is_own_line and not rest:
             end = _INDENT.match(text, end).end()  # type: ignore[union-attr]
         elif not is_own_line:

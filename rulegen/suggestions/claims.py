@@ -38,7 +38,9 @@ class FileClaims:
             labels = evaluation.decision.labels
             order = [*labels, *(each for each in rows.classes if each not in labels)]
             classes = np.take([order.index(each) for each in rows.classes], rows.outcomes)
-            program = with_tally(program, self._name, tally_rows(evaluation, order, classes, rows.weights), "")
+            program = with_tally(
+                program, self._name, tally_rows(evaluation, order, classes, rows.weights), ""
+            )
         for at, example in enumerate(program.examples):
             with suppress(CountsError):
                 yield from ((at, each.decision) for each in example_failures(program, example))

@@ -37,7 +37,7 @@ class RuleEffects(ABC):
         """From a rule's degree in each row to that row's loss."""
 
     def losses_of(self, predictions: Array) -> Array:
-        return cast(Array, self.loss.losses(predictions, self.rows.outcomes) * self.rows.weights)
+        return self.loss.losses(predictions, self.rows.outcomes) * self.rows.weights
 
     def degree(self, condition: Normal) -> Array:
         degree = degree_of(condition, self.program)
@@ -171,7 +171,7 @@ class SumEffects(RuleEffects):
 
 
 def shifted(formula: Formula, amount: float, slack: float = _ROUNDING) -> Formula:
-    """The formula plus about this amount. `slack` is the share of it that may be given up for a round number."""
+    """The formula plus about this amount. `slack` is the share of it to give up for a round number."""
     if not amount:
         return formula
     old = float(cast(float, formula.value)) if isinstance(formula, Literal) else 0.0

@@ -135,7 +135,9 @@ class NewRules:
         rows = rows[np.isfinite(errors[rows])] if np.isfinite(errors[rows]).any() else rows
         target = Feature("", Type.NUMBER, np.nan_to_num(errors[rows]))
         features = tuple(each.take(rows) for each in self.features)
-        return replace(numeric_problem(target, features, Options(method="cover")), weights=self._weights[rows])
+        return replace(
+            numeric_problem(target, features, Options(method="cover")), weights=self._weights[rows]
+        )
 
     def _learned(
         self, problem: Problem, method: str, **options: object
@@ -148,7 +150,8 @@ class NewRules:
         most_tests = _MOST_TESTS if method == "cover" else 2
         limits = {"max_rules": _MOST_RULES, "max_conditions": most_tests, "derived": False}
         found: Hypothesis = run_method(
-            problem, Options(method=method, goal="accuracy", **limits, **options)  # type: ignore[arg-type]
+            problem,
+            Options(method=method, goal="accuracy", **limits, **options),  # type: ignore[arg-type]
         )
         if not found.rules:
             return
@@ -160,13 +163,20 @@ class NewRules:
             yield rule, evaluation.degrees(at), learned
 
     def _placed(
-        self, effects: ListEffects, rule: Rule, gains: Array, learned: Program, searched: Condition | None = None
+        self,
+        effects: ListEffects,
+        rule: Rule,
+        gains: Array,
+        learned: Program,
+        searched: Condition | None = None,
     ) -> ProposedEdit:
         """A rule takes the rows of all the branches below it. Of equally good places, it gets the lowest."""
         upwards = np.bincount(effects.first, gains, len(self.decision.branches))[::-1].cumsum()
         at = len(self.decision.rules) - int(upwards.argmax())
         description = f"Add a rule above {branch_text(self.decision.branch_names[at])}"
-        return self._proposal(rule, at, description, float(upwards.max()), learned, searched or rule.condition)
+        return self._proposal(
+            rule, at, description, float(upwards.max()), learned, searched or rule.condition
+        )
 
     def _beside_its_input(self, condition: Condition) -> int:
         """A scorecard keeps each input's rules together."""
@@ -179,7 +189,9 @@ class NewRules:
     ) -> ProposedEdit:
         tests = list(tests_in(rule.normal))
         inputs = [
-            self.declare(learned.inputs[name]) for name in names_in(searched) if name not in self.program.types
+            self.declare(learned.inputs[name])
+            for name in names_in(searched)
+            if name not in self.program.types
         ]
         terms = [learned.terms[test.name, test.term] for test in tests if isinstance(test, IsTerm)]
         edits: list[Edit] = [declaration_edit(self.text, inputs)] if inputs else []

@@ -1,4 +1,4 @@
-"""The loss that an edit must lower: the cost of wrong labels, a scorecard's log loss, or the squared error."""
+"""The loss that an edit must lower: the cost of wrong labels, a scorecard's log loss, or squared error."""
 
 import math
 from abc import ABC, abstractmethod
@@ -80,7 +80,7 @@ class PointsLogLoss(EditLoss):
 
 
 class SquaredError(EditLoss):
-    """A missing answer counts as the `mean` outcome, so that no edit gains by leaving hard rows unanswered."""
+    """A missing answer counts as the `mean` outcome, so that no edit gains by leaving rows unanswered."""
 
     metric = "RMSE"
 

@@ -113,7 +113,9 @@ class SuggestionTables:
                 )
         else:
             extra = weight_inputs(self.weights)
-            table, outcomes, found_classes = read_numeric_outcomes(cells, program, target, self.options, extra)
+            table, outcomes, found_classes = read_numeric_outcomes(
+                cells, program, target, self.options, extra
+            )
             if found_classes:
                 raise OptionError(
                     f"{decision.name!r} gives a number, and the column {target!r} holds classes. "
@@ -137,7 +139,7 @@ def with_inputs(program: Program, inputs: Iterable[Input]) -> Program:
 
 
 def _with_classes(rows: OutcomeRows, classes: tuple[Value, ...]) -> OutcomeRows:
-    """A second table may have further values of its own. No edit can give those, so their rows are left out."""
+    """A second table may have further values. No edit can give those, so their rows are left out."""
     if rows.classes == classes:
         return rows
     places = np.array([classes.index(each) if each in classes else -1 for each in rows.classes])

@@ -169,7 +169,7 @@ def _best_cut(
 ) -> tuple[float, tuple[float, float]] | None:
     """The gain of the best threshold, and the two values between which any will do.
 
-    `below` is each row's gain from being below the threshold, and `is_closed` says that a tie counts as below.
+    `below` is each row's gain from being below the threshold, and `is_closed` says that a tie is below.
     """
     sums = np.bincount(ranks, below, len(values))
     matters = np.flatnonzero((sums != 0) & np.isfinite(values))

@@ -1,4 +1,4 @@
-"""`suggest` from end to end: propose edits on the training rows, run the best, and judge them on the others."""
+"""`suggest` from end to end: propose edits on the training rows, run the best, and judge them on the rest."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -115,7 +115,9 @@ class EditSearch:
 
     def best(self, limit: int) -> Suggestions:
         status("Searching the training rows")
-        proposals = sorted(self._proposals(), key=lambda each: -each.gain * (1 - _TEST_COST) ** each.added_tests)
+        proposals = sorted(
+            self._proposals(), key=lambda each: -each.gain * (1 - _TEST_COST) ** each.added_tests
+        )
         proposals = [each for each in proposals if each.gain > 0][: _TRIED * limit]
         status("Judging the edits on held-out rows")
         if inputs := [declared for each in proposals for declared in each.inputs]:
@@ -189,7 +191,10 @@ class EditSearch:
                 program = parse(text)
                 program = program.with_exact_text() if self.tables.options.exact_text else program
                 after = self._predictions(program, rows)
-            except (RulesError, CountsError):  # such as a label that is gone, and that another statement names
+            except (
+                RulesError,
+                CountsError,
+            ):  # such as a label that is gone, and that another statement names
                 continue
             gains = (losses - loss.losses(after, rows.outcomes)) * rows.weights
             chance = p_value(loss, before, after, rows)

@@ -8,12 +8,13 @@ import numpy as np
 
 from rulegen.interpreter.arrays import Array
 from rulegen.language.edits import Edit
+from rulegen.language.rule_edits import declaration_edit
 from rulegen.language.writer import condition_text
 from rulegen.model import Decision, Label, Value
 from rulegen.pages.decision_run import EvaluationRows
 from rulegen.pages.workbench.column_profiles import ColumnProfile
 from rulegen.pages.workbench.drafts import RulesDraft
-from rulegen.pages.workbench.insertions import declaration_edit, rule_edit
+from rulegen.pages.workbench.starter_rules import rule_edit
 
 MAX_COLUMNS = 40
 

@@ -1,21 +1,18 @@
 """The workbench's table, divided into training rows and rows that are held out."""
 
-from contextlib import suppress
 from dataclasses import replace
-from numbers import Real
 from typing import Any
 
 import numpy as np
 
-from rulegen.errors import OptionError, TableError
-from rulegen.evaluation.random_streams import random_stream
+from rulegen.errors import TableError
+from rulegen.evaluation.held_out_rows import DEFAULT_SHARE, holdout_share, training_mask
 from rulegen.interpreter.arrays import Array
 from rulegen.model import Program
 from rulegen.pages.decision_run import EvaluationRows
 from rulegen.pages.table_evaluation import EvaluationTable
 from rulegen.pages.workbench.column_profiles import ColumnProfiles
 
-DEFAULT_SHARE = 0.25
 FEWEST_ROWS = 200  # in a smaller table, held-out figures would be mostly noise
 
 
@@ -41,11 +38,11 @@ class WorkbenchTables:
         self.whole, self.training, height = whole, whole, whole.cells.height
         self.held_out: EvaluationTable | None = None
         self.is_training = np.ones(height, np.bool_)
-        share = DEFAULT_SHARE * (height >= FEWEST_ROWS) if holdout is None else _as_share(holdout)
+        share = DEFAULT_SHARE * (height >= FEWEST_ROWS) if holdout is None else holdout_share(holdout)
         if share is None:
             self.held_out = EvaluationTable(holdout, whole.target, whole.weights, whole.options)
         elif share:
-            self.is_training = random_stream("workbench holdout").permutation(height) >= share * height
+            self.is_training = training_mask(height, share)
             self.training, self.held_out = (
                 TablePart(whole, mask) for mask in (self.is_training, ~self.is_training)
             )
@@ -55,16 +52,3 @@ class WorkbenchTables:
     def held_out_source(self) -> EvaluationTable | None:
         """The whole table from which the held-out rows come."""
         return self.whole if isinstance(self.held_out, TablePart) else self.held_out
-
-
-def _as_share(holdout: Any) -> float | None:
-    """None if it is a table."""
-    share = float(holdout) if isinstance(holdout, Real) else None
-    if isinstance(holdout, str):
-        with suppress(ValueError):
-            share = float(holdout.removesuffix("%")) / (100 if holdout.endswith("%") else 1)
-    if share is not None and not 0 <= share < 1:
-        raise OptionError(
-            f"--holdout takes a share below 1, such as 0.25 or 25%, or a table. It got {holdout}."
-        )
-    return share

@@ -8,9 +8,9 @@ from rulegen.check.findings import Finding
 from rulegen.errors import RulesError
 from rulegen.language.edits import Edit, spliced
 from rulegen.language.parser import parse
+from rulegen.language.rule_edits import below_inputs, declaration_edit, input_text
 from rulegen.language.spelling import name_text, value_text
 from rulegen.pages.workbench.column_profiles import ColumnProfiles
-from rulegen.pages.workbench.insertions import below_inputs, declaration_edit, input_text
 from rulegen.tables import matching
 from rulegen.text import nearest
 

@@ -8,11 +8,11 @@ from rulegen.check.findings import Finding, Findings
 from rulegen.errors import TableError
 from rulegen.interpreter.binding import bind_column
 from rulegen.interpreter.cells import spelling_key
+from rulegen.language.rule_edits import input_text
 from rulegen.language.spelling import name_text, value_text
 from rulegen.model import Input, Reference, Type, tests_in, values_in
 from rulegen.pages.workbench.drafts import RulesDraft
 from rulegen.pages.workbench.holdout import WorkbenchTables
-from rulegen.pages.workbench.insertions import input_text
 from rulegen.pages.workbench.quick_fixes import (
     NAME,
     SUGGESTION,
