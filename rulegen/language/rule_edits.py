@@ -102,7 +102,9 @@ def part_edit(text: str, rule: Rule, at: int, new: Condition | None) -> Edit:
             start = tokens[first - 2].end()
     elif new is None:  # with the `and` after it
         end = tokens[last + 2].start()
-    return start, end, _comments(text, start, end) + (condition_text(new) if new else "")
+    comments = _comments(text, start, end)
+    gap = " " if comments and not text[start - 1].isspace() else ""
+    return start, end, gap + comments + (condition_text(new) if new else "")
 
 
 def _tokens(text: str, place: Place) -> list[Token]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from rulegen.language.edits import Edit
-from rulegen.model import Input
+from rulegen.model import Input, Term
 
 EditKind = Literal["new-rule", "moved-threshold", "dropped-test", "dropped-rule", "changed-outcome"]
 
@@ -22,3 +22,4 @@ class ProposedEdit:
     choices: float
     added_tests: int = 0
     inputs: Sequence[Input] = ()  # that it declares
+    terms: Sequence[Term] = ()

@@ -198,7 +198,7 @@ class NewRules:
         edits += [terms_edit(self.text, self.program, self.decision, terms)] if terms else []
         edits.append(insertion_edit(self.text, self.decision, at, rule))
         choices = float(_PLACES * len(self.features)) ** len(_conjuncts(searched))
-        return ProposedEdit("new-rule", at, description, edits, gain, choices, len(tests), inputs)
+        return ProposedEdit("new-rule", at, description, edits, gain, choices, len(tests), inputs, terms)
 
 
 def _conjuncts(condition: Condition) -> tuple[Condition, ...]:

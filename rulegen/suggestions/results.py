@@ -35,10 +35,17 @@ class Suggestion:
     old: str | None
     new: str | None
     new_inputs: tuple[str, ...]
+    new_terms: tuple[str, ...]  # as they are declared
     held_out: MetricChange
     training: MetricChange
     edits: tuple[Edit, ...]
     text: str = field(repr=False)
+
+    @property
+    def lines(self) -> list[tuple[str, str]]:
+        """The change as in a diff: each line after its - or +."""
+        signed = [("-", self.old), *(("+", each) for each in (*self.new_terms, self.new))]
+        return [(sign, line) for sign, line in signed if line]
 
 
 @dataclass(frozen=True)
@@ -85,7 +92,7 @@ class Suggestions(Result):
         lines = [rows]
         for number, each in enumerate(self.suggestions, 1):
             lines += ["", f"{number}. {each.description}."]
-            lines += (f"   {sign} {rule}" for sign, rule in (("-", each.old), ("+", each.new)) if rule)
+            lines += (f"   {sign} {line}" for sign, line in each.lines)
             lines.append(
                 f"   Held out: {self.change_text(each.held_out)} ({self.gain_text(each.held_out)}), "
                 f"{counted(each.held_out.changed_rows, 'answer')} changed. "

@@ -14,8 +14,8 @@ from rulegen.language.phrases import branch_text
 from rulegen.language.rule_edits import outcome_edit, part_edit, removal_edit
 from rulegen.language.spelling import value_text
 from rulegen.language.writer import condition_text, formula_text, outcome_text
-from rulegen.learners.common.conditions import threshold
 from rulegen.learners.common.problem import Feature
+from rulegen.learners.common.thresholds import inclusive_threshold
 from rulegen.model import (
     And,
     Between,
@@ -35,7 +35,6 @@ from rulegen.model import (
     tests_in,
     transform,
 )
-from rulegen.model.rounding import shortest_between
 from rulegen.suggestions.candidates import EditKind, ProposedEdit
 from rulegen.suggestions.effects import ListEffects, RuleEffects, SumEffects, exact_sum, shifted
 
@@ -150,7 +149,7 @@ def with_start(found: ProposedEdit, text: str, decision: Decision, score: int, a
     if not amount:
         return found
     start = with_more(decision, decision.default, score, amount)
-    description = f"{found.description}, and start from {outcome_text(start)}"
+    description = f"{found.description}, and change start to {outcome_text(start)}"
     return replace(found, description=description, edits=[*found.edits, outcome_edit(text, start)])
 
 
@@ -185,8 +184,7 @@ def _best_cut(
 
 def _threshold(kind: Type, gap: tuple[float, float], is_closed: bool) -> Value:
     """A round value that has the gap's lower end below it and its upper end above."""
-    if kind.is_temporal:
-        shift = 0 if is_closed else 1
-        return threshold(Feature("", kind, np.empty(0)), (gap[0] + shift, gap[1] + shift))
-    low, high = gap if is_closed else (math.nextafter(each, math.inf) for each in gap)
-    return from_number(kind, shortest_between(low, high))
+    if not is_closed:  # dates and times are whole numbers
+        low, high = (each + 1 if kind.is_temporal else math.nextafter(each, math.inf) for each in gap)
+        gap = low, high
+    return from_number(kind, inclusive_threshold(Feature("", kind, np.empty(0)), gap).number)

@@ -13,6 +13,7 @@ from rulegen.interpreter.arrays import Array
 from rulegen.language.edits import spliced
 from rulegen.language.parser import parse
 from rulegen.language.phrases import rule_text
+from rulegen.language.writer import term_text
 from rulegen.learners.common.problem import Feature
 from rulegen.learners.options import Options
 from rulegen.model import Decision, Program, Type
@@ -226,6 +227,7 @@ class EditSearch:
             None if kind == "new-rule" else rule_text(self.decision.branches[at], word),
             None if kind == "dropped-rule" else rule_text(edited.branches[at], word),
             tuple(each.name for each in proposal.inputs),
+            tuple(map(term_text, proposal.terms)),
             held_out,
             training,
             tuple(sorted(proposal.edits, key=lambda edit: edit[:2])),
