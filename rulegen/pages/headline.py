@@ -20,7 +20,7 @@ _AUC = "How well the rules rank cases: 0.5 is guessing, and 1 is perfect."
 
 
 @dataclass(frozen=True)
-class Metric:
+class KeyFigure:
     """`direction` is 1 if a higher value is better, -1 if it is worse, and 0 if it is neither."""
 
     name: str
@@ -35,7 +35,7 @@ class Metric:
             return figure(self.value)
         return percent(self.value) if self.unit == "share" else f"{self.value:.3f}".replace("-", "−")
 
-    def change_from(self, before: "Metric | None") -> tuple[str, int] | None:
+    def change_from(self, before: "KeyFigure | None") -> tuple[str, int] | None:
         """The change as text, in percentage points for a share, and whether it is for the better."""
         if before is None or self.value is None or before.value is None:
             return None
@@ -54,24 +54,24 @@ class Metric:
         return "+−"[sign < 0] + text, sign * self.direction
 
 
-def run_metrics(run: DecisionRun) -> list[Metric]:
+def run_metrics(run: DecisionRun) -> list[KeyFigure]:
     if run.performance:
         return metrics_of(run.decision, run.performance, run.rows.positive)
     weights = np.ones(len(run.answers)) if run.rows.weights is None else run.rows.weights
     if labels := run.decision.labels:
         shares = np.bincount(run.answers, weights, len(labels)) / weights.sum()
         return [
-            Metric(plain(labels[at]), shares[at], "share", meaning="of the rows get this answer.")
+            KeyFigure(plain(labels[at]), shares[at], "share", meaning="of the rows get this answer.")
             for at in _largest(shares.tolist())
         ]
     known = np.isfinite(run.answers)
     mean = share_of(float(run.answers[known] @ weights[known]), weights[known].sum())
     blank = weights[~known].sum() / weights.sum()
-    missing = Metric("No answer", blank, "share", 0, "of the rows lack a value that the formula needs.")
-    return [Metric("Mean answer", mean, "amount"), *([missing] if blank else [])]
+    missing = KeyFigure("No answer", blank, "share", 0, "of the rows lack a value that the formula needs.")
+    return [KeyFigure("Mean answer", mean, "amount"), *([missing] if blank else [])]
 
 
-def metrics_of(decision: Decision, performance: AnyPerformance, positive: Value | None) -> list[Metric]:
+def metrics_of(decision: Decision, performance: AnyPerformance, positive: Value | None) -> list[KeyFigure]:
     """`positive` is the rarer of two outcomes."""
     if isinstance(performance, NumericPerformance):
         return _number_metrics(performance)
@@ -79,26 +79,26 @@ def metrics_of(decision: Decision, performance: AnyPerformance, positive: Value 
         return _action_metrics(decision, performance, positive)
     low, high = performance.accuracy_interval or (None, None)
     meaning = f"95% interval {percent(low)} to {percent(high)}."
-    accuracy = Metric("Accuracy", performance.accuracy, "share", 1, meaning)
-    auc = [] if performance.auc is None else [Metric("AUC", performance.auc, "index", 1, _AUC)]
+    accuracy = KeyFigure("Accuracy", performance.accuracy, "share", 1, meaning)
+    auc = [] if performance.auc is None else [KeyFigure("AUC", performance.auc, "index", 1, _AUC)]
     if positive is None:
         meaning = "The accuracy if every class were equally common."
         return [
             accuracy,
-            Metric("Balanced accuracy", performance.balanced_accuracy, "share", 1, meaning),
+            KeyFigure("Balanced accuracy", performance.balanced_accuracy, "share", 1, meaning),
             *auc,
         ]
     own, word = performance.classes[performance.outcomes.index(positive)], plain(positive)
     flagging = [
-        Metric(
+        KeyFigure(
             f"Flagged {word}",
             flagged_share(performance, positive),
             "share",
             0,
             f"of all rows get the answer {word}.",
         ),
-        Metric("Precision", own.precision, "share", 1, f"of the flagged rows really were {word}."),
-        Metric("Recall", own.recall, "share", 1, f"of the {word} rows are flagged."),
+        KeyFigure("Precision", own.precision, "share", 1, f"of the flagged rows really were {word}."),
+        KeyFigure("Recall", own.recall, "share", 1, f"of the {word} rows are flagged."),
     ]
     return [*auc, *flagging, accuracy] if decision.scale else [accuracy, *flagging, *auc]
 
@@ -109,14 +109,14 @@ def flagged_share(performance: Performance, positive: Value) -> float:
     return sum(row[performance.labels.index(positive)] for row in performance.confusion) / performance.total
 
 
-def _action_metrics(decision: Decision, performance: Performance, positive: Value | None) -> list[Metric]:
+def _action_metrics(decision: Decision, performance: Performance, positive: Value | None) -> list[KeyFigure]:
     """The share of each action and, of the default one, its rate of the rarest outcome."""
     outcome = performance.rules[0].outcome if positive is None else positive
     sizes, word = np.sum(performance.confusion, axis=0).tolist(), plain(outcome)
     rates = list(map(share_of, performance.confusion[performance.outcomes.index(outcome)], sizes))
     shown = {at: plain(performance.labels[at]) for at in _largest(sizes)}
     shares = [
-        Metric(
+        KeyFigure(
             name,
             sizes[at] / performance.total,
             "share",
@@ -131,7 +131,7 @@ def _action_metrics(decision: Decision, performance: Performance, positive: Valu
     overall = sum(performance.confusion[performance.outcomes.index(outcome)]) / performance.total
     return [
         *shares,
-        Metric(
+        KeyFigure(
             f"{word} among {plain(decision.default.label)}",
             rates[usual],
             "share",
@@ -141,19 +141,19 @@ def _action_metrics(decision: Decision, performance: Performance, positive: Valu
     ]
 
 
-def _number_metrics(performance: NumericPerformance) -> list[Metric]:
-    mean = Metric("Mean answer", performance.mean_prediction, "amount")
+def _number_metrics(performance: NumericPerformance) -> list[KeyFigure]:
+    mean = KeyFigure("Mean answer", performance.mean_prediction, "amount")
     if performance.classes:
         auc = None if performance.auc is None else max(performance.auc, 1 - performance.auc)
-        return [Metric("AUC", auc, "index", 1, _AUC), mean]
+        return [KeyFigure("AUC", auc, "index", 1, _AUC), mean]
     return [
-        Metric(
+        KeyFigure(
             "Mean error", performance.mae, "amount", -1, "How far an answer is from the outcome, on average."
         ),
-        Metric(
+        KeyFigure(
             "R²", performance.r2, "index", 1, "The share of the variation explained: 0 is none, and 1 is all."
         ),
-        Metric(mean.name, mean.value, "amount", 0, f"The mean outcome is {figure(performance.mean)}."),
+        KeyFigure(mean.name, mean.value, "amount", 0, f"The mean outcome is {figure(performance.mean)}."),
     ]
 
 

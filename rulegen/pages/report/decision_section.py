@@ -12,7 +12,7 @@ from rulegen.limits import MAX_CLASSES
 from rulegen.model import Decision, Program, Value
 from rulegen.model.seal import is_stale
 from rulegen.pages.decision_run import AnyPerformance, DecisionRun, EvaluationRows
-from rulegen.pages.headline import Metric, metrics_of, run_metrics
+from rulegen.pages.headline import KeyFigure, metrics_of, run_metrics
 from rulegen.pages.markup import plain
 from rulegen.pages.report.flow import Flow, flow_of
 from rulegen.pages.rule_table import RuleTable, file_columns, file_positive, rows_by_outcome, table_column
@@ -29,7 +29,7 @@ class DecisionSection:
     curves: PointsCurves | None
     performance: AnyPerformance | None = None
     positive: Value | None = None
-    metrics: tuple[Metric, ...] = ()
+    metrics: tuple[KeyFigure, ...] = ()
     segments: Segments | None = None
     is_training: bool = False
 
@@ -40,7 +40,7 @@ class DecisionSection:
         return is_ranked and len({rule.label for rule in self.decision.branches}) == 1
 
     @property
-    def headline(self) -> tuple[Metric, ...]:
+    def headline(self) -> tuple[KeyFigure, ...]:
         if not self.only_ranks:
             return self.metrics
         assert self.segments is not None and self.segments.curve is not None
@@ -50,7 +50,7 @@ class DecisionSection:
         )
         found = float(np.interp(0.1, [0, *curve.flagged], [0, *curve.recall]))
         auc = (each for each in self.metrics if each.name == "AUC")
-        return (*auc, Metric("Found in the riskiest tenth", found, "share", 1, meaning))
+        return (*auc, KeyFigure("Found in the riskiest tenth", found, "share", 1, meaning))
 
     @cached_property
     def flow(self) -> Flow | None:
