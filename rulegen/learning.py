@@ -163,9 +163,9 @@ class Trainer:
         # The signs of additive rules keep the directions whatever the counts are.
         while data.problem.monotone and (data.kept or fitted.hypothesis.policy.is_ordered):
             learned = len(fitted.hypothesis.rules) * fitted.hypothesis.policy.is_ordered
-            if (at := broken_rule(self._finished(fitted), fitted.name, learned)) is None:
+            if (broken := broken_rule(self._finished(fitted), fitted.name, learned)) is None:
                 break
-            fitted = without_rule(data, fitted, at)
+            fitted = without_rule(data, fitted, *broken)
         return fitted
 
     def estimate(self, folds: int | None = None) -> Estimate | NumericEstimate:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+_IDLE_SHARE = 0.2  # of the rate in all the rows
 _SLACK = 1e-9  # as a share of the rows, so that a limit that is met exactly does not fail by rounding
 
 
@@ -26,6 +27,12 @@ class FlagLimits:
     @property
     def caps_flags(self) -> bool:
         return self.max_flagged is not None or self.min_precision is not None
+
+    @property
+    def least_rate(self) -> float:
+        """Under a least precision alone, rows with a lower rate of hits are not worth using up the slack."""
+        is_open = self.min_precision is not None and self.max_flagged is None
+        return _IDLE_SHARE * self.positives / self.rows if is_open else 0.0
 
     def excess(self, hits: Any, flagged: Any, price: float = 1.0) -> Any:
         """Above 0 where the limits are broken. It is in hits, if a flag costs `price` of them."""

@@ -53,7 +53,7 @@ def fresh_name(wanted: str, taken: Collection[str]) -> str:
 
 def named_rules(rules: Sequence[Rule], taken: Sequence[str]) -> tuple[Rule, ...]:
     names = (name for at in count(max(1, len(taken))) if (name := f"r{at}") not in taken)
-    return tuple(Rule(rule.condition, rule.outcome, next(names), rule.weight) for rule in rules)
+    return tuple(Rule(rule.condition, rule.outcome, next(names), rule.weight, rule.reason) for rule in rules)
 
 
 def declaration_of(feature: Feature, is_valued: bool) -> Input:

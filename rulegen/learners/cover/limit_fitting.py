@@ -60,7 +60,8 @@ class LimitFitter:
         hits, flagged = self._objective.flags_if_covered(hits, rows)
         excess = self._limits.excess(hits, flagged, self._price)
         rate = np.where(excess > 0, self._strictness, -min(self._strictness, 1.0))
-        return hits - self._price * flagged - rate * excess
+        idle = self._limits.least_rate * (1 - self._price / (self._limits.min_precision or 1))
+        return hits - (self._price + idle) * flagged - rate * excess
 
     def _score_of(self, found: RuleList) -> float:
         size = self._search.space.size_of(found)

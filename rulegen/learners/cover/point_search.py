@@ -21,6 +21,7 @@ from rulegen.learners.options import Options
 
 _PRICES = 4  # that are tried
 _STEP = 1.2  # in log odds, until the limits have been both met and broken
+_HIGH_RECALL = 0.9  # from here the first price is the base rate, and otherwise 1 more in log odds
 _PRECISION_SHARE = 0.9  # the last rows to be flagged are less precise than all together
 
 
@@ -42,7 +43,8 @@ def search_point(
     """
     problem = space.problem
     totals = problem.class_totals
-    odds = _log_odds(totals[problem.labels.index(options.positive)] / totals.sum()) + limits.caps_flags
+    odds = _log_odds(totals[problem.labels.index(options.positive)] / totals.sum())
+    odds += limits.caps_flags or (limits.min_recall or 0) < _HIGH_RECALL
     top = _log_odds(_PRECISION_SHARE * limits.min_precision) if limits.min_precision else math.inf
     odds = top - _STEP / 2 if limits.max_flagged is None and limits.min_precision else min(odds, top)
     low, high, trials = -math.inf, math.inf, list[_Trial]()

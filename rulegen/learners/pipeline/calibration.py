@@ -18,7 +18,7 @@ from rulegen.progress import status
 _ROUNDS = 4
 _CLOSE = 0.25  # standard errors short of the limit, at which the aim is left as it is
 _LONGEST_STEP = 1.5  # in log odds
-_RETREATS = 3
+_RETREATS, _RETREAT = 5, 0.85  # each keeps this share of the precision's lead over the base rate
 
 
 def fit_whole(data: TrainingData) -> ClassFit | NumberFit:
@@ -32,7 +32,8 @@ def fit_whole(data: TrainingData) -> ClassFit | NumberFit:
     at, totals = data.problem.labels.index(options.positive), data.problem.class_totals
     # Where the precision is out of reach, rules that come near say more than none.
     base = totals[at] / totals.sum()
-    lower = [base + (aims[0] - base) * 0.75**step for step in range(1, _RETREATS + 1) if aims[0] > base]
+    lower = [base + (aims[0] - base) * _RETREAT**step for step in range(1, _RETREATS + 1)]
+    lower = lower if options.min_precision and aims[0] > base else []
     fitted = None
     for aim in [*reversed(aims), *lower]:
         aimed = _aiming(options, measure, aim)
@@ -40,7 +41,8 @@ def fit_whole(data: TrainingData) -> ClassFit | NumberFit:
         if fitted.confusion[:, at].any():
             break
     assert fitted
-    return replace(fitted, held_out=held_out.get(aim))
+    # Rules that had to aim lower have nothing to show for the limit.
+    return replace(fitted, held_out=np.zeros((2, 2)) if aim in lower else held_out.get(aim))
 
 
 def _tried_aims(data: TrainingData, measure: str) -> tuple[list[float], dict[float, Array]]:
@@ -48,7 +50,7 @@ def _tried_aims(data: TrainingData, measure: str) -> tuple[list[float], dict[flo
     options, parts = data.options, list(check_splits(data, "operating point"))
     limit, at = getattr(options, measure), data.problem.labels.index(options.positive)
     fits: list[ClassFit | None] = [None] * len(parts)
-    aim, best, held_out = limit, -math.inf, dict[float, Array]()
+    aim, best, held_out = limit, 0.0, dict[float, Array]()
     for _ in range(_ROUNDS if parts else 0):
         status("Checking the operating point on held-out rows")
         trained, tested = np.zeros((2, 2, 2))
@@ -57,10 +59,11 @@ def _tried_aims(data: TrainingData, measure: str) -> tuple[list[float], dict[flo
             trained += fitted.confusion
             tested += held.confusion(fitted.program, fitted.name)
         (share, rows), (reached, _) = (_measured(each, at, measure) for each in (tested, trained))
-        if not rows or share < best - math.sqrt(limit * (1 - limit) / rows):
+        error = math.sqrt(limit * (1 - limit) / (rows or 1))
+        if held_out and (not rows or share < best - error):
             break
         best, held_out[aim] = share, tested
-        if share >= limit - _CLOSE * math.sqrt(limit * (1 - limit) / rows) or aim == 1:
+        if not rows or share >= limit - _CLOSE * error or aim == 1:
             break
         step = min(_log_odds(limit, rows) - _log_odds(share, rows), _LONGEST_STEP)
         aim = max(1 / (1 + math.exp(-_log_odds(max(aim, reached), rows) - step)), aim)

@@ -94,8 +94,8 @@ def with_claim(program: Program, name: str, problem: Problem) -> Program:
     return program.replacing(replace(decision, monotone=line if directions else None))
 
 
-def broken_rule(program: Program, name: str, learned: int) -> int | None:
-    """Which of a counted list's last `learned` rules breaks a direction, if any.
+def broken_rule(program: Program, name: str, learned: int) -> tuple[int, str] | None:
+    """Which of a counted list's last `learned` rules breaks a direction, and a note that says so.
 
     The search keeps the directions among its own rules and counts. Kept rules, or the counts of more rows
     than it saw, can still break one.
@@ -108,7 +108,17 @@ def broken_rule(program: Program, name: str, learned: int) -> int | None:
     cases = (Case(program.only(name), dict.fromkeys(program.inputs) | row) for row in broken.rows)
     first = len(program.decisions[name].rules) - learned
     places = (case.verdicts[name].branch - first for case in cases)
-    return max((at for at in places if 0 <= at < learned), default=learned - 1)
+    note = f"Learned rules that broke the direction {_claim(broken)} were left out."
+    if first:
+        note += (
+            " A kept rule that tests it bounds the risk of every later rule, "
+            "so you may do better to keep fewer rules."
+        )
+    return max((at for at in places if 0 <= at < learned), default=learned - 1), note
+
+
+def _claim(result: DirectionResult) -> str:
+    return f"{name_text(result.name)} {'up' if result.is_up else 'down'}"
 
 
 def _kept_fault(broken: DirectionResult) -> str:
@@ -116,8 +126,7 @@ def _kept_fault(broken: DirectionResult) -> str:
         ", ".join(f"{name_text(name)} = {value_text(each)}" for name, each in row.items())
         for row in broken.rows
     )
-    claim = f"{name_text(broken.name)} {'up' if broken.is_up else 'down'}"
     return (
-        f"--keep: the kept rules break the direction {claim}, "
+        f"--keep: the kept rules break the direction {_claim(broken)}, "
         f"in their answer or its probability. Compare the row {' with the row '.join(rows)}."
     )

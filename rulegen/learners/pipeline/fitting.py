@@ -21,8 +21,9 @@ from rulegen.learners.pipeline.directions import with_claim
 from rulegen.learners.pipeline.features import renumbered, without_absent_levels
 from rulegen.learners.pipeline.fixed_rules import with_fixed_rules
 from rulegen.learners.pipeline.holdout import Split, splits, with_copies_grouped
-from rulegen.learners.pipeline.operating_point import fallback_label, flag_limits, with_point_cutoff
+from rulegen.learners.pipeline.operating_point import fallback_label, flag_limits
 from rulegen.learners.pipeline.period_effects import without_period_effects
+from rulegen.learners.pipeline.point_cutoff import CutoffSetter
 from rulegen.learners.pipeline.training_data import TrainingData
 from rulegen.model import Label, Literal, Policy, Program, Rule, tests_in
 from rulegen.progress import status
@@ -131,13 +132,9 @@ def refit_for(
     return fit_classes(data, is_part)
 
 
-def without_rule(data: TrainingData, fitted: Fit, at: int) -> ClassFit | NumberFit:
+def without_rule(data: TrainingData, fitted: Fit, at: int, note: str) -> ClassFit | NumberFit:
     """`at` is its place among the learned rules of a list."""
-    rules, note = (
-        fitted.hypothesis.rules,
-        "A rule was left out, since in the whole list it broke a direction.",
-    )
-    notes = tuple(dict.fromkeys((*fitted.hypothesis.notes, note)))
+    rules, notes = fitted.hypothesis.rules, tuple(dict.fromkeys((*fitted.hypothesis.notes, note)))
     hypothesis = replace(fitted.hypothesis, rules=rules[:at] + rules[at + 1 :], counts=None, notes=notes)
     found = _assembled(data, hypothesis, fitted.options, fitted.period_dates)
     return _tallied(data, found) if data.problem.amounts is None else _measured(data, found)
@@ -231,12 +228,19 @@ def _constant(problem: Problem) -> Hypothesis:
     return Hypothesis((), Literal(float(f"{mean:.9g}")), Policy.FORMULA)
 
 
-def _assembled(data: TrainingData, hypothesis: Hypothesis, options: Options, dates: tuple[str, ...]) -> Fit:
+def _assembled(
+    data: TrainingData,
+    hypothesis: Hypothesis,
+    options: Options,
+    dates: tuple[str, ...],
+    tie_breaker: Rule | None = None,
+) -> Fit:
     """Additive rules join kept ones of their kind. Behind a kept list, they are a decision of their own."""
     problem, kept, policy = data.problem, data.kept, hypothesis.policy
     is_behind_list = kept is not None and kept.decision.policy.is_ordered
     name, branches = (kept.decision.name, kept.decision.branch_names) if kept else (problem.target, ())
-    program = assemble(problem, hypothesis, () if is_behind_list and policy.is_additive else branches)
+    whole = replace(hypothesis, rules=(*hypothesis.rules, tie_breaker)) if tie_breaker else hypothesis
+    program = assemble(problem, whole, () if is_behind_list and policy.is_additive else branches)
     if kept and not is_behind_list:
         program, branches = with_fixed_rules(kept, program), ()
     own, decisions = problem.target if is_behind_list else name, set(program.decisions)
@@ -244,7 +248,11 @@ def _assembled(data: TrainingData, hypothesis: Hypothesis, options: Options, dat
     if policy is Policy.POINTS:
         utility = data.problem_for(options.goal).utility
         if limits := flag_limits(data, options):
-            program = with_point_cutoff(data, program, own, limits)
+            setter = CutoffSetter(data, program, own, limits)
+            count = len(hypothesis.rules) + len(kept.decision.rules if kept else ())
+            if not tie_breaker and count != options.max_rules and (rule := setter.tie_breaker()):
+                return _assembled(data, hypothesis, options, dates, rule)
+            program = setter.with_cutoff()
         elif len(problem.labels) == 2:
             program = with_cutoff(program, own, utility)
         elif not np.allclose(utility, np.eye(len(utility))):

@@ -65,9 +65,8 @@ def numeric_problem(target: Feature, features: tuple[Feature, ...], options: Opt
     name, amounts = target.name, target.values.astype(np.float64)
     instead = f"If each of its values is a class, pass --categorical {shell_quoted(name)}."
     if options.has_class_goal:
-        raise OptionError(
-            f"--goal, --positive and --cost are for classes, and {name!r} is a number. {instead}"
-        )
+        given = f"{options.point_flags[0]} is" if options.point_flags else "--goal, --positive and --cost are"
+        raise OptionError(f"{given} for classes, and {name!r} is a number. {instead}")
     if not METHODS[options.method].learns_numbers:
         able = " or ".join(word for word, method in METHODS.items() if method.learns_numbers)
         raise OptionError(

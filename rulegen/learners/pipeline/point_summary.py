@@ -15,14 +15,14 @@ from rulegen.learners.common.problem import Array
 from rulegen.learners.options import POINT_OPTIONS, Options
 from rulegen.learners.pipeline.cross_validation import Estimate
 from rulegen.learners.pipeline.fitting import ClassFit
-from rulegen.learners.pipeline.operating_point import cutoff_between, risks
+from rulegen.learners.pipeline.point_cutoff import cutoff_between, totals_of
 from rulegen.learners.pipeline.training_data import TrainingData
 from rulegen.model import Label, number_text
 from rulegen.text import aligned, percent
 
 _SHARES = (0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.75)  # flagged, at the cutoffs shown
 _USUAL_SHARE = 0.05
-_LEAST_ROWS = 10  # fewer flagged rows show no precision
+_LEAST_ROWS = 30  # flagged ones; with fewer, sampling error would excuse any precision
 _MOST_STEPS = 12
 _OTHER_LISTS = 3  # that an estimate learns, for the nearest other budgets
 
@@ -40,7 +40,7 @@ class LimitCheck:
     def __str__(self) -> str:
         asked, measure = f"--{self.option.replace('_', '-')} {100 * self.limit:g}%", self.option[4:]
         if self.value is None:
-            return f"{asked} cannot be met: the rules flag too few rows."
+            return f"{asked} cannot be met: too few rows can be flagged within it."
         is_past = self.value > self.limit if self.option == "max_flagged" else self.value < self.limit
         verdict = "cannot be met" if not self.is_met else "is met" + " within sampling error" * is_past
         figure = f"{measure} {percent(self.value)}, 95% interval {interval_text(self.interval)}"
@@ -129,7 +129,7 @@ def point_summary(data: TrainingData, fitted: ClassFit) -> PointSummary:
     shares = [
         each
         for each in _SHARES
-        if each * data.problem.weights.sum() >= 3 * _LEAST_ROWS and abs(each - own) > each / 5
+        if each * data.problem.weights.sum() >= _LEAST_ROWS and abs(each - own) > each / 5
     ]
     if fitted.program.decisions[fitted.name].policy.is_additive:
         steps = tuple(_cutoff_steps(data, fitted, [each for each in shares if each > own / 12]))
@@ -154,7 +154,7 @@ def _cutoff_steps(data: TrainingData, fitted: ClassFit, shares: list[float]) -> 
     """At its own cutoff, and at round ones that flag about these shares."""
     at = data.problem.labels.index(data.options.positive)
     problem, cutoff = data.problem, fitted.program.decisions[fitted.name].winning_total[1]
-    totals = risks(data, fitted.program, fitted.name)
+    totals = totals_of(data, fitted.program, fitted.name)
     curve = tradeoff_of(totals, problem.weights * (problem.classes == at), problem.weights)
     chosen = int(np.count_nonzero(curve.scores >= cutoff)) - 1
     cutoffs = {chosen: cutoff} if chosen >= 0 else {}
