@@ -142,13 +142,13 @@ class AccuracyObjective(Objective):
 class FlagObjective(AccuracyObjective):
     """Of two classes, the hits less a `price` for each flag.
 
-    At a price below the rate of the positive class, a row is flagged unless a rule clears it.
+    The rules flag rows, or if they are to clear them, `else` does.
     """
 
-    def __init__(self, problem: Problem, options: Options, price: float) -> None:
+    def __init__(self, problem: Problem, options: Options, price: float, clears: bool) -> None:
         at, self._totals = problem.labels.index(options.positive), problem.class_totals
-        self.price, self._flagged, self._clears = price, at, price < self._totals[at] / self._totals.sum()
-        label = problem.labels[1 - at if self._clears else at]
+        self.price, self.clears, self._flagged = price, clears, at
+        label = problem.labels[1 - at if self.clears else at]
         self.rule_trend = 1 if problem.monotone and problem.monotone.label == label else -1
         utility = np.diag(np.where(np.arange(2) == at, 1 - price, price))
         super().__init__(replace(problem, utility=utility), replace(options, positive=label))
@@ -168,7 +168,7 @@ class FlagObjective(AccuracyObjective):
         """The hits and the flagged rows."""
         return (
             (self._totals[self._flagged] - positives, self._totals.sum() - rows)
-            if self._clears
+            if self.clears
             else (positives, rows)
         )
 

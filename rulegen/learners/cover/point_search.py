@@ -22,6 +22,8 @@ from rulegen.learners.options import Options
 _PRICES = 4  # that are tried
 _STEP = 1.2  # in log odds, until the limits have been both met and broken
 _HIGH_RECALL = 0.9  # from here the first price is the base rate, and otherwise 1 more in log odds
+_LARGE_BUDGET = 0.4  # within a smaller one, the rules always describe the flagged rows
+_CLEARING_COST = 2.0  # in conditions, since a row that `else` flags has no rule for its reason
 _PRECISION_SHARE = 0.9  # the last rows to be flagged are less precise than all together
 
 
@@ -43,13 +45,15 @@ def search_point(
     """
     problem = space.problem
     totals = problem.class_totals
-    odds = _log_odds(totals[problem.labels.index(options.positive)] / totals.sum())
-    odds += limits.caps_flags or (limits.min_recall or 0) < _HIGH_RECALL
+    base = _log_odds(totals[problem.labels.index(options.positive)] / totals.sum())
+    odds = base + (limits.caps_flags or (limits.min_recall or 0) < _HIGH_RECALL)
     top = _log_odds(_PRECISION_SHARE * limits.min_precision) if limits.min_precision else math.inf
     odds = top - _STEP / 2 if limits.max_flagged is None and limits.min_precision else min(odds, top)
     low, high, trials = -math.inf, math.inf, list[_Trial]()
     while len(trials) < _PRICES and low < top:
-        objective = FlagObjective(problem, options, 1 / (1 + math.exp(-odds)))
+        # At such a price, a row that nothing is known of is worth flagging.
+        clears = odds <= base and (limits.max_flagged or 1) > _LARGE_BUDGET
+        objective = FlagObjective(problem, options, 1 / (1 + math.exp(-odds)), clears)
         space.bar(())
         path = follow(space, objective, options, not trials)
         found = with_exceptions(path.search, path.best, path.marginal_penalty)
@@ -63,7 +67,8 @@ def search_point(
     distinct = {frozenset(rule.signature for rule in each.found.rules): each for each in trials}
     for objective, path, found in distinct.values():
         fitter = LimitFitter(path.search, objective, limits, price, penalty)
-        results.append((*fitter.fitted(found), objective, path.search))
+        score, found = fitter.fitted(found)
+        results.append((score - _CLEARING_COST * penalty * objective.clears, found, objective, path.search))
     _, found, objective, search = max(results, key=lambda each: each[0])
     is_within = limits.excess(*objective.flags(found.statistics)) <= 0
     is_shown = any(each.path.is_significant or each.found is not each.path.best for each in trials)

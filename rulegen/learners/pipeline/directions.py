@@ -18,6 +18,8 @@ from rulegen.solver.monotonicity import DirectionResult, check_directions
 from rulegen.tables import Cells
 from rulegen.text import shell_quoted
 
+_MOST_SHOWN = 8  # of a column's values
+
 
 def with_directions(data: TrainingData, cells: Cells) -> TrainingData:
     """The options' directions, and those that a kept decision claims."""
@@ -73,9 +75,10 @@ def _asked(data: TrainingData, cells: Cells) -> Iterator[tuple[str, bool]]:
 def _lacks_order(feature: Feature) -> str:
     if feature.type is Type.INTEGER:
         return "is taken as codes, which have no order."
+    values = ",".join(map(str, feature.levels)) if len(feature.levels) <= _MOST_SHOWN else "LOW,...,HIGH"
     return (
-        "holds text with no order. A direction needs numbers, dates, true and false, or an ordered category. "
-        f"If these are numbers, pass --numeric {shell_quoted(feature.name)}."
+        "holds text with no order. List its values from the lowest to the highest, "
+        f"as in --ordered {shell_quoted(f'{feature.name}={values}')}."
     )
 
 
