@@ -18,7 +18,7 @@ from rulegen.learners.points.split_search import ADD, COST, HIGH, HINGES, LOW, R
 from rulegen.model import Type
 
 _SHORT_LIST, _FIRST_SHORT_LIST = 1, 4  # columns that are searched exactly: within a rule, and for a new one
-_DIRECTED_FACTOR = 4
+_WIDE_FACTOR = 4  # for those two, in high detail or under directions
 _SETTLED = 0.05  # a row whose derivatives are below this share of their mean is left out of histograms
 
 
@@ -47,6 +47,8 @@ class Proposer:
 
     def __init__(self, pool: RulePool, options: Options) -> None:
         self.pool, self._least_support = pool, options.min_support
+        # The screen knows no directions, so a column with one may lead it by a test that is not allowed.
+        self._breadth = _WIDE_FACTOR if any(pool.trends) or options.detail == "high" else 1
         lookups = [column.coarse_codes() for column in pool.columns]
         coarse = [each.take(column.binned.codes) for each, column in zip(lookups, pool.columns, strict=True)]
         self._coarse = np.array(coarse).T.copy()
@@ -107,16 +109,8 @@ class Proposer:
         wald = coefficient / split_search.whitening(solution.root, solution.step, at, matrix)
         fewest = self._least_support - 1e-3
         most = math.inf if parent else pool.height - fewest  # or its negation would get round the limit
-        criterion = Criterion(
-            penalty.ridge,
-            penalty.nat,
-            fewest,
-            most,
-            wald,
-            excess,
-            score.polarity * (pool.trend(parent) or 0),
-            0,
-        )
+        sign = score.polarity * (pool.trend(parent) or 0)
+        criterion = Criterion(penalty.ridge, penalty.nat, fewest, most, wald, excess, sign, 0)
         best, winners = np.full((3, 4), -np.inf), {}
         is_revision = len(parent) < len(old)
         for column in self._short_list(parent, old, count):
@@ -160,10 +154,7 @@ class Proposer:
         np.subtract(self._costs, gains, out=gains)
         # A second set on one column would say no more than a change to the first.
         closed = {column for test in parent if self._is_category[column := pool.column_of(test)]}
-        # The screen knows no directions, so a column with one may lead it by a test that is not allowed.
-        short, first = (
-            each * (_DIRECTED_FACTOR if any(pool.trends) else 1) for each in (_SHORT_LIST, _FIRST_SHORT_LIST)
-        )
+        short, first = _SHORT_LIST * self._breadth, _FIRST_SHORT_LIST * self._breadth
         to_add, to_replace = gains.argsort(kind="stable")[:, : first + len(closed)].tolist()
         if closed:
             to_add, to_replace = ([at for at in each if at not in closed] for each in (to_add, to_replace))
