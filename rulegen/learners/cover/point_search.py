@@ -24,6 +24,9 @@ _STEP = 1.2  # in log odds, until the limits have been both met and broken
 _HIGH_RECALL = 0.9  # from here the first price is the base rate, and otherwise 1 more in log odds
 _LARGE_BUDGET = 0.4  # within a smaller one, the rules always describe the flagged rows
 _CLEARING_COST = 2.0  # in conditions, since a row that `else` flags has no rule for its reason
+# The path's penalty guards a wider search than that of the fitting. A least precision needs all of it, since
+# each condition that fits noise makes the training rows overstate the precision.
+_PENALTY_SHARE = 0.5
 _PRECISION_SHARE = 0.9  # the last rows to be flagged are less precise than all together
 
 
@@ -63,6 +66,7 @@ def search_point(
         odds = min(low + _STEP if high == math.inf else max((low + high) / 2, high - _STEP), top)
     space.bar(())
     price, penalty = trials[-1].objective.price, trials[-1].path.marginal_penalty
+    penalty *= 1 if limits.min_precision else _PENALTY_SHARE
     results = []
     distinct = {frozenset(rule.signature for rule in each.found.rules): each for each in trials}
     for objective, path, found in distinct.values():
