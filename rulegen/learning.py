@@ -24,7 +24,7 @@ from rulegen.learners.pipeline.fitting import ClassFit, NumberFit, rare_label, w
 from rulegen.learners.pipeline.header import with_checksum, with_header, without_header
 from rulegen.learners.pipeline.notes import fit_notes
 from rulegen.learners.pipeline.numeric_estimate import NumericEstimate, cross_validate_number
-from rulegen.learners.pipeline.point_summary import PointSummary, point_summary
+from rulegen.learners.pipeline.point_summary import LimitCheck, PointSummary, point_summary
 from rulegen.learners.pipeline.preparation import prepare
 from rulegen.learners.pipeline.summary import NumericSummary, Summary, summarise
 from rulegen.learners.pipeline.training_data import TrainingData
@@ -100,6 +100,11 @@ class Learned(RuleSet):
     def summary(self) -> Summary | NumericSummary:
         """The rules' size, and their figures on the training rows."""
         return summarise(self._needed, self._fitted, self._positive, self.importance, self._point)
+
+    @property
+    def unmet_limits(self) -> list[LimitCheck]:
+        """Those of the operating point that cannot be met."""
+        return [each for each in self._point.limits if not each.is_met] if self._point else []
 
     @cached_property
     def importance(self) -> Mapping[str, float]:

@@ -139,6 +139,8 @@ def test_learned_rules_give_way_to_a_kept_rule_of_lower_risk(burdened):
     rules = rulegen.learn(burdened, "y", keep=kept, monotone={"debt": "up"})
     assert any("broke the direction age up" in note for note in rules.notes)
     assert_proved(rules, 2)
+    with pytest.raises(OptionError, match="`monotone` line, which the method c45 could break"):
+        rulegen.learn(burdened, "y", keep=kept, method="c45")
 
 
 @pytest.mark.parametrize("method", ["cover", "points"])

@@ -61,9 +61,9 @@ def test_a_least_precision_or_recall_holds_on_new_rows(table, later, method, mea
 
 @METHODS
 def test_a_precision_out_of_reach_is_said_to_be(table, method):
-    summary = rulegen.learn(table, "y", method=method, min_precision="99%").summary
-    assert not summary.point.is_met
-    assert "--min-precision 99% cannot be met" in str(summary)
+    rules = rulegen.learn(table, "y", method=method, min_precision="99%")
+    assert [each.option for each in rules.unmet_limits] == ["min_precision"]
+    assert "--min-precision 99% cannot be met" in str(rules.summary)
 
 
 @METHODS
@@ -87,6 +87,16 @@ def test_the_budget_counts_weights_and_kept_rules(table, method):
     kept = rulegen.parse('input n0: number\ndecide y\n  if n0 > 1.6 then "bad"\n  else "good"')
     rules = rulegen.learn(table, "y", method=method, max_flagged=0.15, weights=weights, keep=kept)
     assert 0.135 < measures(rules, table, weights)["flagged"] <= 0.15
+
+
+@pytest.mark.parametrize("direction", ["up", "down"])
+def test_a_scorecard_splits_a_tie_that_is_larger_than_the_budget(table, direction):
+    coarse = table.select("job", "n0", "y")
+    rules = rulegen.learn(coarse, "y", method="points", max_flagged=0.1, monotone={"n0": direction})
+    assert "breaks ties" in str(rules)
+    assert 0.095 < measures(rules, coarse)["flagged"] <= 0.1
+    assert set(coarse.filter(rules.predict(coarse) == "bad")["job"]) == {"none"}
+    assert rules.check().directions_proved == 1
 
 
 def test_a_list_keeps_its_size_limits(table):

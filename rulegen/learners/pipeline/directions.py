@@ -24,7 +24,12 @@ _MOST_SHOWN = 8  # of a column's values
 def with_directions(data: TrainingData, cells: Cells) -> TrainingData:
     """The options' directions, and those that a kept decision claims."""
     problem, options, kept = data.problem, data.options, data.kept
-    claimed = kept.decision.monotone if kept and options.method in CONSTRAINED else None
+    claimed = kept.decision.monotone if kept else None
+    if claimed and options.method not in CONSTRAINED:
+        raise OptionError(
+            f"--keep: the file has a `monotone` line, which the method {options.method} could break. "
+            f"Remove the line, or use --method {' or '.join(CONSTRAINED)}."
+        )
     if not (options.monotone or claimed):
         return data
     scored = kept.decision.scored_label if kept else None

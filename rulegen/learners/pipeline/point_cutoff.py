@@ -112,10 +112,10 @@ class CutoffSetter:
             trend, own = trend_of(problem, DerivedFeature(feature)), feature.take(self._rows[tied])
             if trend is not None and (column := exact_bins(own)).size > 1 and np.ptp(column.codes):
                 strength, keys = _association(exact_bins(feature.take(self._rows[some])), residuals)
-                rising = np.sign(keys[-1] - keys[0]) or 1
-                keys = rising * np.arange(column.size) if feature.is_ordered else keys
-                # The label of the directions is the positive one.
-                found += [(strength, column, np.append(keys, -1e300))] * bool(trend * rising >= 0)
+                slope = np.sign(keys[-1] - keys[0])
+                rising = trend or slope or 1  # the directions are for the positive class
+                keys = rising * np.arange(column.size) if feature.is_ordered or trend else keys
+                found.append((strength * bool(rising * slope >= 0), column, np.append(keys, -1e300)))
         found.sort(key=lambda each: -each[0])
         return ((column, keys) for _, column, keys in found[:_TRIED_COLUMNS])
 
