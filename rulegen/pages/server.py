@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import asdict
 from inspect import signature
-from typing import Any
+from typing import Any, Protocol
 from urllib.parse import urljoin
 
 from jinja2 import TemplateNotFound
@@ -51,6 +51,15 @@ _HEADERS = {
 }
 
 
+class Opening(Protocol):
+    """A page that stands before the workbench until it has made a file for it."""
+
+    key: str
+    workbench: Workbench | None
+
+    def page(self) -> str: ...
+
+
 def serve(
     path: PathLike,
     table: Any = None,
@@ -69,13 +78,21 @@ def serve(
     check_keywords(reading, {*signature(serve).parameters, *specs_of(ReadOptions)} - {"reading"})
     if table is None and holdout is not None:
         raise OptionError("--holdout needs a table to set beside it.")
-    options, weights = ReadOptions(**reading), weight_column(weights, frequency)
-    tables = (
-        None if table is None else WorkbenchTables(EvaluationTable(table, target, weights, options), holdout)
-    )
+    tables = None if table is None else read_tables(table, target, weights, frequency, holdout, **reading)
+    run_server(Workbench(path, tables, decision, ReadOptions(**reading).exact_text), port, browser, announce)
+
+
+def read_tables(
+    table: Any, target: str | None, weights: str | None, frequency: str | None, holdout: Any, **reading: Any
+) -> WorkbenchTables:
+    whole = EvaluationTable(table, target, weight_column(weights, frequency), ReadOptions(**reading))
+    return WorkbenchTables(whole, holdout)
+
+
+def run_server(site: Workbench | Opening, port: int, browser: bool, announce: Callable[[str], None]) -> None:
     # Other users can see a browser's command line, so it gets an address that works only once.
     ticket = secrets.token_urlsafe(16)
-    server, address = listen(Workbench(path, tables, decision), port, [ticket] if browser else [])
+    server, address = listen(site, port, [ticket] if browser else [])
     announce(address)
     if browser:
         # In a thread, because some browsers do not return until they are closed.
@@ -83,13 +100,16 @@ def serve(
     server.serve_forever()
 
 
-def listen(workbench: Workbench, port: int = 0, tickets: Iterable[str] = ()) -> tuple[BaseWSGIServer, str]:
+def listen(
+    site: Workbench | Opening, port: int = 0, tickets: Iterable[str] = ()
+) -> tuple[BaseWSGIServer, str]:
     """A server that is ready to run, and its address. Port 0 is any free one."""
-    workbench.prepare()
+    if isinstance(site, Workbench):
+        site.prepare()
     # Other users of this machine can reach loopback too, but they cannot guess the address.
     secret = secrets.token_urlsafe(16)
-    with _listener(port, workbench.file.key) as listener:
-        app = application(workbench, secret, tickets)
+    with _listener(port, site.file.key if isinstance(site, Workbench) else site.key) as listener:
+        app = application(site, secret, tickets)
         server = make_server(LOOPBACK, port, app, threaded=True, request_handler=_Quiet, fd=listener.fileno())
         return server, f"http://{LOOPBACK}:{listener.getsockname()[1]}/{secret}/"
 
@@ -105,12 +125,12 @@ def _listener(port: int, key: str) -> socket.socket:
         raise RulegenError(f"Cannot listen on port {port}: {os.strerror(error.errno or 0)}.") from error
 
 
-def application(workbench: Workbench, secret: str, tickets: Iterable[str] = ()) -> Flask:
+def application(site: Workbench | Opening, secret: str, tickets: Iterable[str] = ()) -> Flask:
     """Everything is served under `/secret/`. Each ticket leads there once."""
     unused = {f"/{ticket}": f"/{secret}/" for ticket in tickets}
     app = Flask(__name__, static_folder=None)
     app.config["MAX_CONTENT_LENGTH"] = 6 * MAX_RULES_BYTES  # three texts, with JSON's escapes
-    app.register_blueprint(_routes(workbench), url_prefix=f"/{secret}")
+    app.register_blueprint(_routes(site), url_prefix=f"/{secret}")
 
     @app.before_request
     def refuse_strangers() -> Any:
@@ -144,12 +164,23 @@ def application(workbench: Workbench, secret: str, tickets: Iterable[str] = ()) 
     return app
 
 
-def _routes(workbench: Workbench) -> Blueprint:
+def _routes(site: Workbench | Opening) -> Blueprint:
     routes = Blueprint("workbench", __name__)
+
+    def opened() -> Workbench:
+        return site if isinstance(site, Workbench) else site.workbench or abort(409, "No rules are open yet.")
+
+    @routes.post("/start/<any(goals, choices, open):action>")
+    def start(action: str) -> dict[str, str]:
+        if isinstance(site, Workbench):
+            abort(404)
+        return {"html": getattr(site, action)(**request.get_json())}
 
     @routes.get("/")
     def page() -> str:
-        file, tables = workbench.file, workbench.tables
+        if not isinstance(site, Workbench) and site.workbench is None:
+            return site.page()
+        file, tables = opened().file, opened().tables
         return render(
             "workbench/page", file=file, saved=file.load(), tables=tables, tabs=TABS, exports=TARGETS
         )
@@ -164,17 +195,23 @@ def _routes(workbench: Workbench) -> Blueprint:
     @routes.post("/view")
     def view() -> dict[str, Any]:
         body = request.get_json()
-        text = workbench.slide(body["text"], **body["slide"]) if body.get("slide") else body["text"]
-        return workbench.view(text, body["saved"], Controls(**body["controls"]))
+        text = opened().slide(body["text"], **body["slide"]) if body.get("slide") else body["text"]
+        return opened().view(text, body["saved"], Controls(**body["controls"]))
+
+    @routes.post("/suggest")
+    def suggest() -> dict[str, Any]:
+        body = request.get_json()
+        opened().suggest(body["text"], Controls(**body["controls"]))
+        return {}
 
     @routes.post("/download")
     def download() -> dict[str, Any]:
         body = request.get_json()
-        return asdict(workbench.download(**body | {"controls": Controls(**body["controls"])}))
+        return asdict(opened().download(**body | {"controls": Controls(**body["controls"])}))
 
     @routes.post("/<any(columns, check, save):action>")
     def act(action: str) -> Any:
-        return getattr(workbench, action)(**request.get_json())
+        return getattr(opened(), action)(**request.get_json())
 
     return routes
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -54,6 +54,9 @@ class SuggestionTables:
         if self.share == 0:
             raise OptionError("Each suggestion is judged on held-out rows, so --holdout must be above 0.")
         self._second = read_cells(holdout, options) if self.share is None else None
+        self.facts: dict[str, ColumnFacts] = {}
+        self.faults: dict[str, str] = {}  # why a column could not be read
+        self._column = cache(self._read_column)
 
     def read(self, program: Program, name: str, target: str) -> tuple[OutcomeRows, OutcomeRows]:
         """The training rows and the held-out rows, with every input of `program` that both have."""
@@ -74,29 +77,42 @@ class SuggestionTables:
             raise TableError(f"{self.cells.name} has too few rows with an outcome to hold some out.")
         return training, _with_classes(held_out, training.classes)
 
-    def further_features(self, rows: OutcomeRows, taken: Collection[str]) -> list[Feature]:
-        """The columns that a learner would use in these training rows, but for those that are `taken`."""
-        features, places = self._features
+    def further_features(
+        self, rows: OutcomeRows, taken: Iterable[str], codes: Collection[str]
+    ) -> list[Feature]:
+        """The columns that a learner would use in these training rows, but for those that are `taken`.
+
+        The numbers of the columns in `codes` are categories.
+        """
         taken = {column for name in taken for column in matching(name, self.cells.columns)}
+        names = [
+            name
+            for name in self.cells.columns
+            if name not in taken and (self._second is None or matching(name, self._second.columns))
+        ]
+        read = {name: found for name in names if (found := self._column(name, name in codes))}
+        trusted = {*codes, *(name for name in read if self.facts[name].numeric)}
+        features = usable_features([feature for feature, _ in read.values()], trusted)[0]
+        # Rows that are held out at random cannot show that a rule on a calendar date would not last.
         return [
-            each.take(places[rows.origins])
+            each.take(read[each.name][1][rows.origins])
             for each in features
-            if each.name not in taken and (self._second is None or matching(each.name, self._second.columns))
+            if each.type not in (Type.DATE, Type.DATETIME)
         ]
 
-    def facts(self, name: str) -> ColumnFacts:
-        return self._facts[name]
-
-    @cached_property
-    def _features(self) -> tuple[list[Feature], Array]:
-        """Also, for each row of the table, its place in the features."""
-        table = read_table(self.cells, self.options)
-        self._facts = table.facts
-        trusted = {name for name, each in table.facts.items() if each.numeric}
-        features = usable_features([feature_of(table, name) for name in table.columns], trusted)[0]
+    def _read_column(self, name: str, is_code: bool) -> tuple[Feature, Array] | None:
+        """Also each row's place in the feature. It is read alone, so that one bad column spoils no other."""
+        others = [each for each in self.cells.columns if each != name]
+        try:
+            table = read_table(self.cells, self.options, ignore=others, categorical=[name] * is_code)
+        except TableError as error:
+            self.faults[name] = str(error)
+            return None
+        if name not in table.columns:
+            return None
+        self.facts[name] = table.facts[name]
         places = np.arange(table.height) if table.kept_rows is None else table.kept_rows.cumsum() - 1
-        # Rows that are held out at random cannot show that a rule on a calendar date would not last.
-        return [each for each in features if each.type not in (Type.DATE, Type.DATETIME)], places
+        return feature_of(table, name, is_code), places
 
     def _rows(self, cells: Cells, program: Program, target: str) -> OutcomeRows:
         decision = program.decision()

@@ -21,7 +21,7 @@ from rulegen.progress import status
 from rulegen.suggestions.candidates import ProposedEdit
 from rulegen.suggestions.claims import FileClaims
 from rulegen.suggestions.effects import ListEffects, RuleEffects, SumEffects
-from rulegen.suggestions.learned_options import learned_options
+from rulegen.suggestions.learned_options import learned_columns, learned_limits, learned_options
 from rulegen.suggestions.new_rules import NewRules
 from rulegen.suggestions.objectives import GOALS, EditLoss, LabelCost, edit_loss
 from rulegen.suggestions.results import MetricChange, Suggestion, Suggestions
@@ -31,13 +31,12 @@ from rulegen.suggestions.significance import is_significant, p_value
 from rulegen.tables import ReadOptions, matching, with_facts
 from rulegen.text import counted, quoted
 
+DEFAULT_LIMIT = 5
 _TRIED = 4  # proposals that are run, for each suggestion that is wanted
 _TEST_COST = 0.04  # the share of its gain that an edit is marked down by for each test that it adds
 _ALIKE = 0.85  # the correlation of two edits' gains by row, above which only the better is kept
 _SEARCH_CELLS, _FEWEST_ROWS, _MOST_ROWS = 8_000_000, 20_000, 200_000  # cells are rows times tests
 _TRAINING_LEVEL = 0.05  # an edit that is weaker than this where it was found is not worth a held-out test
-# Goals of `learn` that no loss here stands for.
-_OTHER_GOALS = ("--max-flagged", "--min-precision", "--min-recall")
 
 
 def suggest(
@@ -52,7 +51,7 @@ def suggest(
     costs: Any = (),
     ignore: Collection[str] = (),
     new_inputs: bool = True,
-    limit: int = 5,
+    limit: int = DEFAULT_LIMIT,
     weights: str | None = None,
     frequency: str | None = None,
     **reading: Any,
@@ -108,8 +107,9 @@ class EditSearch:
             raise OptionError(f"The rules test {self.target!r}, which is the column of outcomes.")
         self.learned, self.new_inputs = learned_options(text), new_inputs
         self.ignored = tables.cells.find_all(options.ignore) | {self.target, tables.weights or self.target}
-        for flag in ("--ignore", "--group", "--time", "--weights", "--frequency"):
-            self.ignored.update(one for each in self.learned[flag] for one in (each, *each.split(",")))
+        self.ignored |= learned_columns(
+            self.learned, "--ignore", "--group", "--time", "--weights", "--frequency"
+        )
         self.training, self.held_out = tables.read(program, name, self.target)
         evaluation = self.training.evaluation(program, name)
         self.loss = edit_loss(evaluation, self.training, *self._goal(options))
@@ -140,6 +140,8 @@ class EditSearch:
         if options.goal != "auto" or options.costs:
             return options.goal, options.costs or {}
         goal = next((each for each in self.learned["--goal"] if each in GOALS), "auto")
+        if learned_limits(self.learned) or "probability" in self.learned["--goal"]:
+            goal = "balanced"  # such a list flags or ranks one class, whatever that does to accuracy
         return goal, Options(costs=self.learned["--cost"] or None).costs or {}
 
     def _proposals(self) -> Iterator[ProposedEdit]:
@@ -156,7 +158,7 @@ class EditSearch:
                 self.program,
                 effects,
                 self._features(effects),
-                lambda declared: with_facts(declared, self.tables.facts(declared.name)),
+                lambda declared: with_facts(declared, self.tables.facts[declared.name]),
             ).proposals()
 
     def _features(self, effects: RuleEffects) -> list[Feature]:
@@ -176,13 +178,19 @@ class EditSearch:
         )
         if self.new_inputs:
             targets = (each.target for each in program.decisions.values())
-            features += self.tables.further_features(rows, {*self.ignored, *program.types, *targets})
+            taken = {*self.ignored, *program.types, *targets}
+            features += self.tables.further_features(
+                rows, taken, learned_columns(self.learned, "--categorical")
+            )
         return features
 
     def _finalists(self, proposals: Sequence[ProposedEdit], limit: int) -> tuple[list[_Finalist], int]:
         """The best edits that differ from each other, and how many were refused for breaking a claim."""
         rows, loss = self.training, self.loss
-        claims, before = FileClaims(self.program, self.name, rows), self._predictions(self.program, rows)
+        claims, before = (
+            FileClaims(self.program, self.name, rows, learned_limits(self.learned)),
+            self._predictions(self.program, rows),
+        )
         losses = loss.losses(before, rows.outcomes)
         found: list[_Finalist] = []
         refused = 0
@@ -245,11 +253,11 @@ class EditSearch:
 
     def _notes(self, refused: int) -> Iterator[str]:
         if refused:
-            yield f"Left out {counted(refused, 'edit')} that could break a `monotone` line or an example."
-        aims = [flag for flag in _OTHER_GOALS if self.learned[flag]]
-        aims += ["--goal probability"] * ("probability" in self.learned["--goal"] and not self.decision.scale)
-        if aims:
-            yield f"The rules were learned for {aims[0]}, and these edits are judged by {self.loss.metric}."
+            claims = "a `monotone` line, an example or a limit that the rules were learned for"
+            yield f"Left out {counted(refused, 'edit')} that could break {claims}."
+        for name, fault in self.tables.faults.items() if self.new_inputs else ():
+            if name not in self.ignored:
+                yield f"Did not search the column {name!r}. {fault}"
 
 
 def _correlation(first: Array, second: Array) -> float:

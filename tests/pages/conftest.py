@@ -117,7 +117,7 @@ def files(write):
 def bench():
     def bench(rules, table=None, target=None, weights=None, holdout=None, **reading):
         if table is None:
-            return Workbench(rules)
+            return Workbench(rules, **reading)
         whole = EvaluationTable(table, target, weights, ReadOptions(**reading))
         return Workbench(rules, WorkbenchTables(whole, holdout))
 

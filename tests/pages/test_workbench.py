@@ -252,7 +252,7 @@ def test_a_threshold_that_passes_another_leaves_it_behind(bench, write):
     assert workbench.slide(rules(9), rules(1), "x", 0, 10, 1, linked=True) == rules(10)
 
 
-@pytest.mark.parametrize("tab", [tab for tab in TABS if tab != "guide"])
+@pytest.mark.parametrize("tab", [tab for tab in TABS if tab not in ("guide", "suggest")])
 def test_names_and_values_stay_text(bench, files, read, view, tab):
     found = view(bench(files.markup, files.markup_table), "> 7", "> 70", tab=tab)
     assert read(found["figures"] + found["panel"]).is_inert()
@@ -291,3 +291,20 @@ def test_a_check_gives_way_to_the_next_edit(loans, files, monkeypatch):
 
     monkeypatch.setattr("rulegen.pages.workbench.actions.check", interrupted)
     assert loans.check(text) == {}
+
+
+@pytest.mark.parametrize(("exact", "accuracy", "answer"), [(False, "50.0%", "bad"), (True, "100.0%", "good")])
+def test_exact_text_applies_with_a_table_and_without(bench, write, seen, exact, accuracy, answer):
+    rules = write("jobs.rules", 'input job: category\ndecide status if job = "none" then "bad" else "good"')
+    table = write("jobs.csv", "job,status\nnone,bad\nNone,good\n")
+    assert f"2 rows {accuracy}" in seen(bench(rules, table, exact_text=exact))
+    assert f"status is {answer}" in seen(bench(rules, exact_text=exact), tab="case", case={"job": "None"})
+
+
+def test_suggestions_keep_names_and_values_as_text(bench, files, write, view, read):
+    table = pl.DataFrame({files.attack: [files.attack, "b"] * 200, "y": [files.attack, "c"] * 200})
+    workbench = bench(write("y.rules", 'decide y else "c"'), table)
+    workbench.suggest(workbench.file.load().text, Controls())
+    panel = read(view(workbench, tab="suggest")["panel"])
+    assert panel.is_inert()
+    assert files.attack in panel.text

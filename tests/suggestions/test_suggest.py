@@ -125,6 +125,21 @@ def test_ignored_columns_stay_out_also_those_of_a_learned_header():
     assert not rulegen.learn(POOR_OR_WEST, "y", ignore=["region"]).suggest(POOR_OR_WEST)
 
 
+def test_a_list_stays_within_the_limit_that_it_was_learned_for():
+    rules = rulegen.learn(POOR_OR_WEST, "y", positive="bad", max_flagged="10%")
+    found = rules.suggest(POOR_OR_WEST)
+    assert "could break" in found.notes[0]
+    assert all((rulegen.parse(each.text).predict(POOR_OR_WEST) == "bad").mean() < 0.11 for each in found)
+
+
+def test_a_column_that_cannot_be_read_spoils_no_other(write):
+    odd = pl.Series([*map(str, range(3999)), "unknown"])
+    table = write("t.csv", POOR_OR_WEST.with_columns(odd=odd).write_csv())
+    found = listing('if income < 300 then "bad"').suggest(table)
+    assert found[0].new_inputs == ("region",)
+    assert "Did not search the column 'odd'" in found.notes[0]
+
+
 def test_costs_and_weights_move_the_threshold():
     table = cases(lambda income, noise, **_: np.where(noise * 1000 > income, "bad", "good"), 8000)
     table = table.with_columns(w=pl.when(pl.col("y") == "bad").then(4.0).otherwise(1.0))

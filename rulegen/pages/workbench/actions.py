@@ -1,8 +1,10 @@
 """The workbench's actions, apart from HTTP. There is no session: each request brings its own text."""
 
-from contextlib import suppress
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import asdict
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 from rulegen.check.check import check
@@ -13,7 +15,7 @@ from rulegen.model.counts import RECOUNT
 from rulegen.pages.editable_literals import quantities_of, with_value
 from rulegen.pages.rendering import render
 from rulegen.pages.workbench.downloads import Download, export_download, rows_download
-from rulegen.pages.workbench.drafts import RulesDraft, stale_decisions
+from rulegen.pages.workbench.drafts import RulesDraft, SuggestionRequest, stale_decisions
 from rulegen.pages.workbench.holdout import WorkbenchTables
 from rulegen.pages.workbench.panels import Controls, Panels
 from rulegen.pages.workbench.quick_fixes import Diagnostic, declarations, syntax_diagnostics
@@ -21,20 +23,27 @@ from rulegen.pages.workbench.rules_file import ChangedOnDisk, RulesFile, changed
 from rulegen.pages.workbench.table_diagnostics import diagnostics_of
 from rulegen.pages.workbench.vocabulary import Words, program_words, table_words
 from rulegen.progress import listening
+from rulegen.suggestions.results import Suggestions
 
 
 class _Outdated(Exception):
-    """The text being checked has been edited again."""
+    """The text being worked on has been edited again."""
 
 
 class Workbench:
     def __init__(
-        self, path: PathLike, tables: WorkbenchTables | None = None, decision: str | None = None
+        self,
+        path: PathLike,
+        tables: WorkbenchTables | None = None,
+        decision: str | None = None,
+        exact_text: bool = False,
     ) -> None:
+        """With tables, their own options say whether text is exact."""
+        exact_text = tables.whole.options.exact_text if tables else exact_text
         self.file, self.tables = RulesFile(path), tables
-        self._latest = ""
+        self._latest, self._searching = "", threading.Lock()
         # A drag needs four texts at once: the saved one, the last that was typed, the latest and the next.
-        self._draft = lru_cache(maxsize=5)(lambda text: RulesDraft(text, decision, tables))
+        self._draft = lru_cache(maxsize=5)(lambda text: RulesDraft(text, decision, tables, exact_text))
 
     def prepare(self) -> None:
         """Do the slow first reading, and refuse a wrong call. Faulty text is what the editor is for."""
@@ -77,19 +86,20 @@ class Workbench:
 
     def check(self, text: str) -> dict[str, str]:
         """Of the rules as they would be saved, so counts that a save renews are not called stale."""
-        draft, self._latest = self._draft(text), text
+        draft = self._draft(text)
+        with self._until_edited(text):
+            found = check(draft.program)
+            diagnostics = diagnostics_of(draft, found)
+            return {"problems": render("workbench/problems", diagnostics=diagnostics, summary=found.summary)}
+        return {}
 
-        def give_way(_: str) -> None:
-            if text != self._latest:  # a long check would slow every edit that follows it
-                raise _Outdated
-
-        try:
-            with listening(give_way):
-                found = check(draft.program)
-        except _Outdated:
-            return {}
-        diagnostics = diagnostics_of(draft, found)
-        return {"problems": render("workbench/problems", diagnostics=diagnostics, summary=found.summary)}
+    def suggest(self, text: str, controls: Controls) -> None:
+        """Search for the best next edits. The next view of this text shows them."""
+        draft = self._draft(text)
+        request = Panels(draft, None, controls).suggestion_request
+        with self._until_edited(text), self._searching:
+            if request not in draft.suggestions:
+                draft.suggestions[request] = self._search(draft, request)
 
     def save(self, text: str, base: str, version: str) -> dict[str, Any]:
         """Write the text, recounted. If the file is no longer `base`, give the differences instead."""
@@ -121,6 +131,25 @@ class Workbench:
         if form == "rows":
             return rows_download(draft, panels.row_list(), controls.rows, controls.move)
         return export_download(draft, panels.name, self.file.path, form, dialect)
+
+    @contextmanager
+    def _until_edited(self, text: str) -> Iterator[None]:
+        """Give up long work on a text when another comes, since it would slow every edit that follows."""
+        self._latest = text
+
+        def give_way(_: str) -> None:
+            if text != self._latest:
+                raise _Outdated
+
+        with suppress(_Outdated), listening(give_way):
+            yield
+
+    @cached_property
+    def _search(self) -> Callable[[RulesDraft, SuggestionRequest], Suggestions | str]:
+        from rulegen.pages.workbench.suggestion_search import SuggestionSearch
+
+        assert self.tables is not None
+        return SuggestionSearch(self.tables).run
 
     def _errors(self, text: str, error: RulegenError) -> dict[str, Any]:
         profiles, missing = self.tables.profiles if self.tables else None, None

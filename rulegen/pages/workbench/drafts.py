@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from rulegen.errors import CountsError, TableError
 from rulegen.language.edits import with_counts_of
@@ -11,20 +11,30 @@ from rulegen.model import ProbabilitySource, Program
 from rulegen.model.seal import is_stale
 from rulegen.pages.decision_run import DecisionRun
 from rulegen.pages.workbench.holdout import WorkbenchTables
+from rulegen.suggestions.results import Suggestions
 
 Part = Literal["whole", "training", "held_out"]
 _MOST_COMPARED = 8  # decisions whose counts are set against the table
 
 
+class SuggestionRequest(NamedTuple):
+    decision: str
+    goal: str
+    new_inputs: bool
+
+
 class RulesDraft:
     """Rules that do not fit the table can still explain a case and be saved. `faults` say what is amiss."""
 
-    def __init__(self, text: str, decision: str | None, tables: WorkbenchTables | None) -> None:
+    def __init__(
+        self, text: str, decision: str | None, tables: WorkbenchTables | None, exact_text: bool
+    ) -> None:
         self.text, self.parsed = text, parse(text)
-        if tables and tables.whole.options.exact_text:
+        if exact_text:
             self.parsed = self.parsed.with_exact_text()
         self.answer = self.parsed.decision(decision).name if decision else self.parsed.answers[-1]
         self.tables, self.faults = tables, dict[str, str]()
+        self.suggestions: dict[SuggestionRequest, Suggestions | str] = {}  # or why there can be none
         self._runs: dict[tuple[str, Part], DecisionRun | None] = {}
 
     @cached_property
@@ -45,6 +55,8 @@ class RulesDraft:
     def has_seen_held_out(self) -> bool:
         """Whether these rules were counted, and so likely learned, on the rows that are held out."""
         if not (table := self.tables and self.tables.held_out_source):
+            return False
+        if self.tables and (run := self.run(self.answer)) and self.tables.is_origin_of(self.text, run.rows):
             return False
         counted = [name for name, each in self.parsed.decisions.items() if each.counted]
         try:

@@ -12,7 +12,12 @@ from rulegen.model import Program
 from rulegen.pages.decision_run import EvaluationRows
 from rulegen.pages.table_evaluation import EvaluationTable
 from rulegen.pages.workbench.column_profiles import ColumnProfiles
+from rulegen.tables import Cells
+from rulegen.text import counted
 
+TRAINING_PART = (
+    "the training rows of "  # and the table's name, in the header of rules that were learned on them
+)
 FEWEST_ROWS = 200  # in a smaller table, held-out figures would be mostly noise
 
 
@@ -39,14 +44,28 @@ class WorkbenchTables:
         self.held_out: EvaluationTable | None = None
         self.is_training = np.ones(height, np.bool_)
         share = DEFAULT_SHARE * (height >= FEWEST_ROWS) if holdout is None else holdout_share(holdout)
+        self.holdout: float | Cells = share or 0.0  # the share, or the second table as it was read
         if share is None:
             self.held_out = EvaluationTable(holdout, whole.target, whole.weights, whole.options)
+            self.holdout = self.held_out.cells
         elif share:
             self.is_training = training_mask(height, share)
             self.training, self.held_out = (
                 TablePart(whole, mask) for mask in (self.is_training, ~self.is_training)
             )
         self.profiles = ColumnProfiles(whole.cells, whole.options)
+
+    def with_target(self, target: str) -> "WorkbenchTables":
+        whole = self.whole
+        named = EvaluationTable(whole.cells, target, whole.weights, whole.options)
+        named.sql_name = whole.sql_name
+        return WorkbenchTables(named, self.holdout)
+
+    def is_origin_of(self, text: str, training: EvaluationRows) -> bool:
+        """Whether a file's header says that it was learned from just these rows. Its counts may be of all."""
+        return (
+            f"learned from {TRAINING_PART}{self.whole.name} ({counted(training.table.height, 'row')})" in text
+        )
 
     @property
     def held_out_source(self) -> EvaluationTable | None:

@@ -22,13 +22,14 @@ from rulegen.pages.scorecard import points_curves
 from rulegen.pages.segments import segments_of
 from rulegen.pages.sentences import Sentences
 from rulegen.pages.workbench.column_list import MAX_COLUMNS, column_summary
-from rulegen.pages.workbench.drafts import Part, RulesDraft, stale_decisions
+from rulegen.pages.workbench.drafts import Part, RulesDraft, SuggestionRequest, stale_decisions
 from rulegen.pages.workbench.row_lists import PAGE_ROWS, RowList, moved_rows, wrong_rows
 from rulegen.pages.workbench.tried_case import TriedCase
 
 # Each tab has a template `tab_NAME`, and a method `_NAME` that gives what that needs.
 TABS = {
     "rules": "Rules",
+    "suggest": "Suggest",
     "columns": "Columns",
     "results": "Results",
     "rows": "Rows",
@@ -46,6 +47,8 @@ class Controls:
     tab: str = "rules"
     decision: str | None = None  # by default, the answer
     first_rule: int = 0  # that is listed, of a long decision
+    goal: str = "auto"  # of the suggestions
+    new_inputs: bool = True  # whether they may test columns that the file does not declare
     search: str = ""  # for a column
     rows: str = "moved"  # or "wrong"
     move: int | None = None
@@ -83,6 +86,10 @@ class Panels:
 
     def row_list(self) -> RowList | None:
         return self._moved if self.controls.rows == "moved" else wrong_rows(self.now, self.name)
+
+    @property
+    def suggestion_request(self) -> SuggestionRequest:
+        return SuggestionRequest(self.name, self.controls.goal, self.controls.new_inputs)
 
     def _render(self, template: str, **context: Any) -> str:
         shared = {
@@ -134,6 +141,9 @@ class Panels:
         gone = sorted(set(range(len(old.rules))) - set(origins.values()))
         removed = [(old.branch_names[at], old.rules[at], columns[0].measures[at]) for at in gone]
         return replace(table, earlier=earlier, removed=removed)
+
+    def _suggest(self) -> dict[str, Any]:
+        return {"found": self.now.suggestions.get(self.suggestion_request)}
 
     def _columns(self) -> dict[str, Any]:
         if self.now.tables is None:

@@ -5,6 +5,7 @@ import "./controls.js";
 import "./downloads.js";
 import "./fixes.js";
 import "./sliders.js";
+import "./suggestions.js";
 import { editor } from "./editor.js";
 import { refresh } from "./results.js";
 import { restoreDraft } from "./saving.js";
