@@ -298,7 +298,7 @@ def test_exact_text_applies_with_a_table_and_without(bench, write, seen, exact, 
     rules = write("jobs.rules", 'input job: category\ndecide status if job = "none" then "bad" else "good"')
     table = write("jobs.csv", "job,status\nnone,bad\nNone,good\n")
     assert f"2 rows {accuracy}" in seen(bench(rules, table, exact_text=exact))
-    assert f"status is {answer}" in seen(bench(rules, exact_text=exact), tab="case", case={"job": "None"})
+    assert f"status {answer}" in seen(bench(rules, exact_text=exact), tab="case", case={"job": "None"})
 
 
 def test_suggestions_keep_names_and_values_as_text(bench, files, write, view, read):
