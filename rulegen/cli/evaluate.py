@@ -21,6 +21,7 @@ from rulegen.cli.common import (
 )
 from rulegen.cli.reading import reading_options, source_argument
 from rulegen.errors import RulegenError
+from rulegen.files import refuse_to_overwrite
 from rulegen.language.parser import read_text
 from rulegen.model import Program
 from rulegen.model.seal import is_stale
@@ -38,6 +39,9 @@ from rulegen.ruleset import load
 @click.option("--by", metavar="COL", help="Give the figures for each group or period of this column too.")
 @period_option
 @click.option("--positive", metavar="LABEL", help="With --by, the label whose flag rates are compared.")
+@click.option(
+    "--errors", metavar="FILE", help="Write out the rows that the rules get wrong, with their rules."
+)
 @click.option("--update", is_flag=True, help="Write this table's counts into the file, and seal them.")
 @reading_options
 @json_option
@@ -53,18 +57,22 @@ def command(
       rulegen evaluate loans.rules last-year.csv
       rulegen evaluate loans.rules loans.csv --update
       rulegen evaluate loans.rules loans.csv --by region
+      rulegen evaluate policy.rules log.csv --errors overrides.csv
     """
     from rulegen.tables import ReadOptions, read_cells
 
     rules = load(rules_path)
-    grouping = {name: options.pop(name) for name in ("by", "period", "positive")}
+    extra = {name: options.pop(name) for name in ("by", "period", "positive", "errors")}
+    if extra["errors"] == "-":
+        raise click.UsageError("--errors takes a file, since the figures go to standard output.")
+    refuse_to_overwrite(extra["errors"], rules_path, source)
     with showing_progress():
         status("Counting the rows that reach each rule")
         if update:
             if isinstance(source, str):
                 source = read_cells(source, ReadOptions(**reading))  # standard input can be read only once
             before, rules = rules, rules.recount(source, **options, **reading)
-        result = rules.evaluate(source, **options, **grouping, **reading)
+        result = rules.evaluate(source, **options, **extra, **reading)
     if update:
         if read_text(rules_path) != str(before):
             raise RulegenError(f"{rules_path} changed while its rules were being counted. Run this again.")
