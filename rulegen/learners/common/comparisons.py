@@ -10,6 +10,8 @@ from rulegen.learners.common.problem import NO_LEVEL, Array, Feature
 from rulegen.learners.common.virtual_features import ColumnComparison
 from rulegen.model import Type
 
+_MAX_ALIKE = 11  # more text columns with one set of values are a sequence or the items of a survey
+
 
 def comparison_of(left: Feature, right: Feature) -> ColumnComparison:
     """Both are of one type."""
@@ -49,7 +51,7 @@ def texts_alike(features: Sequence[Feature], least: int) -> list[list[Feature]]:
                     break
             else:
                 groups.append((own, [feature]))
-    return [members for _, members in groups if len(members) > 1]
+    return [members for _, members in groups if 1 < len(members) <= _MAX_ALIKE]
 
 
 def comparison_scores(values: Array, classes: Array, has_order: bool) -> Array:

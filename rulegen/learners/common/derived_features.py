@@ -29,7 +29,6 @@ _MAX_PROPOSALS, _MAX_WORDS = 6, 24
 MAX_COMPARED, _MAX_COMPARISONS, _COMPARED_CELLS = 60, 250, 30_000_000
 _OPERATORS = "-/+"
 _SHARP = 0.6  # a threshold whose chi-square is this share of the rows all but decides the class
-_MAX_ALIKE = 11  # more text columns with one set of values are a sequence or the items of a survey
 
 
 def plain_features(problem: Problem) -> list[Feature]:
@@ -129,13 +128,10 @@ class FeatureScreen:
     def _alike(self, rows: Array | slice) -> Iterator[DerivedFeature]:
         """A lone pair needs no evidence here, since it may matter in one rule only."""
         for group in self.groups(least=3):
-            if len(group) <= _MAX_ALIKE:
-                values, classes = comparable_values(group, rows), self.problem.classes[rows]
-                scores = comparison_scores(values, classes, group[0].is_ordered)
-                for left, right in (
-                    best_pairs(scores - chance_of(scores.size)) if len(group) > 2 else [(0, 1)]
-                ):
-                    yield from self.comparison(group[left], group[right])
+            values, classes = comparable_values(group, rows), self.problem.classes[rows]
+            scores = comparison_scores(values, classes, group[0].is_ordered)
+            for left, right in best_pairs(scores - chance_of(scores.size)) if len(group) > 2 else [(0, 1)]:
+                yield from self.comparison(group[left], group[right])
 
     def _of_numbers(self, rows: Array | slice) -> Iterator[DerivedFeature]:
         if len(self.numbers) < 2:

@@ -157,6 +157,7 @@ class Hypothesis:
     counts: Array | None = field(default=None, compare=False)
     scale: OddsScale | None = None
     comments: tuple[str, ...] = ()  # to stand above the decision
+    is_policy: bool = False  # whether the table looks like a log of these rules' decisions, with overrides
 
 
 def whole_category(name: str, numbers: Array) -> Feature | None:

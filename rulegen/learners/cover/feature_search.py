@@ -9,28 +9,32 @@ from rulegen.learners.cover.list_search import ListSearch
 from rulegen.learners.cover.rule_list import Conjunction
 
 _LEAST_ERRORS = 6  # that a test must make, for a better one to be sought
+_MOST_RULES = 20  # a longer list would collect more lets than anyone reads
 _NO_COLUMN = -1
 
 
 class FeatureSearch:
-    """A test is screened only once beside the same columns."""
+    """A test is screened only once beside the same columns. `patience` screens in a row may find nothing."""
 
-    def __init__(self, search: ListSearch) -> None:
-        self.search = search
+    def __init__(self, search: ListSearch, patience: float) -> None:
+        self.search, self._patience, self._failures = search, patience, 0
         self._screened: set[tuple[frozenset[int], int]] = set()
 
     def extend(self) -> bool:
         """Add what is found to the search, and return whether there was any."""
         search = self.search
         found: list[DerivedFeature] = []
+        if len(search.current.rules) > _MOST_RULES:
+            return False
         for at, rule in enumerate(search.current.rules if search.space.screen.has_candidates else ()):
             keys = [(frozenset(rule.columns), column) for column in (*rule.columns, _NO_COLUMN)]
-            if not self._screened.issuperset(keys):
+            if self._failures < self._patience and not self._screened.issuperset(keys):
                 search.load(at)
                 for place, key in enumerate(keys):
                     if key not in self._screened and (more := self._screen(rule, place)) is not None:
                         self._screened.add(key)
                         found += more
+                        self._failures = 0 if more else self._failures + 1
         if found:
             search.add_features(found)
         return bool(found)

@@ -13,7 +13,8 @@ from rulegen.learners.cover.numeric_objective import SquaredErrorObjective
 from rulegen.learners.cover.objective import Objective
 from rulegen.learners.cover.penalty_path import PenaltyPath, ValidatedPath
 from rulegen.learners.cover.point_search import search_point
-from rulegen.learners.cover.policy_search import PolicySearch, is_policy
+from rulegen.learners.cover.policy_detection import is_policy, may_be_policy
+from rulegen.learners.cover.policy_search import PolicySearch
 from rulegen.learners.cover.rule_list import RuleList
 from rulegen.learners.cover.rule_writing import written_rules
 from rulegen.learners.cover.search_space import SearchSpace
@@ -44,12 +45,13 @@ def learn(whole: Problem, options: Options) -> Hypothesis:
     if not found.rules or not (is_shown or has_association(problem, space.matrix, len(space.derived))):
         [default] = objective.unconstrained().outputs(found.statistics.sum(axis=0)[None])
         return Hypothesis((), default, objective.policy, notes=notes)
-    if is_log := options.detail != "low" and not problem.limits and is_policy(objective, found):
+    if is_log := options.detail != "low" and not problem.limits and may_be_policy(objective, found):
         found = PolicySearch(search, found).run()
+        is_log = is_policy(objective, found)
     found, rules = _written(search, found, is_log and not problem.monotone)
     lets = tuple(each.let for each in map(space.feature_at, space.lets_in(found)) if each.let)
     default, counts = objective.outputs(found.statistics)[-1], found.statistics if problem is whole else None
-    return Hypothesis(rules, default, objective.policy, lets, notes=notes, counts=counts)
+    return Hypothesis(rules, default, objective.policy, lets, notes=notes, counts=counts, is_policy=is_log)
 
 
 def _followed_path(

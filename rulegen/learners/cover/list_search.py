@@ -14,6 +14,7 @@ from rulegen.learners.cover.threshold_search import move_threshold
 from rulegen.learners.options import Options
 
 _MAX_RULES = 10_000  # a branch's index must fit in 16 bits, and nobody reads a longer list
+_RETRY = 0.45  # a failed search for a rule is repeated by this share of its penalty, however it failed
 _GROWTH_ROWS = 400  # a rule grows on about this many rows of each side, and a hundredth of the table
 
 
@@ -21,15 +22,14 @@ class ListSearch:
     """Holds the `current` list, and changes it only for a better one at the current `penalty`."""
 
     def __init__(self, space: SearchSpace, objective: Objective, options: Options) -> None:
-        self.space, self.objective, self.options, self.height = (
-            space,
-            objective,
-            options,
-            space.problem.height,
-        )
+        self.space, self.objective, self.options = space, objective, options
+        self.height = space.problem.height
         self.workspace = Workspace.of(space.matrix)
         self._order = MonotoneOrder(space, objective) if space.problem.monotone else None
         self.refinements = 0  # a measure of the work done
+        # For a direction and a branch where no rule was found: its loss, and the penalty to try again at.
+        self._failed: dict[tuple[int, Conjunction | int], tuple[float, float]] = {}
+        self._matrix = space.matrix  # that those searches had, as they say nothing of other columns
         self._restart(self.list_of([]), objective.unit)
 
     def add_features(self, more: Sequence[DerivedFeature]) -> None:
@@ -38,13 +38,13 @@ class ListSearch:
 
     def _restart(self, start: RuleList, penalty: float) -> None:
         self.current, self.penalty = start, penalty
+        if self._matrix is not self.space.matrix:
+            self._matrix, self._failed = self.space.matrix, {}
         support = (self.options.min_support - 1) * self.objective.min_gain * (1 + 1e-9)
         longest = min(self.options.max_conditions or 2 * MAX_TESTS, 2 * MAX_TESTS)
         self._limits = RuleLimits(
             penalty, self.space.least_cost, support, longest, _GROWTH_ROWS + self.height // 100
         )
-        # For a direction and a branch, its loss when no new rule was found there.
-        self._failed: dict[tuple[int, Conjunction | int], float] = {}
 
     def list_of(self, rules: list[Conjunction]) -> RuleList:
         """These rules, less any that break the user's limits."""
@@ -129,13 +129,16 @@ class ListSearch:
             places.append((sum(losses), NO_BRANCH))
         for loss, at in places:
             key = direction, current.rules[at] if 0 <= at < len(current.rules) else min(at, 0)
-            if self._failed.get(key) != loss:
-                if self._insert(direction, at):
+            old_loss, penalty = self._failed.get(key, (None, 0.0))
+            if old_loss != loss or self.penalty < penalty:
+                worth = self._insert(direction, at)
+                if self.current is not current:
                     return True
-                self._failed[key] = loss
+                self._failed[key] = loss, min(self.penalty, max(worth, _RETRY * self.penalty))
         return False
 
-    def _insert(self, direction: int, focus: int) -> bool:
+    def _insert(self, direction: int, focus: int) -> float:
+        """Add the best new rule if it pays. Returns the penalty at which it would."""
         current, is_exact = self.current, self.objective.has_exact_gains
         allowed = self.objective.positions(current.statistics, direction, NO_BRANCH)
         position = min(max(focus, allowed.start), allowed.stop - 1)
@@ -144,15 +147,15 @@ class ListSearch:
         )
         length = rule_search.grow(self.space.matrix, self.workspace, self._limits, current.routes[0], focus)
         if not length:
-            return False
+            return 0.0
         length, net, _ = self._refine(length)
         if is_exact and net <= -self.penalty:  # too far short for a better position to make up
-            return False
+            return self.penalty + net / sum(self.workspace.tests["cost"][:length].tolist())
         rule = self.found_rule(length)
         position, gain = current.best_position(rule, gains, position, NO_BRANCH, allowed)
-        if is_exact and gain <= self.penalty * rule.cost:
-            return False
-        return self._accept_if_better([*current.rules[:position], rule, *current.rules[position:]])
+        if not is_exact or gain > self.penalty * rule.cost:
+            self._accept_if_better([*current.rules[:position], rule, *current.rules[position:]])
+        return gain / rule.cost if is_exact else self.penalty
 
     def _revise(self, at: int) -> None:
         """Refine, move or delete one rule."""
@@ -183,11 +186,10 @@ class ListSearch:
                 break
         return length, net, total
 
-    def _accept_if_better(self, rules: list[Conjunction]) -> bool:
+    def _accept_if_better(self, rules: list[Conjunction]) -> None:
         found = self.list_of(self.arranged(rules))
         if found.penalised(self.penalty) > self.current.penalised(self.penalty) + 1e-6 * self.penalty:
             self.current = found
-        return self.current is found
 
     def found_rule(self, length: int) -> Conjunction:
         return Conjunction.of(self.workspace.tests[:length].copy(), self.workspace.masks[:length].copy())

@@ -17,6 +17,7 @@ _VALIDATION_SHARE = 0.2
 _STEP = 0.7  # from one penalty to the next
 _SIGNIFICANT_NATS = 4.0  # by which a list's evidence must exceed its description length
 _SCREENED_ERRORS = 0.2  # with a greater share of errors, a list is too rough to show what its tests lack
+_ROWS_PER_SCREEN = 150  # screens that find nothing may go on for longer on a larger table
 _SIZE_OFFSET = 2.0  # without it, the first condition would cost far more than the third
 _PATH_END = 0.45  # the path ends well below the penalty that selection asks, since a rule may start small
 
@@ -37,7 +38,8 @@ class PenaltyPath:
     def marginal_penalty(self) -> float:
         """What selection asks of one more condition in the best list."""
         size, loss = self._size(self.best), self.objective.noise(self.best.utility)
-        return self.objective.unit * (self._complexity(size + 1, loss) - self._complexity(size, loss))
+        terms = self._complexity, self._length
+        return self.objective.unit * sum(term(size + 1, loss) - term(size, loss) for term in terms)
 
     def _descend(self) -> None:
         for _ in self._steps(self.search):
@@ -46,7 +48,7 @@ class PenaltyPath:
     def _steps(self, search: ListSearch) -> Iterator[float]:
         """Improve the search's list at one penalty after another, and yield each penalty."""
         penalty = 0.7 * math.sqrt(self.objective.rows) * self.objective.unit
-        objective, features = search.objective, FeatureSearch(search)
+        objective, features = search.objective, FeatureSearch(search, search.height // _ROWS_PER_SCREEN)
         rough = min(_SCREENED_ERRORS * objective.rows, objective.loss(search.current.utility) / 2)
         while search.current.utility < search.objective.max_utility - 1e-9 * self.objective.unit:
             status(f"Learning: {len(search.current.rules)} rules so far")
@@ -86,6 +88,8 @@ class PenaltyPath:
         found, best = self.search.current, self.best
         loss = max(self.objective.noise(found.utility), self.objective.noise(best.utility))
         more = self._complexity(self._size(found), loss) - self._complexity(self._size(best), loss)
+        if best.rules:  # any list is more worth reading than none
+            more += self._length(self._size(found), loss) - self._length(self._size(best), loss)
         if (found.utility - best.utility) / self.objective.unit > more:
             self.best = found
         if found.rules and not self.is_significant:
@@ -95,9 +99,13 @@ class PenaltyPath:
 
     def _complexity(self, size: float, loss: float) -> float:
         """The rows that a list of this size must save, on a table with this much loss."""
-        weights, shifted = self.objective.penalty, size + _SIZE_OFFSET
-        readability = weights.readability * math.sqrt(loss * self.objective.rows) * math.log(shifted)
-        return weights.size * size + weights.noise * math.sqrt(loss * shifted) + readability
+        weights = self.objective.penalty
+        return weights.size * size + weights.noise * math.sqrt(loss * (size + _SIZE_OFFSET))
+
+    def _length(self, size: float, loss: float) -> float:
+        """The further rows that it must save to be worth reading."""
+        scale = self.objective.penalty.readability * math.sqrt(loss * self.objective.rows)
+        return scale * math.log(size + _SIZE_OFFSET)
 
 
 class ValidatedPath(PenaltyPath):

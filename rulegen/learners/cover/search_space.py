@@ -1,7 +1,6 @@
 """The binned columns that a search may test. Derived ones can be added on the way, or barred."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -42,14 +41,6 @@ class SearchSpace:
         """Close these columns to new tests and open all others, which spares the histograms their work."""
         self.barred = frozenset(columns)
         self.matrix = self._whole.without(self.barred) if self.barred else self._whole
-
-    @contextmanager
-    def barring(self, column: int) -> Iterator[None]:
-        """Close one more column for a moment."""
-        costs = self.matrix.costs
-        cost, costs[column] = costs[column], np.inf
-        yield
-        costs[column] = cost
 
     def values(self, column: int) -> Array:
         """An ordered column's, in the one type that kernels take."""

@@ -75,6 +75,7 @@ class NumericSummary(Outline, Result):
 class Summary(Outline):
     goal: str
     training_accuracy: float
+    overrides: float | None = None  # the rows that the rules get wrong, if the table looks like their log
     positive: Label | None = None  # the class that was asked for, or else the rare one of two
     rates: tuple[RuleRate, ...] = ()
     # These rules, and then the most accurate if `auto` gave those up. With an estimate, on its held-out rows.
@@ -86,7 +87,7 @@ class Summary(Outline):
         figure = f"Training accuracy: {percent(self.training_accuracy)}"
         lines = [*self._outline_lines(), f"{figure}, on the rows that they were learned from."]
         held_out = [str(self.estimate), *self.estimate.stability.lines()] if self.estimate else []
-        return "\n".join([*lines, *held_out, *self._positive_lines()])
+        return "\n".join([*lines, *self._override_lines(), *held_out, *self._positive_lines()])
 
     def to_dict(self) -> dict[str, Any]:
         return dict(plain(self)) | {"estimate": self.estimate and self.estimate.to_dict()}
@@ -99,6 +100,11 @@ class Summary(Outline):
         )
         point = self.point and self.point.on_held_out(estimate, self.positive)
         return replace(self, estimate=estimate, operating_points=points, point=point)
+
+    def _override_lines(self) -> Iterator[str]:
+        if self.overrides:
+            rows = f"{amount(self.overrides)} row{'s' * (self.overrides != 1)}"
+            yield f"Overrides: {rows} that no short rule explains. `evaluate --errors FILE` lists them."
 
     def _positive_lines(self) -> Iterator[str]:
         if self.positive is None or not (self.rules or self.point):
@@ -143,6 +149,10 @@ def summarise(
             **outline, training_r2=fitted.performance.r2, training_mae=fitted.performance.mae
         )
     summary = Summary(**outline, goal=fitted.options.goal, training_accuracy=fitted.accuracy)
+    if fitted.hypothesis.is_policy:
+        summary = replace(
+            summary, overrides=float(fitted.confusion[~np.eye(*fitted.confusion.shape, dtype=np.bool_)].sum())
+        )
     if positive is None:
         return summary
     at, fits = decision.labels.index(positive), filter(None, (fitted, fitted.most_accurate))
