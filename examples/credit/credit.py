@@ -25,6 +25,7 @@ Verdict = tuple[Any, ...]
 
 COLUMNS: list[str] = [
     "Seniority",
+    "Home",
     "Time",
     "Records",
     "Job",
@@ -37,6 +38,7 @@ LABELS = ["bad", "good"]
 
 
 def decide_status(
+    home: str | None,
     time_2: float,
     records: str | None,
     job: str | None,
@@ -46,21 +48,26 @@ def decide_status(
     seniority_per_amount: float,
 ) -> tuple[str, str]:
     """The label and the name of the first rule that holds."""
-    if seniority_per_amount <= 0.0074 and records == "yes":
-        return "bad", "r1"
+    if assets > 3700.0 and seniority_per_amount > 0.00236:
+        return "good", "r1"
+    if seniority_per_amount < 0.00875 and records == "yes":
+        return "bad", "r2"
+    if time_2 < 30.0 and home not in {"rent", None}:
+        return "good", "r3"
     if assets > 7000.0:
-        return "good", "r2"
-    if job == "partime" and time_2 >= 30.0:
-        return "bad", "r3"
-    if isnan(income) and assets < 4000.0:
-        return "bad", "r4"
-    if expenses > 68.0 and income <= 85.0:
+        return "good", "r4"
+    if job == "partime":
         return "bad", "r5"
+    if income < 50.0 or isnan(income):
+        return "bad", "r6"
+    if income < 102.0 and expenses > 68.0:
+        return "bad", "r7"
     return "good", "else"
 
 
 def _decide(row: Row) -> dict[str, Verdict]:
     seniority = _number(row, "Seniority")
+    home = read_home(row)
     time_2 = _number(row, "Time")
     records = read_records(row)
     job = read_job(row)
@@ -71,6 +78,7 @@ def _decide(row: Row) -> dict[str, Verdict]:
     verdicts: dict[str, Verdict] = {}
     seniority_per_amount = _finite(seniority / (amount or nan))
     verdicts["Status"] = decide_status(
+        home,
         time_2,
         records,
         job,
@@ -124,14 +132,16 @@ def status_probabilities(verdict: Verdict) -> dict[Any, float]:
 # Each rule as it is written, and its reason.
 RULES: dict[str, dict[str, tuple[str, str | None]]] = {
     "Status": {
-        "r1": (
-            'if seniority_per_amount <= 0.0074 and Records = "yes" then "bad"',
+        "r1": ('if Assets > 3700 and seniority_per_amount > 0.00236 then "good"', None),
+        "r2": (
+            'if seniority_per_amount < 0.00875 and Records = "yes" then "bad"',
             None,
         ),
-        "r2": ('if Assets > 7000 then "good"', None),
-        "r3": ('if Job = "partime" and Time >= 30 then "bad"', None),
-        "r4": ('if Income is missing and Assets < 4000 then "bad"', None),
-        "r5": ('if Expenses > 68 and Income <= 85 then "bad"', None),
+        "r3": ('if Time < 30 and Home != "rent" then "good"', None),
+        "r4": ('if Assets > 7000 then "good"', None),
+        "r5": ('if Job = "partime" then "bad"', None),
+        "r6": ('if Income < 50 or Income is missing then "bad"', None),
+        "r7": ('if Income < 102 and Expenses > 68 then "bad"', None),
         "else": ('else "good"', None),
     },
 }
@@ -139,12 +149,14 @@ RULES: dict[str, dict[str, tuple[str, str | None]]] = {
 # From each rule's counts, as (n + 1) / (N + labels).
 PROBABILITIES: dict[str, dict[str, dict[Any, float]]] = {
     "Status": {
-        "r1": {"bad": 0.694560669456067, "good": 0.3054393305439331},
-        "r2": {"bad": 0.12915601023017903, "good": 0.870843989769821},
-        "r3": {"bad": 0.6470588235294118, "good": 0.35294117647058826},
-        "r4": {"bad": 0.6888888888888889, "good": 0.3111111111111111},
-        "r5": {"bad": 0.6458333333333334, "good": 0.3541666666666667},
-        "else": {"bad": 0.17759460472086924, "good": 0.8224053952791308},
+        "r1": {"bad": 0.11788617886178862, "good": 0.8821138211382114},
+        "r2": {"bad": 0.7457212713936431, "good": 0.254278728606357},
+        "r3": {"bad": 0.1557377049180328, "good": 0.8442622950819673},
+        "r4": {"bad": 0.2582781456953642, "good": 0.7417218543046358},
+        "r5": {"bad": 0.6666666666666666, "good": 0.3333333333333333},
+        "r6": {"bad": 0.6683937823834197, "good": 0.3316062176165803},
+        "r7": {"bad": 0.6442307692307693, "good": 0.3557692307692308},
+        "else": {"bad": 0.19371069182389938, "good": 0.8062893081761007},
     },
 }
 
@@ -232,7 +244,8 @@ def read_datetime(cell: object) -> datetime | None:
     text = str(cell).strip()
     if is_blank(cell) or text.lower() in BLANK_MARKS:
         return None
-    if text[4:5] != "-" or text[7:8] != "-" or text[11:13] == "24":  # Python 3.14 takes 24:00
+    # Only newer versions of Python would take 24:00.
+    if text[4:5] != "-" or text[7:8] != "-" or text[11:13] == "24":
         raise ValueError("not a date such as 2024-01-31")
     return datetime.fromisoformat(text).replace(microsecond=0, tzinfo=None)
 
@@ -304,6 +317,10 @@ def text_reader(
     return read
 
 
+read_home = _text_column(
+    "Home",
+    ["ignore", "other", "owner", "parents", "priv", "rent"],
+)
 read_records = _text_column("Records", ["no", "yes"])
 read_job = _text_column("Job", ["fixed", "freelance", "others", "partime"])
 

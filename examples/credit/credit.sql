@@ -1,6 +1,7 @@
 -- Decide Status, in SQLite. Written by rulegen: to change it, edit the .rules file and export it again.
 WITH RECURSIVE rg_rules(`prediction`, `rule`) AS (
-  VALUES ('bad', 'r1'), ('good', 'r2'), ('bad', 'r3'), ('bad', 'r4'), ('bad', 'r5'), ('good', 'else')
+  VALUES ('good', 'r1'), ('bad', 'r2'), ('good', 'r3'), ('good', 'r4'), ('bad', 'r5'), ('bad', 'r6'), ('bad', 'r7'),
+    ('good', 'else')
   UNION ALL SELECT * FROM rg_rules WHERE FALSE  -- adds no row, but makes SQLite index this table
 )
 SELECT t.*, rg_rules.*
@@ -9,6 +10,7 @@ LEFT JOIN rg_rules ON rg_rules.`rule` = (
   WITH rg_step1 AS (
     SELECT
       CASE WHEN CAST(t.`Seniority` AS NUMERIC) = t.`Seniority` THEN CAST(t.`Seniority` AS REAL) END AS rg_seniority,
+      NULLIF(LOWER(TRIM(t.`Home`)), '') AS rg_home,
       CASE WHEN CAST(t.`Time` AS NUMERIC) = t.`Time` THEN CAST(t.`Time` AS REAL) END AS rg_time,
       LOWER(TRIM(t.`Records`)) AS rg_records,
       LOWER(TRIM(t.`Job`)) AS rg_job,
@@ -21,11 +23,13 @@ LEFT JOIN rg_rules ON rg_rules.`rule` = (
   )
   SELECT
     CASE
-      WHEN rg_seniority_per_amount <= 0.0074 AND rg_records = 'yes' THEN 'r1'  -- gives "bad"
-      WHEN rg_assets > 7000 THEN 'r2'  -- gives "good"
-      WHEN rg_job = 'partime' AND rg_time >= 30 THEN 'r3'  -- gives "bad"
-      WHEN rg_income IS NULL AND rg_assets < 4000 THEN 'r4'  -- gives "bad"
-      WHEN rg_expenses > 68 AND rg_income <= 85 THEN 'r5'  -- gives "bad"
+      WHEN rg_assets > 3700 AND rg_seniority_per_amount > 0.00236 THEN 'r1'  -- gives "good"
+      WHEN rg_seniority_per_amount < 0.00875 AND rg_records = 'yes' THEN 'r2'  -- gives "bad"
+      WHEN rg_time < 30 AND rg_home <> 'rent' THEN 'r3'  -- gives "good"
+      WHEN rg_assets > 7000 THEN 'r4'  -- gives "good"
+      WHEN rg_job = 'partime' THEN 'r5'  -- gives "bad"
+      WHEN rg_income < 50 OR rg_income IS NULL THEN 'r6'  -- gives "bad"
+      WHEN rg_income < 102 AND rg_expenses > 68 THEN 'r7'  -- gives "bad"
       ELSE 'else'  -- gives "good"
     END
   FROM rg_step2

@@ -301,7 +301,8 @@ def read_datetime(cell: object) -> datetime | None:
     text = str(cell).strip()
     if is_blank(cell) or text.lower() in BLANK_MARKS:
         return None
-    if text[4:5] != "-" or text[7:8] != "-" or text[11:13] == "24":  # Python 3.14 takes 24:00
+    # Only newer versions of Python would take 24:00.
+    if text[4:5] != "-" or text[7:8] != "-" or text[11:13] == "24":
         raise ValueError("not a date such as 2024-01-31")
     return datetime.fromisoformat(text).replace(microsecond=0, tzinfo=None)
 
