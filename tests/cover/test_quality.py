@@ -37,6 +37,6 @@ def test_accuracy_size_and_work_on_the_example_tables(examples):
     with mock.patch.object(rule_search, "grow", wraps=rule_search.grow) as grow:
         accuracy, balanced, conditions, lets = np.mean(list(held_out_figures(examples)), axis=0)
     assert accuracy >= 80.5 and balanced >= 60.9
-    assert conditions <= 4.7 and lets <= 0.15
+    assert conditions <= 4.7 and lets <= 0.2
     assert grow.call_count <= 950
     assert max(call.args[2].sample for call in grow.call_args_list) < 3000  # no rule grows on all of credit

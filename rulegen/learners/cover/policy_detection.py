@@ -10,7 +10,7 @@ from rulegen.learners.common.problem import Array
 from rulegen.learners.cover.objective import Objective
 from rulegen.learners.cover.rule_list import RuleList
 
-_FEW_ERRORS, _SOME_ERRORS, _MOST_ERRORS = 0.01, 0.04, 0.15  # shares of the rows
+_FEW_ERRORS, _SOME_ERRORS, _MOST_ERRORS = 0.01, 0.04, 0.12  # shares of the rows
 _MOST_CONDITIONS, _ROWS_PER_CONDITION = 100, 10
 _NOISY_ROWS = 1_000  # fewer cannot show that their errors are random
 _MOST_EXCESS = 0.2  # the share of the errors that would have to move for all branches to have one rate
