@@ -3,126 +3,40 @@
     uv run --group test --with-requirements benchmarks/requirements.txt benchmarks/interfaces.py [SECTION...]
 
 Each figure is the best of a few runs. `start` and `rules` need no table; the other sections are tables.
+expressions.py times tests of text and dates, and exports.py a row through each export.
 """
 
 import argparse
 import os
-import random
 import re
-import subprocess
-import sys
 import tempfile
 import time
-from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cache, partial, reduce
 from operator import and_
 from pathlib import Path
-from resource import RUSAGE_CHILDREN, getrusage
 
 import duckdb
 import numpy as np
 import polars as pl
 import rule_engine
 import zen
-from sklearn.datasets import load_iris
+from generated import TABLES, made_rules, made_table
+from lightgbm import LGBMClassifier, LGBMRegressor
 from sklearn.tree import DecisionTreeClassifier
+from timing import Benchmark, best_time, cpu_time, line, process
 
 import rulegen
 from rulegen.exporters.python import compile_python
 from rulegen.model import COMPARISONS
-from rulegen.sklearn import RuleClassifier
+from rulegen.sklearn import RuleClassifier, RuleRegressor
 from rulegen.tables import read_table
 
 PENGUINS = Path(__file__).resolve().parents[1] / "examples/penguins/penguins.csv"
 
 
-@dataclass
-class Benchmark:
-    feature: str
-    interface: str
-    ours: Callable
-    beside: str
-    theirs: Callable
-    most_ratio: float | None = None
-    most_seconds: float | None = None
-    rows: int = 1  # to give the time of one row
-
-
-def process(*arguments, **environment):
-    call = [sys.executable, *map(str, arguments)]
-    return partial(subprocess.run, call, env=os.environ | environment, check=True, capture_output=True)
-
-
 command = partial(process, "-m", "rulegen")
 LIGHT = "importing click, lark and jinja2", process("-c", "import click, lark, jinja2")
 HEAVY = "importing numba and polars", process("-c", "import numba, polars")
-
-
-def made_table(rows, numbers, values=8, classes=2):
-    """Numbers and one category. The class depends on a few of them, with 5% noise."""
-    chance = np.random.default_rng(0)
-    x, codes = chance.random((rows, numbers)).round(4), chance.integers(values, size=rows)
-    if classes == 2:
-        y = (x[:, 0] > 0.7) & (x[:, 1] < 0.6) | (x[:, 2] > 0.4) & (codes % 4 == 0) | (x[:, 3] + x[:, 4] > 1.6)
-    else:
-        y = (x[:, 0] * 9.999).astype(int) * 10 + (x[:, 1] * 9.999).astype(int)
-    y = np.where(chance.random(rows) < 0.05, chance.integers(classes, size=rows), y)
-    return pl.DataFrame(x, [f"x{at}" for at in range(numbers)]).with_columns(
-        kind="kind " + pl.Series(codes).cast(pl.String), y="class " + pl.Series(y).cast(pl.String)
-    )
-
-
-def made_trips(rows=1_000_000):
-    """Short rows of small whole numbers and codes, like a table of flights. The class depends on both."""
-    chance = np.random.default_rng(0)
-    sizes = {"month": 12, "day": 31, "leaves": 2400, "arrives": 2400, "miles": 5000, "delay": 60}
-    levels = {"carrier": 16, "origin": 3, "destination": 100}
-    numbers = {name: chance.integers(size, size=rows) for name, size in sizes.items()}
-    codes = {name: chance.integers(size, size=rows) for name, size in levels.items()}
-    is_late = (numbers["delay"] > 45) | (numbers["delay"] > 20) & (codes["carrier"] < 3) & (
-        codes["origin"] == 0
-    )
-    texts = {name: name[:2].upper() + pl.Series(each).cast(pl.String) for name, each in codes.items()}
-    y = np.where(is_late ^ (chance.random(rows) < 0.05), "late", "on time")
-    return pl.DataFrame(numbers | texts | {"y": y})
-
-
-def iris():
-    data = load_iris()
-    return pl.DataFrame(data.data, [f"x{at}" for at in range(4)]).with_columns(
-        y=data.target_names[data.target]
-    )
-
-
-TABLES = {
-    "small": iris,
-    "wide": partial(made_table, 5_000, 1_000),
-    "classes": partial(made_table, 20_000, 10, classes=100),
-    "category": partial(made_table, 200_000, 10, values=10_000),
-    "million": partial(made_table, 1_000_000, 10),
-    "text": made_trips,
-}
-
-
-def made_rules(count, policy="first", fuzzy=False):
-    """Rules of three tests on x0 to x9. Each holds on about one row in twenty."""
-    chance = random.Random(0)
-
-    def test(at):
-        low, share = chance.random() < 0.5, chance.uniform(0.2, 0.5)
-        if fuzzy:
-            return f"x{at} is {'low' if low else 'high'}"
-        return f"x{at} <= {share:.3f}" if low else f"x{at} > {1 - share:.3f}"
-
-    lines = [f"input x{at}: number" for at in range(10)]
-    for at in range(10 * fuzzy):
-        lines += [f"term x{at} is low: falls 0.2 to 0.5", f"term x{at} is high: rises 0.5 to 0.8"]
-    lines.append(f"decide y by {policy}")
-    for at in range(count):
-        tests = " and ".join(map(test, chance.sample(range(10), 3)))
-        lines.append(f'rule r{at}: if {tests} then "{chance.choice("ab")}" [3 of 4]')
-    return "\n".join([*lines, 'else "a" [3 of 4]'])
 
 
 def each_row(predict, rows):
@@ -131,8 +45,17 @@ def each_row(predict, rows):
 
 def commands_on(path, row, **target):
     settings = [f"{name}={value}" for name, value in row.items()]
-    for name, *options in [["check"], ["fmt"], ["export", "--to=python"], ["export", "--to=sql"]]:
-        yield Benchmark(" ".join([name, *options]), "CLI", command(name, path, *options), *LIGHT, **target)
+    for name in ("check", "fmt"):
+        yield Benchmark(name, "CLI", command(name, path), *LIGHT, **target)
+    for to in ("python", "sql", "javascript", "pmml"):
+        yield Benchmark(f"export to {to}", "CLI", command("export", path, f"--to={to}"), *LIGHT, **target)
+    dbt = command("export", path, "--to=dbt", "--dialect=duckdb", "--table=t", "--output=model.sql")
+    yield Benchmark("export to dbt", "CLI", dbt, *LIGHT)
+    floor = "importing those and openpyxl", process("-c", "import click, lark, jinja2, openpyxl")
+    yield Benchmark(
+        "export to xlsx", "CLI", command("export", path, "--to=xlsx", "--output=rules.xlsx"), *floor
+    )
+    yield Benchmark("import from xlsx", "CLI", command("import", "rules.xlsx"), *floor)
     yield Benchmark("explain", "CLI", command("explain", path, *settings), *LIGHT, **target)
 
 
@@ -144,11 +67,12 @@ def start():
     yield from commands_on("twenty.rules", {f"x{at}": 0.5 for at in range(10)}, most_seconds=0.3)
     learn = partial(command, "learn", PENGUINS, "--target=species")
 
-    def first_run():
-        learn(NUMBA_CACHE_DIR=tempfile.mkdtemp(dir=os.getcwd()))()
+    def first_run(method):
+        learn(f"--method={method}", NUMBA_CACHE_DIR=tempfile.mkdtemp(dir=os.getcwd()))()
 
     yield Benchmark("learn the penguins", "CLI", learn(), *HEAVY, most_seconds=1)
-    yield Benchmark("learn the penguins, first run", "CLI", first_run, *HEAVY, most_seconds=8)
+    for method in ("cover", "points", "c45", "c50", "fuzzy", "textbook"):
+        yield Benchmark(f"first run of {method}", "CLI", partial(first_run, method), *HEAVY, most_seconds=8)
 
 
 def rules():
@@ -163,15 +87,17 @@ def rules():
     yield Benchmark(
         "20 rules, a million rows", "polars", partial(crisp.predict, frame), *peer, most_seconds=0.04
     )
-    for count in (20, 100):
-        peer = "as many crisp rules", partial(rulegen.parse(made_rules(count)).predict, frame)
-        for kind, text in [
-            ("vote", made_rules(count, "vote")),
-            ("fuzzy", made_rules(count, "strongest", True)),
-        ]:
-            yield Benchmark(
-                f"{count} {kind} rules", "polars", partial(rulegen.parse(text).predict, frame), *peer, 5
-            )
+    # A list is done with a row at the first rule that holds, so broad rules favour it most.
+    for count, breadth, shares in [(20, "", (0.2, 0.5)), (200, "", (0.2, 0.5)), (200, " broad", (0.4, 0.8))]:
+        made = partial(made_rules, count, shares=shares)
+        peer = "as many crisp rules", partial(rulegen.parse(made()).predict, frame)
+        for kind, text in {
+            "vote": made("vote"),
+            "strongest": made("strongest"),
+            "fuzzy": made("strongest", True),
+        }.items():
+            ours = partial(rulegen.parse(text).predict, frame)
+            yield Benchmark(f"{count}{breadth} {kind} rules", "polars", ours, *peer, 3)
 
     rows = frame.drop("kind", "y").head(500).to_dicts()
     conditions = [" and ".join(f"{each.name} {each.op} {each.value}" for each in parts) for parts in tests]
@@ -238,8 +164,33 @@ def on_table(frame):
     ]:
         peer = tree, partial(fitted(rules, theirs is not matrix).predict, theirs)
         yield Benchmark("predict", interface, partial(ours.predict, table), *peer, 0.5)
+    yield from additive_on(inputs, y, matrix)
     yield from exports_on(learned, frame)
     yield from files_on(learned, frame.row(0, named=True), is_large)
+
+
+def additive_on(inputs, classes, matrix):
+    """The number to learn is a noisy sum of a line, a step and a product."""
+    x = (matrix[:, :3] - matrix[:, :3].mean(axis=0)) / matrix[:, :3].std(axis=0)
+    numbers = (
+        x[:, 0] + (x[:, 1] > 0.5) + x[:, 2] * (x[:, 0] > 0) + np.random.default_rng(1).normal(size=len(x))
+    )
+    for kind, y, estimator, peer in [
+        ("points", classes, RuleClassifier("points"), LGBMClassifier(verbose=-1)),
+        ("a number", numbers, RuleRegressor(), LGBMRegressor(verbose=-1)),
+    ]:
+        frame, fitted = inputs.with_columns(y=y), ("LightGBM", partial(peer.fit, matrix, y))
+        yield Benchmark(
+            f"learn {kind}", "API", partial(rulegen.learn, frame, "y", method="points"), *fitted, 0.5
+        )
+        yield Benchmark(f"learn {kind}", "estimator", partial(estimator.fit, inputs, y), *fitted, 0.5)
+        predicted = "LightGBM", partial(peer.predict, matrix)
+        yield Benchmark(f"predict {kind}", "estimator", partial(estimator.predict, inputs), *predicted, 1 / 3)
+    frame = inputs.with_columns(y=classes)
+    once = "one learn and its estimate", partial(rulegen.estimate, frame, "y")
+    yield Benchmark("compare 15 settings", "API", partial(rulegen.compare, frame, "y"), *once)
+    ours = partial(rulegen.learn, frame, "y", positive=classes[0], max_flagged=0.1)
+    yield Benchmark("learn to a budget", "API", ours, *once)
 
 
 def exports_on(learned, frame):
@@ -266,11 +217,19 @@ def files_on(learned, row, is_large):
         "run", "CLI", command("run", "table.rules", "table.csv", "-o", "out.csv"), *peer, 1.3 * is_large
     )
     yield Benchmark("evaluate", "CLI", command("evaluate", "table.rules", "table.csv"), *peer)
+    reasons = command("run", "table.rules", "table.csv", "--reasons=3", "-o", "out.csv")
+    yield Benchmark("run --reasons 3", "CLI", reasons, *peer)
+    yield Benchmark(
+        "monitor", "CLI", command("monitor", "table.rules", "table.csv", "--baseline=table.csv"), *peer
+    )
+    yield Benchmark("suggest", "CLI", command("suggest", "table.rules", "table.csv"), *peer)
     yield Benchmark("diff", "CLI", command("diff", "table.rules", "table.rules", "table.csv"), *peer)
     yield Benchmark("report", "CLI", command("report", "table.rules", "table.csv", "-o", "out.html"), *peer)
     peer = peer[0], partial(exec, copy, {})
     yield Benchmark("run", "API", partial(learned.run, "table.csv", "out.csv"), *peer)
     yield Benchmark("evaluate", "API", partial(learned.evaluate, "table.csv"), *peer)
+    yield Benchmark("monitor", "API", partial(learned.monitor, "table.csv", baseline="table.csv"), *peer)
+    yield Benchmark("suggest", "API", partial(learned.suggest, "table.csv"), *peer)
     yield Benchmark("report", "API", partial(learned.report, "table.csv"), *peer)
 
     row = {name: row[name] for name in learned.program.inputs}
@@ -285,42 +244,6 @@ def files_on(learned, row, is_large):
         ("consult, first question", lambda: load().consult().question()),
     ]:
         yield Benchmark(f"load and {feature}", "API", job, "loading alone", load)
-
-
-def cpu_time():
-    return time.process_time() + sum(getrusage(RUSAGE_CHILDREN)[:2])
-
-
-def best_time(job, clock):
-    times = []
-    while sum(times) < 0.7 and len(times) < 30:
-        began = clock()
-        job()
-        times.append(clock() - began)
-    return min(times)
-
-
-def duration(seconds):
-    scale, unit = (1, "s") if seconds >= 1 else (1e3, "ms") if seconds >= 1e-3 else (1e6, "µs")
-    return f"{seconds * scale:.3g} {unit}"
-
-
-def line(section, each, timed):
-    ours, theirs = timed(each.ours) / each.rows, timed(each.theirs) / each.rows
-    target = ""
-    if each.most_ratio:
-        target = f"ratio {each.most_ratio:g}: {'met' if ours <= each.most_ratio * theirs else '**missed**'}"
-    elif each.most_seconds:
-        target = f"{duration(each.most_seconds)}: {'met' if ours <= each.most_seconds else '**missed**'}"
-    cells = [
-        section,
-        each.feature,
-        each.interface,
-        duration(ours),
-        each.beside,
-        duration(theirs),
-    ]
-    return f"| {' | '.join(cells)} | {ours / theirs:.2f} | {target} |"
 
 
 def main():

@@ -87,7 +87,7 @@ def _redacted(message: str) -> str:
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
 @click.version_option(__version__, prog_name="rulegen")
 def main() -> None:
-    """Learn readable if-then rules from a table, edit them, run them, and export them as Python or SQL.
+    """Learn readable if-then rules from a table, edit them, run them, and export them as code.
 
     \b
     Example:

@@ -55,6 +55,9 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print the re
 _CONTROLS = re.compile(r"(?!\r\n)[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
+_LAST_GROUPS = ("Held-out rows", "Reading the table", "Reading a database")
+
+
 class GroupedOption(click.Option):
     def __init__(self, *names: Any, group: str, **settings: Any) -> None:
         super().__init__(*names, **settings)
@@ -68,10 +71,16 @@ class GroupedCommand(click.Command):
         groups: dict[str, list[tuple[str, str]]] = {"Options": []}
         for parameter in self.get_params(ctx):
             if isinstance(parameter, click.Option) and (record := parameter.get_help_record(ctx)):
-                groups.setdefault(getattr(parameter, "group", "Options"), []).append(record)
-        for title, records in groups.items():
+                words, meaning = (
+                    record[0],
+                    re.sub(r"\s+\[x>=\d+\]$", "", record[1]),
+                )  # click's note of a range
+                groups.setdefault(getattr(parameter, "group", "Options"), []).append((words, meaning))
+        for title in sorted(
+            groups, key=lambda title: _LAST_GROUPS.index(title) if title in _LAST_GROUPS else -1
+        ):
             with formatter.section(title):
-                formatter.write_dl(records)
+                formatter.write_dl(groups[title])
 
 
 def subcommand(function: Command) -> click.Command:

@@ -122,9 +122,9 @@ class SizeOptions:
     max_conditions: int | None = option(None, "At most this many conditions in a rule.", "N", least=1)
     min_support: int = option(1, "Each rule decides at least this many rows.", "N", least=1)
     max_depth: int | None = option(
-        None, "Trees: at most this many tests on a path.", "N", least=1, methods=_TREES
+        None, "At most this many tests on a path of a tree.", "N", least=1, methods=_TREES
     )
-    prune: bool = option(True, "c45, c50, fuzzy: do not prune the tree.", methods=PRUNED)
+    prune: bool = option(True, "Do not prune the tree (c45, c50 and fuzzy).", methods=PRUNED)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -148,31 +148,34 @@ class MethodOptions:
         methods=("cover", "points", "textbook", "id3", "c45"), in_header=False,
     )  # fmt: skip
     ramps: bool = option(
-        True, "points: use only thresholds and sets, with no sliding terms.", methods=("points",)
+        True, "Use only thresholds and sets, with no sliding terms (points).", methods=("points",)
     )
     criterion: str = option(
         "gain",
-        "textbook: how a test is scored.",
+        "How a test is scored (textbook).",
         None,
         ("difference", "precision", "gain"),
         methods=("textbook",),
     )
     partition: str | None = option(
-        None, "fuzzy: how to find each column's terms.", None, ("morphology", "cmeans"), methods=("fuzzy",)
+        None, "How each column's terms are found (fuzzy).", None, ("morphology", "cmeans"), methods=("fuzzy",)
     )
     trees: str | None = option(
         None,
-        "fuzzy: one tree in all, or one for each class.",
+        "Grow one tree in all, or one for each class (fuzzy).",
         None,
         ("single", "per-class"),
         methods=("fuzzy",),
     )
-    type2: bool = option(False, "fuzzy: learn interval type-2 terms.", methods=("fuzzy",))
+    type2: bool = option(False, "Learn interval type-2 terms (fuzzy).", methods=("fuzzy",))
     trace: bool = option(
-        False, "Not cover: show each step's candidates.", methods=("textbook", *_TREES), in_header=False
+        False,
+        "Show each step's candidates (textbook and the trees).",
+        methods=("textbook", *_TREES),
+        in_header=False,
     )
     tree: bool | None = option(
-        None, "Trees: save the tree as text, or as Graphviz if FILE ends in .dot.", "FILE",
+        None, "Save the tree as text, or as Graphviz if FILE ends in .dot.", "FILE",
         convert=lambda given: bool(given) or None, methods=_TREES, in_header=False,
     )  # fmt: skip
 
