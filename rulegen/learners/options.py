@@ -130,10 +130,14 @@ class SizeOptions:
 @dataclass(frozen=True, kw_only=True)
 class ColumnOptions:
     ignore: Collection[str] = option((), "Columns to leave out. Repeat the option, or write a,b,c.", "COL")
-    include: Collection[str] = option((), "Columns to use that would be left out, such as IDs.", "COL")
+    include: Collection[str] = option(
+        (), "Columns to use that would be left out. Text is searched for words.", "COL"
+    )
     categorical: Collection[str] = option((), "Columns whose numbers are codes, not amounts.", "COL")
     derived: bool = option(
-        True, "Use no ratios, differences or sums of columns.", methods=("cover", "points")
+        True,
+        "Use no ratios, differences, comparisons of columns or parts of dates.",
+        methods=("cover", "points"),
     )
 
 

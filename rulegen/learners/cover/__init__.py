@@ -1,1 +1,1 @@
-"""The default learner: sequential covering under one penalised objective. See docs/learner.md."""
+"""The default learner: sequential covering under one penalised objective. See docs/algorithms/cover.md."""

@@ -15,7 +15,7 @@ NO_BRANCH = -1
 
 
 class PenaltyWeights(NamedTuple):
-    """The weights of the complexity penalty's three terms. docs/learner.md has the formula."""
+    """Of the complexity penalty's three terms. docs/algorithms/cover.md has the formula."""
 
     size: float
     noise: float
