@@ -9,6 +9,7 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 import rulegen
+from rulegen.learners.points import penalty_path
 from rulegen.model import Policy
 
 
@@ -87,22 +88,32 @@ def test_rules_are_grouped_by_input_and_none_undoes_another(credit, target):
     assert not [each for each in rules.check().findings if each.severity != "note"]
 
 
-def test_a_dip_within_a_slope_is_written_without_opposed_ramps():
-    x = np.random.default_rng(0).uniform(0, 100, 4000).round(1)
-    table = pl.DataFrame({"x": x, "y": x - 40 * np.clip((x - 40) / 20, 0, 1) + np.sin(1000 * x)})
-    rules, grid = rulegen.learn(table, "y"), {"x": np.arange(0.5, 100)}
-    slopes = np.diff(added_by(rules, grid))
-    assert np.mean((slopes.max(axis=0) > 0.1) & (slopes.min(axis=0) < -0.1)) < 0.1
-    assert rules.summary.training_r2 > 0.97
+def test_a_real_step_against_a_slope_is_written():
+    random = np.random.default_rng(0)
+    x = random.uniform(0, 100, 4000).round(1)
+    rules = rulegen.learn(
+        {"x": x, "y": x - 20 * (x > 50) + 2.5 * random.normal(size=4000)}, "y", detail="high"
+    )
+    before, after = rules.predict({"x": [49.9, 50.1]})
+    assert before - after == pytest.approx(20, abs=0.5)
 
 
-def test_rules_share_a_term_that_serves_both():
-    random = np.random.default_rng(3)
-    x, kind = random.uniform(0, 100, 600), random.choice(["a", "b", "c"], 600)
-    slope = np.select([kind == "a", kind == "b"], [10, -10], 0)
-    y = slope * np.clip((x - 20) / 50, 0, 1) + 2 * random.normal(size=600)
-    rules = rulegen.learn({"x": x, "kind": kind, "y": y}, "y")
-    assert (len(rules.program.terms), rules.summary.rules) == (1, 2)
+def test_no_value_gets_points_from_one_rule_only_to_lose_them_to_another():
+    random = np.random.default_rng(2)
+    kinds, effects = np.array([*"abcdefgh"]), np.array([0, 0, 0, 30, 20, -10, -10, 30])
+    rows = random.integers(8, size=2000)
+    rules = rulegen.learn({"kind": kinds[rows], "y": effects[rows] + random.normal(size=2000)}, "y")
+    added = np.array(added_by(rules, {"kind": kinds}))
+    assert not ((added.max(axis=0) > 0) & (added.min(axis=0) < 0)).any()
+    assert rules.predict({"kind": kinds}) == pytest.approx(effects, abs=0.5)
+
+
+def test_rules_share_terms_at_little_cost(credit, monkeypatch):
+    shared = rulegen.learn(credit, "Price", detail="high")
+    monkeypatch.setattr(penalty_path, "share_terms", lambda *_: None)
+    own = rulegen.learn(credit, "Price", detail="high")
+    assert len(shared.program.terms) < len(own.program.terms)
+    assert shared.summary.training_r2 > own.summary.training_r2 - 0.005
 
 
 def test_the_file_says_where_blanks_go(scorecard):

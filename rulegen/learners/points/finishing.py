@@ -1,4 +1,4 @@
-"""The last moves of the search: exact thresholds, shared terms, and lone tests that name the rarer side."""
+"""The last moves of the search: exact thresholds, shared terms, separate sets, and the side that is named."""
 
 from collections.abc import Sequence
 
@@ -13,7 +13,10 @@ from rulegen.learners.points.rule_pool import Conjunction, PlacedTest, RulePool
 _EXACT = 1.5  # the cost in nats of a threshold that is no round number
 _STEEP = 6.0  # in log odds over a whole ramp
 _BLANKS = 2.0  # the nats by which blanks must show that they belong with the rarer side
-_TERM_SHARE, _TERM_NATS = 0.3, 1.5  # one term less to read is worth this share of a condition, and these nats
+_TIDY_SHARE, _TIDY_NATS = (
+    0.3,
+    1.5,
+)  # a term or an overlap less is worth this share of a condition, and these nats
 
 
 def name_rarer_sides(search: ScoreSearch) -> None:
@@ -26,10 +29,29 @@ def name_rarer_sides(search: ScoreSearch) -> None:
             )
 
 
+def separate_sets(search: ScoreSearch) -> None:
+    """Where two sets give a value opposite points, take it out of the first, if little is lost."""
+    pool = search.pool
+    for rule in search.rules[1:]:
+        if len(rule) > 1 or rule not in search.rules or (column := pool.binned(rule[0])).feature.is_ordered:
+            continue
+        own = pool.tests[rule[0]].predicate
+        for other in search.opponents(rule, search.rules, search.score.coefficients):
+            is_left = (own.degrees(column) > pool.tests[other].predicate.degrees(column))[:-1]
+            named = frozenset(np.flatnonzero(is_left != own.negated).tolist())
+            if is_left.any():
+                rest = pool.index(PlacedTest(own._replace(codes=named)), pool.costs[rule[0]])
+                if search.attempt(RuleChange(rule, (rest,)), _tidiness(search)):
+                    break
+
+
+def _tidiness(search: ScoreSearch) -> float:
+    return _TIDY_SHARE * search.penalty.condition + _TIDY_NATS * search.penalty.nat
+
+
 def share_terms(search: ScoreSearch, searches: Sequence[ScoreSearch]) -> None:
     """Replace a ramp that only one rule uses by the most similar one of another rule, if little is lost."""
     pool = search.pool
-    bonus = _TERM_SHARE * search.penalty.condition + _TERM_NATS * search.penalty.nat
     for rule in search.rules[1:]:
         for test in rule:
             if not pool.tests[test].predicate.span or rule not in search.rules:
@@ -37,7 +59,7 @@ def share_terms(search: ScoreSearch, searches: Sequence[ScoreSearch]) -> None:
             in_use = [other for each in searches for tests in each.rules for other in tests]
             if (other := _nearest_ramp(pool, test, in_use)) is not None:
                 shared = tuple(sorted({*rule, other} - {test}))
-                rule = shared if search.attempt(RuleChange(rule, shared), bonus) else rule
+                rule = shared if search.attempt(RuleChange(rule, shared), _tidiness(search)) else rule
 
 
 def _nearest_ramp(pool: RulePool, test: int, in_use: list[int]) -> int | None:

@@ -17,6 +17,7 @@ MAX_TESTS = 6
 _MAX_RULES = 200  # of one score; the time for a move grows with their square
 _USUAL_COST = 5.0  # of a test, in nats; a site promises that much more for each fall in the price of a nat
 _STALE = 4.0  # what was measured is forgotten once the rules have grown by this factor
+_OPPOSED = 3.0  # a lone test that undoes part of another must gain this many conditions more
 _CANCELLING = 0.85  # two rules whose degrees are this closely correlated may not pull in opposite ways
 _REPEATING = 0.96  # nor the same way at this, which would only spread the points to escape the ridge
 
@@ -47,6 +48,7 @@ class ScoreSearch:
     def refit(self, penalty: Penalty) -> None:
         self.penalty, self._ridges = penalty, np.full(_MAX_RULES + 2, penalty.ridge)
         self._ridges[0] = 1e-6
+        self._failures.clear()  # a gain depends on the ridge, and was only followed up to the old price
         self.score.refit(self._ridges, penalty.tolerance)
         self.proposer.hold(self.score, self.rules, penalty)
 
@@ -90,6 +92,8 @@ class ScoreSearch:
         before = score.solution.value
         solution = score.solve(slots, start, self._ridges, penalty.tolerance, before - price)
         gain = before - solution.value
+        if gain > price and new and self.opponents(new, rules, solution.coefficients):
+            gain -= _OPPOSED * (penalty.condition + penalty.nat)
         if gain > price and new and not self._is_admissible(rules, slots, solution.coefficients, new):
             gain = -math.inf
         if gain > price and not self._wrong_way(rules, solution.coefficients) <= self._wrong_way(
@@ -110,6 +114,17 @@ class ScoreSearch:
             self._sites[new] = shorter if is_full else [Site(new, new), *shorter]
         self.proposer.hold(score, rules, penalty)
         return True
+
+    def opponents(self, rule: Conjunction, rules: list[Conjunction], points: Array) -> list[int]:
+        """If the rule is a lone test, the other lone tests whose points undo its own."""
+        agreements = (points * points[rules.index(rule)] > 0).tolist()
+        return [
+            other[0]
+            for other, agrees in zip(rules, agreements, strict=True)
+            if len(other) == len(rule) == 1
+            and other != rule
+            and self.pool.are_opposed(rule[0], other[0], agrees)
+        ]
 
     def _visit(self, site: Site) -> RuleChange | None:
         """Make the site's best move that pays, if it has one."""
@@ -187,8 +202,4 @@ class ScoreSearch:
             alike = (product - mean * other_mean) * (1 if agrees else -1) / (sd * other_sd or 1)
             if rule != new and not -_CANCELLING < alike < _REPEATING:
                 return False
-            if len(rule) == len(new) == 1 and rule != new:
-                own, other = self.pool.tests[new[0]], self.pool.tests[rule[0]]
-                if own.overlaps(other) and agrees != (own.is_upper == other.is_upper):
-                    return False  # over one stretch of an input, one would add what the other takes away
         return bool(np.count_nonzero(degrees) >= self.options.min_support)

@@ -7,7 +7,7 @@ import numpy as np
 
 from rulegen.learners.common.association import is_associated
 from rulegen.learners.options import Options
-from rulegen.learners.points.finishing import name_rarer_sides, refine_thresholds, share_terms
+from rulegen.learners.points.finishing import name_rarer_sides, refine_thresholds, separate_sets, share_terms
 from rulegen.learners.points.local_search import ScoreSearch
 from rulegen.learners.points.newton import in_turn
 from rulegen.learners.points.proposals import Penalty, Proposer
@@ -92,4 +92,5 @@ class AdditivePath:
             if is_last:
                 share_terms(search, self.searches)
                 name_rarer_sides(search)
+                separate_sets(search)
         self.loss = self.target.loss(self.scores)

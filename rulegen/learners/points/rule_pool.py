@@ -36,16 +36,6 @@ class PlacedTest(NamedTuple):
         """Whether a threshold or a ramp passes the low values."""
         return not self.predicate.rises if self.predicate.span else 0 in self.predicate.codes
 
-    def overlaps(self, other: "PlacedTest") -> bool:
-        """Whether most of the change in one threshold or ramp comes within a ramp of the other."""
-        ends = [each.predicate.span or each.gap for each in (self, other)]
-        if self.predicate.column != other.predicate.column or not (ends[0] and ends[1]):
-            return False
-        (start, end), (wide_start, wide_end) = sorted((ends[0], ends[1]), key=lambda each: each[1] - each[0])
-        if self.gap or other.gap:
-            return wide_start < start and end < wide_end
-        return min(end, wide_end) - max(start, wide_start) > _OVERLAP * (end - start)
-
     def negated(self, size: int) -> "PlacedTest":
         """`size` is the number of bins in its column."""
         column, codes, blank, negated, span, rises = self.predicate
@@ -114,6 +104,24 @@ class RulePool:
     def is_common(self, test: int) -> bool:
         """Whether the test holds in more rows than its negation."""
         return bool(self.degrees((test,)).sum() > self.degrees((self.negated(test),)).sum())
+
+    def are_opposed(self, first: int, second: int, agree: bool) -> bool:
+        """Whether one test's points undo the other's, on a shared value or over most of a ramp or threshold.
+
+        `agree` says that their points have one sign.
+        """
+        if self.column_of(first) != self.column_of(second):
+            return False
+        own, other, column = self.tests[first], self.tests[second], self.binned(first)
+        if not column.feature.is_ordered:
+            return not agree and bool(own.predicate.degrees(column) @ other.predicate.degrees(column))
+        ends = [each for test in (own, other) if (each := test.predicate.span or test.gap)]
+        if len(ends) < 2 or agree == (own.is_upper == other.is_upper):
+            return False
+        (start, end), (wide_start, wide_end) = sorted(ends, key=lambda each: each[1] - each[0])
+        if own.gap or other.gap:
+            return wide_start < start and end < wide_end
+        return min(end, wide_end) - max(start, wide_start) > _OVERLAP * (end - start)
 
     def _joint_trend(self, rule: Conjunction) -> int | None:
         """The sign that its coefficient needs to keep the directions: 0 if any will do, and None if none."""

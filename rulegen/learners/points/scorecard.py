@@ -19,7 +19,14 @@ from rulegen.model import Condition, Let, Ramp, Term, all_of, is_term
 from rulegen.text import percent
 
 # For each number of terms on one side of a column, their hedges from the middle outwards.
-_HEDGES = {1: [""], 2: ["", "very_"], 3: ["fairly_", "", "very_"], 4: ["fairly_", "", "very_", "extremely_"]}
+_HEDGES = {
+    1: [""],
+    2: ["", "very_"],
+    3: ["fairly_", "", "very_"],
+    4: ["fairly_", "", "very_", "extremely_"],
+    5: ["slightly_", "fairly_", "", "very_", "extremely_"],
+    6: ["barely_", "slightly_", "fairly_", "", "very_", "extremely_"],
+}
 
 
 class FoundRule(NamedTuple):
@@ -83,9 +90,10 @@ class Wording:
 
     def definitions(self) -> tuple[Let | Term, ...]:
         pool, used = self.pool, {*map(self.pool.column_of, self._tests)}
+        named = sorted(self._names.items(), key=lambda each: (each[0][0], each[0][1].middle))
         terms = (
             Term(pool.columns[column].binned.feature.name, name, (Ramp(rises, (start, start), (end, end)),))
-            for (column, (start, end)), (name, rises) in sorted(self._names.items())
+            for (column, (start, end)), (name, rises) in named
         )
         return *(let for column, let in pool.lets.items() if column in used), *terms
 
