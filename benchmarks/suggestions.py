@@ -3,7 +3,7 @@
     python benchmarks/suggestions.py FOLDER
 
 Each table of the folder has its outcome last. A third of its rows are kept from `suggest` altogether. From a
-learned file of one rule, the first suggestion is applied until there is none, at most 12 times.
+learned file of one rule, the first suggestion is applied until there is none, at most 30 times.
 """
 
 import sys
@@ -15,7 +15,7 @@ import polars as pl
 
 import rulegen
 
-MOST_STEPS = 12
+MOST_STEPS = 30
 NOISE_TABLES = 100
 TIMED_ROWS = 100_000
 HAND_WRITTEN = {

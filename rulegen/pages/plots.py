@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import count
 
 import numpy as np
 
@@ -16,7 +17,7 @@ MAX_STACKED = 6  # more classes than this are not told apart in a histogram
 _BINS = 50
 _STEPS = 400
 _SAMPLES = 100
-_CROWDED = 0.2  # names of terms that are closer than this share of the axis take turns in two lines
+_CHARACTERS = 36  # that fit along the narrowest plot; names of terms that would meet there go on other lines
 
 Point = tuple[float, float]
 
@@ -172,6 +173,12 @@ def _shapes(corners: Sequence[Corner], axis: Axis) -> list[Shape]:
         outlines.append((term, lower, upper, (top[0] + top[-1]) / 2))
     shapes: list[Shape] = []
     for term, lower, upper, centre in sorted(outlines, key=lambda outline: outline[-1]):
-        is_crowded = shapes and centre - shapes[-1].centre < _CROWDED
-        shapes.append(Shape(term, lower, upper, centre, 1 - shapes[-1].line if is_crowded else 0))
+        # A name is shifted left by as much of its own width as its centre is along the axis.
+        left = centre * (1 - _name_width(term))
+        taken = {x.line for x in shapes if x.centre + (1 - x.centre) * _name_width(x.term) > left}
+        shapes.append(Shape(term, lower, upper, centre, next(at for at in count() if at not in taken)))
     return shapes
+
+
+def _name_width(term: Term) -> float:
+    return (len(term.term) + 1) / _CHARACTERS

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby
 
@@ -41,6 +41,7 @@ class FigureColumn:
     outcome: Value | None = None
     is_mean: bool = False
     is_stale: bool = False
+    is_of_points: bool = False  # points may count against their label, so its rate is no rate of being right
 
     @cached_property
     def has_values(self) -> bool:
@@ -49,7 +50,7 @@ class FigureColumn:
     @property
     def heading(self) -> str:
         if self.outcome is None:
-            return "Mean outcome" if self.is_mean else "Right"
+            return "Mean outcome" if self.is_mean else "Had label" if self.is_of_points else "Right"
         return f"Were {plain(self.outcome)}" if len(plain(self.outcome)) <= _LONGEST_HEADING else "Rate"
 
     @property
@@ -76,6 +77,8 @@ class RuleTable:
         decision = self.decision
         answers = [*map(plain, decision.labels), "answer"] if decision.scale is None else ["up to +100"]
         texts = sum(9 * longest_word(each) for each in (decision.branch_names, decision.reads, answers))
+        if decision.scale and decision.labels[2:]:  # a label stands beside the points
+            texts += 24 + min(9 * max(len(plain(each)) for each in decision.labels), 130)
         return max(540, 30 + texts + sum(72 * (1 + column.has_values) for column in self.columns))
 
     def largest(self, most: int) -> list[int]:
@@ -139,7 +142,9 @@ def file_columns(program: Program, decision: Decision, positive: Value | None = 
         return RuleMeasure(counts.total, rule.outcome_counts.mean if rule.outcome_counts else None)
 
     stale, measures = is_stale(program, decision.name), list(map(measure, decision.branches))
-    return [FigureColumn(f"In the file{', stale' * stale}", measures, outcome, is_mean, stale)]
+    return [
+        _for(decision, FigureColumn(f"In the file{', stale' * stale}", measures, outcome, is_mean, stale))
+    ]
 
 
 def table_column(title: str, run: DecisionRun) -> FigureColumn:
@@ -151,7 +156,15 @@ def table_column(title: str, run: DecisionRun) -> FigureColumn:
         return FigureColumn(title, measures, positive, is_mean=positive is None)
     outcome = performance.rules[0].outcome if performance.is_cross and positive is None else positive
     measures = [_measure(performance, *each, outcome) for each in zip(performance.rules, rows, strict=True)]
-    return FigureColumn(title, measures, outcome)
+    return _for(run.decision, FigureColumn(title, measures, outcome))
+
+
+def _for(decision: Decision, column: FigureColumn) -> FigureColumn:
+    """A scorecard's `start` may give points to every label, so it has no rate of its own label."""
+    if decision.scale is None or column.outcome is not None:
+        return column
+    *rules, start = column.measures
+    return replace(column, measures=[*rules, start and RuleMeasure(start.rows)], is_of_points=True)
 
 
 def _measure(performance: Performance, rule: RuleFigures, rows: int, outcome: Value | None) -> RuleMeasure:

@@ -54,6 +54,7 @@ class PointsCurve:
     bars: Sequence[Bar] = ()
     levels: Sequence[tuple[Value, float | None]] = ()
     other: float | None = None  # for any further category, if there can be one
+    shared: Sequence[str] = ()  # the names of the rules that read it with other inputs, and are left out
 
     @property
     def amounts(self) -> list[float]:
@@ -87,14 +88,22 @@ def subjects_of(decision: Decision, at: int) -> tuple[Formula, ...]:
 def points_curves(program: Program, decision: Decision, run: DecisionRun | None) -> PointsCurves | None:
     """Rules that read several inputs, and tests for a piece of text, are in no curve."""
     groups: dict[tuple[Formula, Label | None], list[Rule]] = {}
+    shared: dict[tuple[Formula, Label | None], list[str]] = {}
     for at, rule in enumerate(decision.rules if decision.policy.is_additive else ()):
         subjects = subjects_of(decision, at)
-        if len(subjects) == 1 and not any(isinstance(test, HasText) for test in tests_in(rule.normal)):
-            groups.setdefault((subjects[0], rule.label if decision.labels[2:] else None), []).append(rule)
+        keys = [(subject, rule.label if decision.labels[2:] else None) for subject in subjects]
+        if len(keys) == 1 and not any(isinstance(test, HasText) for test in tests_in(rule.normal)):
+            groups.setdefault(keys[0], []).append(rule)
+        else:
+            for key in keys:
+                shared.setdefault(key, []).append(decision.branch_names[at])
     largest = sorted(
         groups, key=lambda key: -sum(abs(constant_amount(decision, rule) or 0) for rule in groups[key])
     )
-    curves = [_curve(program, decision, *key, groups[key], run) for key in largest[:MAX_CURVES]]
+    curves = [
+        replace(_curve(program, decision, *key, groups[key], run), shared=shared.get(key, ()))
+        for key in largest[:MAX_CURVES]
+    ]
     curves.sort(key=lambda curve: min(curve.amounts, default=0) - max(curve.amounts, default=0))
     scale = Axis.around([0.0, *(amount for curve in curves for amount in curve.amounts)])
     return PointsCurves(curves, scale) if curves else None
@@ -139,6 +148,10 @@ def _curve(
     cuts = list(map(as_number, named))
     corners = [end for term in terms for ramp in term.ramps for end in (*ramp.start, *ramp.end)]
     axis = _axis_beyond(axis_type(declared.type), [*cuts, *corners], data.bulk if data else [])
+    if {axis.low, axis.high} & {*cuts}:  # a step at the very end would look like a spike
+        axis = axis.around(
+            [axis.low - axis.step(50) * (axis.low in cuts), axis.high + axis.step(50) * (axis.high in cuts)]
+        )
     nudge = 1.0 if declared.type.is_temporal else (axis.high - axis.low) * 1e-6
     places = {
         *np.linspace(axis.low, axis.high, _SAMPLES).tolist(),

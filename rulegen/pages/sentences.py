@@ -37,6 +37,7 @@ from rulegen.model import (
     Value,
     normal_form,
     number_text,
+    tests_in,
     transform,
 )
 from rulegen.model.functions import SIGNATURES
@@ -106,6 +107,10 @@ class Sentences:
         """As in `low: fully up to 30, not at all from 50`."""
         ramps = sorted(term.ramps, key=lambda ramp: ramp.start)
         return term_html(term.term) + ": " + "; ".join(map(_ramp_text, ramps))
+
+    def terms_in(self, condition: Normal) -> list[Term]:
+        keys = ((test.name, test.term) for test in tests_in(condition) if isinstance(test, IsTerm))
+        return [self.program.terms[key] for key in dict.fromkeys(keys)]
 
     def _has_signs(self, formula: Formula) -> bool:
         """Whether it is arithmetic on numbers. That on dates is said in words."""

@@ -1,8 +1,8 @@
 """Propose new rules: the learners search the rows that the decision gets wrong, and each find is placed."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from typing import cast
 
 import numpy as np
 
@@ -31,6 +31,7 @@ from rulegen.model import (
     Type,
     all_of,
     names_in,
+    normal_form,
     tests_in,
 )
 from rulegen.suggestions.candidates import ProposedEdit
@@ -41,7 +42,8 @@ from rulegen.suggestions.rule_changes import with_start
 _SEARCH_ROWS = 25_000  # of each search; all the training rows then judge what it finds
 _SEARCHES = 5  # of a list's branches, those with the most to gain
 _LEAST_SHARE = 0.03  # of the whole loss, for a branch to be searched
-_MOST_RULES, _MOST_TESTS = 4, 3
+_MOST_RULES, _MOST_TESTS = 4, {"cover": 5, "points": 3}
+_NEAR_BEST = 0.98  # the share of its gain that a rule must keep to lose a test
 _PLACES = 10  # the tests on one column are about this many independent choices
 
 
@@ -58,6 +60,7 @@ class NewRules:
     ) -> None:
         self.text, self.program, self.effects, self.decision = text, program, effects, effects.decision
         self.features, self.declare = tuple(features), declare
+        self._tests = sum(min(len(each.levels), _PLACES) or _PLACES for each in features)
         rows = effects.rows
         # The learners take weights for rows of evidence, so they are scaled to Kish's effective size.
         self._weights = rows.weights * (rows.weights.sum() / (rows.weights @ rows.weights))
@@ -77,11 +80,22 @@ class NewRules:
                     continue
                 outcome = effects.best_outcome(branch, within)
                 gains = (effects.losses - effects.losses_if(outcome)) * degree
-                yield self._placed(effects, Rule(rule.condition, outcome), gains, learned)
-                if at < len(self.decision.rules):
-                    narrower = Rule(_both(branch.condition, rule.condition), outcome)
-                    gains = gains * effects.degree(branch.normal)
-                    yield self._placed(effects, narrower, gains, learned, searched=rule.condition)
+                guards = self._needed_guards(effects, at, gains)
+                gains *= _all_hold(effects, guards)
+                place, gain = _best_place(effects, gains)
+                new = Rule(all_of(dict.fromkeys((*guards, *_conjuncts(rule.condition)))), outcome)
+                description = f"Add a rule above {branch_text(self.decision.branch_names[place])}"
+                yield self._proposal(new, place, description, gain, learned, rule.condition)
+
+    def _needed_guards(self, effects: ListEffects, at: int, gains: Array) -> list[Condition]:
+        """Those of a branch's own tests that an exception to it must repeat, not to harm other branches."""
+        guards = list(_conjuncts(self.decision.branches[at].condition))
+        enough = _NEAR_BEST * _best_place(effects, gains * _all_hold(effects, guards))[1]
+        for guard in tuple(guards):
+            others = [each for each in guards if each is not guard]
+            if _best_place(effects, gains * _all_hold(effects, others))[1] >= enough:
+                guards = others
+        return guards
 
     def _branch_problems(self, effects: ListEffects) -> Iterator[tuple[int, Problem, Label | None]]:
         rows, size = effects.rows, max(len(effects.rows.classes), 1)
@@ -147,8 +161,7 @@ class NewRules:
         problem = replace(problem, features=tuple(filter(varies, problem.features)))
         if not problem.features or not np.ptp(problem.classes):
             return
-        most_tests = _MOST_TESTS if method == "cover" else 2
-        limits = {"max_rules": _MOST_RULES, "max_conditions": most_tests, "derived": False}
+        limits = {"max_rules": _MOST_RULES, "max_conditions": _MOST_TESTS[method], "derived": False}
         found: Hypothesis = run_method(
             problem,
             Options(method=method, goal="accuracy", **limits, **options),  # type: ignore[arg-type]
@@ -161,22 +174,6 @@ class NewRules:
         evaluation = evaluation_of(learned, columns, self.effects.rows.height)
         for at, rule in enumerate(found.rules):
             yield rule, evaluation.degrees(at), learned
-
-    def _placed(
-        self,
-        effects: ListEffects,
-        rule: Rule,
-        gains: Array,
-        learned: Program,
-        searched: Condition | None = None,
-    ) -> ProposedEdit:
-        """A rule takes the rows of all the branches below it. Of equally good places, it gets the lowest."""
-        upwards = np.bincount(effects.first, gains, len(self.decision.branches))[::-1].cumsum()
-        at = len(self.decision.rules) - int(upwards.argmax())
-        description = f"Add a rule above {branch_text(self.decision.branch_names[at])}"
-        return self._proposal(
-            rule, at, description, float(upwards.max()), learned, searched or rule.condition
-        )
 
     def _beside_its_input(self, condition: Condition) -> int:
         """A scorecard keeps each input's rules together."""
@@ -197,7 +194,7 @@ class NewRules:
         edits: list[Edit] = [declaration_edit(self.text, inputs)] if inputs else []
         edits += [terms_edit(self.text, self.program, self.decision, terms)] if terms else []
         edits.append(insertion_edit(self.text, self.decision, at, rule))
-        choices = float(_PLACES * len(self.features)) ** len(_conjuncts(searched))
+        choices = math.comb(self._tests, min(len(_conjuncts(searched)), self._tests // 2))
         return ProposedEdit("new-rule", at, description, edits, gain, choices, len(tests), inputs, terms)
 
 
@@ -205,5 +202,11 @@ def _conjuncts(condition: Condition) -> tuple[Condition, ...]:
     return condition.parts if isinstance(condition, And) else (condition,)
 
 
-def _both(first: Condition, second: Condition) -> Condition:
-    return cast(Condition, all_of(dict.fromkeys((*_conjuncts(first), *_conjuncts(second)))))
+def _all_hold(effects: ListEffects, conditions: Sequence[Condition]) -> Array | bool:
+    return effects.degree(normal_form(all_of(conditions))) if conditions else True
+
+
+def _best_place(effects: ListEffects, gains: Array) -> tuple[int, float]:
+    """A rule takes the rows of all the branches below it. Of equally good places, it gets the lowest."""
+    upwards = np.bincount(effects.first, gains, len(effects.decision.branches))[::-1].cumsum()
+    return len(upwards) - 1 - int(upwards.argmax()), float(upwards.max())

@@ -39,7 +39,7 @@ from rulegen.suggestions.candidates import EditKind, ProposedEdit
 from rulegen.suggestions.effects import ListEffects, RuleEffects, SumEffects, exact_sum, shifted
 
 _NEAR_BEST = 0.98  # the share of the best gain that a rounder threshold must keep
-_PLACES = 20  # the thresholds of one test are about this many independent choices
+_PLACES = 10  # the thresholds of one test are about this many independent choices
 
 LossFunction = Callable[[Array], Array]
 
@@ -47,7 +47,8 @@ LossFunction = Callable[[Array], Array]
 class RuleChanges:
     def __init__(self, text: str, effects: RuleEffects) -> None:
         self.text, self.effects, self.decision = text, effects, effects.decision
-        self._tests = sum(1 for rule in self.decision.rules for _ in tests_in(rule.normal)) + 1
+        tests = sum(1 for rule in self.decision.rules for _ in tests_in(rule.normal))
+        self._choices = tests + 2 * len(self.decision.branches)  # each is dropped, or gets another outcome
         self._ranks = cache(lambda subject: np.unique(effects.numbers(subject), return_inverse=True))
 
     def proposals(self) -> Iterator[ProposedEdit]:
@@ -69,7 +70,7 @@ class RuleChanges:
     def _proposal(self, kind: EditKind, at: int, verb: str, edits: list[Edit], gain: float) -> ProposedEdit:
         """`verb` has {} for the rule's name."""
         description = verb.replace("{}", branch_text(self.decision.branch_names[at]), 1)
-        choices = self._tests * (_PLACES if kind == "moved-threshold" else 1)
+        choices = self._choices * (_PLACES if kind == "moved-threshold" else 1)
         return ProposedEdit(kind, at, description, edits, gain, choices)
 
     def _moved_thresholds(self, at: int, rule: Rule, losses: LossFunction) -> Iterator[ProposedEdit]:

@@ -207,7 +207,9 @@ class EditSearch:
                 continue
             gains = (losses - loss.losses(after, rows.outcomes)) * rows.weights
             chance = p_value(loss, before, after, rows)
-            if chance > _TRAINING_LEVEL or any(_correlation(gains, each.gains) > _ALIKE for each in found):
+            # To mend a rule is plainer than to add one that does the same, so no new rule hides that.
+            rivals = (x for x in found if proposal.kind == "new-rule" or x.proposal.kind != "new-rule")
+            if chance > _TRAINING_LEVEL or any(_correlation(gains, each.gains) > _ALIKE for each in rivals):
                 continue
             if not claims.hold_in(program, rows):
                 refused += 1

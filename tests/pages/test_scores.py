@@ -22,7 +22,7 @@ def test_a_scorecard_is_grouped_by_input(files, read):
     assert "A total above 0 gives bad. Its odds are even at 0, and double every 10 points." in text
     assert (
         "start Every case starts with −20 100 rows 45.0% "
-        "income poor If income is low Too little up to +40 59 rows 67.8% "
+        "income poor If income is low Too little low: fully up to 20, not at all from 60 up to +40 59 rows 67.8% "
         "job idle If job is none +25 10 rows 50.0% "
         "income with job both If income is above 95 and job is none −30 5 rows 0.0%"
     ) in text
@@ -106,3 +106,20 @@ def test_a_list_that_ranks_risk_shows_each_rules_rate(read):
     assert "Found in the riskiest tenth 23.6% of the Yes rows" in text
     assert "Accuracy" not in text
     assert "Were Yes 1 If x is 1 No 7 rows 42.9%" in text
+
+
+def test_a_curve_names_the_rules_that_it_leaves_out(files):
+    program = rulegen.load(files.card).program
+    assert [each.shared for each in points_curves(program, program.decision(), None).curves] == [["both"]] * 2
+
+
+def test_the_start_of_three_labels_has_no_rate(files, read):
+    rules = rulegen.parse(
+        'input income: number decide status: {"good", "bad", "odd"} by points odds double every 10 points '
+        'start 5 for "bad", -9 for "odd" if income < 41 then -20 for "good"'
+    )
+    table = pl.read_csv(files.table)
+    table[0, "status"] = "odd"
+    text = read(rules.report(table)).text
+    assert "+5 bad −9 odd 100 rows – " in text
+    assert "−20 good 40 rows 0.0%" in text

@@ -1,11 +1,13 @@
 import shutil
 import threading
+from pathlib import Path
 from urllib.parse import urljoin
 
 import pytest
 
 from rulegen.pages.server import listen
 
+FAULTS = Path(__file__).with_name("layout_faults.js").read_text()
 OFFLINE = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 
 
@@ -46,20 +48,46 @@ def page(browser):
 
 
 @pytest.fixture
-def start(bench):
-    """Start a workbench, and give a function that stops it and an address that leads in."""
+def host():
+    """Serve a workbench or a start page, and give a function that stops it and an address that leads in."""
     stops = []
 
-    def start(*arguments, **options):
-        server, address = listen(bench(*arguments, **options), tickets=["ticket"])
+    def host(site):
+        server, address = listen(site, tickets=["ticket"])
         thread = threading.Thread(target=server.serve_forever, args=[0.01])
         thread.start()
         stops.append(lambda: (server.shutdown(), thread.join()))
         return stops[-1], urljoin(address, "/ticket")
 
-    yield start
+    yield host
     for stop in stops:
         stop()
+
+
+@pytest.fixture
+def start(bench, host):
+    return lambda *arguments, **options: host(bench(*arguments, **options))
+
+
+@pytest.fixture
+def layout_faults(page):
+    """The words that are cut, split or overprinted, in a wide font."""
+
+    def layout_faults():
+        page.add_style_tag(content='.rulegen { font-family: "DejaVu Sans", Verdana !important; }')
+        return page.evaluate(FAULTS)
+
+    return layout_faults
+
+
+@pytest.fixture
+def assert_readable(page, layout_faults):
+    def assert_readable(about=""):
+        for width in (1280, 390):
+            page.set_viewport_size({"width": width, "height": 800})
+            assert (about, width, layout_faults()) == (about, width, [])
+
+    return assert_readable
 
 
 @pytest.fixture

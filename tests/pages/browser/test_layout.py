@@ -1,7 +1,5 @@
 """No word is cut, split or overprinted: on a wide screen, on a phone or on paper, and in a wide font."""
 
-from pathlib import Path
-
 import numpy as np
 import polars as pl
 import pytest
@@ -10,8 +8,6 @@ import rulegen
 from rulegen.pages.workbench.panels import TABS
 
 pytestmark = pytest.mark.browser
-FAULTS = Path(__file__).with_name("layout_faults.js").read_text()
-WIDE_FONT = '.rulegen { font-family: "DejaVu Sans", Verdana !important; }'
 A4 = 688  # the pixels between its margins
 ROLES = ["refer to senior underwriter", "refer to senior manager", "approve automatically"]
 INPUTS = "input outstanding_balance_at_month_end: number input opened: date input region: category\n"
@@ -23,18 +19,19 @@ def long_list(labels, size):
     return f'{INPUTS} decide verdict {rules} else "{labels[0]}"', labels
 
 
-def additive(heading, suffix, start):
+def additive(heading, suffix, start, labels=ROLES[:2]):
     return (
         f"""{INPUTS} let balance = outstanding_balance_at_month_end
         term balance is uncomfortably_high: rises 1000000..1500000 to 4000000
         term balance is rather_high: rises 1200000 to 4200000
         term balance is very_high: rises 1400000 to 4400000
         decide verdict: {heading} {start}
+          if balance is rather_high and balance is not very_high then 5{suffix}
           rule heavily_indebted_customer: if balance is uncomfortably_high then 40{suffix}
           if region in {{"Mecklenburg-Vorpommern", "Nordrhein Westfalen"}} then -25{suffix}
           if opened < 2020-06-01 and region != "x" then 10{suffix}
           if opened < 2020-03-01 then 10{suffix}""",
-        ROLES[:2],
+        labels,
     )
 
 
@@ -46,6 +43,12 @@ CASES = {
     "38 classes": long_list([f"{ROLES[n % 3]} {n}" for n in range(38)], 38),
     "points": additive(
         f'{{"{ROLES[0]}", "{ROLES[1]}"}} by points odds double every 20 points', _FOR, f"start -20{_FOR}"
+    ),
+    "three labels": additive(
+        f'{{"{ROLES[0]}", "{ROLES[1]}", "{ROLES[2]}"}} by points odds double every 20 points',
+        _FOR,
+        f'start -20{_FOR}, 5 for "{ROLES[2]}"',
+        ROLES,
     ),
     "policy": (
         additive("number by sum", "", "start 600")[0]
@@ -59,48 +62,44 @@ def table_for(labels):
     rng = np.random.default_rng(1)
     return pl.DataFrame(
         {
-            "outstanding_balance_at_month_end": rng.integers(5_000_000, size=30_000),
-            "opened": pl.Series(rng.integers(18_262, 18_600, 30_000), dtype=pl.Int32).cast(pl.Date),
-            "region": rng.choice(["Mecklenburg-Vorpommern", "Nordrhein Westfalen", "Berlin"], 30_000),
-            "verdict": rng.choice(labels, 30_000),
+            "outstanding_balance_at_month_end": rng.integers(5_000_000, size=14_000),
+            "opened": pl.Series(rng.integers(18_262, 18_600, 14_000), dtype=pl.Int32).cast(pl.Date),
+            "region": rng.choice(["Mecklenburg-Vorpommern", "Nordrhein Westfalen", "Berlin"], 14_000),
+            "verdict": rng.choice(labels, 14_000),
         }
     )
 
 
-def test_the_check_sees_each_kind_of_fault(page):
+def test_the_check_sees_each_kind_of_fault(page, layout_faults):
     page.set_content(
         """<p style="width: 9px; overflow-wrap: anywhere">r107</p>
         <p style="width: 9px; overflow: hidden">50000</p>
         <figure><span style="position: absolute">one</span>two</figure>"""
     )
-    assert page.evaluate(FAULTS) == ["split: r107", "cut: 50000", "overlap: two and one"]
+    assert layout_faults() == ["split: r107", "cut: 50000", "overlap: two and one"]
 
 
 @pytest.mark.parametrize("case", CASES)
-def test_the_report(page, case):
+def test_the_report(page, layout_faults, case):
     text, labels = CASES[case]
     table = table_for(labels)
-    rules = rulegen.parse(text).recount(table.head(20_000), decision="verdict")
+    rules = rulegen.parse(text).recount(table.head(11_000), decision="verdict")
     page.set_content(rules.report(table, target="verdict"))
-    page.add_style_tag(content=WIDE_FONT)
     for media, width in (("screen", 1280), ("screen", 390), ("print", A4)):
         page.emulate_media(media=media)
         page.set_viewport_size({"width": width, "height": 800})
-        assert (width, page.evaluate(FAULTS)) == (width, [])
+        assert (width, layout_faults()) == (width, [])
 
 
 @pytest.mark.parametrize("case", ["long names", "points", "policy"])
-def test_the_workbench(page, visit, retype, write, case):
+def test_the_workbench(page, visit, retype, write, assert_readable, case):
     text, labels = CASES[case]
     page.set_viewport_size({"width": 390, "height": 800})
     visit(write("any.rules", str(rulegen.parse(text).formatted())), table_for(labels), target="verdict")
-    page.add_style_tag(content=WIDE_FONT)
     first_rule = page.locator("#copy > div", has_text=" if ").first.bounding_box()
     assert first_rule["y"] < page.locator("#problems").bounding_box()["y"]
     retype("2020-0", "2021-0")
-    for title in TABS.values():
+    for title in (title for tab, title in TABS.items() if tab != "suggest"):  # which noise leaves empty
         page.get_by_role("tab", name=title).click()
         page.wait_for_selector("#results[aria-busy=false]")
-        for width in (1280, 390):
-            page.set_viewport_size({"width": width, "height": 800})
-            assert (title, width, page.evaluate(FAULTS)) == (title, width, [])
+        assert_readable(title)
