@@ -22,7 +22,8 @@ def test_a_scorecard_is_grouped_by_input(files, read):
     assert "A total above 0 gives bad. Its odds are even at 0, and double every 10 points." in text
     assert (
         "start Every case starts with −20 100 rows 45.0% "
-        "income poor If income is low Too little low: fully up to 20, not at all from 60 up to +40 59 rows 67.8% "
+        "income poor If income is low Too little "
+        "low: fully up to 20, not at all from 60 up to +40 59 rows 67.8% "
         "job idle If job is none +25 10 rows 50.0% "
         "income with job both If income is above 95 and job is none −30 5 rows 0.0%"
     ) in text

@@ -15,7 +15,8 @@ LAYERS = [
     "text", "results", "errors", "forks", "limits", "files", "progress", "garbage", "options", "read_options",
     "model", "language", "highlighting", "interpreter", "tables", "decision_tables",
     "solver", "evaluation", "monitoring", "explain", "check", "exporters", "remote", "verify", "learners",
-    "suggestions", "pages", "running", "ruleset", "learning", "comparison", "start_page", "cli", "sklearn", "__main__",
+    "suggestions", "pages", "running", "ruleset", "learning", "comparison",
+    "start_page", "cli", "sklearn", "__main__",
 ]  # fmt: skip
 HEAVY = {"numba", "numpy", "polars", "pandas", "rich", "sklearn", "duckdb", "flask", "sqlalchemy"}
 
