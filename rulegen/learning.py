@@ -19,8 +19,8 @@ from rulegen.learners.methods import METHODS
 from rulegen.learners.options import Options
 from rulegen.learners.pipeline.calibration import fit_whole
 from rulegen.learners.pipeline.cross_validation import Estimate, cross_validate
-from rulegen.learners.pipeline.directions import broken_rule
-from rulegen.learners.pipeline.fitting import ClassFit, NumberFit, rare_label, without_rule
+from rulegen.learners.pipeline.directions import mended
+from rulegen.learners.pipeline.fitting import ClassFit, NumberFit, rare_label, with_hypothesis
 from rulegen.learners.pipeline.header import with_checksum, with_header, without_header
 from rulegen.learners.pipeline.notes import fit_notes
 from rulegen.learners.pipeline.numeric_estimate import NumericEstimate, cross_validate_number
@@ -164,13 +164,13 @@ class Trainer:
     @cached_property
     @collection_paused()
     def fitted(self) -> ClassFit | NumberFit:
-        data, fitted = self.data, fit_whole(self.data)
+        data, fitted, tried = self.data, fit_whole(self.data), []
         # The signs of additive rules keep the directions whatever the counts are.
         while data.problem.monotone and (data.kept or fitted.hypothesis.policy.is_ordered):
-            learned = len(fitted.hypothesis.rules) * fitted.hypothesis.policy.is_ordered
-            if (broken := broken_rule(self._finished(fitted), fitted.name, learned)) is None:
+            tried.append(fitted.hypothesis)
+            if (hypothesis := mended(self._finished(fitted), fitted.name, fitted.hypothesis, tried)) is None:
                 break
-            fitted = without_rule(data, fitted, *broken)
+            fitted = with_hypothesis(data, fitted, hypothesis)
         return fitted
 
     def estimate(self, folds: int | None = None) -> Estimate | NumericEstimate:

@@ -8,6 +8,8 @@ import pytest
 
 import rulegen
 from rulegen.errors import OptionError
+from rulegen.learners.common.problem import Hypothesis
+from rulegen.learners.pipeline.directions import mended
 from rulegen.sklearn import RuleClassifier, RuleRegressor
 
 GRADES = ["A", "B", "C", "D"]
@@ -129,6 +131,18 @@ def test_the_file_holds_a_later_edit_to_an_unused_direction(burdened, cli, tmp_p
     assert rulegen.parse(text).predict(burdened.drop("age")).shape == (800,)
     edited = rulegen.parse(text.replace("  else", '  if age > 60 then "bad"\n  else'))
     assert [each.inputs for each in edited.check().findings if each.kind == "not-monotone"] == [("age",)]
+
+
+def test_rules_whose_counts_are_out_of_order_change_places_before_one_is_left_out(burdened):
+    rules = rulegen.parse(
+        'input debt: number\ninput income: number\ndecide y\n  monotone debt up for "bad"\n'
+        '  if debt > 20 and income > 7 then "bad"\n  if income < 8 then "bad"\n  else "good"'
+    ).recount(burdened)
+    first, second = rules.program.decision().rules
+    hypothesis = Hypothesis((first, second), "good")
+    swapped = mended(rules.program, "y", hypothesis, [])
+    assert swapped.rules == (second, first)
+    assert mended(rules.program, "y", hypothesis, [swapped]).rules == (first,)
 
 
 KEPT = 'input debt: number\ninput age: number\ndecide y\n{}\n  else "good"\n'

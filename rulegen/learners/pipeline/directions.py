@@ -1,13 +1,13 @@
 """The directions of --monotone: find their columns, record them, and have the solver confirm them."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 from rulegen.errors import OptionError
 from rulegen.interpreter.inputs import cell_readers
 from rulegen.interpreter.row import Case
 from rulegen.language.spelling import name_text, value_text
-from rulegen.learners.common.problem import Feature, Problem
+from rulegen.learners.common.problem import Feature, Hypothesis, Problem
 from rulegen.learners.common.programs import declaration_of
 from rulegen.learners.methods import METHODS
 from rulegen.learners.options import CONSTRAINED
@@ -102,27 +102,36 @@ def with_claim(program: Program, name: str, problem: Problem) -> Program:
     return program.replacing(replace(decision, monotone=line if directions else None))
 
 
-def broken_rule(program: Program, name: str, learned: int) -> tuple[int, str] | None:
-    """Which of a counted list's last `learned` rules breaks a direction, and a note that says so.
+def mended(
+    program: Program, name: str, hypothesis: Hypothesis, tried: Collection[Hypothesis]
+) -> Hypothesis | None:
+    """A step towards rules that keep the directions in the counted `program`, or None if they already do.
 
-    The search keeps the directions among its own rules and counts. Kept rules, or the counts of more rows
-    than it saw, can still break one.
+    The search keeps them among its own rules and counts. Kept rules, or the counts of more rows than it saw,
+    can still break one. Rules of one label then change places, or failing that, one is left out.
     """
     broken = next((each for each in check_directions(program, name) if each.holds is False), None)
     if broken is None:
         return None
-    if not learned:
+    rules = hypothesis.rules if hypothesis.policy.is_ordered else ()
+    if not rules:
         raise OptionError(_kept_fault(broken))
     cases = (Case(program.only(name), dict.fromkeys(program.inputs) | row) for row in broken.rows)
-    first = len(program.decisions[name].rules) - learned
-    places = (case.verdicts[name].branch - first for case in cases)
+    kept = len(program.decisions[name].rules) - len(rules)
+    early, late = sorted(case.verdicts[name].branch - kept for case in cases)
+    if 0 <= early < late < len(rules) and len({rule.outcome for rule in rules[early : late + 1]}) == 1:
+        moved = *rules[:early], rules[late], *rules[early:late], *rules[late + 1 :]
+        if (reordered := replace(hypothesis, rules=moved, counts=None)) not in tried:
+            return reordered
     note = f"Learned rules that broke the direction {_claim(broken)} were left out."
-    if first:
+    if kept:
         note += (
             " A kept rule that tests it bounds the risk of every later rule, "
             "so you may do better to keep fewer rules."
         )
-    return max((at for at in places if 0 <= at < learned), default=learned - 1), note
+    at = max((at for at in (early, late) if 0 <= at < len(rules)), default=len(rules) - 1)
+    notes = tuple(dict.fromkeys((*hypothesis.notes, note)))
+    return replace(hypothesis, rules=rules[:at] + rules[at + 1 :], counts=None, notes=notes)
 
 
 def _claim(result: DirectionResult) -> str:

@@ -132,12 +132,15 @@ def refit_for(
     return fit_classes(data, is_part)
 
 
-def without_rule(data: TrainingData, fitted: Fit, at: int, note: str) -> ClassFit | NumberFit:
-    """`at` is its place among the learned rules of a list."""
-    rules, notes = fitted.hypothesis.rules, tuple(dict.fromkeys((*fitted.hypothesis.notes, note)))
-    hypothesis = replace(fitted.hypothesis, rules=rules[:at] + rules[at + 1 :], counts=None, notes=notes)
+def with_hypothesis(
+    data: TrainingData, fitted: ClassFit | NumberFit, hypothesis: Hypothesis
+) -> ClassFit | NumberFit:
+    """With its rules in another order, or fewer of them."""
     found = _assembled(data, hypothesis, fitted.options, fitted.period_dates)
-    return _tallied(data, found) if data.problem.amounts is None else _measured(data, found)
+    if isinstance(fitted, NumberFit):
+        return _measured(data, found)
+    held_out = fitted.held_out if len(hypothesis.rules) == len(fitted.hypothesis.rules) else None
+    return replace(_tallied(data, found), most_accurate=fitted.most_accurate, held_out=held_out)
 
 
 def check_splits(data: TrainingData, purpose: str) -> Iterator[Split]:
