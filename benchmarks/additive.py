@@ -6,7 +6,8 @@ A folder holds .csv or .csv.gz tables with the target in the last column; row i 
 Classes are scored by accuracy, those of two classes also by AUC, and numbers by R². A learner is a peer, or
 a method of rulegen with any options after colons. The size of a peer that has no rules is its number of
 splits (LightGBM) or of bins (EBM, OptBinning); Cubist's is its conditions plus its coefficients. Every peer
-has its default settings, but that EBM has no pairs and one bag. C5.0 needs R, as in peers.py.
+has its default settings, except that EBM has no pairs and one bag. C5.0 needs R, as in peers.py. Predicting
+is timed on 100,000 rows. To compare on one core, run under `taskset -c 0`.
 """
 
 import argparse
@@ -26,12 +27,20 @@ import rulegen
 
 METRICS = {"accuracy": "Classes: accuracy (%)", "AUC": "Two classes: AUC (%)", "R²": "Numbers: R² (%)"}
 COSTS = ["size", "fit ms", "predict ms"]
-OURS = ["points:detail=low", "points", "points:detail=high", "points:ramps=False:max_conditions=1", "cover"]
+# rulegen's learners, with their names in the plot.
+OURS = {
+    "points:detail=low": "points, low",
+    "points": "points",
+    "points:detail=high": "points, high",
+    "points:ramps=False:max_conditions=1": "paper scorecard",
+    "cover": "cover",
+    "cover:goal=probability": "cover",
+}
 PREDICTED_ROWS = 100_000
 
 
 def fit_rulegen(learner, train, is_number):
-    """Every learner gives its size and a function from rows to numbers, or to labels and probabilities."""
+    """Each fit returns a function that gives the size, labels, `predict` and `predict_proba`, untimed."""
     options = peers.options_of(learner) | ({"goal": "auto", "numeric": ["y"]} if is_number else {})
     learned = rulegen.learn(train, "y", **options)
 
@@ -93,13 +102,20 @@ def fit_optbinning(train, is_number):
     return lambda: (size, labels, lambda rows: labels[model.predict(rows)], model.predict_proba)
 
 
-# Each peer, and the metrics that it is run for.
 PEERS = {
-    "LightGBM": (fit_lightgbm, set(METRICS)),
-    "EBM": (fit_ebm, set(METRICS)),
-    "Cubist": (fit_cubist, {"R²"}),
-    "OptBinning": (fit_optbinning, {"AUC"}),
-    "C5.0": (None, {"accuracy"}),
+    "LightGBM": fit_lightgbm,
+    "EBM": fit_ebm,
+    "Cubist": fit_cubist,
+    "OptBinning": fit_optbinning,
+    "C5.0": None,
+}
+# The learners that are run for some metrics only.
+ONLY = {
+    "Cubist": {"R²"},
+    "OptBinning": {"AUC"},
+    "C5.0": {"accuracy"},
+    "cover": {"accuracy", "R²"},
+    "cover:goal=probability": {"AUC"},
 }
 
 
@@ -113,7 +129,7 @@ def measure(learner, table, is_number, clock):
     if learner == "C5.0":
         found = peers.measure(learner, table, peers.FOLDS)
         return {"accuracy": found.accuracy, "size": found.conditions, "fit ms": 1000 * found.seconds}
-    fit = PEERS[learner][0] if learner in PEERS else partial(fit_rulegen, learner)
+    fit = PEERS.get(learner) or partial(fit_rulegen, learner)
     rows = peers.plain(table).with_columns(y=table[:, -1]) if is_number else peers.plain(table)
     if learner in PEERS:
         rows = rows.to_pandas()
@@ -150,13 +166,14 @@ def results_on(path, is_number, given, warm):
     table = pl.read_csv(path, infer_schema_length=None)
     metrics = {"R²"} if is_number else {"accuracy", "AUC"} if table[:, -1].n_unique() == 2 else {"accuracy"}
     for learner in given.learners:
-        if not (own := metrics & (PEERS[learner][1] if learner in PEERS else metrics)):
+        if not (own := metrics & ONLY.get(learner, metrics)):
             continue
         cached = given.cache and learner in PEERS and given.cache / f"{learner}-{path.name}.json"
         if cached and cached.exists():
             found = json.loads(cached.read_text())
         else:
-            if (learner, is_number) not in warm and learner in ("LightGBM", *set(given.learners) - {*PEERS}):
+            # C5.0 warms up in its own process.
+            if (learner, is_number) not in warm and learner != "C5.0":
                 warm.add((learner, is_number))
                 measure(learner, table.head(peers.WARM_UP_ROWS), is_number, given.clock)
             found = measure(learner, table, is_number, given.clock)
@@ -179,12 +196,12 @@ def plot(means, path):
         for learner, *point in own:
             colour = "#4b5563" if learner in PEERS else "#1d4ed8"
             axes.scatter(*point, color=colour, marker="s" if learner in PEERS else "o")
-            name = learner.replace("points:detail=", "").replace(OURS[3], "paper scorecard")
+            name = OURS.get(learner, learner)
             place = {"xytext": (6, -9), "ha": "left"}
             if learner in PEERS:
                 place = {"xytext": (0, 6), "ha": "center"}
             axes.annotate(name, point, textcoords="offset points", color=colour, size=9, **place)
-        axes.set(xscale="log", xlabel="size (geometric mean)")
+        axes.set(xscale="log", xlabel="conditions, bins or splits (geometric mean)")
         axes.set_title(METRICS[metric], loc="left", size=11)
         axes.xaxis.set_major_formatter("{x:,g}")
         axes.minorticks_off()

@@ -1,5 +1,6 @@
 """Every learning method as a scikit-learn classifier."""
 
+import warnings
 from typing import Any, Self
 
 import numpy as np
@@ -39,6 +40,8 @@ class RuleClassifier(ClassifierMixin, RuleEstimator):  # type: ignore[misc]
             categorical += [name for name, cells in table.items() if _are_whole(cells)]
         table[target] = labels[self.classes_.searchsorted(y)]
         self._learn(table, target, sample_weight, frequency, categorical=categorical)
+        for limit in self.rules_.unmet_limits:  # since an estimator prints no summary
+            warnings.warn(str(limit), stacklevel=2)
         # The reader trims a label, and takes its spellings for one.
         spelled = {spelling_key(str(label)): at for at, label in enumerate(labels)}
         exact = {label: at for at, label in enumerate(labels.tolist())}

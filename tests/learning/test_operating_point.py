@@ -141,6 +141,8 @@ def test_compare_recommends_only_what_meets_the_point(table):
 def test_the_classifier_takes_a_point(table):
     X, y = table.drop("y"), (table["y"] == "bad").to_numpy()
     assert 0.045 < RuleClassifier(max_flagged=0.05, positive=True).fit(X, y).predict(X).mean() <= 0.05
+    with pytest.warns(UserWarning, match="--min-precision 99% cannot be met"):
+        RuleClassifier("points", min_precision=0.99).fit(X, y)
 
 
 @pytest.mark.parametrize(

@@ -88,6 +88,11 @@ def test_a_decimal_comma_makes_no_classes_and_a_stray_word_is_named(write):
         rulegen.learn(write("b.csv", "\n".join([*lines, "3;pending"])), "weight")
 
 
+def test_rounding_keeps_the_mean_of_a_tiny_table():
+    rules = rulegen.learn({"x": [1, 1, 1], "y": [10.5, 16.5, 24.5]}, "y")
+    assert rules.predict_one({}) == 17
+
+
 @pytest.mark.parametrize("method", ["points", "cover"])
 def test_a_constant_target_gives_that_number(method):
     rules = rulegen.learn({"x": [1, 2, 4, 4], "y": [2.5] * 4}, "y", method=method)

@@ -6,7 +6,7 @@ import pytest
 
 import rulegen
 from rulegen import OptionError
-from rulegen.learners.points import induction
+from rulegen.learners.points import induction, local_search
 from rulegen.model import tests_in as comparisons_in
 
 TARGETS = ["status", "grade", "loss"]
@@ -106,6 +106,12 @@ def test_frequencies_stand_for_repeated_rows(applicants):
     counted = table.group_by(table.columns, maintain_order=True).len()
     rules = rulegen.learn(counted, "status", method="points", frequency="len")
     assert rules.predict_proba(table) == pytest.approx(learned(table).predict_proba(table), abs=0.02)
+
+
+def test_the_search_ends_where_huge_frequencies_make_every_row_worth_a_rule(applicants, monkeypatch):
+    monkeypatch.setattr(local_search, "_MAX_MOVES", 20)
+    rules = learned(applicants("status").head(300), frequency=np.full(300, 10**6), detail="high")
+    assert 5 < rules.summary.rules <= 20
 
 
 def test_a_kept_scorecard_keeps_its_points_and_its_scale(applicants, scorecard):

@@ -15,6 +15,7 @@ from rulegen.learners.points.rule_pool import Conjunction
 
 MAX_TESTS = 6
 _MAX_RULES = 200  # of one score; the time for a move grows with their square
+_MAX_MOVES = 600  # of one score; this bounds the time on a table whose every row is worth a rule
 _USUAL_COST = 5.0  # of a test, in nats; a site promises that much more for each fall in the price of a nat
 _STALE = 4.0  # what was measured is forgotten once the rules have grown by this factor
 _OPPOSED = 3.0  # a lone test that undoes part of another must gain this many conditions more
@@ -41,6 +42,7 @@ class ScoreSearch:
         self.score, self.proposer, self.pool, self.options = score, proposer, proposer.pool, options
         self.rules: list[Conjunction] = [()]
         self._sites: dict[Conjunction, list[Site]] = {(): [Site((), ())]}
+        self._moves = 0
         self._clock = 1.0  # about the most conditions that the rules have had
         self._failures: dict[tuple[Conjunction, Conjunction], tuple[float, float]] = {}  # clock and gain
         self._spreads: dict[Conjunction, tuple[float, float]] = {}  # the mean and sd of each rule's degrees
@@ -65,7 +67,7 @@ class ScoreSearch:
                     heapq.heappush(queue, (-promise, next(ties), site))
 
         enqueue([site for sites in self._sites.values() for site in sites], everywhere)
-        while queue:
+        while queue and self._moves < _MAX_MOVES:
             site = heapq.heappop(queue)[2]
             if site.rule in self._sites and (move := self._visit(site)):
                 self._prune()
@@ -105,6 +107,7 @@ class ScoreSearch:
             return False
         score.adopt(slots, solution)
         pool.record(old, new)
+        self._moves += 1
         self.rules, self._clock = rules, max(self._clock, 1 + sum(map(len, rules))) + 0.1
         if old:
             del self._sites[old]

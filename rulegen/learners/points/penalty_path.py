@@ -20,7 +20,7 @@ _FIRST, _STEP = 0.1, 0.35  # the first penalty as a share of the loss, and from 
 _PATH_END = 0.3  # the path runs on below the final penalty, since a rule may only pay together with others
 _LEAST = 0.3  # in nats; a lower price changes nothing
 _SIZE_OFFSET = 16.0
-_ROWS_POWER = 0.2  # a larger table is given somewhat more rules
+_ROWS_POWER, _MOST_ROWS = 0.2, 1e6  # up to this size, a larger table is given somewhat more rules
 _TIDINESS = 0.1  # on a large table, a nat still costs this share of a condition, which keeps tests round
 _TESTED_ROWS = 50  # a smaller table is an illustration, and could pass no test of significance
 
@@ -75,9 +75,8 @@ class AdditivePath:
 
     def _readability(self) -> float:
         """What one more condition must gain to be worth reading."""
-        scale = math.sqrt(max(self.loss, 0) * self._first_loss) * math.pow(
-            self.target.rows / 2000, -_ROWS_POWER
-        )
+        rows = min(self.target.rows, _MOST_ROWS)
+        scale = math.sqrt(max(self.loss, 0) * self._first_loss) * math.pow(rows / 2000, -_ROWS_POWER)
         return self._detail.readability * scale / (self.pool.size + _SIZE_OFFSET)
 
     def _improve(self, price: float, is_last: bool = False) -> None:

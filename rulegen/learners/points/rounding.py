@@ -15,6 +15,7 @@ _SHRINKAGE = 2.5  # a rule with the Wald statistic z² loses about this over z²
 _ROUNDS = 3  # of block coordinate descent, for each fit of more than two classes
 _SCALES = [OddsScale(doubling) for doubling in (2.0, 5.0, 10.0, 20.0)]
 _MOST_DIGITS = 7
+_MOST_R2 = 0.005  # that rounding may cost
 _PINNED = 1e12  # a ridge that holds at 0 a coefficient which would break a direction
 
 
@@ -42,6 +43,7 @@ def with_amounts(
     top = math.floor(math.log10(target.sd))
     units = [(digit, power) for power in range(top, top - _MOST_DIGITS, -1) for digit in (5, 1)]
     sizes = [float(f"{digit}e{power}") / target.sd for digit, power in units]
+    allowance = min(allowance, _MOST_R2 * target.rows / 2)  # on a tiny table, half a nat is much of the fit
     at, [multiples] = _rounded(scores, sizes, allowance, target.mean / target.sd)
     digit, power = units[at]
     start, *amounts = (Literal(float(f"{each * digit}e{power}")) for each in multiples)
