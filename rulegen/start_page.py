@@ -113,12 +113,14 @@ class StartPage:
         return options | {"goal": goal or None}
 
     def _without_rules(self, target: str, options: dict[str, Any]) -> str:
-        """Just an `else`. The header has the form's goal and ignored columns, for suggestions to follow."""
+        """The header has the form's goal and its ignored columns, for suggestions to follow."""
         data = Trainer(self._cells, target, **options).data
         plain = options | dict.fromkeys((*POINT_OPTIONS, "positive", "goal"))
         plain["ignore"] = [*options["ignore"], *(each.name for each in data.problem.features)]
         if data.problem.amounts is not None:  # with no other column, it could be taken for classes
             plain["numeric"] = (*options["numeric"], target)
+        elif options.get("goal") == "probability":
+            plain["method"] = "points"  # a list's suggestions would be judged by its labels
         program = without_header(learn(self._cells, target, **plain).program)
         rows = counted(data.problem.height, "row")
         origin = f"{target}, learned from {self._cells.name} ({rows}) by hand."

@@ -65,6 +65,12 @@ def removal_edit(text: str, rule: Rule) -> Edit:
     return (start, rest.start("comment"), "") if rest["comment"] else (line_start, rest.end(), "")
 
 
+def counts_removal_edit(text: str, rule: Rule) -> Edit:
+    start, end = rule.place.end, _end(rule)
+    comments = _comments(text, start, end)
+    return start, end, comments and f"  {comments}"
+
+
 def outcome_edit(text: str, rule: Rule) -> Edit:
     """Write `rule.outcome` in the place of the one that the text has for this rule."""
     tokens = _tokens(text, rule.place)

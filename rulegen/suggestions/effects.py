@@ -59,8 +59,7 @@ class ListEffects(RuleEffects):
         own = self.losses_if(self.decision.rules[at].outcome)
         holding = np.where(self.first >= at, own, self.losses)
         failing = np.where(self.first == at, self._next_losses, self.losses)
-        difference = holding - failing
-        return lambda degree: failing + difference * degree
+        return lambda degree: np.where(degree, holding, failing)
 
     def losses_if(self, outcome: object) -> Array:
         """Each row's loss if it were given this label or formula."""

@@ -24,6 +24,11 @@ class MetricChange:
     def of(cls, metric: str, before: float, after: float, changed_rows: int) -> "MetricChange":
         return cls(before, after, after - before if metric in _SHARES else before - after, changed_rows)
 
+    def loss_left(self, metric: str) -> float:
+        """As a share of the loss before."""
+        loss = 1 - self.before if metric in _SHARES else self.before
+        return 1 - self.gain / loss if loss else 1.0
+
 
 @dataclass(frozen=True)
 class Suggestion:

@@ -125,7 +125,8 @@ class SuggestionTables:
                 raise OptionError(
                     f"{decision.name!r} gives {_listed(decision.labels)}, and the column {target!r} holds "
                     f"{_listed(classes[len(decision.labels) :])}. Suggestions need a decision that predicts "
-                    "the outcomes themselves, so that an answer is right or wrong."
+                    "the outcomes themselves, so that an answer is right or wrong. If this one builds on "
+                    "such a decision, ask about that."
                 )
         else:
             extra = weight_inputs(self.weights)

@@ -11,7 +11,7 @@ from rulegen.interpreter.arrays import Array
 from rulegen.interpreter.numbering import as_number, from_number
 from rulegen.language.edits import Edit
 from rulegen.language.phrases import branch_text
-from rulegen.language.rule_edits import outcome_edit, part_edit, removal_edit
+from rulegen.language.rule_edits import counts_removal_edit, outcome_edit, part_edit, removal_edit
 from rulegen.language.spelling import value_text
 from rulegen.language.writer import condition_text, formula_text, outcome_text
 from rulegen.learners.common.problem import Feature
@@ -133,7 +133,10 @@ class RuleChanges:
     def _outcome_proposal(self, at: int, new: Rule, gain: float) -> ProposedEdit:
         old = self.decision.branches[at]
         verb = f"Change {{}} from {outcome_text(old)} to {outcome_text(new)}"
-        return self._proposal("changed-outcome", at, verb, [outcome_edit(self.text, new)], gain)
+        edits = [outcome_edit(self.text, new)]
+        if old.counts and old.label != new.label:  # which are of the old label
+            edits.append(counts_removal_edit(self.text, old))
+        return self._proposal("changed-outcome", at, verb, edits, gain)
 
 
 def with_more(decision: Decision, rule: Rule, score: int, amount: float) -> Rule:

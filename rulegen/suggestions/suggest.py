@@ -16,26 +16,27 @@ from rulegen.language.phrases import rule_text
 from rulegen.language.writer import term_text
 from rulegen.learners.common.problem import Feature
 from rulegen.learners.options import Options
-from rulegen.model import Decision, Program, Type
+from rulegen.model import Decision, Policy, Program, Type
 from rulegen.progress import status
 from rulegen.suggestions.candidates import ProposedEdit
 from rulegen.suggestions.claims import FileClaims
 from rulegen.suggestions.effects import ListEffects, RuleEffects, SumEffects
 from rulegen.suggestions.learned_options import learned_columns, learned_limits, learned_options
 from rulegen.suggestions.new_rules import NewRules
-from rulegen.suggestions.objectives import GOALS, EditLoss, LabelCost, edit_loss
+from rulegen.suggestions.objectives import GOALS, LabelCost, edit_loss
 from rulegen.suggestions.results import MetricChange, Suggestion, Suggestions
 from rulegen.suggestions.rows import OutcomeRows, SuggestionTables, with_inputs
 from rulegen.suggestions.rule_changes import RuleChanges
 from rulegen.suggestions.significance import is_significant, p_value
-from rulegen.tables import ReadOptions, matching, with_facts
-from rulegen.text import counted, quoted
+from rulegen.tables import Cells, ReadOptions, matching, with_facts
+from rulegen.text import counted, quoted, shell_quoted
 
 DEFAULT_LIMIT = 5
 _TRIED = 4  # proposals that are run, for each suggestion that is wanted
 _TEST_COST = 0.04  # the share of its gain that an edit is marked down by for each test that it adds
 _ALIKE = 0.85  # the correlation of two edits' gains by row, above which only the better is kept
 _SEARCH_CELLS, _FEWEST_ROWS, _MOST_ROWS = 8_000_000, 20_000, 200_000  # cells are rows times tests
+_LEAK_LOSS = 0.15  # a new column that leaves less than this share of the loss is too good to be true
 _TRAINING_LEVEL = 0.05  # an edit that is weaker than this where it was found is not worth a held-out test
 
 
@@ -78,6 +79,16 @@ def _covered(decision: Decision) -> Decision:
     return decision
 
 
+def _target_column(program: Program, decision: Decision, cells: Cells, target: str | None) -> str:
+    if target is None and not matching(decision.target, cells.columns):
+        others = [name for name, each in program.decisions.items() if matching(each.target, cells.columns)]
+        hint = f", or ask about {quoted(others, 'or')} with --decision" if others else ""
+        raise OptionError(
+            f"{cells.name} has no column {decision.target!r}. Name the outcomes with --target{hint}."
+        )
+    return cells.find(target or decision.target)
+
+
 @dataclass(frozen=True, eq=False)
 class _Finalist:
     proposal: ProposedEdit
@@ -102,7 +113,7 @@ class EditSearch:
     ) -> None:
         self.program, self.text, self.name, self.tables = program, text, name, tables
         self.decision = _covered(program.decisions[name])
-        self.target = tables.cells.find(target or self.decision.target)
+        self.target = _target_column(program, self.decision, tables.cells, target)
         if matching(self.target, program.only(name).inputs):
             raise OptionError(f"The rules test {self.target!r}, which is the column of outcomes.")
         self.learned, self.new_inputs = learned_options(text), new_inputs
@@ -132,7 +143,7 @@ class EditSearch:
             if is_significant(each.p_value, each.proposal.choices, chance, len(finalists)):
                 found.append(self._suggestion(each))
         sizes = self.training.height, self.held_out.height
-        notes = tuple(self._notes(refused))
+        notes = tuple(self._notes(found, refused))
         return Suggestions(self.name, self.target, self.loss.metric, *sizes, tuple(found), notes)
 
     def _goal(self, options: Options) -> tuple[str, Mapping[Any, float]]:
@@ -140,8 +151,13 @@ class EditSearch:
         if options.goal != "auto" or options.costs:
             return options.goal, options.costs or {}
         goal = next((each for each in self.learned["--goal"] if each in GOALS), "auto")
-        if learned_limits(self.learned) or "probability" in self.learned["--goal"]:
-            goal = "balanced"  # such a list flags or ranks one class, whatever that does to accuracy
+        if "probability" in self.learned["--goal"] and self.decision.policy is Policy.FIRST:
+            raise OptionError(
+                "This list was learned to rank cases by probability, and a list's suggestions are judged by "
+                "its labels. To get them all the same, choose accuracy or balanced accuracy as the goal."
+            )
+        if learned_limits(self.learned):
+            goal = "balanced"  # such a list flags one class, whatever that does to accuracy
         return goal, Options(costs=self.learned["--cost"] or None).costs or {}
 
     def _proposals(self) -> Iterator[ProposedEdit]:
@@ -164,17 +180,20 @@ class EditSearch:
     def _features(self, effects: RuleEffects) -> list[Feature]:
         """What a new rule may test: inputs above the decision, the numbers that it reads, and new columns."""
         program, rows = self.program, effects.rows
+        ignored = {name for name in program.inputs if matching(name, dict.fromkeys(self.ignored))}
         features = [
             each
             for name, each in rows.columns.items()
             if program.inputs[name].place.start < self.decision.place.start
             and not program.inputs[name].free_text
-            and not matching(name, dict.fromkeys(self.ignored))
+            and name not in ignored
         ]
         features += (
             Feature(name, Type.NUMBER, effects.evaluation.numbers(name))
             for name in effects.program.types
-            if name not in (*program.inputs, self.name) and program.types[name] is Type.NUMBER
+            if name not in (*program.inputs, self.name)
+            and program.types[name] is Type.NUMBER
+            and ignored.isdisjoint(program.sources[name])
         )
         if self.new_inputs:
             targets = (each.target for each in program.decisions.values())
@@ -187,10 +206,8 @@ class EditSearch:
     def _finalists(self, proposals: Sequence[ProposedEdit], limit: int) -> tuple[list[_Finalist], int]:
         """The best edits that differ from each other, and how many were refused for breaking a claim."""
         rows, loss = self.training, self.loss
-        claims, before = (
-            FileClaims(self.program, self.name, rows, learned_limits(self.learned)),
-            self._predictions(self.program, rows),
-        )
+        claims = FileClaims(self.program, self.name, rows, learned_limits(self.learned))
+        before = self._predictions(self.program, rows)
         losses = loss.losses(before, rows.outcomes)
         found: list[_Finalist] = []
         refused = 0
@@ -200,11 +217,8 @@ class EditSearch:
                 program = parse(text)
                 program = program.with_exact_text() if self.tables.options.exact_text else program
                 after = self._predictions(program, rows)
-            except (
-                RulesError,
-                CountsError,
-            ):  # such as a label that is gone, and that another statement names
-                continue
+            except (RulesError, CountsError):
+                continue  # as when a label is gone that another statement names
             gains = (losses - loss.losses(after, rows.outcomes)) * rows.weights
             chance = p_value(loss, before, after, rows)
             # To mend a rule is plainer than to add one that does the same, so no new rule hides that.
@@ -245,7 +259,7 @@ class EditSearch:
         )
 
     def _change(self, edited: Program, rows: OutcomeRows) -> MetricChange:
-        loss: EditLoss = self.loss
+        loss = self.loss
         old, new = (self._predictions(each, rows) for each in (self.program, edited))
         figures = loss.figure(old, rows), loss.figure(new, rows)
         if self.decision.scale:
@@ -253,7 +267,14 @@ class EditSearch:
         changed = np.count_nonzero((old != new) & ((old == old) | (new == new)))
         return MetricChange.of(loss.metric, *figures, int(changed))
 
-    def _notes(self, refused: int) -> Iterator[str]:
+    def _notes(self, found: Sequence[Suggestion], refused: int) -> Iterator[str]:
+        metric = self.loss.metric
+        suspects = (x for x in found if len(x.new_inputs) == 1 and x.held_out.loss_left(metric) < _LEAK_LOSS)
+        for name in dict.fromkeys(each.new_inputs[0] for each in suspects):
+            yield (
+                f"{name!r} removes nearly all the error, so it may be a leak. "
+                f"If it is not known until the outcome is, pass --ignore {shell_quoted(name)}."
+            )
         if refused:
             claims = "a `monotone` line, an example or a limit that the rules were learned for"
             yield f"Left out {counted(refused, 'edit')} that could break {claims}."

@@ -140,6 +140,18 @@ def test_a_column_that_cannot_be_read_spoils_no_other(write):
     assert "Did not search the column 'odd'" in found.notes[0]
 
 
+def test_a_likely_leak_is_named():
+    assert "'copy' removes nearly all" in listing().suggest(POOR.with_columns(copy="y")).notes[0]
+
+
+def test_a_changed_label_loses_its_counts():
+    table = cases(lambda income, **_: np.array(["a", "b", "c"])[np.digitize(income, [300, 600])])
+    rules = rulegen.parse(
+        INPUTS + 'decide y: {"a", "b", "c"} if income < 300 then "b" if income < 600 then "b" else "c"'
+    )
+    assert 'if income < 300 then "a" if' in rules.recount(table).suggest(table)[0].text
+
+
 def test_costs_and_weights_move_the_threshold():
     table = cases(lambda income, noise, **_: np.where(noise * 1000 > income, "bad", "good"), 8000)
     table = table.with_columns(w=pl.when(pl.col("y") == "bad").then(4.0).otherwise(1.0))
@@ -198,6 +210,8 @@ def test_following_the_suggestions_finds_a_missing_effect_and_comes_to_an_end(ki
         ('decide y\n if age > 1 then "decline"\n else "approve"', {}, "predicts the outcomes themselves"),
         ("decide y: number by sum\n start 1", {}, "write it as a scorecard"),
         ("decide y: number by sum\n start 1", {"goal": "balanced"}, "rules that give labels"),
+        ('# Options: --goal probability\ndecide y\n else "good"', {}, "learned to rank"),
+        ('decide y else "good" decide z if y = "good" then 1 else 0', {}, "ask about 'y'"),
         ('decide y\n else "good"', {"holdout": 0}, "must be above 0"),
         ('decide y\n else "good"', {"limits": 0}, "Did you mean 'limit'"),
     ],

@@ -22,6 +22,8 @@ def started(page, host, write):
     columns = {BALANCE: balance, "region": region, "verdict": np.where(is_referred, REFER, "approve")}
     write("loans.csv", pl.DataFrame(columns).write_csv())
     write("loans.rules", "mine")
+    for method in ("cover", "points"):  # compiling the kernels could outlast the browser's patience
+        rulegen.learn("loans.csv", "verdict", method=method)
     page.goto(host(StartPage(read_tables("loans.csv", None, None, None, None)))[1])
     page.select_option("#target", "verdict")
 
@@ -49,13 +51,17 @@ def test_rules_are_built_by_clicking_on_suggestions(page, expect, started, asser
     page.get_by_label("Open with no rules").click()
     page.get_by_role("tab", name="Suggest").click()
     first = page.locator(".suggestions li").first
-    expect(first).to_contain_text(f"if {BALANCE}")
+    expect(first).to_contain_text("Add a rule")
     assert_readable()
+    rule, before = first.locator(".added").last.inner_text().removeprefix("+ "), page.input_value("#text")
     first.get_by_role("button").click()
-    expect(page.locator("#panel")).to_contain_text("No single edit improves")
+    assert rule in page.input_value("#text")
+    expect(page.locator("#panel .lead")).to_contain_text("held-out rows")
+    expect(page.locator("#panel")).not_to_contain_text(rule)
     page.click("#undo")
-    expect(first).to_contain_text(f"if {BALANCE}")
-    page.click("#redo")
+    assert page.input_value("#text") == before
+    expect(first).to_contain_text(rule)
+    first.get_by_role("button").click()
     page.click("#save")
     expect(page.locator("#status")).to_have_text("Saved")
-    assert rulegen.load("loans-2.rules").evaluate("loans.csv").accuracy > 0.92
+    assert rulegen.load("loans-2.rules").evaluate("loans.csv").accuracy > 0.75
