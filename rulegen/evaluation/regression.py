@@ -136,7 +136,7 @@ def errors_of(
     def mean(numbers: Array) -> float:
         return float(np.average(numbers, weights=weights))
 
-    middle = mean(actual)
+    middle = float(np.clip(mean(actual), actual.min(), actual.max()))  # so that a constant has no spread
     residuals, deviations = actual - predicted, actual - (middle if baseline is None else baseline)
     squared, spread = mean(residuals**2), mean(deviations**2)
     return Errors(

@@ -97,6 +97,8 @@ def test_rounding_keeps_the_mean_of_a_tiny_table():
 def test_a_constant_target_gives_that_number(method):
     rules = rulegen.learn({"x": [1, 2, 4, 4], "y": [2.5] * 4}, "y", method=method)
     assert rules.predict_one({"x": 3}) == 2.5 and "no rule to learn" in rules.notes[-1]
+    weighted = rulegen.learn({"x": [1, 2, 4], "y": [0.1] * 3}, "y", method=method, frequency=[1, 1, 4])
+    assert weighted.summary.training_r2 is None
 
 
 @pytest.mark.parametrize(
