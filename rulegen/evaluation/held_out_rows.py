@@ -4,9 +4,12 @@ from contextlib import suppress
 from numbers import Real
 from typing import Any
 
+import numpy as np
+
 from rulegen.errors import OptionError
 from rulegen.evaluation.random_streams import random_stream
 from rulegen.interpreter.arrays import Array
+from rulegen.tables import Cells
 
 DEFAULT_SHARE = 0.25
 
@@ -24,6 +27,9 @@ def holdout_share(holdout: Any) -> float | None:
     return share
 
 
-def training_mask(height: int, share: float) -> Array:
-    """The rows that are not held out. They depend on the table's height alone."""
-    return random_stream("workbench holdout").permutation(height) >= share * height
+def training_mask(cells: Cells, share: float) -> Array:
+    """The rows that are not held out. They depend only on the number of rows that are not empty."""
+    mask = ~cells.empty_rows() if cells.layout else np.ones(cells.height, np.bool_)
+    height = np.count_nonzero(mask)
+    mask[mask] = random_stream("workbench holdout").permutation(height) >= share * height
+    return mask

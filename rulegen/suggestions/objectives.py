@@ -29,16 +29,27 @@ class EditLoss(ABC):
     @abstractmethod
     def losses(self, predictions: Array, outcomes: Array) -> Array: ...
 
+    def on(self, rows: OutcomeRows) -> "EditLoss":
+        """The same loss for other rows."""
+        return self
+
     def figure(self, predictions: Array, rows: OutcomeRows) -> float:
         """The value of `metric`."""
         return float(np.average(self.losses(predictions, rows.outcomes), weights=rows.weights))
 
 
 class LabelCost(EditLoss):
-    """`costs[actual, predicted]` is what an error counts for."""
+    """`costs[actual, predicted]` is what an error counts for. Balance goes by the classes of `rows`."""
 
-    def __init__(self, metric: str, costs: Array) -> None:
-        self.metric, self.costs = metric, costs
+    def __init__(self, metric: str, costs: Array, is_balanced: bool, rows: OutcomeRows) -> None:
+        self.metric, self.costs, self._plain_costs, self._is_balanced = metric, costs, costs, is_balanced
+        if is_balanced:
+            totals = np.bincount(rows.outcomes, rows.weights, len(costs))
+            shares = np.where(totals > 0, totals / totals.sum(), 1) * np.count_nonzero(totals)
+            self.costs = costs / shares[:, None]
+
+    def on(self, rows: OutcomeRows) -> "LabelCost":
+        return LabelCost(self.metric, self._plain_costs, self._is_balanced, rows)
 
     def predictions(self, evaluation: Evaluation) -> Array:
         return evaluation.label_indices()
@@ -47,13 +58,8 @@ class LabelCost(EditLoss):
         return cast(Array, self.costs.take(outcomes * len(self.costs) + predictions))
 
     def figure(self, predictions: Array, rows: OutcomeRows) -> float:
-        if self.metric == "cost":
-            return super().figure(predictions, rows)
-        hits = np.bincount(rows.outcomes, rows.weights * (predictions == rows.outcomes))
-        totals = np.bincount(rows.outcomes, rows.weights)
-        if self.metric == "accuracy":
-            return float(hits.sum() / totals.sum())
-        return float(np.mean(hits[totals > 0] / totals[totals > 0]))
+        mean = super().figure(predictions, rows)
+        return mean if self.metric == "cost" else 1 - mean
 
 
 class PointsLogLoss(EditLoss):
@@ -111,11 +117,8 @@ def edit_loss(evaluation: Evaluation, rows: OutcomeRows, goal: str, costs: Mappi
     matrix = cost_matrix(costs, cast(tuple[Label, ...], rows.classes))
     if goal == "auto":
         goal = "balanced" if not costs and _aims_at_balance(evaluation, rows) else "accuracy"
-    if goal == "balanced":
-        totals = np.bincount(rows.outcomes, rows.weights, len(matrix))
-        shares = np.where(totals > 0, totals / totals.sum(), 1) * np.count_nonzero(totals)
-        matrix = matrix / shares[:, None]
-    return LabelCost("cost" if costs else "balanced accuracy" if goal == "balanced" else "accuracy", matrix)
+    metric = "cost" if costs else "balanced accuracy" if goal == "balanced" else "accuracy"
+    return LabelCost(metric, matrix, goal == "balanced", rows)
 
 
 def _aims_at_balance(evaluation: Evaluation, rows: OutcomeRows) -> bool:

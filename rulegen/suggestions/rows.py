@@ -70,7 +70,7 @@ class SuggestionTables:
         needed = replace(needed, statements=(*inputs, *needed.statements))
         parts = [self._rows(cells, needed, target) for cells in tables]
         if self.share is not None:
-            is_training = training_mask(self.cells.height, self.share)[parts[0].origins]
+            is_training = training_mask(self.cells, self.share)[parts[0].origins]
             parts = [parts[0].take(np.flatnonzero(mask)) for mask in (is_training, ~is_training)]
         training, held_out = parts
         if not (training.weights.any() and held_out.weights.any()):

@@ -136,10 +136,10 @@ class EditSearch:
             wider = with_inputs(self.program, inputs)
             self.training, self.held_out = self.tables.read(wider, self.name, self.target)
         finalists, refused = self._finalists(proposals, limit)
-        before = self._predictions(self.program, self.held_out)
+        loss, before = self.loss.on(self.held_out), self._predictions(self.program, self.held_out)
         found = []
         for each in finalists:
-            chance = p_value(self.loss, before, self._predictions(each.program, self.held_out), self.held_out)
+            chance = p_value(loss, before, self._predictions(each.program, self.held_out), self.held_out)
             if is_significant(each.p_value, each.proposal.choices, chance, len(finalists)):
                 found.append(self._suggestion(each))
         sizes = self.training.height, self.held_out.height
@@ -259,7 +259,7 @@ class EditSearch:
         )
 
     def _change(self, edited: Program, rows: OutcomeRows) -> MetricChange:
-        loss = self.loss
+        loss = self.loss.on(rows)
         old, new = (self._predictions(each, rows) for each in (self.program, edited))
         figures = loss.figure(old, rows), loss.figure(new, rows)
         if self.decision.scale:

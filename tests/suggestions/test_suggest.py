@@ -9,6 +9,7 @@ import rulegen
 from rulegen import OptionError
 from rulegen.evaluation.held_out_rows import training_mask
 from rulegen.language.edits import spliced
+from rulegen.tables import read_cells
 
 INPUTS = "input income: number\ninput age: number\n"
 
@@ -61,7 +62,7 @@ def test_a_new_rule_declares_its_input_and_its_figures_are_those_of_evaluate():
     first = rules.suggest(POOR_OR_WEST)[0]
     assert (first.new, first.new_inputs) == ('if region = "west" then "bad"', ("region",))
     assert spliced(str(rules), first.edits) == first.text
-    held_out = POOR_OR_WEST.filter(~training_mask(4000, 0.25))
+    held_out = POOR_OR_WEST.filter(~training_mask(read_cells(POOR), 0.25))
     assert first.held_out.before == pytest.approx(rules.evaluate(held_out).accuracy)
     assert first.held_out.after == pytest.approx(rulegen.parse(first.text).evaluate(held_out).accuracy)
 
@@ -73,7 +74,7 @@ def test_an_exception_goes_above_the_rule_that_it_corrects():
 
 
 def test_the_search_never_sees_the_held_out_rows():
-    is_training = pl.Series(training_mask(4000, 0.25))
+    is_training = pl.Series(training_mask(read_cells(POOR), 0.25))
     table = POOR.with_columns(y=POOR["y"].zip_with(is_training, POOR_OR_WEST["y"]))
     assert all("region" not in each.text for each in listing('if income < 400 then "bad"').suggest(table))
 
@@ -97,7 +98,10 @@ def test_a_rare_class_is_judged_by_balanced_accuracy():
 
     found = rulegen.parse('decide y\n  else "good"\n').suggest(cases(outcome, 12_000))
     assert found.metric == "balanced accuracy"
-    assert found[0].held_out.after > 0.8
+    held_out = cases(outcome, 12_000).filter(~training_mask(read_cells(cases(outcome, 12_000)), 0.25))
+    expected = rulegen.parse(found[0].text).evaluate(held_out).balanced_accuracy
+    assert found[0].held_out.after == pytest.approx(expected)
+    assert expected > 0.8
     assert set(found[0].new_inputs) == {"region", "age"}
     # The new rule loses plain accuracy on purpose, and is not undone.
     assert not rulegen.parse(found[0].text).suggest(cases(outcome, 12_000))
@@ -150,6 +154,12 @@ def test_a_changed_label_loses_its_counts():
         INPUTS + 'decide y: {"a", "b", "c"} if income < 300 then "b" if income < 600 then "b" else "c"'
     )
     assert 'if income < 300 then "a" if' in rules.recount(table).suggest(table)[0].text
+
+
+def test_empty_rows_do_not_change_which_rows_are_held_out(write):
+    rules, text = listing('if income < 200 then "bad"'), POOR.write_csv()
+    spaced = write("spaced.csv", text.replace("\n", "\n,,,\n", 9))
+    assert rules.suggest(spaced) == rules.suggest(write("clean.csv", text))
 
 
 def test_costs_and_weights_move_the_threshold():

@@ -49,7 +49,7 @@ class WorkbenchTables:
             self.held_out = EvaluationTable(holdout, whole.target, whole.weights, whole.options)
             self.holdout = self.held_out.cells
         elif share:
-            self.is_training = training_mask(height, share)
+            self.is_training = training_mask(whole.cells, share)
             self.training, self.held_out = (
                 TablePart(whole, mask) for mask in (self.is_training, ~self.is_training)
             )
