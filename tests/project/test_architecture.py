@@ -16,7 +16,8 @@ LAYERS = [
     "model", "language", "highlighting", "interpreter", "tables", "decision_tables",
     "solver", "evaluation", "monitoring", "explain", "check", "exporters", "remote", "verify", "learners",
     "suggestions", "pages", "running", "ruleset", "learning", "comparison",
-    "start_page", "cli", "sklearn", "__main__",
+    "start_page",
+    "cli", "sklearn", "__main__",
 ]  # fmt: skip
 HEAVY = {"numba", "numpy", "polars", "pandas", "rich", "sklearn", "duckdb", "flask", "sqlalchemy"}
 
