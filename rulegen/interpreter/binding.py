@@ -5,6 +5,7 @@ polars reads the cells that are plainly of their type, and the reader of single 
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -25,12 +26,14 @@ _FEW_ROWS = 1_000
 _NUMPY_NUMBERS = {pl.Float64, pl.Float32, pl.Int64, pl.Int32, pl.Int16, pl.Int8}
 _DAY = "[1-9][0-9]{3}-[0-9]{2}-[0-9]{2}"
 _CLOCK = "[0-2][0-9]:[0-5][0-9]:[0-5][0-9]"
+# A reader takes longer to make than a small table takes to read.
+_reader_of = lru_cache(256)(CellReader)
 
 
 def bind_column(declared: Input, column: Column, codes: Codes | None, first_row: int = 1) -> Array:
     """`first_row` is the number by which a message calls the column's first row."""
     if codes is not None:
-        read = CellReader(declared, map(str, codes))
+        read = _reader_of(declared, tuple(map(str, codes)))
         return _coded(_as_text(read, column, first_row), codes, read)
     numbers = _bound_numbers(declared, column, first_row)
     for mark in CellReader(declared).marks if declared.missing else ():

@@ -21,7 +21,7 @@ _WINDOW_BYTES = 1 << 17
 class BlockParser:
     """With `needed`, a block keeps its lines, and only those columns are parsed at once.
 
-    Without it, a long file's columns of plain numbers are parsed as numbers. Text is parsed on demand.
+    A long file's columns of plain numbers are parsed as numbers, and their text on demand.
     """
 
     def __init__(self, name: str, layout: Layout, needed: Collection[str] | None) -> None:
@@ -37,7 +37,7 @@ class BlockParser:
         """Choose the columns to parse as numbers, where no option or convention could change their values."""
         layout, sample = self.layout, start[: start.rfind(b"\n", 0, _SAMPLE_BYTES) + 1]
         is_plain = layout.separator != ";" and "comma" not in (layout.decimal, options.decimal)
-        if is_plain and len(start) > _LONG_BYTES and not (self.chosen or options.missing or layout.is_padded):
+        if is_plain and len(start) > _LONG_BYTES and not (options.missing or layout.is_padded):
             with suppress(pl.exceptions.PolarsError):
                 frame = pl.read_csv(
                     sample,
@@ -48,7 +48,12 @@ class BlockParser:
                 )
                 self.has_na = b"NA" in start
                 types = zip(self.names, frame.dtypes, strict=False)
-                self.number_types = {name: dtype for name, dtype in types if dtype in (pl.Int64, pl.Float64)}
+                # A batch's fractions settle the decimal mark for later ones, which takes their text.
+                plain = (pl.Int64,) if self.chosen else (pl.Int64, pl.Float64)
+                wanted = {*(self.chosen or self.names)}
+                self.number_types = {
+                    name: dtype for name, dtype in types if dtype in plain and name in wanted
+                }
 
     def parse(self, block: bytes, is_last: bool) -> Cells | None:
         """None if polars would misread the block, or if it may end in footnotes."""
@@ -66,7 +71,8 @@ class BlockParser:
 
     def _cells(self, block: bytes) -> Cells | None:
         texts, has_quotes = cache(lambda: self._read(block, self.names)), b'"' in block
-        columns = self._read(block, self.chosen) if self.chosen and not has_quotes else self._typed(block)
+        names = self.chosen if self.chosen and not has_quotes else self.names
+        columns = self._typed(block, names) or (None if names is self.names else self._read(block, names))
         last = (columns := columns or texts())[self.names[-1]]
         if len(columns) < len(self.names) and last.has_nulls():  # a short row and a long one could cancel out
             columns = texts()
@@ -101,11 +107,12 @@ class BlockParser:
         )
         return dict(zip(names, frame, strict=True))
 
-    def _typed(self, block: bytes) -> dict[str, pl.Series] | None:
+    def _typed(self, block: bytes, names: list[str]) -> dict[str, pl.Series] | None:
         if types := self.number_types:
             with suppress(pl.exceptions.PolarsError):
-                if pl.Int64 not in types.values() or not _has_leading_zero(block, self.layout.separator):
-                    return self._read(block, self.names, types)
+                may_be_codes = not self.chosen and pl.Int64 in types.values()  # rules declare their own types
+                if not (may_be_codes and _has_leading_zero(block, self.layout.separator)):
+                    return self._read(block, names, types)
             self.number_types = {}  # a word or a leading zero needs the text, and more are likely to follow
         return None
 

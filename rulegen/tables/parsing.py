@@ -116,7 +116,11 @@ class ColumnParser:
 
     def declared(self, cells: Cells, name: str, kind: Type, marks: Sequence[str] = ()) -> pl.Series:
         """A column as a type other than text. Any other cell is an error, unless it is among `marks`."""
-        if kind is Type.NUMBER and name in cells.numbers and not self.options.missing:
+        if (
+            kind is Type.NUMBER
+            and name in cells.numbers
+            and not (self.options.missing or self._units.get(name) == "%")
+        ):
             return cells.numbers[name].cast(pl.Float64)
         if _STORED_AS[kind](cells.series(name).dtype):
             return self.stored(cells, name)
