@@ -1,4 +1,4 @@
-"""A floor on accuracy, size and work. It fails if a constant of benchmarks/ablation.py is switched off.
+"""A floor on accuracy, size and work. With test_recovery.py, it guards each row of benchmarks/ablation.py.
 
 The margins are narrow on purpose. After a deliberate change, judge it on the benchmarks and set them anew.
 """
@@ -36,7 +36,7 @@ def held_out_figures(examples):
 def test_accuracy_size_and_work_on_the_example_tables(examples):
     with mock.patch.object(rule_search, "grow", wraps=rule_search.grow) as grow:
         accuracy, balanced, conditions, lets = np.mean(list(held_out_figures(examples)), axis=0)
-    assert accuracy >= 80.5 and balanced >= 60.9
-    assert conditions <= 4.7 and lets <= 0.2
-    assert grow.call_count <= 950
+    assert accuracy >= 80.7 and balanced >= 61.8
+    assert conditions <= 6.4 and lets <= 0.15
+    assert grow.call_count <= 900
     assert max(call.args[2].sample for call in grow.call_args_list) < 3000  # no rule grows on all of credit

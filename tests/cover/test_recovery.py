@@ -126,12 +126,19 @@ def test_the_errors_on_a_statistical_table_are_no_overrides(examples):
     assert rulegen.learn(examples / "credit" / "credit.csv", "Status").summary.overrides is None
 
 
+def test_a_rare_class_makes_errors_few_but_no_overrides():
+    risk = np.where((TABLE["score"] < 490) & (TABLE["age"] < 50), 0.8, 0.002)
+    table = TABLE.with_columns(y=np.random.default_rng(0).random(len(TABLE)) < risk)
+    summary = rulegen.learn(table, "y").summary
+    assert summary.rules and summary.training_accuracy > 0.99 and summary.overrides is None
+
+
 SPECIAL = [
     ("amount > cover", {"amount > cover", "amount <= cover"}),
     ("billed = shipped", {"billed = shipped", "billed != shipped"}),
     ("paid > due", {"paid > due", "paid <= due"}),
     ("paid - due > 30", {"days_from_due_to_paid > 30", "days_from_due_to_paid <= 30"}),
-    ("weekday(placed) >= 6", {"weekday(placed) > 5", "weekday(placed) <= 5"}),
+    ("weekday(placed) >= 6", {"weekday(placed) >= 6", "weekday(placed) < 6"}),
     ("hour(placed) < 10", {"hour(placed) < 10", "hour(placed) >= 10"}),
     ('grade >= "BB"', {'grade >= "BB"', 'grade <= "BBB"'}),
     ('memo contains "refund"', {'memo contains "refund"', 'memo not contains "refund"'}),

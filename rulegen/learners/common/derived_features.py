@@ -110,8 +110,9 @@ class FeatureScreen:
             yield self.names.arithmetic(op, left, right, let_cost(len(self.numbers)))
 
     @cached_property
-    def alike_loosely(self) -> list[list[Feature]]:
-        return self.groups(least=2)
+    def alike_loosely(self) -> list[tuple[list[Feature], Array]]:
+        """Each group, with its comparable values."""
+        return [(group, comparable_values(group, slice(None))) for group in self.groups(least=2)]
 
     def groups(self, least: int) -> list[list[Feature]]:
         """Of the columns that can be compared, other than numbers and dates."""

@@ -45,8 +45,8 @@ def local_features(
     def least(candidates: int) -> float:
         return best + max(chance_of(candidates), _EXPLAINED * (len(rows) - best))
 
-    for group in screen.alike_loosely:
-        scores = comparison_scores(comparable_values(group, rows), classes, group[0].is_ordered)
+    for group, whole in screen.alike_loosely:
+        scores = comparison_scores(whole[:, rows], classes, group[0].is_ordered)
         for left, right in best_pairs(scores - least(scores.size), 1):
             yield from screen.comparison(group[left], group[right])
     if len(numbers) < 2:

@@ -9,6 +9,7 @@ import numpy as np
 from rulegen.interpreter.numbering import SECONDS_A_DAY, as_date, as_number, from_number
 from rulegen.learners.common.binning import Gap
 from rulegen.learners.common.problem import Feature
+from rulegen.learners.common.virtual_features import CalendarPart
 from rulegen.model import Type, Value
 from rulegen.model.rounding import shortest_between
 
@@ -47,6 +48,8 @@ def roundest_threshold(feature: Feature, gap: Gap) -> Cutpoint:
     inclusive = inclusive_threshold(feature, gap)
     if feature.type.is_temporal:
         return _period_start(feature.type, low, high) or inclusive
+    if isinstance(feature, CalendarPart):  # a period is named by its start: hour >= 22, weekday >= 6
+        return Cutpoint(high, True)
     five = shortest_between(2 * low, 2 * high) / 2 if abs(low) + abs(high) < 1e300 else inclusive.number
     number = max(inclusive.number, five, key=round_unit)
     own, other = round_unit(number), round_unit(high) if np.isfinite(high) else 0.0

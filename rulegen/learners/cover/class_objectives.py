@@ -16,6 +16,8 @@ from rulegen.learners.options import Options
 from rulegen.model import Label
 
 _RARE_CLASS_POWER = 0.08  # a class ten times rarer counts a fifth more against the cost of its rules
+# Between these numbers of rows, the noise term at normal detail falls to this share of its weight.
+_NOISE_ROWS, _LARGE_NOISE = (1_500, 4_000), 0.85
 _ODDS_STEP = 1.4  # a new segment is sought as if it raised a class's odds this much, which finds broad ones
 
 
@@ -43,6 +45,9 @@ class AccuracyObjective(Objective):
         squares = totals if are_counts else np.bincount(problem.classes, weights**2, len(totals))
         self.unit = float(squares @ ranges**2 / (totals @ ranges))
         self.rows = float(totals @ ranges) / self.unit
+        if options.detail == "normal":
+            share = float(np.interp(math.log(self.rows + 1), np.log(_NOISE_ROWS), (1, _LARGE_NOISE)))
+            self.penalty = self.penalty._replace(noise=share * self.penalty.noise)
         least_weight = weights.min(where=weights > 0, initial=np.inf)
         self.min_gain = float(least_weight * ranges.min()) if self.has_exact_gains else 0.0
         self._row_weight = float(squares.sum() / totals.sum())

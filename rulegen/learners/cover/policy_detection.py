@@ -12,6 +12,7 @@ from rulegen.learners.cover.rule_list import RuleList
 
 _FEW_ERRORS, _SOME_ERRORS, _MOST_ERRORS = 0.01, 0.04, 0.12  # shares of the rows
 _MOST_CONDITIONS, _ROWS_PER_CONDITION = 100, 10
+_SHARP = 0.15  # of the baseline's errors. With a rare class, few errors alone say little
 _NOISY_ROWS = 1_000  # fewer cannot show that their errors are random
 _MOST_EXCESS = 0.2  # the share of the errors that would have to move for all branches to have one rate
 _MOST_SPREAD = 3.0  # the chi-square of the branches' error rates, for each degree of freedom and 10,000 rows
@@ -19,8 +20,9 @@ _MOST_SPREAD = 3.0  # the chi-square of the branches' error rates, for each degr
 
 def may_be_policy(objective: Objective, found: RuleList) -> bool:
     """Whether to search on. The list may still lack a rule or a feature, so its errors may be uneven."""
-    if (rate := _error_rate(objective, found)) > _MOST_ERRORS:
+    if not _is_short_and_good(objective, found):
         return False
+    rate = objective.loss(found.utility) / objective.rows
     if objective.rows < _NOISY_ROWS or rate <= _FEW_ERRORS:
         return rate <= _SOME_ERRORS
     rows, errors = _by_branch(objective, found)
@@ -30,28 +32,35 @@ def may_be_policy(objective: Objective, found: RuleList) -> bool:
 
 def is_policy(objective: Objective, found: RuleList) -> bool:
     """Whether the list is short, and its errors are very few or fall at random."""
-    rate = _error_rate(objective, found)
-    if rate <= _FEW_ERRORS or rate > _MOST_ERRORS or objective.rows < _NOISY_ROWS:
-        return rate <= _FEW_ERRORS
+    if not _is_short_and_good(objective, found):
+        return False
+    loss = objective.loss(found.utility)
+    is_sharp = loss <= _SHARP * _baseline_loss(objective, found)
+    is_few = is_sharp and loss <= _FEW_ERRORS * objective.rows
+    if is_few or objective.rows < _NOISY_ROWS:
+        return is_few
     rows, errors = _by_branch(objective, found)
-    labels = np.unique(found.payoffs, axis=0, return_inverse=True)[1].ravel()
-    expected = rows * (np.bincount(labels, errors) / np.maximum(np.bincount(labels, rows), 1))[labels]
+    groups = np.unique(found.payoffs, axis=0, return_inverse=True)[1].ravel()  # the branches of each label
+    if not is_sharp or groups.max() + 1 == len(groups):  # a rate for each label would then fit any table
+        groups = np.zeros_like(groups)
+    expected = rows * (np.bincount(groups, errors) / np.maximum(np.bincount(groups, rows), 1))[groups]
     spread = ((errors - expected) ** 2 / (expected + 1)).sum() * min(1, 10_000 / rows.sum())
-    freedom = len(rows) - labels.max() - 1
-    if not freedom:  # with one branch for each label, only one rate for all is any evidence
-        expected = rows * errors.sum() / rows.sum()
-        spread, freedom = ((errors - expected) ** 2 / (expected + 1)).sum(), len(rows) - 1
-    return bool(spread <= _MOST_SPREAD * freedom)
+    return bool(spread <= _MOST_SPREAD * (len(groups) - groups.max() - 1))
 
 
-def _error_rate(objective: Objective, found: RuleList) -> float:
-    """1 for a list that is long, or that leaves half of the errors of having no rule."""
+def _is_short_and_good(objective: Objective, found: RuleList) -> bool:
     longest = min(_MOST_CONDITIONS, objective.rows / _ROWS_PER_CONDITION)
     if not (objective.has_exact_gains and 0 < found.cost <= longest):
-        return 1.0
-    totals, loss = found.statistics.sum(axis=0)[None], objective.loss(found.utility)
-    baseline = objective.loss(float((totals * objective.unconstrained().payoffs(totals)).sum()))
-    return loss / objective.rows if loss <= baseline / 2 else 1.0
+        return False
+    return objective.loss(found.utility) <= min(
+        _MOST_ERRORS * objective.rows, _baseline_loss(objective, found) / 2
+    )
+
+
+def _baseline_loss(objective: Objective, found: RuleList) -> float:
+    """Of having no rule."""
+    totals = found.statistics.sum(axis=0)[None]
+    return objective.loss(float((totals * objective.unconstrained().payoffs(totals)).sum()))
 
 
 def _by_branch(objective: Objective, found: RuleList) -> tuple[Array, Array]:

@@ -17,15 +17,15 @@ from rulegen.learners.cover.rule_list import Conjunction, RuleList
 from rulegen.progress import status
 
 _RULE_COST, _EXCEPTION_COST = 0.3, 0.3  # in conditions: of any rule, and of one that gives the `else` label
-_CAUTION = 1.2  # a condition must explain this many times its description length
 # Many logs have no override at all, so an exact fit is worth some conditions, unless a rule has fewer rows.
 _EXACT_BONUS, _LEAST_ROWS = 3.0, 3
 _STRAY_ERRORS = 5  # so few are likelier the trace of a wrong rule than overrides
 _HOPELESS = 2.0  # a list that is so many conditions worse after one round of repair seldom recovers
 _COMPARISON_ROWS = 10_000
 # Work is counted in refinements of a rule. Each improvement renews the patience, in step with its size.
-_PATIENCE, _MOST_WORK, _RENEWAL = 800, 4_000, 20
-_PATIENCE_PER_ROW = 4  # of each condition: a list that is long for its table is seldom a person's policy
+_PATIENCE, _MOST_WORK, _RENEWAL = 800, 4_000, 10
+_FULL_ROWS = 20_000  # on a larger table each refinement is slower, and there are fewer
+_PATIENCE_PER_ROW = 2  # of each condition: a list that is long for its table is seldom a person's policy
 
 
 class PolicySearch:
@@ -50,10 +50,12 @@ class PolicySearch:
         while features.extend():
             self._repair(self.best.rules)
         tried: set[Hashable] = set()
-        patience: float = _PATIENCE
+        patience, share = float(_PATIENCE), 1.0
         if search.options.detail != "high":
             patience = min(_PATIENCE_PER_ROW * self.objective.rows / (self.best.cost + 1), patience)
-        last, stop = search.refinements + _MOST_WORK, search.refinements + patience
+            share = min(_FULL_ROWS / search.height, 1.0) ** 0.5
+        patience *= share
+        last, stop = search.refinements + share * _MOST_WORK, search.refinements + patience
         while search.refinements < min(stop, last):
             status(f"Shortening the policy: {len(self.best.rules)} rules so far")
             key, rules = next((each for each in self._perturbations() if each[0] not in tried), (None, []))
@@ -128,10 +130,9 @@ class PolicySearch:
     def _length(self, errors: float) -> float:
         """In conditions, of saying which rows are overrides, and which other label each one got."""
         rows, others = self.objective.rows, max(len(self.objective.directions) - 1, 1)
-        choices = (
-            math.lgamma(rows + 1) - math.lgamma(errors + 1) - math.lgamma(max(rows - errors, rows / 2) + 1)
-        )
-        return (choices + errors * math.log(others)) / (_CAUTION * NATS_PER_CONDITION)
+        some = min(errors, rows / 2)  # beyond that, the binomial coefficient would fall again
+        choices = math.lgamma(rows + 1) - math.lgamma(some + 1) - math.lgamma(rows - some + 1)
+        return (choices + errors * math.log(others)) / NATS_PER_CONDITION
 
     def _try_comparisons(self) -> None:
         """Search once with every comparison of two numbers, and then keep those that some rule took up."""
