@@ -16,7 +16,6 @@ LEARNED = {
 }
 # Rules that a person wrote, which are only exported.
 WRITTEN = ["loan/loan", "orders/orders", "pneumonia/pneumonia"]
-IN_README = "penguins/penguins"
 
 
 def files_of(example: str) -> Iterator[tuple[Path, str]]:
@@ -26,10 +25,6 @@ def files_of(example: str) -> Iterator[tuple[Path, str]]:
     if example in LEARNED:
         rules = rulegen.learn(path.with_name(f"{folder}.csv"), **LEARNED[example])
         yield path, str(rules)
-        if example == IN_README:
-            readme = HERE.parent / "README.md"
-            before, _, rest = readme.read_text("utf-8").partition("```rules\n")
-            yield readme, f"{before}```rules\n{rules}{rest[rest.index('```') :]}"
     else:
         rules = rulegen.load(path)
     yield path.with_suffix(".py"), rules.to_python()
