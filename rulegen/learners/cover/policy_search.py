@@ -19,6 +19,7 @@ from rulegen.progress import status
 _RULE_COST, _EXCEPTION_COST = 0.3, 0.3  # in conditions: of any rule, and of one that gives the `else` label
 # Many logs have no override at all, so an exact fit is worth some conditions, unless a rule has fewer rows.
 _EXACT_BONUS, _LEAST_ROWS = 3.0, 3
+_BONUS_ROWS = 3_000  # a smaller table earns less, since a few more conditions fit it exactly by chance
 _STRAY_ERRORS = 5  # so few are likelier the trace of a wrong rule than overrides
 _HOPELESS = 2.0  # a list that is so many conditions worse after one round of repair seldom recovers
 _COMPARISON_ROWS = 10_000
@@ -125,7 +126,8 @@ class PolicySearch:
         size = self.search.space.size_of(found) + _RULE_COST * len(found.rules) + _EXCEPTION_COST * exceptions
         errors = self.objective.loss(found.utility)
         is_exact = errors < 1e-6 and found.support.min(initial=_LEAST_ROWS) >= _LEAST_ROWS
-        return _EXACT_BONUS * is_exact - self._length(errors) - size
+        bonus = _EXACT_BONUS * min(self.objective.rows / _BONUS_ROWS, 1.0)
+        return bonus * is_exact - self._length(errors) - size
 
     def _length(self, errors: float) -> float:
         """In conditions, of saying which rows are overrides, and which other label each one got."""
