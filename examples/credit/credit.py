@@ -48,7 +48,7 @@ def decide_status(
     seniority_per_amount: float,
 ) -> tuple[str, str]:
     """The label and the name of the first rule that holds."""
-    if assets > 3700.0 and seniority_per_amount > 0.00236:
+    if seniority_per_amount > 0.00212 and income >= 100.0 and home == "owner":
         return "good", "r1"
     if seniority_per_amount < 0.00875 and records == "yes":
         return "bad", "r2"
@@ -60,7 +60,7 @@ def decide_status(
         return "bad", "r5"
     if income < 50.0 or isnan(income):
         return "bad", "r6"
-    if income < 102.0 and expenses > 68.0:
+    if income < 102.0 and assets < 4000.0 and expenses > 68.0:
         return "bad", "r7"
     return "good", "else"
 
@@ -132,7 +132,13 @@ def status_probabilities(verdict: Verdict) -> dict[Any, float]:
 # Each rule as it is written, and its reason.
 RULES: dict[str, dict[str, tuple[str, str | None]]] = {
     "Status": {
-        "r1": ('if Assets > 3700 and seniority_per_amount > 0.00236 then "good"', None),
+        "r1": (
+            (
+                "if seniority_per_amount > 0.00212 and Income >= 100 and Home = "
+                '"owner" then "good"'
+            ),
+            None,
+        ),
         "r2": (
             'if seniority_per_amount < 0.00875 and Records = "yes" then "bad"',
             None,
@@ -141,7 +147,7 @@ RULES: dict[str, dict[str, tuple[str, str | None]]] = {
         "r4": ('if Assets > 7000 then "good"', None),
         "r5": ('if Job = "partime" then "bad"', None),
         "r6": ('if Income < 50 or Income is missing then "bad"', None),
-        "r7": ('if Income < 102 and Expenses > 68 then "bad"', None),
+        "r7": ('if Income < 102 and Assets < 4000 and Expenses > 68 then "bad"', None),
         "else": ('else "good"', None),
     },
 }
@@ -149,14 +155,14 @@ RULES: dict[str, dict[str, tuple[str, str | None]]] = {
 # From each rule's counts, as (n + 1) / (N + labels).
 PROBABILITIES: dict[str, dict[str, dict[Any, float]]] = {
     "Status": {
-        "r1": {"bad": 0.11788617886178862, "good": 0.8821138211382114},
-        "r2": {"bad": 0.7457212713936431, "good": 0.254278728606357},
-        "r3": {"bad": 0.1557377049180328, "good": 0.8442622950819673},
-        "r4": {"bad": 0.2582781456953642, "good": 0.7417218543046358},
+        "r1": {"bad": 0.07996632996632996, "good": 0.92003367003367},
+        "r2": {"bad": 0.752913752913753, "good": 0.24708624708624707},
+        "r3": {"bad": 0.14814814814814814, "good": 0.8518518518518519},
+        "r4": {"bad": 0.20520231213872833, "good": 0.7947976878612717},
         "r5": {"bad": 0.6666666666666666, "good": 0.3333333333333333},
-        "r6": {"bad": 0.6683937823834197, "good": 0.3316062176165803},
-        "r7": {"bad": 0.6442307692307693, "good": 0.3557692307692308},
-        "else": {"bad": 0.19371069182389938, "good": 0.8062893081761007},
+        "r6": {"bad": 0.6157205240174672, "good": 0.38427947598253276},
+        "r7": {"bad": 0.7023809523809523, "good": 0.2976190476190476},
+        "else": {"bad": 0.2051442910915935, "good": 0.7948557089084065},
     },
 }
 

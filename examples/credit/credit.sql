@@ -23,13 +23,13 @@ LEFT JOIN rg_rules ON rg_rules.`rule` = (
   )
   SELECT
     CASE
-      WHEN rg_assets > 3700 AND rg_seniority_per_amount > 0.00236 THEN 'r1'  -- gives "good"
+      WHEN rg_seniority_per_amount > 0.00212 AND rg_income >= 100 AND rg_home = 'owner' THEN 'r1'  -- gives "good"
       WHEN rg_seniority_per_amount < 0.00875 AND rg_records = 'yes' THEN 'r2'  -- gives "bad"
       WHEN rg_time < 30 AND rg_home <> 'rent' THEN 'r3'  -- gives "good"
       WHEN rg_assets > 7000 THEN 'r4'  -- gives "good"
       WHEN rg_job = 'partime' THEN 'r5'  -- gives "bad"
       WHEN rg_income < 50 OR rg_income IS NULL THEN 'r6'  -- gives "bad"
-      WHEN rg_income < 102 AND rg_expenses > 68 THEN 'r7'  -- gives "bad"
+      WHEN rg_income < 102 AND rg_assets < 4000 AND rg_expenses > 68 THEN 'r7'  -- gives "bad"
       ELSE 'else'  -- gives "good"
     END
   FROM rg_step2
