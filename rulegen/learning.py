@@ -8,8 +8,10 @@ from typing import Any
 
 from rulegen.errors import OptionError, RulegenError
 from rulegen.evaluation.importance import importance, importance_rows
-from rulegen.evaluation.regression import evaluate_number, with_moments
-from rulegen.evaluation.tally import read_tally, with_tally
+from rulegen.evaluation.regression import with_moments
+from rulegen.evaluation.table_errors import evaluate_number
+from rulegen.evaluation.table_tally import read_tally
+from rulegen.evaluation.tally import with_tally
 from rulegen.evaluation.weights import weight_column
 from rulegen.garbage import collection_paused
 from rulegen.language.writer import write

@@ -1,4 +1,4 @@
-"""How long work says what it is doing. The library is silent unless someone listens."""
+"""Progress messages from long jobs. The library prints nothing unless a listener is set."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager

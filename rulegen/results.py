@@ -1,4 +1,4 @@
-"""What every job returns: a dataclass that prints for people and converts for programs."""
+"""The base class of results, which print as text and convert to dicts."""
 
 import math
 from collections.abc import Mapping

@@ -1,4 +1,4 @@
-"""RuleSet, the Python face of a .rules file. Each method hands its work to the layer that owns it.
+"""RuleSet, the Python interface to a .rules file. Each method delegates to the package that does the work.
 
 Those layers are imported on use, so that loading rules costs neither NumPy nor polars.
 """

@@ -1,4 +1,4 @@
-"""How lists, counts, shares and tables read, wherever they are shown."""
+"""Format lists, counts, shares and tables as plain text."""
 
 import unicodedata
 from collections.abc import Iterable, Sequence

@@ -1,4 +1,4 @@
-"""What the analyses of a file's decisions share: one encoding, and what blanks each input causes."""
+"""The solver's encoding and the effects of blanks, which the analyses of a file's decisions share."""
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator

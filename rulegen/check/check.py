@@ -1,39 +1,24 @@
-"""Check a program: its names, counts and examples here, and its values, logic and directions beside."""
+"""Run all the checks on a program. Those of unused names and of counts are defined here."""
 
-import math
 from collections.abc import Iterator
 
 from rulegen.check.analysis import ProgramAnalysis
 from rulegen.check.directions import direction_findings
+from rulegen.check.examples import example_failures
 from rulegen.check.findings import Finding, Findings
 from rulegen.check.rule_logic import RuleLogic
 from rulegen.check.values import value_findings
 from rulegen.errors import CountsError, RulesError
 from rulegen.garbage import collection_paused
-from rulegen.interpreter.inputs import bind_row
-from rulegen.interpreter.row import Case
 from rulegen.language.parser import parse
-from rulegen.language.phrases import branch_text, settings_text, statement_name
-from rulegen.language.spelling import name_text, value_text
-from rulegen.model import (
-    Chance,
-    Decision,
-    Example,
-    Input,
-    Let,
-    ProbabilitySource,
-    Program,
-    Term,
-    Value,
-    references,
-)
+from rulegen.language.phrases import statement_name
+from rulegen.language.spelling import name_text
+from rulegen.model import Chance, Decision, Input, Let, ProbabilitySource, Program, Term, references
 from rulegen.model.counts import RECOUNT, branch_probabilities
 from rulegen.model.seal import is_stale
 from rulegen.solver import queries
 from rulegen.solver.search import StepBudget
 
-# An example's number is right if it is within this share of the answer or, near 0, within this much of it.
-EXAMPLE_TOLERANCE = 1e-9
 _SEVERITIES = ["error", "warning", "note"]
 _RECOUNT = f"recount with: {RECOUNT}"
 # Each decision has steps by its size, and may draw half of what is left of this reserve.
@@ -133,27 +118,3 @@ def _counts(program: Program, decision: Decision) -> Iterator[Finding]:
             yield Finding(
                 "error", "no-counts", decision.place.line, message, _RECOUNT, decision=decision.name
             )
-
-
-def example_case(program: Program, example: Example) -> Case:
-    """The example's row, worked out for the decisions that it expects something of."""
-    needed = program.needed_by(program.decisions[name] for name, _ in example.expected)
-    return Case(needed, bind_row(needed, dict.fromkeys(needed.inputs) | dict(example.given)))
-
-
-def example_failures(program: Program, example: Example) -> Iterator[Finding]:
-    row, case = dict(example.given), example_case(program, example)
-    for name, expected in example.expected:
-        decision, verdict = program.decisions[name], case.verdicts[name]
-        if not is_expected(verdict.value, expected):
-            rule = decision.branch_names[verdict.branch]
-            giver = "the rules add up to" if decision.policy.is_additive else f"{branch_text(rule)} gives"
-            wanted, given = settings_text({name: expected}), value_text(verdict.value)
-            message = f"this example expects {wanted}, but {giver} {given}"
-            yield Finding("error", "failing-example", example.place.line, message, "", row, name, rule)
-
-
-def is_expected(value: Value | None, expected: Value | None) -> bool:
-    if isinstance(value, float) and isinstance(expected, float):
-        return math.isclose(value, expected, rel_tol=EXAMPLE_TOLERANCE, abs_tol=EXAMPLE_TOLERANCE)
-    return value == expected

@@ -1,4 +1,4 @@
-"""What `check` finds, and how it reads."""
+"""The findings of `check`, as data and as text."""
 
 from collections import Counter
 from dataclasses import dataclass

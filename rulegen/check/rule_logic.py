@@ -1,4 +1,4 @@
-"""Analyse the logic of one decision: dead and redundant rules, redundant tests, and where blanks end up.
+"""Find the unreachable rules, redundant rules and redundant tests of one decision.
 
 Only proofs are reported as faults. What can be neither proved nor shown by a row is reported as unknown.
 """
@@ -16,6 +16,7 @@ from rulegen.interpreter.row import Case
 from rulegen.language.spelling import name_text, value_text
 from rulegen.language.writer import condition_text, outcome_text
 from rulegen.model import And, IsMissing, Normal, Or, Reference, normal_form, tests_in, values_in
+from rulegen.model.conditions import conjuncts
 from rulegen.model.seal import is_stale
 from rulegen.progress import status
 from rulegen.solver.domains import bits_of
@@ -108,10 +109,10 @@ class RuleLogic(DecisionAnalysis):
         if self.lowered.is_list:
             return None
         rules = self.decision.rules
-        tests, near = set(_conjuncts(rules[at].normal)), self.index.meeting(self.index.hull(at), above)
+        tests, near = set(conjuncts(rules[at].normal)), self.index.meeting(self.index.hull(at), above)
         self.budget.spend(near.bit_count())
         return next(
-            ([each] for each in bits_of(near) if tests.issuperset(_conjuncts(rules[each].normal))), None
+            ([each] for each in bits_of(near) if tests.issuperset(conjuncts(rules[each].normal))), None
         )
 
     def _redundant(self, at: int, above: int) -> None:
@@ -195,7 +196,3 @@ class RuleLogic(DecisionAnalysis):
             for x in counts
         ]
         return equals(list(zip(self.alike, rates, strict=True))) if all(counts) else self.alike
-
-
-def _conjuncts(condition: Normal) -> tuple[Normal, ...]:
-    return condition.parts if isinstance(condition, And) else (condition,)

@@ -7,7 +7,6 @@ from rulegen.decision_tables.faults import CellFault
 from rulegen.decision_tables.headings import Heading, TableSetting, heading_of
 from rulegen.decision_tables.notation import (
     ANY_WORDS,
-    BOOLEANS,
     fragment,
     read_name_cell,
     read_text_cell,
@@ -20,6 +19,7 @@ from rulegen.decision_tables.sheets import SheetCell
 from rulegen.decision_tables.subjects import ColumnSubject
 from rulegen.decision_tables.tables import DecisionTable
 from rulegen.decision_tables.values import NUMBER, ValueReader, refuse_value
+from rulegen.interpreter.cells import BOOLEAN_WORDS
 from rulegen.language.spelling import name_text, value_text
 from rulegen.model import Policy, Type
 
@@ -152,7 +152,7 @@ def cell_name(table: DecisionTable, cell: SheetCell) -> str:
 
 
 def _type_of(labels: list[str]) -> Type:
-    if labels and all(each.lower() in BOOLEANS for each in labels):
+    if labels and all(each.lower() in BOOLEAN_WORDS for each in labels):
         return Type.BOOLEAN
     is_whole = all(re.fullmatch(r"-?(0|[1-9][0-9]*)", each) for each in labels)
     return Type.INTEGER if labels and is_whole else Type.TEXT

@@ -29,6 +29,7 @@ from rulegen.model import (
     tests_in,
     transform,
 )
+from rulegen.model.conditions import conjuncts
 
 
 @dataclass(frozen=True)
@@ -46,10 +47,10 @@ class _Unfit(Exception):
 def condition_cells(condition: Condition, subjects: Mapping[str, ColumnSubject]) -> ConditionCells:
     groups: dict[str, list[Normal]] = {}
     rest: list[Condition] = []
-    for part in _conjuncts(condition):
+    for part in _nested_conjuncts(condition):
         # Without its order, a test such as `grade >= "C"` stays a comparison in the normal form.
         normal = normal_form(transform(part, lambda x: replace(x, order=()) if isinstance(x, Compare) else x))
-        pieces = normal.parts if isinstance(normal, And) else (normal,)
+        pieces = conjuncts(normal)
         names = [_column_of(piece, subjects) for piece in pieces]
         if all(name is None for name in names):
             rest.append(part)
@@ -76,10 +77,10 @@ def listed_value(value: Value) -> str:
     return value_text(value)
 
 
-def _conjuncts(condition: Condition) -> Iterator[Condition]:
+def _nested_conjuncts(condition: Condition) -> Iterator[Condition]:
     if isinstance(condition, And):
         for part in condition.parts:
-            yield from _conjuncts(part)
+            yield from _nested_conjuncts(part)
     else:
         yield condition
 

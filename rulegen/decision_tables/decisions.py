@@ -8,7 +8,7 @@ from rulegen.decision_tables.answers import AnswerColumn
 from rulegen.decision_tables.cell_reader import ConditionReader
 from rulegen.decision_tables.faults import CellFault
 from rulegen.decision_tables.headings import DEFAULT_NAMES, NO_SEAL, THEN, Heading, TableSetting
-from rulegen.decision_tables.mapped_text import MappedStatement, read_name
+from rulegen.decision_tables.mapped_text import MappedStatement
 from rulegen.decision_tables.notation import (
     ANY_WORDS,
     ELSE_WORDS,
@@ -21,7 +21,7 @@ from rulegen.decision_tables.notation import (
 from rulegen.decision_tables.rows import TableRow
 from rulegen.decision_tables.sheets import SheetCell
 from rulegen.decision_tables.subjects import ColumnSubject
-from rulegen.language.spelling import name_text, value_text
+from rulegen.language.spelling import name_text, read_name, value_text
 from rulegen.model import Policy, Type
 
 Tests = list[tuple[str, SheetCell]]

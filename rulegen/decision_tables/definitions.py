@@ -12,11 +12,11 @@ from rulegen.decision_tables.headings import (
     INTEGER_CATEGORY,
     TERM,
 )
-from rulegen.decision_tables.mapped_text import MappedStatement, read_name
+from rulegen.decision_tables.mapped_text import MappedStatement
 from rulegen.decision_tables.notation import fragment, read_name_cell, read_text_cell, split, tidied
 from rulegen.decision_tables.rows import comment_rows
 from rulegen.decision_tables.sheets import SheetCell, SheetGrid
-from rulegen.language.spelling import name_text, value_text
+from rulegen.language.spelling import name_text, read_name, value_text
 from rulegen.text import listed, nearest
 
 INPUT_TYPES = ("number", "category", INTEGER_CATEGORY, "text", "boolean", "date", "datetime", "time")

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 
 from rulegen.decision_tables.cell_reader import with_signs
 from rulegen.decision_tables.faults import WorkbookReport
-from rulegen.decision_tables.notation import ANY_WORDS, BOOLEANS, ELSE_WORDS, MISSING_WORDS, tidied
+from rulegen.decision_tables.notation import ANY_WORDS, ELSE_WORDS, MISSING_WORDS, tidied
 from rulegen.decision_tables.sheets import SheetCell
 from rulegen.decision_tables.values import DATE, DATETIME, NUMBER, TIME, YES_NO
+from rulegen.interpreter.cells import BOOLEAN_WORDS
 from rulegen.model import Type
 
 _WORDS = rf"\b(?:not|and|or|to|is|in|{'|'.join(MISSING_WORDS)})\b"
@@ -54,7 +55,7 @@ def _kind(text: str) -> Type | None:
     for kind, pattern in ((Type.DATETIME, DATETIME), (Type.DATE, f"{DATE}|{_OTHER_DATE}"), (Type.TIME, TIME)):
         if re.search(pattern, text, re.IGNORECASE):
             return kind
-    if text in BOOLEANS:
+    if text in BOOLEAN_WORDS:
         return Type.BOOLEAN
     is_comparison = re.match(r"[(\s]*(?!<>)(=?[<>]|[≤≥])", text)
     is_numeric = re.search("[0-9]", text) and not re.search(r"[^\W\d]", re.sub(NUMBER, "", text))

@@ -12,6 +12,7 @@ from rulegen.decision_tables.notation import BACKTICKED, QUOTED, read_comment_ce
 from rulegen.decision_tables.sheets import SheetCell
 from rulegen.errors import RulesError
 from rulegen.language.parser import parse
+from rulegen.language.spelling import read_name
 from rulegen.model import Program
 
 _NAME = rf"(?:{BACKTICKED}|[^\s\"`(),{{}}<>=!*/+-]++)"
@@ -60,10 +61,6 @@ class MappedStatement:
 
     def end_line(self, comment: str = "") -> None:
         self.pieces.append((f"{read_comment_cell(comment)}\n", self.pieces[-1][1]))
-
-
-def read_name(spelled: str) -> str:
-    return spelled[1:-1].replace("``", "`") if spelled.startswith("`") else spelled
 
 
 def in_order_of_use(statements: Sequence[MappedStatement]) -> list[MappedStatement]:

@@ -1,10 +1,11 @@
-"""How text stands in a cell: bare where that is unambiguous, and otherwise in double quotes."""
+"""Quote and unquote the text of a cell. It is bare where that is unambiguous, and otherwise in quotes."""
 
 import json
 import re
 from collections.abc import Iterable
 
 from rulegen.decision_tables.faults import CellFault
+from rulegen.interpreter.cells import BOOLEAN_WORDS
 from rulegen.language.spelling import comment_text, value_text
 
 QUOTED = r'"(?:[^"\\]|\\.)*+"'
@@ -14,7 +15,6 @@ MISSING_WORDS = frozenset({"missing", "blank", "empty", "null"})
 ELSE_WORDS = frozenset({"else", "otherwise", "all other cases", "anything else", "everything else"})
 UNCLEAR_WORDS = ELSE_WORDS | {"all", "n/a", "?", "same", "ditto", "not"}
 KEYWORDS = ANY_WORDS | MISSING_WORDS | UNCLEAR_WORDS
-BOOLEANS = {"true": True, "false": False}
 TEXT_TEST = r"(?:contains|starts with|ends with|does not (?:contain|start with|end with))"
 QUOTE_HINT = "put a value that has such words or signs in double quotes"
 
@@ -66,7 +66,7 @@ def is_plain(text: str) -> bool:
 
 def looks_typed(text: str) -> bool:
     """Whether a text could be taken for a number or a boolean."""
-    return text.lower() in BOOLEANS or bool(re.fullmatch(r"[\W\d_eE]*\d[\W\d_eE]*", text))
+    return text.lower() in BOOLEAN_WORDS or bool(re.fullmatch(r"[\W\d_eE]*\d[\W\d_eE]*", text))
 
 
 def comment_cell(comment: str) -> str:

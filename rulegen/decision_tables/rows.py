@@ -1,4 +1,4 @@
-"""Tell the rows of a table from the comments between them."""
+"""Separate the rows of a table from the comments between them."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace

@@ -8,10 +8,10 @@ from typing import NoReturn
 
 from rulegen.decision_tables.faults import CellFault, WorkbookReport
 from rulegen.decision_tables.headings import DEFINITIONS
-from rulegen.decision_tables.notation import BOOLEANS, masked, unquoted
+from rulegen.decision_tables.notation import masked, unquoted
 from rulegen.decision_tables.sheets import AS_TEXT_HINT, SheetCell
 from rulegen.decision_tables.subjects import ColumnSubject
-from rulegen.interpreter.cells import loaded_as, spelling_key
+from rulegen.interpreter.cells import BOOLEAN_WORDS, loaded_as, spelling_key
 from rulegen.language.scope import DESCRIPTIONS
 from rulegen.language.spelling import value_text
 from rulegen.model import Type
@@ -20,7 +20,7 @@ from rulegen.text import nearest, quoted
 NUMBER = r"[-+−]?(?:[$€£] ?)?[-−]?(?:[0-9]+(?:\.[0-9]+)?|\.[0-9]+)(?:[eE][-+]?[0-9]{1,4})?(?: ?[%€])?"
 DATE, TIME = r"[0-9]{4}-[0-9]{2}-[0-9]{2}", r"[0-9][0-9]?:[0-9]{2}(?::[0-9]{2})?"
 DATETIME = f"{DATE}[T ]{TIME}"
-YES_NO = BOOLEANS | {"yes": True, "no": False, "y": True, "n": False}
+YES_NO = BOOLEAN_WORDS | {"yes": True, "no": False, "y": True, "n": False}
 _PATTERNS = {Type.DATE: DATE, Type.TIME: TIME, Type.DATETIME: DATETIME}
 _FORMS = {
     Type.NUMBER: "write a number with no unit, such as 0.5, or a test such as < 21 or 21..65",

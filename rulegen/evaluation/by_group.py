@@ -10,8 +10,15 @@ from rulegen.errors import OptionError
 from rulegen.evaluation.classification import Performance, measure
 from rulegen.evaluation.groups import BLANK_GROUP, group_rows, read_needed, rows_among
 from rulegen.evaluation.metrics import share_of
-from rulegen.evaluation.regression import NumericPerformance, measure_number, read_numeric_outcomes
-from rulegen.evaluation.tally import read_labelled, tally_rows, target_column, weight_inputs, weights_in
+from rulegen.evaluation.outcome_reading import (
+    read_labelled,
+    read_numeric_outcomes,
+    target_column,
+    weight_inputs,
+    weights_in,
+)
+from rulegen.evaluation.regression import NumericPerformance, measure_number
+from rulegen.evaluation.tally import tally_rows
 from rulegen.interpreter.arrays import Array
 from rulegen.interpreter.columns import Evaluation
 from rulegen.language.spelling import name_text, value_text

@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from rulegen.errors import CountsError
 from rulegen.evaluation.metrics import (
     TRAINING_WARNING,
@@ -16,6 +14,7 @@ from rulegen.evaluation.metrics import (
     log_loss,
     near_match_notes,
     ranking_of,
+    rarest_class,
     share_of,
     stray_notes,
     wilson,
@@ -116,7 +115,7 @@ def _rule_figures(decision: Decision, tally: Tally, shown: slice, target: str) -
     outcomes, weights, totals = tally.outcomes[shown], tally.weights[:, shown], tally.totals[shown]
     is_cross = shown.start > 0
     shares = totals / totals.sum()
-    rarest = int(np.where(shares > 0, shares, np.inf).argmin())
+    rarest = rarest_class(shares)
     places = {outcome: place for place, outcome in enumerate(outcomes)}
     figures = []
     for at, (name, rule) in enumerate(zip(decision.branch_names, decision.branches, strict=True)):

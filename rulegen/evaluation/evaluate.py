@@ -5,8 +5,9 @@ from typing import Any
 from rulegen.errors import OptionError
 from rulegen.evaluation.by_group import GroupedPerformance, evaluate_by
 from rulegen.evaluation.classification import Performance, measure
-from rulegen.evaluation.regression import NumericPerformance, evaluate_number
-from rulegen.evaluation.tally import read_tally
+from rulegen.evaluation.regression import NumericPerformance
+from rulegen.evaluation.table_errors import evaluate_number
+from rulegen.evaluation.table_tally import read_tally
 from rulegen.evaluation.weights import weight_column
 from rulegen.evaluation.wrong_rows import write_wrong_rows
 from rulegen.files import PathLike, refuse_to_overwrite

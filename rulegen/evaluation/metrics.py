@@ -158,5 +158,10 @@ def near_match_notes(outcomes: Sequence[Value], size: int, target: str) -> list[
     return []
 
 
+def rarest_class(sizes: Array) -> int:
+    """The index of the smallest class that occurs. Of several, the first."""
+    return int(np.where(sizes > 0, sizes, np.inf).argmin())
+
+
 def share_of(part: float, whole: float) -> float | None:
     return part / whole if whole else None

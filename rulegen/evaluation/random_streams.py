@@ -1,4 +1,4 @@
-"""Repeatable random numbers, with a separate stream for each purpose."""
+"""Seeded random numbers, with a separate stream for each purpose."""
 
 import numpy as np
 

@@ -4,8 +4,10 @@ from typing import Any
 
 from rulegen.errors import TableError
 from rulegen.evaluation.counting_table import CountingTable
-from rulegen.evaluation.regression import evaluate_number, with_moments
-from rulegen.evaluation.tally import Reading, read_tally, with_tally
+from rulegen.evaluation.regression import with_moments
+from rulegen.evaluation.table_errors import evaluate_number
+from rulegen.evaluation.table_tally import Reading, read_tally
+from rulegen.evaluation.tally import with_tally
 from rulegen.evaluation.weights import weight_column
 from rulegen.language.spelling import name_text
 from rulegen.model import OutcomeCounts, Program

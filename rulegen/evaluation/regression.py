@@ -3,37 +3,20 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 import numpy as np
-import polars as pl
 
 from rulegen.errors import TableError
-from rulegen.evaluation.counting_table import CountingTable
 from rulegen.evaluation.metrics import TRAINING_WARNING, auc, share_of
-from rulegen.evaluation.tally import (
-    Ranking,
-    fired_rows,
-    outcome_counts,
-    target_column,
-    weight_inputs,
-    weights_in,
-)
-from rulegen.evaluation.weights import Frequency, checked_weights
+from rulegen.evaluation.tally import Ranking, fired_rows, outcome_counts
 from rulegen.interpreter.arrays import Array
-from rulegen.interpreter.binding import bind_column
 from rulegen.interpreter.columns import Evaluation
 from rulegen.language.spelling import name_text, value_text
-from rulegen.model import ALWAYS, Decision, Input, OutcomeCounts, Program, Rule, Type, Value
+from rulegen.model import Decision, OutcomeCounts, Program, Value
 from rulegen.model.counts import COUNT_TOLERANCE, with_outcome_counts
 from rulegen.model.seal import is_stale
-from rulegen.read_options import DEFAULTS
 from rulegen.results import Result
-from rulegen.tables import ReadOptions, Table, read_cells, read_inputs, read_outcomes
 from rulegen.text import aligned, amount, counted, one_line, percent, significant
-
-# Stands in for a decision where a column is read as classes. No cell can be its one label.
-_ANY_CLASS = Decision("\n", (), Rule(ALWAYS, ""))
 
 
 @dataclass(frozen=True)
@@ -167,7 +150,7 @@ def measure_number(
     usable = known & np.isfinite(predicted)
     notes = [
         *notes,
-        *_gap_notes(decision, table, target, usable.sum(), (~known).sum(), (known & ~usable).sum()),
+        *left_out_notes(decision, table, target, usable.sum(), (~known).sum(), (known & ~usable).sum()),
     ]
 
     def errors(rows: Array, baseline: float | None) -> Errors:
@@ -182,11 +165,11 @@ def measure_number(
         amounts = np.ones(whole.rows) if weights is None else weights[usable]
         scores = np.column_stack([-predicted[usable], predicted[usable]])
         area = auc(Ranking(scores, actual[usable].astype(np.intp), amounts, np.arange(whole.rows)))
-    found = _performance(evaluation.program, whole, by_rule, table, target, notes)
+    found = numeric_performance(evaluation.program, whole, by_rule, table, target, notes)
     return replace(found, classes=classes, auc=area)
 
 
-def _gap_notes(
+def left_out_notes(
     decision: Decision, table: str, target: str, usable: float, unknown: float, missing: float
 ) -> list[str]:
     if not usable:
@@ -195,7 +178,7 @@ def _gap_notes(
     return [f"Left out {counted(rows, 'row')} {why}." for why, rows in left_out.items() if rows]
 
 
-def _performance(
+def numeric_performance(
     program: Program, whole: Errors, by_rule: Sequence[Errors], table: str, target: str, notes: Sequence[str]
 ) -> NumericPerformance:
     decision = program.decision()
@@ -216,85 +199,6 @@ def _performance(
         ),
         notes=tuple(notes),
     )
-
-
-def evaluate_number(
-    program: Program, table: Any, target: str | None, weights: str | None, options: ReadOptions
-) -> NumericPerformance:
-    """Measure the one answer of `program` against `target`, which by default is named like it."""
-    source = table if isinstance(table, CountingTable) else read_cells(table, options)
-    target = target_column(program.decision(), source, target, weights)
-    if isinstance(source, CountingTable):
-        if options == DEFAULTS and (sums := source.error_sums(program, target, weights)) is not None:
-            return _from_sums(program, sums, source.name, target, weights)
-        needed = source.read_columns([*program.inputs, target, *filter(None, [weights])])
-        source = replace(read_cells(needed), name=source.name)
-    rows, actual, classes = read_numeric_outcomes(source, program, target, options, weight_inputs(weights))
-    amounts = weights_in(rows, weights)
-    evaluation = Evaluation(program, rows.columns, rows.height)
-    return measure_number(evaluation, actual, amounts, rows.name, target, rows.notes, classes)
-
-
-def _from_sums(
-    program: Program, sums: pl.DataFrame, table: str, target: str, weights: str | None
-) -> NumericPerformance:
-    """The same figures as `measure_number` gives, from an engine's `error_sums`."""
-    decision = program.decision()
-    whole = sums.filter(branch=len(decision.rules)) if decision.policy.is_additive else sums
-    notes = _gap_notes(
-        decision, table, target, *(float(whole.filter(gap=gap)["rows"].sum()) for gap in range(3))
-    )
-    checked = checked_weights(
-        whole["weight"].to_numpy(),
-        repr(weights),
-        isinstance(weights, Frequency),
-        int(whole["weighted"].sum()),
-    )
-    scale = float(checked.sum() / whole["weight"].sum())
-
-    def errors(groups: pl.DataFrame) -> Errors:
-        found = groups.filter(gap=0).sum().row(0, named=True)
-        if not (weight := found["weight"]):
-            return Errors(int(found["rows"]), 0.0)
-        shift, spread, squared = (
-            found[x] / weight for x in ("deviation", "squared_deviation", "squared_error")
-        )
-        return Errors(
-            int(found["rows"]),
-            weight * scale,
-            mean=sums["mean"][0] + shift,
-            sd=math.sqrt(max(spread - shift**2, 0)),
-            mean_prediction=found["prediction"] / weight,
-            mae=found["absolute_error"] / weight,
-            rmse=math.sqrt(squared),
-            baseline_mae=found["absolute_deviation"] / weight,
-            r2=1 - squared / spread if spread else None,
-        )
-
-    by_branch = sums.partition_by("branch", as_dict=True)
-    by_rule = [errors(by_branch.get((at,), sums.clear())) for at in range(len(decision.branches))]
-    return _performance(program, errors(whole), by_rule, table, target, notes)
-
-
-def read_numeric_outcomes(
-    cells: Any, program: Program, target: str, options: ReadOptions, extra: Sequence[Input] = ()
-) -> tuple[Table, Array, tuple[Value, ...]]:
-    """The inputs, the outcomes as numbers and, if the column holds two classes, those, the rarer last."""
-    inputs = [*program.inputs.values(), *(each for each in extra if each.name not in program.inputs)]
-    declared = program.inputs.get(target, Input(target, Type.NUMBER))
-    try:
-        numbers = read_inputs(cells, [declared], options)
-        bind_column(declared, numbers.columns[target], None)
-    except TableError as error:
-        rows, outcomes = read_outcomes(cells, Program((*inputs, _ANY_CLASS)), target, options)
-        if outcomes is None or len(outcomes.labels) != 3:
-            raise error from None
-        is_rarer = outcomes.classes == np.bincount(outcomes.classes)[1:].argmin() + 1
-        rarer = outcomes.labels[outcomes.classes[is_rarer][0]]
-        [other] = (label for label in outcomes.labels[1:] if label != rarer)
-        return rows, is_rarer.astype(np.float64), (other, rarer)
-    rows = read_inputs(cells, list(dict.fromkeys([*inputs, declared])), options)
-    return rows, bind_column(declared, rows.columns[target], None).astype(np.float64), ()
 
 
 def with_moments(program: Program, found: NumericPerformance) -> Program:

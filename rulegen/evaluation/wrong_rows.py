@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from rulegen.errors import OptionError
-from rulegen.evaluation.tally import target_column
+from rulegen.evaluation.outcome_reading import target_column
 from rulegen.files import PathLike
 from rulegen.interpreter.columns import Evaluation
 from rulegen.interpreter.output_columns import output_columns

@@ -1,4 +1,4 @@
-"""What an explanation holds, and how it reads."""
+"""The explanation of one row's answer, as data and as text."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence

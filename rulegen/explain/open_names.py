@@ -1,4 +1,4 @@
-"""What a consultation leaves open: the inputs that it did not ask for, and whatever may hang on them."""
+"""The inputs that a consultation did not ask for, and the lets and decisions that depend on them."""
 
 from contextlib import suppress
 

@@ -1,4 +1,4 @@
-"""The smallest changes to a row that lead to another answer: the fewest inputs, then the shortest way."""
+"""Counterfactual explanations: the smallest changes to a row that lead to another answer."""
 
 import math
 import re

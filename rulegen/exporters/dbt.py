@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from rulegen.check.check import example_case, is_expected
+from rulegen.check.examples import example_case, is_expected
 from rulegen.errors import OptionError, RulegenError
 from rulegen.exporters.lowering.program import LoweredProgram
 from rulegen.exporters.sql import added_columns

@@ -1,4 +1,4 @@
-"""An exported module carries only those helpers that it uses."""
+"""Select the helper functions that an exported module uses, so that it carries no others."""
 
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple

@@ -68,6 +68,11 @@ def bracketed(
     return Group(head, Break("", 1), *inside, Break("", end=last_comma), tail, nests=1)
 
 
+def within_rank(rank: int, code: Code, own: int) -> Code:
+    """Add parentheses if the code's `own` precedence is below the `rank` that its place requires."""
+    return bracketed("(", [code]) if own < rank else code
+
+
 def texts_in(code: Code) -> Iterator[str]:
     """The pieces of text that the code was built from, in no order."""
     pending: list[Code | Break] = [code]

@@ -1,4 +1,4 @@
-"""What `verify` hands to an export that is to be run, and what it gets back."""
+"""The request and the result by which `verify` runs an export."""
 
 import subprocess
 from collections.abc import Iterable, Iterator, Mapping, Sequence

@@ -1,4 +1,4 @@
-"""The templates do layout alone: whatever reaches them is already quoted."""
+"""Render the exports' Jinja templates. They only do layout, so every value must already be quoted."""
 
 from functools import cache
 from importlib.resources import files

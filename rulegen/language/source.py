@@ -10,6 +10,7 @@ from lark import Token
 
 from rulegen.language.faults import Faults
 from rulegen.language.hints import habit_hint
+from rulegen.language.spelling import read_name
 from rulegen.model import Literal, Place, Reference, Value
 
 _GAP = re.compile(r"\r?\n[ \t]*\r?\n")
@@ -50,7 +51,7 @@ class Source:
     def name(self, token: Token) -> Reference:
         span = start_of(token), end_of(token)
         if token.type == "QUOTED_NAME":
-            return Reference(token[1:-1].replace("``", "`"), span=span)
+            return Reference(read_name(token), span=span)
         if not token.isidentifier():
             if hint := habit_hint(self.faults, span[0], {"NUMBER"}):  # such as a curly quote or a euro sign
                 raise self.faults.fatal(span[0], f"unexpected {token[0]!r}", hint)

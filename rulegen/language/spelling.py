@@ -21,6 +21,11 @@ def name_text(name: str) -> str:
     return "`" + name.replace("`", "``") + "`"
 
 
+def read_name(spelled: str) -> str:
+    """The inverse of `name_text`."""
+    return spelled[1:-1].replace("``", "`") if spelled.startswith("`") else spelled
+
+
 def value_text(value: Value | None) -> str:
     if isinstance(value, str):
         # Escape what a reader could not see, such as a no-break space or a change of direction.

@@ -45,7 +45,7 @@ from rulegen.model import (
 )
 
 WIDTH = 110
-_DENIALS = {
+NEGATED_MATCHES = {
     TextMatch.CONTAINS: "does not contain",
     TextMatch.STARTS: "does not start with",
     TextMatch.ENDS: "does not end with",
@@ -83,7 +83,9 @@ def condition_text(condition: Condition) -> str:
         case IsTerm(subject, term, negated):
             return f"{formula_text(subject)} {'is not' if negated else 'is'} {name_text(term)}"
         case HasText(subject, match, text, negated):
-            return f"{formula_text(subject)} {_DENIALS[match] if negated else match} {value_text(text)}"
+            return (
+                f"{formula_text(subject)} {NEGATED_MATCHES[match] if negated else match} {value_text(text)}"
+            )
         case Flag(subject):
             return formula_text(subject)
         case Not(part):

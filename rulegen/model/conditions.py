@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import Any, assert_never
+from typing import Any, TypeVar, assert_never
 
 from rulegen.model.expressions import (
     And,
@@ -26,6 +26,8 @@ from rulegen.model.expressions import (
 from rulegen.model.functions import COMPARISONS
 from rulegen.model.values import Value
 
+_Whole = TypeVar("_Whole", Normal, Condition)
+
 ALWAYS: And[Any] = And(())
 OPPOSITES = {"=": "!=", "!=": "=", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
 MIRRORED = {"=": "=", "!=": "!=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
@@ -34,6 +36,11 @@ MIRRORED = {"=": "=", "!=": "!=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
 def compare(name: str, op: str, value: Value, order: tuple[Value, ...] = ()) -> Compare:
     """The test `name op value`. `order` is that of an ordered category."""
     return Compare(Reference(name), op, Literal(value), () if op in ("=", "!=") else order)
+
+
+def conjuncts(condition: _Whole) -> tuple[_Whole, ...]:
+    """The parts of an `and`, or else the condition alone."""
+    return condition.parts if isinstance(condition, And) else (condition,)
 
 
 def member(name: str, values: Iterable[Value], negated: bool = False) -> Member:

@@ -9,8 +9,8 @@ import polars as pl
 
 from rulegen.errors import TableError
 from rulegen.evaluation.groups import rows_among
-from rulegen.evaluation.regression import read_numeric_outcomes
-from rulegen.evaluation.tally import fired_rows, read_labelled
+from rulegen.evaluation.outcome_reading import read_labelled, read_numeric_outcomes
+from rulegen.evaluation.tally import fired_rows
 from rulegen.interpreter.arrays import Array
 from rulegen.interpreter.columns import Evaluation
 from rulegen.model import ALWAYS, Decision, Policy, Program, Reference, Rule, Type, Value

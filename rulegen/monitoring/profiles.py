@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from rulegen.evaluation.metrics import rarest_class
 from rulegen.evaluation.tally import outcome_counts
 from rulegen.evaluation.weights import are_frequencies, effective_rows
 from rulegen.interpreter.arrays import Array
@@ -42,7 +43,7 @@ def _watched(decision: Decision, outcomes: KnownOutcomes) -> dict[Branch, Value 
     rarest, has_labels = None, False
     if outcomes.classes:
         rows = np.bincount(outcomes.values[np.isfinite(outcomes.values)].astype(int))
-        rarest = outcomes.classes[int(np.where(rows > 0, rows, np.inf).argmin())]
+        rarest = outcomes.classes[rarest_class(rows)]
         has_labels = bool(rows[: len(decision.labels)].any())
     own = {
         (decision.name, at): rule.label if has_labels else rarest for at, rule in enumerate(decision.branches)

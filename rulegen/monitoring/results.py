@@ -1,4 +1,4 @@
-"""What monitoring finds, and how it reads."""
+"""The results of `monitor`, as data and as text."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass

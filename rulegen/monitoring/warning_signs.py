@@ -1,4 +1,4 @@
-"""The plain signs of a broken table, which cost so little to see that `run` and the report always look."""
+"""Cheap checks for signs of a broken table, which `run` and the report always make."""
 
 import numpy as np
 

@@ -9,10 +9,13 @@ from typing import cast
 import numpy as np
 
 from rulegen.errors import TableError
-from rulegen.evaluation.classification import Performance, measure
+from rulegen.evaluation.by_group import AnyPerformance
+from rulegen.evaluation.classification import measure
+from rulegen.evaluation.outcome_reading import LabelledRows
 from rulegen.evaluation.recount import with_cross_counts
 from rulegen.evaluation.regression import NumericPerformance, measure_number, with_moments
-from rulegen.evaluation.tally import LabelledRows, Reading, Tally, fired_rows, tally_rows, with_tally
+from rulegen.evaluation.table_tally import Reading
+from rulegen.evaluation.tally import Tally, fired_rows, tally_rows, with_tally
 from rulegen.evaluation.weights import are_frequencies
 from rulegen.interpreter.arrays import Array
 from rulegen.interpreter.columns import Evaluation
@@ -20,8 +23,6 @@ from rulegen.model import Program, Value
 from rulegen.model.counts import COUNT_TOLERANCE
 from rulegen.model.seal import is_stale
 from rulegen.monitoring.warning_signs import WarningSigns
-
-AnyPerformance = Performance | NumericPerformance
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,12 @@ from typing import Literal, assert_never
 
 import numpy as np
 
+from rulegen.evaluation.by_group import AnyPerformance
 from rulegen.evaluation.classification import Performance
 from rulegen.evaluation.metrics import share_of
 from rulegen.evaluation.regression import NumericPerformance
 from rulegen.model import Decision, Value
-from rulegen.pages.decision_run import AnyPerformance, DecisionRun
+from rulegen.pages.decision_run import DecisionRun
 from rulegen.pages.markup import plain
 from rulegen.pages.rendering import figure
 from rulegen.text import percent

@@ -1,4 +1,4 @@
-"""Say conditions and formulas in English."""
+"""Write conditions and formulas as English sentences."""
 
 import calendar
 from collections.abc import Collection, Iterable
@@ -8,6 +8,7 @@ from typing import assert_never
 
 from markupsafe import Markup
 
+from rulegen.language.writer import NEGATED_MATCHES
 from rulegen.model import (
     COMPARISONS,
     And,
@@ -32,7 +33,6 @@ from rulegen.model import (
     Reference,
     Term,
     Test,
-    TextMatch,
     Type,
     Value,
     normal_form,
@@ -55,11 +55,6 @@ _RANK_RELATIONS = {
     ">=": "not ranked before ",
 }
 _SIGNS = {"+": ("+", 1), "-": ("−", 1), "*": ("×", 2), "/": ("÷", 2)}  # each with how tightly it binds
-_DENIALS = {
-    TextMatch.CONTAINS: "does not contain",
-    TextMatch.STARTS: "does not start with",
-    TextMatch.ENDS: "does not end with",
-}
 _CALENDAR_NAMES = {Function.WEEKDAY: list(calendar.day_name), Function.MONTH: list(calendar.month_name)[1:]}
 
 
@@ -216,7 +211,7 @@ class Sentences:
             case IsTerm(_, term, negated):
                 return ("not " if negated else "") + term_html(term)
             case HasText(_, match, text, negated):
-                return f"{_DENIALS[match] if negated else match} " + value_html(text)
+                return f"{NEGATED_MATCHES[match] if negated else match} " + value_html(text)
             case _:
                 assert_never(test)
 

@@ -9,8 +9,13 @@ from typing import Any
 import numpy as np
 
 from rulegen.errors import CountsError, TableError
-from rulegen.evaluation.regression import read_numeric_outcomes
-from rulegen.evaluation.tally import LabelledRows, read_labelled, weight_inputs, weights_in
+from rulegen.evaluation.outcome_reading import (
+    LabelledRows,
+    read_labelled,
+    read_numeric_outcomes,
+    weight_inputs,
+    weights_in,
+)
 from rulegen.model import Decision, Policy, ProbabilitySource, Program, Value
 from rulegen.model.counts import branch_probabilities
 from rulegen.pages.decision_run import DecisionRun, EvaluationRows

@@ -1,4 +1,4 @@
-"""From a column's type, as a driver reports it, to how it is fetched and what an export may assume."""
+"""Map a driver's column types to the types that are fetched and that an export may assume."""
 
 from typing import Any
 

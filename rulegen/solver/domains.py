@@ -142,7 +142,7 @@ class NumberDomain(Domain[float]):
     ) -> None:
         super().__init__({*literals, *cuts, *impossible, *known})
         self.literals, self.step = sorted({*literals, *known} - set(impossible)), step
-        self._limits, self._impossible, self._known, self._widths = limits, impossible, known, ramp_widths
+        self._limits, self._known, self._widths = limits, known, ramp_widths
         self._is_amount, self._typical, self._unit = is_amount, typical, unit
         self._intervals: dict[int, Interval] = {}
         self.spans = [(math.inf, -math.inf), *map(self._span, range(1, 2 * len(self.points) + 2))]

@@ -72,11 +72,6 @@ def check_directions(
             yield DirectionResult(name, is_up, not rows, rows if is_up else rows[::-1])
 
 
-def is_monotone(program: Program, decision: str | None = None, claim: Monotone | None = None) -> bool:
-    """Whether every direction is proved. It stops at the first that is not."""
-    return all(each.holds for each in check_directions(program, decision, claim))
-
-
 def measures(program: Program, row: Values, label: Label | None, budget: StepBudget) -> list[float | None]:
     """What must not fall: a number, a label's points or probability, and whether the answer is that label."""
     decision, case = program.decision(), interpreted(program, row, budget)

@@ -1,4 +1,4 @@
-"""The theory of hidden variables: bounds run forward from a box's inputs, and what is required runs back."""
+"""Propagate bounds forward from a box's inputs to its hidden variables, and requirements backward."""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence

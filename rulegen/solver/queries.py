@@ -1,4 +1,4 @@
-"""The solver's front: fix what is known of a row, then ask which boxes meet some goals."""
+"""The solver's entry point: fix the known inputs of a row, then search for boxes that meet some goals."""
 
 import sys
 from collections.abc import Iterator

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from rulegen.check.check import example_failures
+from rulegen.check.examples import example_failures
 from rulegen.errors import CountsError
 from rulegen.evaluation.tally import tally_rows, with_tally
 from rulegen.model import Policy, Program

@@ -19,7 +19,6 @@ from rulegen.learners.pipeline.fitting import run_method
 from rulegen.learners.pipeline.numeric_target import numeric_problem
 from rulegen.learners.pipeline.target import with_utility
 from rulegen.model import (
-    And,
     Condition,
     Input,
     IsTerm,
@@ -34,6 +33,7 @@ from rulegen.model import (
     normal_form,
     tests_in,
 )
+from rulegen.model.conditions import conjuncts
 from rulegen.suggestions.candidates import ProposedEdit
 from rulegen.suggestions.effects import ListEffects, RuleEffects, SumEffects
 from rulegen.suggestions.objectives import LabelCost
@@ -83,13 +83,13 @@ class NewRules:
                 guards = self._needed_guards(effects, at, gains)
                 gains *= _all_hold(effects, guards)
                 place, gain = _best_place(effects, gains)
-                new = Rule(all_of(dict.fromkeys((*guards, *_conjuncts(rule.condition)))), outcome)
+                new = Rule(all_of(dict.fromkeys((*guards, *conjuncts(rule.condition)))), outcome)
                 description = f"Add a rule above {branch_text(self.decision.branch_names[place])}"
                 yield self._proposal(new, place, description, gain, learned, rule.condition)
 
     def _needed_guards(self, effects: ListEffects, at: int, gains: Array) -> list[Condition]:
         """Those of a branch's own tests that an exception to it must repeat, not to harm other branches."""
-        guards = list(_conjuncts(self.decision.branches[at].condition))
+        guards = list(conjuncts(self.decision.branches[at].condition))
         enough = _NEAR_BEST * _best_place(effects, gains * _all_hold(effects, guards))[1]
         for guard in tuple(guards):
             others = [each for each in guards if each is not guard]
@@ -194,12 +194,8 @@ class NewRules:
         edits: list[Edit] = [declaration_edit(self.text, inputs)] if inputs else []
         edits += [terms_edit(self.text, self.program, self.decision, terms)] if terms else []
         edits.append(insertion_edit(self.text, self.decision, at, rule))
-        choices = math.comb(self._tests, min(len(_conjuncts(searched)), self._tests // 2))
+        choices = math.comb(self._tests, min(len(conjuncts(searched)), self._tests // 2))
         return ProposedEdit("new-rule", at, description, edits, gain, choices, len(tests), inputs, terms)
-
-
-def _conjuncts(condition: Condition) -> tuple[Condition, ...]:
-    return condition.parts if isinstance(condition, And) else (condition,)
 
 
 def _all_hold(effects: ListEffects, conditions: Sequence[Condition]) -> Array | bool:

@@ -8,6 +8,7 @@ from typing import Any, cast
 import numpy as np
 
 from rulegen.errors import OptionError
+from rulegen.evaluation.metrics import rarest_class
 from rulegen.interpreter.arrays import Array
 from rulegen.interpreter.columns import Evaluation
 from rulegen.learners.pipeline.target import cost_matrix
@@ -132,7 +133,7 @@ def _aims_at_balance(evaluation: Evaluation, rows: OutcomeRows) -> bool:
     given = np.array([decision.labels.index(rule.label) for rule in decision.branches])
     totals = counts.sum(axis=0)
     present = np.flatnonzero(totals)
-    rarest = present[totals[present].argmin()]
+    rarest = rarest_class(totals)
     share = totals[rarest] / totals.sum()
     if share * len(present) >= _UNEVEN:
         return False

@@ -9,8 +9,7 @@ import numpy as np
 
 from rulegen.errors import OptionError, TableError
 from rulegen.evaluation.held_out_rows import DEFAULT_SHARE, holdout_share, training_mask
-from rulegen.evaluation.regression import read_numeric_outcomes
-from rulegen.evaluation.tally import read_labelled, weight_inputs, weights_in
+from rulegen.evaluation.outcome_reading import read_labelled, read_numeric_outcomes, weight_inputs, weights_in
 from rulegen.interpreter.arrays import Array
 from rulegen.interpreter.columns import Evaluation
 from rulegen.interpreter.inputs import cell_readers

@@ -1,4 +1,4 @@
-"""Tell an edit's gain from luck, by a paired test on the training rows and another on the held-out rows."""
+"""Test whether an edit's gain is significant, by paired tests on the training and the held-out rows."""
 
 import math
 

@@ -1,4 +1,4 @@
-"""Tell, without running anything, where a table needs cleaning that rulegen does and the exports lack."""
+"""Find the cells that rulegen cleans when it reads them and the exports do not, without running an export."""
 
 from collections.abc import Iterator
 from contextlib import suppress

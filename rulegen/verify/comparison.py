@@ -1,4 +1,4 @@
-"""Set an export's answers beside the interpreter's, row by row."""
+"""Compare an export's answers with the interpreter's, row by row."""
 
 import math
 from collections.abc import Mapping, Sequence

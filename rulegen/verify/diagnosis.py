@@ -1,4 +1,4 @@
-"""Say why an export reads a cell otherwise than rulegen does, and what cures that."""
+"""Explain why an export reads a cell differently from rulegen, and how to correct that."""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple

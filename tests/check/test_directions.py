@@ -2,7 +2,7 @@ import pytest
 
 import rulegen
 from rulegen.model import Monotone
-from rulegen.solver.monotonicity import check_directions, is_monotone
+from rulegen.solver.monotonicity import check_directions
 
 INPUTS = """input x: number input y: number input day: date input grade: category {"C" < "B" < "A"}
 term x is high: rises 0 to 10 term x is low: falls 0 to 10 term y is low: falls 0 to 5
@@ -95,8 +95,8 @@ def test_check_fails_with_two_cases(cli, write):
         'to "bad" (rule rich)\n  row: debt = 5, income = 90\n  and: debt = 5, income = 91\n'
     )
     assert output.endswith("1 direction proved.\n")
-    assert not is_monotone(rulegen.parse(text).program)
-    assert is_monotone(rulegen.parse(text.replace("income > 90", "income < 9")).program)
+    mended = rulegen.parse(text.replace("income > 90", "income < 9")).program
+    assert [each.holds for each in check_directions(mended)] == [True, True]
 
 
 def test_what_is_neither_proved_nor_broken_is_unknown():

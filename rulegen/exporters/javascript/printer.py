@@ -6,7 +6,7 @@ from datetime import date, time
 from typing import assert_never
 
 from rulegen.exporters.javascript.syntax import array, call, entry, infix, literal, record
-from rulegen.exporters.layout import Break, Code, Group, bracketed
+from rulegen.exporters.layout import Break, Code, Group, within_rank
 from rulegen.exporters.lowering.nodes import (
     ArgMax,
     Check,
@@ -59,13 +59,13 @@ class JavaScriptPrinter:
         return Group(f"const {name} =", " " if rank == _ATOM else Break(steps=1), code, ";")
 
     def value(self, node: Scalar, rank: int = _CHOICE) -> Code:
-        return _within(rank, *self._ranked(node))
+        return within_rank(rank, *self._ranked(node))
 
     def check(self, node: Check, rank: int = _OR) -> Code:
         if isinstance(node, JoinedChecks) and not node.needs_all:
-            return _within(rank, infix("||", (self.check(part, _TEST) for part in node.parts)), _OR)
+            return within_rank(rank, infix("||", (self.check(part, _TEST) for part in node.parts)), _OR)
         parts = list(self._conjuncts(node))
-        return _within(rank, infix("&&", parts), _AND) if parts[1:] else parts[0]
+        return within_rank(rank, infix("&&", parts), _AND) if parts[1:] else parts[0]
 
     def _ranked(self, node: Scalar) -> tuple[Code, int]:
         match node:
@@ -186,7 +186,3 @@ class JavaScriptPrinter:
 
 def _is_one_boolean(node: SetCheck) -> bool:
     return isinstance(node.values[0], bool) and not node.values[1:]
-
-
-def _within(rank: int, code: Code, own: int) -> Code:
-    return bracketed("(", [code]) if own < rank else code

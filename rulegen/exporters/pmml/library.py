@@ -1,4 +1,4 @@
-"""The functions that a document may define, for what PMML lacks or its engines do each in their own way.
+"""The functions that a document defines where PMML has none, or where its engines disagree.
 
 Each is written in the syntax of a Python expression. A parameter named `text` is a string, and any other a
 double. None of them takes a missing value.

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, time
 from typing import assert_never
 
-from rulegen.exporters.layout import Break, Code, Group, bracketed, chain
+from rulegen.exporters.layout import Break, Code, Group, bracketed, chain, within_rank
 from rulegen.exporters.lowering.nodes import (
     ArgMax,
     Check,
@@ -70,13 +70,13 @@ class PythonPrinter:
         return Group(lead, code if rank == _ATOM or _is_scaled_call(node) else wrapped(code))
 
     def value(self, node: Scalar, rank: int = _CHOICE) -> Code:
-        return _within(rank, *self._ranked(node))
+        return within_rank(rank, *self._ranked(node))
 
     def check(self, node: Check, rank: int = _OR) -> Code:
         if isinstance(node, JoinedChecks) and not node.needs_all:
-            return _within(rank, chain("or", (self.check(part, _TEST) for part in node.parts)), _OR)
+            return within_rank(rank, chain("or", (self.check(part, _TEST) for part in node.parts)), _OR)
         parts = list(self._conjuncts(node))
-        return _within(rank, chain("and", parts), _AND) if parts[1:] else parts[0]
+        return within_rank(rank, chain("and", parts), _AND) if parts[1:] else parts[0]
 
     def _ranked(self, node: Scalar) -> tuple[Code, int]:
         match node:
@@ -220,7 +220,3 @@ def _is_scaled_call(node: Scalar) -> bool:
         case Operation(Operator.MULTIPLY, (Constant(), Operation(Function.MIN | Function.MAX))):
             return True
     return False
-
-
-def _within(rank: int, code: Code, own: int) -> Code:
-    return bracketed("(", [code]) if own < rank else code

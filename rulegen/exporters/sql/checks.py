@@ -1,4 +1,4 @@
-"""Print the checks of the lowered form as SQL. A comparison with NULL fails of its own accord."""
+"""Print the checks of the lowered form as SQL. A comparison with NULL never holds, so it needs no guard."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TypeGuard, assert_never

@@ -1,4 +1,4 @@
-"""Tell which numbers an engine may hold as integers. Those read well, but divide and overflow otherwise."""
+"""Find the numbers that an engine may hold as integers, which divide and overflow unlike floats."""
 
 import math
 from collections.abc import Iterable

@@ -1,4 +1,4 @@
-"""Undo in SQL what a loader does that takes "yes" for a boolean, or "01" for a number."""
+"""Recover text in SQL that a loader has converted, such as "yes" to a boolean or "01" to a number."""
 
 import math
 from collections.abc import Iterable, Iterator, Mapping

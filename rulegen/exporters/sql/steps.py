@@ -1,4 +1,4 @@
-"""Values that SQL works out once and names. Each stands in a later step than those that it reads."""
+"""Named intermediate values in SQL. Each is computed once, in a later step than the values that it reads."""
 
 from collections.abc import Iterable
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""What a database says of its columns, so that an export need not allow for every type."""
+"""The column types that a database reports, with which an export needs fewer casts."""
 
 from enum import Enum, auto
 from typing import NamedTuple

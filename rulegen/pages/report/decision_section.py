@@ -6,12 +6,13 @@ from functools import cached_property
 import numpy as np
 
 from rulegen.errors import TableError
+from rulegen.evaluation.by_group import AnyPerformance
 from rulegen.evaluation.classification import Performance, measure
 from rulegen.evaluation.tally import Tally
 from rulegen.limits import MAX_CLASSES
 from rulegen.model import Decision, Program, Value
 from rulegen.model.seal import is_stale
-from rulegen.pages.decision_run import AnyPerformance, DecisionRun, EvaluationRows
+from rulegen.pages.decision_run import DecisionRun, EvaluationRows
 from rulegen.pages.headline import KeyFigure, metrics_of, run_metrics
 from rulegen.pages.markup import plain
 from rulegen.pages.report.flow import Flow, flow_of

@@ -1,4 +1,4 @@
-"""Lay out the flow of rows: a trunk of all rows, from which each rule turns its share off to its answer.
+"""Lay out the flow diagram, which shows the share of the rows that each rule decides.
 
 Lengths are in pixels. Only the ribbons between the trunk and the answers stretch with the page.
 """

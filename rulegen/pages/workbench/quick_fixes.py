@@ -9,7 +9,7 @@ from rulegen.errors import RulesError
 from rulegen.language.edits import Edit, spliced
 from rulegen.language.parser import parse
 from rulegen.language.rule_edits import below_inputs, declaration_edit, input_text
-from rulegen.language.spelling import name_text, value_text
+from rulegen.language.spelling import name_text, read_name, value_text
 from rulegen.pages.workbench.column_profiles import ColumnProfiles
 from rulegen.tables import matching
 from rulegen.text import nearest
@@ -118,18 +118,18 @@ def _unknown_name(text: str, offset: int, finding: Finding, profiles: ColumnProf
     token = _TOKEN.match(text, offset)
     if token is None or re.search(rf"\b(decide|let|input)\s+{re.escape(token[0])}(?!\w)", text[offset:]):
         return None  # it is declared, but too late
-    name, table, columns = _unquoted(token[0]), profiles.cells.name, dict.fromkeys(profiles.names)
+    name, table, columns = read_name(token[0]), profiles.cells.name, dict.fromkeys(profiles.names)
     if name in columns and not re.search(rf"\bdecide\s+{re.escape(token[0])}(?!\w)", text):
         declared = profiles[name].declared
         hint = f"it is a column of {table}, so declare it: {input_text(declared)}"
         fix = QuickFix(f"Declare {name}", [declaration_edit(text, [declared])], name)
         return Diagnostic(replace(finding, hint=hint), fix)
     compared = _COMPARED.search(text, max(0, offset - 200), offset)
-    subject = _unquoted(compared[1]) if compared else ""
+    subject = read_name(compared[1]) if compared else ""
     if subject in columns and (value := nearest(name, profiles[subject].values[:1000])):
         hint = f"text stands in double quotes: {value_text(value)}"
         return Diagnostic(replace(finding, hint=hint), change_to(token, value_text(value)))
-    hinted = [_unquoted(match[1])] if (match := SUGGESTION.search(finding.hint)) else []
+    hinted = [read_name(match[1])] if (match := SUGGESTION.search(finding.hint)) else []
     column = next(iter(matching(name, columns)), None) or nearest(name, [*columns, *hinted])
     if column in columns and column != name:
         hint = f"did you mean the column {name_text(column)}?"
@@ -137,7 +137,3 @@ def _unknown_name(text: str, offset: int, finding: Finding, profiles: ColumnProf
     if not hinted and name not in columns and "declare it" in finding.hint:
         return Diagnostic(replace(finding, hint=f"{table} has no such column: the Columns tab lists them"))
     return None
-
-
-def _unquoted(name: str) -> str:
-    return name[1:-1].replace("``", "`") if name.startswith("`") else name

@@ -1,4 +1,4 @@
-"""The case that is tried: a form of inputs, filled from a row or by hand, and why it gets its answer."""
+"""The Case tab: a form of inputs, filled from a row or by hand, and the explanation of its answer."""
 
 import re
 from collections.abc import Mapping
