@@ -1,5 +1,6 @@
 """Compare a table with its reference, as a whole and period by period."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -17,6 +18,7 @@ from rulegen.monitoring.results import InputDrift, Monitoring, PeriodDrift, Rule
 from rulegen.monitoring.significance import Statistic
 from rulegen.progress import status
 from rulegen.tables import ReadOptions, matching
+from rulegen.text import counted
 
 
 def monitor(
@@ -76,6 +78,8 @@ def monitor(
         for test in drift_tests(profiler, profile, reference)
     ]
     alerts = real_shifts(tests)
+    if alerts and baseline is None and not untested:
+        notes += _unlabelled_notes(current)
     whole, *periods = (
         _drift(profiler, name, profile, reference) for name, profile in profiles.items() if profile.shares
     )
@@ -94,6 +98,17 @@ def monitor(
 def _reference(profiler: Profiler, observed: Observations, mask: Array) -> Profile:
     profiler.cut_bins(observed, mask)
     return profiler.of_rows(observed, mask)
+
+
+def _unlabelled_notes(current: Observations) -> Iterator[str]:
+    """Counts leave out the rows with no outcome, which may be unlike the others even in the same table."""
+    for known in current.outcomes.values():
+        if blank := int(np.isnan(known.values).sum()):
+            yield (
+                f"{known.column!r} is blank in {counted(blank, 'row')}, and the file's counts leave such "
+                "rows out. If they are unlike the others, that alone is a shift. "
+                "To compare all rows, give --baseline TABLE."
+            )
 
 
 def _counts_title(program: Program) -> str:

@@ -151,3 +151,14 @@ def test_run_says_when_inputs_are_blank_or_the_rows_are_unlike_those_counted():
     assert "'x' is blank in every row" in blank
     assert "'z'" in also
     assert "else fires on 100.0% of rows" in shift
+
+
+def test_a_shift_that_rows_with_no_outcome_may_cause_is_explained():
+    table = rows(0).with_columns(y=pl.when(pl.col("x") > 0).then("y"))
+    rules = rulegen.parse(LIST).recount(table)
+    result = rules.monitor(table)
+    assert not result.ok
+    assert any("counts leave such rows out" in note for note in result.notes)
+    against_all = rules.monitor(table, baseline=table)
+    assert against_all.ok
+    assert not against_all.notes
