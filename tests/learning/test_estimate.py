@@ -142,3 +142,17 @@ def test_time_judges_the_rules_on_the_latest_rows():
 def test_a_bad_column_to_hold_out_by_is_refused(loans, options, message):
     with pytest.raises(rulegen.OptionError, match=message):
         rulegen.estimate(loans, "status", **options)
+
+
+@pytest.mark.parametrize("outcomes", [("no", "yes"), (0.5, 9.5)])
+def test_rules_that_do_worse_than_the_baseline_are_said_to(outcomes):
+    month, x = np.arange(1000) // 100, np.random.default_rng(0).random(1000)
+
+    def notes(is_high):
+        y = np.where(is_high, outcomes[1], outcomes[0])
+        y = y if y.dtype.kind == "U" else y + x
+        return " ".join(rulegen.estimate({"month": month, "x": x, "y": y}, "y", time="month").notes)
+
+    reversed_lately = notes((x > 0.5) ^ (month >= 8))
+    assert "did worse than always giving" in reversed_lately and "--by 'month'" in reversed_lately
+    assert not notes(x > 0.5)

@@ -68,8 +68,9 @@ def test_twenty_cases_in_twenty_get_their_rule_in_a_noisy_table(label):
 
 
 def test_a_class_that_no_rule_gives_is_named():
-    table = {"x": [1, 9] * 50, "y": ["a", "b"] * 48 + ["odd", "odd", "rare", "b"]}
-    assert "No rule gives 'odd' or 'rare'." in rulegen.learn(table, "y").notes[0]
+    table = {"x": [1, 9] * 50, "y": ["a", "b"] * 48 + ["rare", "rare", "odd", "b"]}
+    note = rulegen.learn(table, "y").notes[0]
+    assert "No rule gives 'rare' or 'odd'." in note and "--positive 'rare'" in note  # the commonest first
 
 
 @pytest.mark.parametrize("positive", ["Adelie", "Chinstrap", "Gentoo"])

@@ -68,7 +68,7 @@ def cross_validate(
     # The folds' rules are not the final ones. How far they differ shows in their training accuracy.
     instability = fmean((each.training_accuracy - final.accuracy) ** 2 for each in results)
     is_right = np.concatenate([each.is_right for each in results])
-    return Estimate(
+    estimate = Estimate(
         rows=sum(each.rows for each in results),
         effective_rows=_effective_rows(validation, is_right, instability),
         independent_rows=_effective_rows(validation, is_right, 0.0),
@@ -87,6 +87,12 @@ def cross_validate(
         time=validation.time,
         accuracy_goal_confusion=_summed(alternatives) if alternatives else None,
     )
+    options = final.options
+    aims_at_accuracy = options.goal == "accuracy" and not (options.costs or options.point_flags)
+    if final.rules and aims_at_accuracy and (estimate.accuracy or 0) < (estimate.baseline or 0):
+        note = validation.below_baseline_note(repr(estimate.commonest))
+        return replace(estimate, notes=(*estimate.notes, note))
+    return estimate
 
 
 def _refit(final: ClassFit, seen: TrainingData) -> ClassFit:

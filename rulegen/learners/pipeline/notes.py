@@ -16,7 +16,9 @@ def fit_notes(data: TrainingData, fitted: ClassFit | NumberFit) -> Iterator[str]
     yield from data.notes
     for name in fitted.period_dates:
         use = (
-            "only its lasting change is used" if name in fitted.program.inputs else "the rules do not use it"
+            "only a lasting change, or a part such as its weekday, is used"
+            if name in fitted.program.inputs
+            else "the rules do not use it"
         )
         yield (
             f"{name!r} tells past periods apart, which says little of new rows, so {use}. "
@@ -46,7 +48,9 @@ def _class_notes(data: TrainingData, fitted: ClassFit) -> Iterator[str]:
         )
     if not fitted.hypothesis.rules:
         yield _why_no_rule(data, repr(labels[given.argmax()] if isinstance(default, Points) else default))
-    elif absent := [labels[at] for at in np.flatnonzero((given == 0) & (occurring > 0))]:
+    elif absent := [
+        labels[at] for at in np.argsort(-occurring, kind="stable") if occurring[at] and not given[at]
+    ]:
         never = listed(map(repr, absent), "or", 5)
         cure = f" To rank by risk, pass --goal probability --positive {shell_quoted(str(absent[0]))}."
         if isinstance(default, Points):

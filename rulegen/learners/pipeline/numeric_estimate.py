@@ -49,6 +49,9 @@ def cross_validate_number(data: TrainingData, final: NumberFit, folds: int | Non
     errors = errors_of(actual[known], predicted[known], validation.weights[known])
     # The folds' rules are not the final ones. How far they differ shows in their R² on their own rows.
     instability = fmean(each**2 for each in shifts)
+    notes = list(validation.notes())
+    if final.rules and (errors.r2 or 0) < 0:
+        notes.append(validation.below_baseline_note("their mean"))
     return NumericEstimate(
         **vars(errors),
         folds=len(pairs),
@@ -56,7 +59,7 @@ def cross_validate_number(data: TrainingData, final: NumberFit, folds: int | Non
         time=validation.time,
         r2_interval=_interval(errors, actual, predicted, validation, instability),
         stability=stability.result(),
-        notes=tuple(validation.notes()),
+        notes=tuple(notes),
     )
 
 

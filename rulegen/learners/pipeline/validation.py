@@ -14,6 +14,7 @@ from rulegen.learners.pipeline.holdout import PARTS, Split, splits, with_copies_
 from rulegen.learners.pipeline.period_effects import event_dates
 from rulegen.learners.pipeline.training_data import RowKey, TrainingData
 from rulegen.progress import status
+from rulegen.text import shell_quoted
 
 LARGE_ROWS = 50_000  # from here on a fifth of the rows gives accuracy to within a point: one split is enough
 _TIME_BLOCKS = 10  # neighbouring rows in time are not independent, so the interval goes by blocks of them
@@ -107,6 +108,12 @@ class Validation:
             yield f"{copies:,} rows repeat another exactly, and each was held out together with its copies."
         if data.kept is not None:
             yield "The kept rules are in every fold. If they came from these rows, the estimate is too high."
+
+    def below_baseline_note(self, answer: str) -> str:
+        note = f"On the held-out rows, rules learned in this way did worse than always giving {answer}."
+        if self.time is None:
+            return note
+        return f"{note} To see what changes with time, run `evaluate` with --by {shell_quoted(self.time)}."
 
     def _clusterings(self) -> Iterator[Array]:
         if groups := [each.groups.values for each in self._parts if each.groups]:
