@@ -62,7 +62,8 @@ def test_it_ranks_real_risk_and_is_calibrated_there(credit):
     is_bad = (credit["Status"] == "bad").to_numpy()[held]
     assert roc_auc_score(is_bad, chances) > 0.82 and rules.summary.conditions <= 16
     for band in np.array_split(chances.argsort(), 5):
-        assert is_bad[band].mean() == pytest.approx(chances[band].mean(), abs=0.06)
+        error = np.sqrt(np.mean(chances[band] * (1 - chances[band])) / len(band))
+        assert is_bad[band].mean() == pytest.approx(chances[band].mean(), abs=3 * error)
 
 
 def test_points_are_small_and_whole_and_the_rest_is_round(credit):
