@@ -28,7 +28,9 @@ from rulegen.text import listed
     help="Give the smallest changes that lead to LABEL or, for a number, to a bound such as '>= 600'.",
 )
 @click.option("--fixed", metavar="NAMES", multiple=True, help="Inputs that --why-not may not change.")
-@click.option("--most", metavar="N", type=click.IntRange(1), default=3, help="How many options to show.")
+@click.option(
+    "--most", metavar="N", type=click.IntRange(1), default=3, help="How many counterfactuals --why-not shows."
+)
 @decision_option
 @json_option
 @reading_options

@@ -48,7 +48,11 @@ from rulegen.ruleset import load, parse
     help="Whether a new rule may test a column that the file does not declare. By default it may.",
 )
 @click.option(
-    "--limit", type=click.IntRange(1), default=5, metavar="N", help="At most this many. By default 5."
+    "--limit",
+    type=click.IntRange(1),
+    default=5,
+    metavar="N",
+    help="The most suggestions to show. By default 5.",
 )
 @click.option("--apply", type=click.IntRange(1), metavar="N", help="Write edit N into RULES, and recount it.")
 @weights_option

@@ -38,7 +38,7 @@ def command(
 ) -> None:
     """Run the exports and compare them with the interpreter, row by row. Exit 1 if a row differs.
 
-    Each export whose engine is at hand runs on rows made from the rules' own thresholds, and on the cells of
+    Each export whose engine is installed runs on rows made from the rules' thresholds, and on the cells of
     TABLE as that engine's loader gives them. With --db, that database runs its SQL on the table as it is
     stored. Nothing is written there.
 

@@ -129,7 +129,7 @@ class WorkbookImport:
                 others.append(grid)
         if self.wording and not self.has_definitions:
             raise RulegenError(
-                f"{path} has lost its sheet {DEFINITIONS}, or the headings of it. Put it back."
+                f"{path} has lost its sheet {DEFINITIONS}, or that sheet's headings. Put it back."
             )
         for grid in [each for each in marked if each.is_hidden]:
             marked.remove(grid)

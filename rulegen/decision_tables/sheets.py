@@ -169,7 +169,7 @@ def _shown(cell: Any) -> tuple[str, type, tuple[str, str] | None]:
         if isinstance(value, datetime) and "h" not in code and value.time() == time():
             value = value.date()
         if type(value) is date and not ("d" in code and "y" in code):
-            fault = f"the spreadsheet has made the date {value} of what was typed here", AS_TEXT_HINT
+            fault = f"the spreadsheet turned what was typed here into the date {value}", AS_TEXT_HINT
         return value_text(value), date, fault
     text = re.sub(r"_x(00[01][0-9A-Fa-f])_", lambda code: chr(int(code[1], 16)), str(value))
     return text.replace("\r\n", "\n").strip(" \t\r\n\xa0\u200b\ufeff\u202f\u3000"), str, fault

@@ -139,4 +139,4 @@ def _before_conversion(text: str, subject: ColumnSubject, cell: SheetCell) -> st
 
 
 def _refuse_date(text: str) -> NoReturn:
-    raise CellFault(f"the spreadsheet has made the date or time {text} of what was typed here", AS_TEXT_HINT)
+    raise CellFault(f"the spreadsheet turned what was typed into the date or time {text}", AS_TEXT_HINT)

@@ -73,7 +73,7 @@ def checked_outcomes(
     assert outcomes is not None
     if len(outcomes.labels) - len(program.decision().labels) > MAX_CLASSES:
         raise TableError(
-            f"{outcomes.name!r} has over {MAX_CLASSES:,} values, so it is no column of outcomes."
+            f"{outcomes.name!r} has over {MAX_CLASSES:,} values, which is too many for outcomes."
         )
     return table, outcomes
 

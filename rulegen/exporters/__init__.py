@@ -1,1 +1,1 @@
-"""Write the model as standalone Python or SQL."""
+"""Export rules as Python, SQL, JavaScript, PMML, a dbt model or an Excel workbook."""

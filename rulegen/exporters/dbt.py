@@ -82,7 +82,7 @@ def _source_call(table: str | None, model: Path) -> str:
     if table is None or not re.fullmatch(r"[\w-]+(\.[\w-]+)?", table):
         raise OptionError("Name the model to select from with --table, or a source's table as source.table.")
     if table.lower() == model.stem.lower():
-        raise OptionError("The model needs another name than the one that it selects from.")
+        raise OptionError("The model needs a different name from the one that it selects from.")
     parts = table.split(".")
     return f"{'source' if parts[1:] else 'ref'}({', '.join(map(repr, parts))})"
 

@@ -60,7 +60,7 @@ TARGETS = {
 
 @dataclass(frozen=True)
 class FileTarget:
-    """An export that is no single text. `save(program, path, decision=..., **options)` returns notes."""
+    """An export that is saved, not printed. `save(program, path, decision=..., **options)` returns notes."""
 
     extension: str
     save: Callable[..., list[str]]
@@ -75,7 +75,7 @@ FILE_TARGETS = {
 
 def target_named(name: str) -> Target:
     if name in FILE_TARGETS:
-        raise OptionError(f"The export to {name} is no single text. Call to_{name}(path).")
+        raise OptionError(f"The export to {name} must be saved to a path. Call to_{name}(path).")
     if name not in TARGETS:
         hint = did_you_mean(name, TARGETS) or f" There are {', '.join(TARGETS)}."
         raise OptionError(f"There is no export to {name!r}.{hint}")

@@ -1,4 +1,4 @@
-"""The frozen model at which everything meets. It knows nothing of training, tables or parsing."""
+"""The immutable model of a .rules file. It knows nothing of training, tables or parsing."""
 
 from rulegen.model.conditions import (
     ALWAYS,

@@ -78,7 +78,7 @@ def _class_counts(table: SqlSource, target: str) -> dict[str, int]:
     if as_meant(pl.Series(list(counts))).dtype.is_float():
         return {}
     raise TableError(
-        f"The target {target!r} has more than {MAX_CLASSES:,} values, so it is no set of classes."
+        f"The target {target!r} has more than {MAX_CLASSES:,} values, which is too many for classes."
     )
 
 

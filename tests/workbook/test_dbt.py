@@ -76,7 +76,7 @@ def test_examples_of_other_decisions_are_named(cli, write):
         ("--table t", "Name it with -o"),
         ("-o m.sql", "Name the model to select from with --table"),
         ("--table t') -o m.sql", "Name the model to select from with --table"),
-        ("--table m -o m.sql", "needs another name"),
+        ("--table m -o m.sql", "needs a different name"),
         ("--table t -o m.yml", "such as loan_decisions.sql"),
         ("--table t -o m.sql --view v", "--view is an option of --to sql"),
         ("--table t -o mine.sql", "mine_unit_tests.yml exists, and rulegen did not write it"),

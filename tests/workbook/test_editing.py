@@ -80,7 +80,7 @@ def test_what_a_person_types_and_a_spreadsheet_converts(book, conditions, column
 @pytest.mark.parametrize(
     ("column", "value", "form", "message"),
     [
-        ("age", date(2025, 1, 5), "d-mmm", "has made the date 2025-01-05"),
+        ("age", date(2025, 1, 5), "d-mmm", "into the date 2025-01-05"),
         ("age", date(2025, 1, 5), "m/d/yy", "a range is safe as 1..5"),
         ("home", date(2025, 1, 5), "m/d/yy", "format the cell as Text"),
         ("age", 0.12, "0%", "write 0.12 or 12"),

@@ -80,7 +80,7 @@ def test_cells_and_their_types(typed, conditions, kind, cells):
     [
         (["< 21", "young"], "'young' is not a number"),
         (["< 21", "> 65 years"], "unexpected 'years'"),
-        (["< 21", (date(2025, 1, 5), "m/d/yy")], "has made the date or time 2025-01-05"),
+        (["< 21", (date(2025, 1, 5), "m/d/yy")], "into the date or time 2025-01-05"),
         (["> 40%", "> 0.5"], "other cells of this column are in per cent"),
         (["1,5"], "the comma in 1,5 could mean several things"),
         (["> 1,500"], "write a number as 1500 or 1.5"),

@@ -47,7 +47,7 @@ def to_sql(
             raise OptionError(f"{given[0]} needs a whole SELECT. Name the table with --table.")
         return writer.expression(writer.lowered.variables[answers[0].name])
     if view is not None and view.lower() == table.lower():
-        raise OptionError("The view needs another name than its table.")
+        raise OptionError("The view needs a different name from its table.")
     title = (
         f"Decide {listed(name_text(each.name) for each in answers)}, in {syntax.dialect.title}"
         f"{FOR_ONE_TABLE if stored else ''}. "

@@ -57,7 +57,7 @@ def run_embedded(job: ExportJob, table: RawTable) -> Iterator[ExportRun]:
     asked = written_dialect(job) or (STANDARD if job.written else None)
     if asked not in (None, STANDARD, DIALECTS["sqlite"], DIALECTS["duckdb"]):
         assert asked is not None
-        raise OptionError(f"SQL for {asked.title} runs only there. Name the database with --db and --table.")
+        raise OptionError(f"SQL for {asked.title} needs that database. Name it with --db and --table.")
     if FOR_ONE_TABLE in (job.written or "").partition("\n")[0]:
         raise OptionError("This SQL was written for the types of one table. Name that with --db and --table.")
     spelled = table.names
