@@ -14,7 +14,9 @@ def listed(words: Iterable[str], joint: str = "and", most: int = 10) -> str:
 
 def quoted(texts: Iterable[str], joint: str = "and", most: int = 8) -> str:
     """A list of a user's own texts, each in quotes and cut short if long."""
-    return listed((f"{text!r:.60}" for text in texts), joint, most)
+    return listed(
+        (repr(text if len(text) <= 60 else f"{text[:55]}...") for text in map(str, texts)), joint, most
+    )
 
 
 def shell_quoted(text: str) -> str:

@@ -103,6 +103,8 @@ class Profiler:
                     False
                 ).to_numpy() & mask
                 profile.unseen[name] = share(is_unseen)
+                if series.dtype == pl.String and not self.program.inputs[name].exact:
+                    series = series.str.strip_chars()
                 commonest = (
                     series.rename("value")
                     .filter(pl.Series(is_unseen))

@@ -41,3 +41,12 @@ def test_a_date_of_birth_is_a_measurement_like_any_other():
     people = table(np.where((born < -19_359) | (born > -6000), 0.9, 0.1), born)
     assert rulegen.learn(people, "y").summary.conditions == 2
     assert rulegen.estimate(people, "y").time is None
+
+
+def test_a_date_that_many_rows_lack_is_not_taken_for_the_time():
+    loans = table(np.where(X > 0.7, 0.9, 0.1)).with_columns(when=pl.when(pl.col("x") > 0.7).then("when"))
+    loans = loans.drop("x")
+    estimate = rulegen.estimate(loans, "y")
+    assert estimate.time is None and estimate.rows == ROWS and estimate.accuracy > estimate.baseline
+    undated = f"the {loans['when'].null_count():,} rows with no 'when'"
+    assert undated in rulegen.estimate(loans, "y", time="when").notes[0]

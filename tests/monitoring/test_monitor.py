@@ -162,3 +162,9 @@ def test_a_shift_that_rows_with_no_outcome_may_cause_is_explained():
     against_all = rules.monitor(table, baseline=table)
     assert against_all.ok
     assert not against_all.notes
+
+
+def test_unseen_values_are_named_without_their_padding():
+    table = rows(1, 300).with_columns(job=pl.Series(["c", "c" + " " * 80, "a"] * 100))
+    (job,) = (each for each in counted(LIST).monitor(table).inputs if each.name == "job")
+    assert job.unseen_values == ("c",)

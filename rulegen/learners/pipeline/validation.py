@@ -14,9 +14,10 @@ from rulegen.learners.pipeline.holdout import PARTS, Split, splits, with_copies_
 from rulegen.learners.pipeline.period_effects import event_dates
 from rulegen.learners.pipeline.training_data import RowKey, TrainingData
 from rulegen.progress import status
-from rulegen.text import shell_quoted
+from rulegen.text import counted, shell_quoted
 
 LARGE_ROWS = 50_000  # from here on a fifth of the rows gives accuracy to within a point: one split is enough
+_MOST_UNDATED = 0.05  # a date that more rows lack, such as that of a repayment, does not tell the rows' order
 _TIME_BLOCKS = 10  # neighbouring rows in time are not independent, so the interval goes by blocks of them
 
 
@@ -51,7 +52,9 @@ class Validation:
             name for each in finals for name in (*each.period_dates, *each.program.only(each.name).inputs)
         }
         dates = (
-            RowKey(each.name, each.values) for each in event_dates(data.problem, ()) if each.name in names
+            RowKey(each.name, each.values)
+            for each in event_dates(data.problem, ())
+            if each.name in names and each.blanks.mean() <= _MOST_UNDATED
         )
         self._data = data = replace(data, times=data.times or next(dates, None))
         status("Assigning the rows to folds")
@@ -106,6 +109,8 @@ class Validation:
         copies = 0 if data.groups or not groups else data.problem.height - len(np.unique(groups.values))
         if copies >= data.problem.height / 20:
             yield f"{copies:,} rows repeat another exactly, and each was held out together with its copies."
+        if data.times and (undated := int(np.isnan(data.times.values).sum())):
+            yield f"The estimate does not judge the {counted(undated, 'row')} with no {data.times.name!r}."
         if data.kept is not None:
             yield "The kept rules are in every fold. If they came from these rows, the estimate is too high."
 
