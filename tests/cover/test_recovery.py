@@ -133,6 +133,13 @@ def test_a_rare_class_makes_errors_few_but_no_overrides():
     assert summary.rules and summary.training_accuracy > 0.99 and summary.overrides is None
 
 
+def test_errors_that_crowd_at_a_threshold_start_no_search_for_a_policy(monkeypatch):
+    monkeypatch.setattr("rulegen.learners.cover.induction.PolicySearch", None)
+    table = TABLE.with_columns(y=TABLE["score"] + np.random.default_rng(0).normal(0, 30, len(TABLE)) > 650)
+    summary = rulegen.learn(table, "y").summary
+    assert summary.conditions == 1 and summary.overrides is None
+
+
 SPECIAL = [
     ("amount > cover", {"amount > cover", "amount <= cover"}),
     ("billed = shipped", {"billed = shipped", "billed != shipped"}),

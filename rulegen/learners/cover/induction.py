@@ -22,6 +22,7 @@ from rulegen.learners.options import Options
 from rulegen.model import Rule, all_of
 
 MAX_ROWS = 500_000  # more change no list that a person would read
+_MOST_GROWTH = 2  # of a list in the search for a policy, if the table turns out to be no log of one
 _TESTED_ROWS = 50  # a smaller table is an illustration, and could pass no test of significance
 
 
@@ -45,9 +46,11 @@ def learn(whole: Problem, options: Options) -> Hypothesis:
     if not found.rules or not (is_shown or has_association(problem, space.matrix, len(space.derived))):
         [default] = objective.unconstrained().outputs(found.statistics.sum(axis=0)[None])
         return Hypothesis((), default, objective.policy, notes=notes)
-    if is_log := options.detail != "low" and not problem.limits and may_be_policy(objective, found):
-        found = PolicySearch(search, found).run()
-        is_log = is_policy(objective, found)
+    is_log = options.detail != "low" and not problem.limits and may_be_policy(objective, found, space.columns)
+    if is_log:
+        searched = PolicySearch(search, found).run()
+        is_log = is_policy(objective, searched)
+        found = searched if is_log or searched.cost <= _MOST_GROWTH * found.cost else found
     found, rules = _written(search, found, is_log and not problem.monotone)
     lets = tuple(each.let for each in map(space.feature_at, space.lets_in(found)) if each.let)
     default, counts = objective.outputs(found.statistics)[-1], found.statistics if problem is whole else None
