@@ -32,7 +32,7 @@ from rulegen.learners.pipeline.summary import NumericSummary, Summary, summarise
 from rulegen.learners.pipeline.training_data import TrainingData
 from rulegen.limits import MAX_RULES_BYTES
 from rulegen.model import Program
-from rulegen.options import check_keywords, specs_of
+from rulegen.options import check_keywords, column_name, specs_of
 from rulegen.progress import status
 from rulegen.remote.spark import as_remote
 from rulegen.ruleset import RuleSet, load
@@ -123,8 +123,8 @@ class Trainer:
     """A table that is read once, to learn from and to estimate on."""
 
     def __init__(self, table: Any, target: str, **keywords: Any) -> None:
-        if not isinstance(target, str | int):  # pandas numbers the columns that have no names
-            raise OptionError(f"target is the name of a column of the table, not a {type(target).__name__}.")
+        if column_name("target", target) is None:
+            raise OptionError("Name the column to predict as target.")
         if "folds" in keywords:
             raise OptionError("For figures on held-out rows, call rulegen.estimate.")
         check_keywords(keywords, [*specs_of(Options), *specs_of(ReadOptions)])

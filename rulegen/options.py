@@ -72,6 +72,14 @@ def check_keywords(given: Iterable[str], known: Collection[str]) -> None:
             raise OptionError(f"There is no option {name!r}.{did_you_mean(name, known)}")
 
 
+def column_name(option: str, value: Any) -> str | None:
+    if isinstance(value, str | None):
+        return value
+    if isinstance(value, Integral):  # pandas numbers the columns that have no names
+        return str(value)
+    raise OptionError(f"{option} is the name of a column of the table, not a {type(value).__name__}.")
+
+
 def command_words(name: str, spec: OptionSpec, value: Any) -> list[str]:
     """An option as the command line takes it. An array, which only Python can give, has no words."""
     if isinstance(spec.default, bool):

@@ -19,7 +19,7 @@ from rulegen.language.edits import with_counts_of
 from rulegen.language.formatting import formatted
 from rulegen.language.writer import write
 from rulegen.model import Label, Program
-from rulegen.options import check_keywords, specs_of
+from rulegen.options import check_keywords, column_name, specs_of
 from rulegen.read_options import ReadOptions
 
 if TYPE_CHECKING:
@@ -61,6 +61,9 @@ def import_rules(path: PathLike, *, sheet: str | None = None) -> RuleSet:
 
     imported = import_file(path, sheet)
     return RuleSet(parser.parse(imported.text), imported.text, imported.notes)
+
+
+_COLUMN_OPTIONS = {"target", "by", "time", "weights", "frequency"}
 
 
 def _checks_keywords(function: Callable[P, R]) -> Callable[P, R]:
@@ -176,7 +179,7 @@ class RuleSet:
         """How good the rules are on a table with outcomes, as a whole and rule by rule."""
         from rulegen.evaluation.evaluate import evaluate
 
-        return _call(evaluate, self.program, _source(table), target, **options)
+        return _call(evaluate, self.program, _source(table), target=target, **options)
 
     def monitor(self, table: Any, *, baseline: Any = None, **options: Any) -> Monitoring:
         """Whether a table has shifted from the file's counts or from `baseline`. It needs no outcomes."""
@@ -189,7 +192,7 @@ class RuleSet:
         from rulegen.evaluation.recount import recount
 
         program = self._placed()
-        recounted = _call(recount, program, _source(table), target, **options)
+        recounted = _call(recount, program, _source(table), target=target, **options)
         return parse(with_counts_of(str(self), program, recounted))
 
     @_checks_keywords
@@ -222,7 +225,7 @@ class RuleSet:
         """The best next edits, searched on some of the table's rows and judged on the others."""
         from rulegen.suggestions.suggest import suggest
 
-        return _call(suggest, self._placed(), str(self), _source(table), target, **options)
+        return _call(suggest, self._placed(), str(self), _source(table), target=target, **options)
 
     def diff(self, new: RuleSet | PathLike, table: Any = None, **options: Any) -> RulesDiff:
         """Which rules differ in `new`, or in the file of that name, and which cases get another answer."""
@@ -301,6 +304,7 @@ class RuleSet:
 
 
 def _call(function: Callable[..., R], program: Program, /, *arguments: Any, **options: Any) -> R:
+    options |= {name: column_name(name, options[name]) for name in options.keys() & _COLUMN_OPTIONS}
     return _checks_keywords(function)(_as_asked(program, options), *arguments, **options)
 
 

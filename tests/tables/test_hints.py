@@ -82,3 +82,25 @@ def test_the_hinted_prefix_is_free(cli, write):
 def test_a_misspelt_keyword_gets_a_hint(method, arguments, keyword, meant):
     with pytest.raises(rulegen.OptionError, match=f"no option '{keyword}'. Did you mean '{meant}'"):
         getattr(RULES, method)(*arguments, **{keyword: "x"})
+
+
+@pytest.mark.parametrize(
+    ("method", "keyword"),
+    [
+        ("evaluate", "target"),
+        ("evaluate", "by"),
+        ("monitor", "time"),
+        ("suggest", "weights"),
+        ("report", "target"),
+    ],
+)
+def test_values_in_the_place_of_a_columns_name_are_refused(method, keyword):
+    with pytest.raises(
+        rulegen.OptionError, match=f"{keyword} is the name of a column of the table, not a list"
+    ):
+        getattr(RULES, method)({"x": [1]}, **{keyword: ["a", "b"]})
+
+
+def test_a_numbered_column_is_named_by_its_number():
+    rules = rulegen.parse("input x: number decide y if x > 1 then 1 else 0")
+    assert rules.evaluate({"x": [0, 2], "1": [0, 1]}, 1).accuracy == 1
