@@ -197,9 +197,9 @@ def plot(means, path):
             colour = "#4b5563" if learner in PEERS else "#1d4ed8"
             axes.scatter(*point, color=colour, marker="s" if learner in PEERS else "o")
             name = OURS.get(learner, learner)
-            place = {"xytext": (6, -9), "ha": "left"}
+            place = {"xytext": (6, 2) if learner.endswith("low") else (6, -9), "ha": "left"}
             if learner in PEERS:
-                place = {"xytext": (0, 6), "ha": "center"}
+                place = {"xytext": (0, -13 if learner == "OptBinning" else 6), "ha": "center"}
             axes.annotate(name, point, textcoords="offset points", color=colour, size=9, **place)
         axes.set(xscale="log", xlabel="conditions, bins or splits (geometric mean)")
         axes.set_title(METRICS[metric], loc="left", size=11)

@@ -149,6 +149,14 @@ def test_noise_gets_no_rule(seed, is_number):
     assert rules.summary.rules == 0 and "beyond what chance would explain" in rules.notes[-1]
 
 
+def test_a_small_but_certain_effect_gets_its_rule():
+    random = np.random.default_rng(0)
+    flag, y = random.random(6000) < 0.5, random.choice([*"abcdefgh"], 6000)
+    y[flag & (random.random(6000) < 0.07)] = "a"
+    rules = rulegen.learn({"flag": flag, "noise": random.normal(size=6000), "y": y}, "y", method="points")
+    assert list(rules.program.inputs) == ["flag"]
+
+
 def test_a_sharp_threshold_is_found_off_the_grid():
     x = np.random.default_rng(0).integers(0, 5000, 4000)
     rules = rulegen.learn({"x": x, "y": x > 1237}, "y", method="points")

@@ -61,7 +61,12 @@ class AdditivePath:
             if price * _STEP**0.5 < last:
                 break
             price = max(price * _STEP, last)
-        self._improve(self._readability(), is_last=True)
+        price = self._readability()
+        self._improve(price, is_last=True)
+        # Where every effect is small against the loss, a few rules are still worth more than none.
+        while not self.pool.rule_count and price > _LEAST * self.dispersion:
+            price *= _PATH_END
+            self._improve(price, is_last=True)
 
     def is_significant(self) -> bool:
         """Whether the rules gain far more than chance gives, or else the columns pass a permutation test."""
