@@ -28,16 +28,18 @@ def checked_weights(weights: Array, name: str, are_frequencies: bool, rows: int 
         is_valid &= weights == weights.round()
     if not is_valid.all():
         wrong = weights[is_valid.argmin()]
-        rule = "frequency is a whole number" if are_frequencies else "weight is a number"
-        raise TableError(
-            f"A {rule} of 0 or more, but {name} has {'a blank' if wrong != wrong else f'{wrong:g}'}."
-        )
+        raise weight_error(name, "a blank" if wrong != wrong else f"{wrong:g}", are_frequencies)
     if not weights.any():
         raise TableError(f"Every weight in {name} is zero, so there are no rows to count.")
     if are_frequencies:
         return weights.astype(np.int64)
     shares: Array = weights / weights.max()  # equal weights become exactly 1
     return shares * float((rows or np.count_nonzero(weights)) / shares.sum())
+
+
+def weight_error(name: str, found: str, is_frequency: bool) -> TableError:
+    rule = "frequency is a whole number" if is_frequency else "weight is a number"
+    return TableError(f"A {rule} of 0 or more, but {name} has {found}.")
 
 
 def are_frequencies(weights: Array) -> bool:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from rulegen.errors import TableError
-from rulegen.evaluation.weights import Frequency
+from rulegen.evaluation.weights import Frequency, weight_error
 from rulegen.exporters.lowering.nodes import Scalar, SetCheck, When, conditional, constant
 from rulegen.exporters.lowering.program import LoweredProgram
 from rulegen.exporters.sql.clauses import laid_out
@@ -160,8 +160,7 @@ class RowCounter:
             if stray:
                 self._refuse(self._checked[stray - 1])
             if rows != weighed:
-                rule = "frequency is a whole number" if is_frequency else "weight is a number"
-                raise TableError(f"A {rule} of 0 or more, but {self.weight!r} has a blank or another value.")
+                raise weight_error(repr(self.weight), "a blank or another value", is_frequency)
             outcome_cells = tuple(row[len(keys) : len(groups)])
             found.append(
                 Bucket(tuple(row[: len(keys)]), outcome_cells, rows, tuple(float(x or 0) for x in totals))
