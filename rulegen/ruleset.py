@@ -16,7 +16,7 @@ from rulegen.interpreter.inputs import bind_row
 from rulegen.interpreter.row import Case
 from rulegen.language import parser
 from rulegen.language.edits import with_counts_of
-from rulegen.language.formatting import formatted
+from rulegen.language.formatting import formatted, formatted_like
 from rulegen.language.writer import write
 from rulegen.model import Label, Program
 from rulegen.options import check_keywords, column_name, specs_of
@@ -193,7 +193,7 @@ class RuleSet:
 
         program = self._placed()
         recounted = _call(recount, program, _source(table), target=target, **options)
-        return parse(with_counts_of(str(self), program, recounted))
+        return parse(formatted_like(str(self), with_counts_of(str(self), program, recounted)))
 
     @_checks_keywords
     def explain(self, row: Row, *, decision: str | None = None) -> Explanation:

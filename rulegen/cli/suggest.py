@@ -72,6 +72,7 @@ def command(
       rulegen suggest loans.rules loans.csv
       rulegen suggest loans.rules loans.csv --apply 1
     """
+    from rulegen.language.formatting import formatted_like
     from rulegen.tables import ReadOptions, read_cells
 
     rules = load(rules_path)
@@ -84,7 +85,7 @@ def command(
         return
     if apply > len(found):
         raise RulegenError(f"There is no suggestion {apply}, so {rules_path} is unchanged.")
-    edited = parse(found[apply - 1].text)
+    edited = parse(formatted_like(str(rules), found[apply - 1].text))
     if edited.program.decisions[found.decision].counted:
         counting = {name: options[name] for name in ("decision", "weights", "frequency")}
         edited = edited.recount(cells, found.target, **counting, **reading)

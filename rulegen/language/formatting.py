@@ -13,3 +13,8 @@ def formatted(text: str, path: str = "") -> str:
     if again != program or write(again) != tidy:
         raise RulegenError(f"Formatting would change more than the layout of {path or 'these rules'}.")
     return tidy.replace("\n", "\r\n") if "\r\n" in text else tidy
+
+
+def formatted_like(before: str, edited: str) -> str:
+    """An edit of a formatted text is formatted too. Any other text keeps the layout that it was given."""
+    return formatted(edited) if write(parse(before)) == before.replace("\r\n", "\n") else edited

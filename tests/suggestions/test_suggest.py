@@ -231,6 +231,19 @@ def test_what_is_not_covered_is_refused_with_the_reason(text, options, message):
         rulegen.parse(INPUTS + text).suggest(POOR, **options)
 
 
+def test_a_formatted_file_stays_formatted_when_its_counts_need_several_lines(cli, write):
+    labels = [f"the class with the number {at}" for at in range(6)]
+    rows = [(x, labels[0 if x < 400 else 1 if x % 4 else 2 + x // 4 % 4]) for x in range(1000)]
+    table = write("t.csv", "x,y\n" + "".join(f"{x},{y}\n" for x, y in rows))
+    declared = ", ".join(f'"{each}"' for each in labels)
+    text = f'input x: number decide y: {{{declared}}} if x < 200 then "{labels[0]}" else "{labels[1]}"'
+    path = write("t.rules", str(rulegen.parse(text).formatted()))
+    for command in (["evaluate", "--update"], ["suggest", "--apply", "1"]):
+        cli(*command, path, table)
+        cli("fmt", "--check", path)
+    assert "x < 200" not in path.read_text()
+
+
 def test_the_command_prints_and_applies(cli, write):
     table = write("t.csv", POOR.write_csv())
     path = write("t.rules", str(listing('if income < 200 then "bad"  # policy 4').recount(table)))
