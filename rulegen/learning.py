@@ -37,7 +37,7 @@ from rulegen.progress import status
 from rulegen.remote.spark import as_remote
 from rulegen.ruleset import RuleSet, load
 from rulegen.tables import ReadOptions, read_cells, with_facts
-from rulegen.text import counted
+from rulegen.text import brief, counted
 
 _MANY_RULES = 2_000
 
@@ -230,5 +230,5 @@ class Trainer:
 
 def _program_to_keep(keep: Any) -> Program:
     if not isinstance(keep, RuleSet | str | os.PathLike):
-        raise OptionError(f"keep is the path of a .rules file, or a RuleSet, not {keep!r:.60}.")
+        raise OptionError(f"keep is the path of a .rules file, or a RuleSet, not {brief(keep)}.")
     return without_header((keep if isinstance(keep, RuleSet) else load(keep)).program)

@@ -14,9 +14,12 @@ def listed(words: Iterable[str], joint: str = "and", most: int = 10) -> str:
 
 def quoted(texts: Iterable[str], joint: str = "and", most: int = 8) -> str:
     """A list of a user's own texts, each in quotes and cut short if long."""
-    return listed(
-        (repr(text if len(text) <= 60 else f"{text[:55]}...") for text in map(str, texts)), joint, most
-    )
+    return listed((brief(str(text)) for text in texts), joint, most)
+
+
+def brief(cell: object) -> str:
+    """A user's value as Python shows it, cut short if long. Text keeps its closing quote."""
+    return repr(cell if len(cell) <= 60 else f"{cell[:55]}...") if isinstance(cell, str) else f"{cell!r:.60}"
 
 
 def shell_quoted(text: str) -> str:

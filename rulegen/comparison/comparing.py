@@ -22,7 +22,8 @@ from rulegen.garbage import collection_paused
 from rulegen.learners.methods import METHODS
 from rulegen.learners.options import Options
 from rulegen.learners.pipeline.calibration import fit_whole
-from rulegen.learners.pipeline.fitting import ClassFit, Fit, fit
+from rulegen.learners.pipeline.fitting import ClassFit, NumberFit, fit
+from rulegen.learners.pipeline.leakage import leak_notes
 from rulegen.learners.pipeline.operating_point import fallback_label, flag_limits
 from rulegen.learners.pipeline.training_data import TrainingData
 from rulegen.learners.pipeline.validation import Validation
@@ -82,6 +83,7 @@ def compare(table: Any, target: str, *, folds: int | None = None, **options: Any
             options=chosen,
         )
         candidates.append(compared)
+    leaks = leak_notes(data.problem, finals[best].hypothesis.rules, finals[best].unexplained)
     return Comparison(
         rows=len(validation.weights),
         folds=len(answers[0]),
@@ -92,7 +94,7 @@ def compare(table: Any, target: str, *, folds: int | None = None, **options: Any
         baseline=metric.measure(constant).value,
         candidates=tuple(sorted(candidates, key=lambda each: (each.conditions, -metric.sign * each.score))),
         best=candidates[best] if meets[best] else None,
-        notes=(*([trainer.sample.note] if trainer.sample else []), *data.notes, *validation.notes()),
+        notes=(*([trainer.sample.note] if trainer.sample else []), *data.notes, *leaks, *validation.notes()),
     )
 
 
@@ -115,12 +117,14 @@ def _settings(data: TrainingData, given: Mapping[str, Any]) -> Iterator[Options]
 @collection_paused()
 def _cross_validated(
     data: TrainingData, settings: Sequence[Options], metric: Metric, folds: int | None
-) -> tuple[list[Fit], Validation, list[Sequence[FoldAnswers]]]:
+) -> tuple[list[ClassFit | NumberFit], Validation, list[Sequence[FoldAnswers]]]:
     """The fit on all rows for each setting, the folds, and each setting's answers in each fold."""
     ranks = metric.name == "AUC" or (len(data.problem.labels) == 2 and data.problem.amounts is None)
     status(f"Learning in {len(settings)} ways")
     with ThreadPoolExecutor(pl.thread_pool_size()) as pool:  # the kernels release the interpreter's lock
-        finals: list[Fit] = list(pool.map(fit_whole, (replace(data, options=each) for each in settings)))
+        finals: list[ClassFit | NumberFit] = list(
+            pool.map(fit_whole, (replace(data, options=each) for each in settings))
+        )
         validation, by_fold = Validation(data, finals, folds), []
         aims = [each.options for each in finals] if data.options.point_flags else settings
         for seen, held in validation:

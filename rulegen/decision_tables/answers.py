@@ -22,6 +22,7 @@ from rulegen.decision_tables.values import NUMBER, ValueReader, refuse_value
 from rulegen.interpreter.cells import BOOLEAN_WORDS
 from rulegen.language.spelling import name_text, value_text
 from rulegen.model import Policy, Type
+from rulegen.text import brief
 
 _POLICIES = {each.word: each for each in Policy if each is not Policy.FORMULA} | {"unique": Policy.FIRST}
 _NUMERIC = re.compile(rf"(?!0[0-9])(?:{NUMBER}|\W?[0-9]{{1,3}}(,[0-9]+)+(\.[0-9]+)?)")
@@ -123,7 +124,7 @@ class AnswerColumn:
             return Policy.FIRST
         if (word := line.without_remark.lower().removeprefix("by ")) not in _POLICIES:
             hint = "write first, strongest, vote, sum or points"
-            raise CellFault(f"there is no hit policy {word!r:.60}", hint, line.cell)
+            raise CellFault(f"there is no hit policy {brief(word)}", hint, line.cell)
         if _POLICIES[word] is Policy.POINTS and not (
             Heading.FOR in self.table.roles and TableSetting.ANSWERS in self.settings.lines
         ):

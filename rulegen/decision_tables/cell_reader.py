@@ -24,6 +24,7 @@ from rulegen.decision_tables.values import DATE, DATETIME, NUMBER, TIME, ValueRe
 from rulegen.language.spelling import name_text, value_text
 from rulegen.limits import MAX_DEPTH
 from rulegen.model import Type
+from rulegen.text import brief
 
 _SIGNS = {
     "<=": "<=", "=<": "<=", "≤": "<=", ">=": ">=", "=>": ">=", "≥": ">=",
@@ -232,5 +233,5 @@ class ConditionReader:
         is_test = words != [text] and all(self.subject.known_as(each) is not None for each in words)
         if is_test or text.lower() in ANY_WORDS | MISSING_WORDS:
             hint = "put the value in double quotes, or write the test under Other conditions"
-            raise CellFault(f"{text!r:.80} is both a value of {self.subject.name} and a test", hint)
+            raise CellFault(f"{brief(text)} is both a value of {self.subject.name} and a test", hint)
         return True

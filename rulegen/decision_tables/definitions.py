@@ -17,7 +17,7 @@ from rulegen.decision_tables.notation import fragment, read_name_cell, read_text
 from rulegen.decision_tables.rows import comment_rows
 from rulegen.decision_tables.sheets import SheetCell, SheetGrid
 from rulegen.language.spelling import name_text, read_name, value_text
-from rulegen.text import listed, nearest
+from rulegen.text import brief, listed, nearest
 
 INPUT_TYPES = ("number", "category", INTEGER_CATEGORY, "text", "boolean", "date", "datetime", "time")
 _TYPES = (*INPUT_TYPES, FORMULA, TERM, DECISION)
@@ -74,7 +74,9 @@ def _statement(
     if kind not in _TYPES:
         match = nearest(kind, _TYPES)
         hint = f"did you mean {match}?" if match else f"write {listed(_TYPES, 'or', len(_TYPES))}"
-        raise CellFault(f"there is no type {kind!r:.60}" if kind else "this row has no type", hint, type_cell)
+        raise CellFault(
+            f"there is no type {brief(kind)}" if kind else "this row has no type", hint, type_cell
+        )
     if kind != TERM:
         found.types.setdefault(name, kind)
     statement = MappedStatement(name)
@@ -116,7 +118,7 @@ def _values(text: str, kind: str) -> str:
     if kind != INTEGER_CATEGORY:
         items = [value_text(read_text_cell(each)) for each in items]
     elif stray := next((each for each in items if not re.fullmatch(r"-?(0|[1-9][0-9]*)", each)), None):
-        raise CellFault(f"{stray!r:.60} is not an integer", "for values of text, the type is category")
+        raise CellFault(f"{brief(stray)} is not an integer", "for values of text, the type is category")
     return f"{{{(' < ' if ranked[1:] else ', ').join(items)}}}"
 
 
@@ -126,5 +128,5 @@ def _options(cell: SheetCell) -> str:
     except CellFault as fault:
         raise CellFault(fault.message, fault.hint, cell) from None
     if stray := next((x for x in words if not re.fullmatch(r"exact|percent|missing ?\{.*\}", x)), None):
-        raise CellFault(f"there is no option {stray!r:.60}", "write exact, percent or missing {-999}", cell)
+        raise CellFault(f"there is no option {brief(stray)}", "write exact, percent or missing {-999}", cell)
     return " ".join(words)

@@ -13,7 +13,7 @@ from rulegen.decision_tables.subjects import ColumnSubject
 from rulegen.decision_tables.tables import band_row
 from rulegen.decision_tables.values import ValueReader
 from rulegen.language.spelling import name_text, value_text
-from rulegen.text import nearest
+from rulegen.text import brief, nearest
 
 
 def examples_band(grid: SheetGrid) -> tuple[int, list[int]] | None:
@@ -55,7 +55,7 @@ def _subject(heading: SheetCell, subjects: Mapping[str, ColumnSubject]) -> Colum
     if not heading.text or (name := read_name_cell(heading.text)) not in subjects:
         match = nearest(heading.text, subjects)
         hint = f"did you mean {match}?" if match else "head the column with the name of one, or delete it"
-        raise CellFault(f"there is no input or decision {heading.text!r:.60}", hint, heading)
+        raise CellFault(f"there is no input or decision {brief(heading.text)}", hint, heading)
     return subjects[name]
 
 

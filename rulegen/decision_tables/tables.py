@@ -10,6 +10,7 @@ from rulegen.decision_tables.notation import ANY_WORDS, ELSE_WORDS, read_name_ce
 from rulegen.decision_tables.rows import TableRow, comment_rows
 from rulegen.decision_tables.settings import setting_in
 from rulegen.decision_tables.sheets import SheetCell, SheetGrid
+from rulegen.text import brief
 
 _IF_WORDS = {"if", "when", "conditions"}
 _THEN_WORDS = {"then", "action", "actions"}
@@ -126,7 +127,7 @@ def _check_headings(table: DecisionTable) -> None:
             raise CellFault("this heading spans several columns", "give each column its own heading", cell)
         if _COMPARISON.match(cell.text):
             hint = "the table's first row names the inputs and the answer, and each rule is a row below it"
-            raise CellFault(f"the heading {cell.text!r:.60} looks like a test", hint, cell)
+            raise CellFault(f"the heading {brief(cell.text)} looks like a test", hint, cell)
 
 
 def _answer_column(table: DecisionTable) -> int:
@@ -176,5 +177,5 @@ def _is_condition(table: DecisionTable, column: int, role: Heading | None) -> bo
             f"move a condition to the left of the answer, head notes {Heading.COMMENT} or {Heading.REASON}, "
             f"or write {THEN} above each column of answers"
         )
-        raise CellFault(f"it is unclear what the column {heading.text!r:.60} holds", hint, heading)
+        raise CellFault(f"it is unclear what the column {brief(heading.text)} holds", hint, heading)
     return bool(texts)

@@ -15,7 +15,7 @@ from rulegen.interpreter.cells import BOOLEAN_WORDS, loaded_as, spelling_key
 from rulegen.language.scope import DESCRIPTIONS
 from rulegen.language.spelling import value_text
 from rulegen.model import Type
-from rulegen.text import nearest, quoted
+from rulegen.text import brief, nearest, quoted
 
 NUMBER = r"[-+−]?(?:[$€£] ?)?[-−]?(?:[0-9]+(?:\.[0-9]+)?|\.[0-9]+)(?:[eE][-+]?[0-9]{1,4})?(?: ?[%€])?"
 DATE, TIME = r"[0-9]{4}-[0-9]{2}-[0-9]{2}", r"[0-9][0-9]?:[0-9]{2}(?::[0-9]{2})?"
@@ -76,10 +76,10 @@ class ValueReader:
             hint = f"did you mean {match!r}?" if match else f"its values are {quoted(subject.known)}"
             if not subject.is_closed:
                 hint += f" A new value stands in double quotes, or is listed on the sheet {DEFINITIONS}"
-            raise CellFault(f"{text!r:.80} is not a value of {subject.name}", hint)
+            raise CellFault(f"{brief(text)} is not a value of {subject.name}", hint)
         key = text if subject.exact else spelling_key(text)
         if subject.known and key not in subject.spellings:
-            self.report.note(cell, f"{text!r:.80} is a new value of {subject.name}")
+            self.report.note(cell, f"{brief(text)} is a new value of {subject.name}")
         return subject.spellings.setdefault(key, text)
 
     def without_thousands(self, text: str, is_single: bool = False) -> str:
@@ -108,7 +108,7 @@ class ValueReader:
 
 def refuse_value(text: str, subject: ColumnSubject, cell: SheetCell) -> NoReturn:
     kind = subject.type.as_operand
-    message, hint = f"{text!r:.80} is not {DESCRIPTIONS[kind]}, which {subject.name} is", _FORMS[kind]
+    message, hint = f"{brief(text)} is not {DESCRIPTIONS[kind]}, which {subject.name} is", _FORMS[kind]
     if cell.stored is date and not kind.is_temporal:
         _refuse_date(text)
     if term := nearest(text, subject.terms):

@@ -141,6 +141,8 @@ def evaluate_by(
         name: rows_among(places, read) for name, places in group_rows(cells, by, options, period).items()
     }
     found = {name: measured(rows) for name, rows in members.items() if usable[rows].any()}
+    if positive is not None and not isinstance(overall, Performance):
+        raise OptionError("--positive names a label, and these rules give a number.")
     flagged = _flagged(overall, positive) if isinstance(overall, Performance) else None
     rates = {
         name: _given(each)[flagged]

@@ -70,7 +70,6 @@ def checked_outcomes(
     source: Any, program: Program, target: str, options: ReadOptions, extra: Sequence[Input]
 ) -> tuple[Table, Outcomes]:
     table, outcomes = read_outcomes(source, program, target, options, extra=extra)
-    assert outcomes is not None
     if len(outcomes.labels) - len(program.decision().labels) > MAX_CLASSES:
         raise TableError(
             f"{outcomes.name!r} has over {MAX_CLASSES:,} values, which is too many for outcomes."
@@ -89,7 +88,7 @@ def read_numeric_outcomes(
         bind_column(declared, numbers.columns[target], None)
     except TableError as error:
         rows, outcomes = read_outcomes(cells, Program((*inputs, _ANY_CLASS)), target, options)
-        if outcomes is None or len(outcomes.labels) != 3:
+        if len(outcomes.labels) != 3:
             raise error from None
         is_rarer = outcomes.classes == np.bincount(outcomes.classes)[1:].argmin() + 1
         rarer = outcomes.labels[outcomes.classes[is_rarer][0]]

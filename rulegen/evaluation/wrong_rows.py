@@ -24,7 +24,6 @@ def write_wrong_rows(
     if decision.policy.gives_number:
         raise OptionError(f"--errors is for labels, and {decision.name!r} is a number. Use `rulegen run`.")
     table, outcomes = read_outcomes(cells, program, target_column(decision, cells, target, None), options)
-    assert outcomes is not None
     if not (outcomes.classes < len(decision.labels)).any():
         raise OptionError(
             f"{outcomes.name!r} has none of the rules' labels, so --errors would list every row."

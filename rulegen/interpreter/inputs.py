@@ -7,7 +7,7 @@ from rulegen.errors import TableError
 from rulegen.interpreter.cells import READERS, category_reader, marked_reader, read_percent, text_reader
 from rulegen.language.spelling import value_text
 from rulegen.model import Input, Program, Type, Value
-from rulegen.text import did_you_mean, quoted
+from rulegen.text import brief, did_you_mean, quoted
 
 Values = dict[str, Value | None]
 
@@ -44,7 +44,7 @@ class CellReader:
             return self._read(cell)
         except (ValueError, OverflowError):
             place = "Column" if row is None else f"Row {row}, column"
-            shown = "this integer" if isinstance(cell, int) and cell.bit_length() > 256 else f"{cell!r:.80}"
+            shown = "this integer" if isinstance(cell, int) and cell.bit_length() > 256 else brief(cell)
             wanted = _WANTED[self.declared.type]
             raise TableError(f"{place} {self.declared.name!r}: {shown} is not {wanted}.") from None
 
@@ -56,11 +56,6 @@ def cell_readers(program: Program) -> dict[str, CellReader]:
         }
 
     return program.remember("cell readers", readers)
-
-
-def read_cell(declared: Input, cell: object, row: int | None = None) -> Value | None:
-    """One cell, without regard to the values that only rules name. `cell_readers` knows those too."""
-    return CellReader(declared)(cell, row)
 
 
 def require_columns(needed: Iterable[str], present: Iterable[object]) -> None:

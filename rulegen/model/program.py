@@ -12,7 +12,7 @@ from rulegen.model.expressions import Chance, Expression, Formula, names_in, ref
 from rulegen.model.formulas import formula_type
 from rulegen.model.statements import Example, Input, Let, Term
 from rulegen.model.values import Type
-from rulegen.text import did_you_mean
+from rulegen.text import brief, did_you_mean
 
 Statement: TypeAlias = Input | Let | Term | Decision | Example
 Derived = TypeVar("Derived")
@@ -120,7 +120,7 @@ class Program:
             names = ", ".join(self.answers)
             raise OptionError(f"These rules have several answers ({names}). Name one with --decision.")
         if not isinstance(name, str):
-            raise OptionError(f"This takes the name of one decision, not {name!r:.80}.")
+            raise OptionError(f"This takes the name of one decision, not {brief(name)}.")
         if name not in self.decisions:
             raise OptionError(f"There is no decision {name!r}.{did_you_mean(name, self.decisions)}")
         return self.decisions[name]

@@ -75,7 +75,6 @@ class Observations:
             decision.name, (), Rule(ALWAYS, decision.labels[0]), declared_labels=decision.labels
         )
         rows, outcomes = read_outcomes(self.cells, Program((labelled,)), column, options)
-        assert outcomes is not None
         return KnownOutcomes(column, self._aligned(rows, outcomes.classes), outcomes.labels)
 
     def _aligned(self, read: Table, values: Sequence[Any] | Array) -> Array:

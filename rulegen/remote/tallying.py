@@ -20,6 +20,7 @@ from rulegen.model import Input, Program, Type
 from rulegen.progress import status
 from rulegen.remote.fetching import series_of
 from rulegen.remote.source import SqlSource
+from rulegen.text import brief
 
 # Rules that overlap are counted by which of them hold together, so many to a query.
 _RULES_AT_ONCE = 12
@@ -210,5 +211,5 @@ class RowCounter:
             if CellReader(declared)(cell) is not None:
                 engine = table.syntax.dialect.title
                 raise TableError(
-                    f"Column {declared.name!r}: {engine} cannot read {cell!r:.80} as a {declared.type}."
+                    f"Column {declared.name!r}: {engine} cannot read {brief(cell)} as a {declared.type}."
                 )

@@ -20,12 +20,12 @@ from rulegen.read_options import DEFAULTS, ReadOptions
 from rulegen.tables.categories import dictionary_encode
 from rulegen.tables.parsing import ColumnParser
 from rulegen.tables.percent import PercentReader
-from rulegen.tables.raw import Cells, is_text, matching
+from rulegen.tables.raw import Cells, is_text
 from rulegen.tables.sources import read_cells
 from rulegen.tables.spellings import group_spellings, known_as
 from rulegen.tables.table import Table
 from rulegen.tables.training import read_target
-from rulegen.text import counted, listed
+from rulegen.text import brief, counted, listed
 
 _SHOWN = 5  # this many of a column's unknown values are named in a note
 
@@ -72,7 +72,7 @@ class InputReader:
             pairs = (f"{text!r} as {value!r}" for text, value in values.items())
             notes.append(f"In column {name!r}, read {listed(pairs, most=_SHOWN)}.")
         for name, texts in filter(itemgetter(1), self._unseen.items()):
-            shown = [f"{text!r:.60}" for text in texts][:_SHOWN] + ["others"] * (len(texts) > _SHOWN)
+            shown = [brief(text) for text in texts][:_SHOWN] + ["others"] * (len(texts) > _SHOWN)
             notes.append(f"Column {name!r} has values that the rules do not know: {listed(shown)}.")
         return tuple(notes)
 
@@ -128,18 +128,14 @@ def read_outcomes(
     options: ReadOptions | None = None,
     *,
     extra: Collection[Input] = (),
-    required: bool = True,
-) -> tuple[Table, Outcomes | None]:
+) -> tuple[Table, Outcomes]:
     """The inputs, with any `extra` ones, and the target, in the rows that have one.
 
-    The target is the column of the decision's name unless it is given. If that is absent and not `required`,
-    every row is read.
+    The target is the column of the decision's name unless it is given.
     """
     decision, whole = program.decision(), read_cells(source, options)
     further = (each for each in extra if each.name not in program.inputs)
     needed = replace(program, statements=(*further, *program.statements)) if extra else program
-    if target is None and not matching(decision.name, whole.columns) and not required:
-        return read_inputs(whole, needed, options), None
     name = whole.find(decision.name if target is None else target)
     reader = InputReader(needed, options)
     cells = reader.cases(whole)

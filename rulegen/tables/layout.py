@@ -10,6 +10,7 @@ from rulegen.interpreter.cells import BLANK_MARKS
 from rulegen.read_options import ReadOptions
 from rulegen.tables.numbers import detect_decimal_mark, looks_numeric
 from rulegen.tables.raw import Cells, Layout, missing_hint
+from rulegen.text import brief
 
 # The layout is judged from this many rows.
 SAMPLE_ROWS = 100
@@ -94,7 +95,7 @@ def without_footnotes(rows: Rows, header: Row) -> tuple[Rows, tuple[str, ...]]:
             start, first = number, text
     if not start:
         return rows, ()
-    note = f"Left out the notes below the table, from row {start}: {first!r:.60}."
+    note = f"Left out the notes below the table, from row {start}: {brief(first)}."
     return {number: row for number, row in rows.items() if number < start}, (note,)
 
 
@@ -156,7 +157,7 @@ def _refuse_units(name: str, header: Row, body: Rows, marks: Set[str]) -> None:
     if units and not any(cells[at] in below[at] for at in cells):
         raise TableError(
             f"{name}, row {number} looks like units or a second header: column {header[units[0]]!r} has "
-            f"{cells[units[0]]!r:.60} above numbers. Leave it out with --skip-row {number}, or give "
+            f"{brief(cells[units[0]])} above numbers. Leave it out with --skip-row {number}, or give "
             f"--header-row {number} if it holds the names.{missing_hint([cells[at] for at in units])}"
         )
 

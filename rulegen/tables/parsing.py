@@ -14,7 +14,7 @@ from rulegen.tables.dates import parse_dates, parse_datetimes, parse_iso_dates, 
 from rulegen.tables.facts import ColumnFacts
 from rulegen.tables.numbers import UNIT, parse_numbers
 from rulegen.tables.raw import Cells, describe_values, missing_hint
-from rulegen.text import nearest, quoted
+from rulegen.text import brief, nearest, quoted
 
 # A column's distinct texts as values, under each convention, with null for a text that does not fit.
 Candidates = dict[str, pl.Series]
@@ -184,7 +184,7 @@ class ColumnParser:
                 cell = texts.filter(faulty)[0]
                 row = cells.rows[(text == cell).arg_true()[0]]
                 raise TableError(
-                    f"{cells.name}, row {row}, column {name!r}: {cell!r:.80} {problem}{otherwise}"
+                    f"{cells.name}, row {row}, column {name!r}: {brief(cell)} {problem}{otherwise}"
                 )
 
         if (words := ~parsable(parsed)).any():

@@ -20,7 +20,7 @@ from rulegen.model.outputs import OutputKind
 from rulegen.progress import status
 from rulegen.remote.fetching import series_of
 from rulegen.tables import Cells, ReadOptions, read_inputs
-from rulegen.text import counted
+from rulegen.text import brief, counted
 from rulegen.verify.cases import Cases
 from rulegen.verify.diagnosis import RowEvidence, diagnose
 
@@ -66,7 +66,7 @@ class Trial:
         )
         lines = [f"{self.engine} on {self.table}: {'the export stops' if self.failure else verdict}"]
         for each in self.differences:
-            values = ", ".join(f"{name!r}: {cell!r:.80}" for name, cell in each.values.items())
+            values = ", ".join(f"{name!r}: {brief(cell)}" for name, cell in each.values.items())
             lines += [
                 f"  row {each.row:,}: {{{values}}}",
                 f"    The interpreter gives {each.expected}, and {self.engine} gives {each.found}.",

@@ -8,6 +8,7 @@ from rulegen.exporters.pmml.inputs import is_unlisted_blank
 from rulegen.interpreter.inputs import CellReader, cell_readers
 from rulegen.language.spelling import value_text
 from rulegen.model import Program, Type, Value
+from rulegen.text import brief
 
 Diagnosis = tuple[str, str]  # a cause and its cure
 _UNREADABLE = object()
@@ -34,11 +35,11 @@ def diagnose(program: Program, engine: str, row: RowEvidence) -> Diagnosis:
             return needs_cleaning(read, row.raw[name], meant[name])
     for name, read in readers.items() if engine == "JPMML" else ():
         if is_unlisted_blank(read, row.raw[name]):
-            cause = f"In column {name!r}, JPMML does not take {row.raw[name]!r:.60} for a blank."
+            cause = f"In column {name!r}, JPMML does not take {brief(row.raw[name])} for a blank."
             return cause, "Leave such cells empty."
     for name in row.loaded.keys() & readers.keys():
         if not is_read_as(readers[name], row.loaded[name], meant[name]):
-            made = f"{row.loaded[name]!r:.60} of {row.raw[name]!r:.60}"
+            made = f"{brief(row.loaded[name])} of {brief(row.raw[name])}"
             return f"In column {name!r}, the engine's loader makes {made}.", "Load that column as text."
     for name, theirs in row.readings.items():
         read, ours = readers[name], meant[name]
@@ -85,7 +86,7 @@ def misspelt_column(name: str, column: str) -> Diagnosis:
 def needs_cleaning(read: CellReader, cell: object, meant: Value | None) -> Diagnosis:
     """For a cell that only rulegen's reader of tables understands."""
     name = read.declared.name
-    cause = f"In column {name!r}, rulegen reads {cell!r:.60} as {_text(meant)}, and the exports do not."
+    cause = f"In column {name!r}, rulegen reads {brief(cell)} as {_text(meant)}, and the exports do not."
     if meant is None:
         return cause, f"Add missing {{{value_text(str(cell).strip()):.60}}} to that input."
     if str(cell).strip().endswith("%") and not read.declared.percent:
@@ -94,7 +95,7 @@ def needs_cleaning(read: CellReader, cell: object, meant: Value | None) -> Diagn
 
 
 def beyond_sql(name: str, cell: str, meant: Value | None) -> Diagnosis:
-    cause = f"In column {name!r}, rulegen reads {cell!r:.60} as {_text(meant)}, and SQL may not."
+    cause = f"In column {name!r}, rulegen reads {brief(cell)} as {_text(meant)}, and SQL may not."
     return cause, _storing(meant, is_text=True)
 
 

@@ -15,7 +15,7 @@ import rulegen
 from rulegen import TableError
 from rulegen.interpreter import binding
 from rulegen.interpreter.binding import bind_column
-from rulegen.interpreter.inputs import read_cell
+from rulegen.interpreter.inputs import CellReader
 from rulegen.interpreter.numbering import as_number
 from rulegen.model import Input, Type
 
@@ -51,12 +51,12 @@ MOMENTS = [datetime(2024, 1, 5, 23, 59), datetime(2024, 1, 6), None]
     ],
 )
 def test_cells(kind, value, cells):
-    assert [read_cell(Input("x", kind), cell) for cell in cells] == [value] * len(cells)
+    assert [CellReader(Input("x", kind))(cell) for cell in cells] == [value] * len(cells)
 
 
 @pytest.mark.parametrize("kind", Type)
 def test_blanks_of_every_library_are_missing(kind):
-    assert [read_cell(Input("x", kind), cell) for cell in BLANKS] == [None] * len(BLANKS)
+    assert [CellReader(Input("x", kind))(cell) for cell in BLANKS] == [None] * len(BLANKS)
 
 
 @pytest.mark.parametrize(
@@ -73,7 +73,7 @@ def test_blanks_of_every_library_are_missing(kind):
 def test_a_cell_of_the_wrong_type_names_its_row_and_column(kind, cells):
     for cell in cells:
         with pytest.raises(TableError, match=r"Row 7, column 'x': .+ is not "):
-            read_cell(Input("x", kind), cell, 7)
+            CellReader(Input("x", kind))(cell, 7)
 
 
 @pytest.mark.parametrize("kind", [Type.NUMBER, Type.BOOLEAN, Type.DATE, Type.DATETIME, Type.TIME])
@@ -86,7 +86,7 @@ def test_a_column_of_text_is_read_as_its_cells_are(kind):
     for text in [*texts.split(), "", " 1", "1 ", "2024-01-05\n"]:
         column = pl.Series([None, text])
         try:
-            cell = read_cell(declared, text)
+            cell = CellReader(declared)(text)
         except TableError:
             with pytest.raises(TableError, match="Row 2, column 'x'"):
                 bind_column(declared, column, None)

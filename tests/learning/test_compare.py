@@ -90,3 +90,8 @@ def test_influence_gives_the_spread_of_a_figure():
     for qualities in found.values():
         stated = np.mean([each.influence.std() / 20 for each in qualities])
         assert stated == pytest.approx(np.std([each.value for each in qualities]), rel=0.15)
+
+
+def test_a_leak_is_named(table):
+    leaky = table.with_columns(written_off=pl.col("y") == "bad")
+    assert "'written_off'" in rulegen.compare(leaky, "y", method="cover", detail="low").notes[0]

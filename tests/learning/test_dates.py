@@ -50,3 +50,10 @@ def test_a_date_that_many_rows_lack_is_not_taken_for_the_time():
     assert estimate.time is None and estimate.rows == ROWS and estimate.accuracy > estimate.baseline
     undated = f"the {loans['when'].null_count():,} rows with no 'when'"
     assert undated in rulegen.estimate(loans, "y", time="when").notes[0]
+
+
+def test_a_long_series_is_judged_on_its_latest_rows():
+    walk = np.random.default_rng(2).normal(size=600).cumsum()
+    months = (np.datetime64("1970-01") + np.arange(600)).astype("datetime64[D]")
+    estimate = rulegen.estimate({"month": months, "trend": np.arange(600) ** 1.1, "y": walk}, "y")
+    assert estimate.time == "month" and estimate.r2 < 0.5

@@ -249,7 +249,6 @@ def test_outcomes_are_matched_to_the_labels(write, labels, cells, found, classes
     table, outcomes = read_outcomes(path, program)
     assert (outcomes.name, outcomes.labels, outcomes.classes.tolist()) == ("Y", found, classes)
     assert table.height == len(table.columns["x"]) == len(classes)
-    assert read_outcomes({"x": [1]}, program, required=False)[1] is None
 
 
 def test_a_long_table_is_typed_as_a_short_one(write):

@@ -98,9 +98,9 @@ class FormulaLowering:
                 return NullCheck(self._subject(subject), negated)
             case HasText(subject, match, text, negated):
                 if self.program.is_exact(subject):
-                    return TextCheck(self._text(subject), match, text, negated, folded=False)
+                    return TextCheck(self._text(subject), match, text, negated, folded=False, written=text)
                 folded = self._text(subject, Operator.FOLD, "folded")
-                return TextCheck(folded, match, fold(text), negated, folded=True)
+                return TextCheck(folded, match, fold(text), negated, folded=True, written=text)
             case IsTerm():
                 raise ValueError(f"{condition} is not crisp")
             case _:

@@ -139,6 +139,7 @@ class TextCheck:
     text: str
     negated: bool
     folded: bool
+    written: str  # for an engine that can only lower the case, and so keeps ß and a final ς
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,6 +9,7 @@ from rulegen.exporters.layout import Break, Code, Group
 from rulegen.interpreter.numbering import SECONDS_A_DAY, as_number
 from rulegen.language.spelling import value_text
 from rulegen.model import Type, Value
+from rulegen.text import brief
 
 _NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 # More arms than this are halved, so that the depth of the XML stays within what an engine can read.
@@ -31,7 +32,7 @@ def element(tag: str, *children: Code, **attributes: Value | None) -> Code:
 def attribute(name: str, value: Value) -> str:
     text = lexical(value)
     if found := _NOT_IN_XML.search(text):
-        raise ExportError(f"XML cannot hold the character U+{ord(found[0]):04X}, which is in {text!r:.60}.")
+        raise ExportError(f"XML cannot hold the character U+{ord(found[0]):04X}, which is in {brief(text)}.")
     text = text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;").replace('"', "&quot;")
     if not text.isprintable():
         text = "".join(char if char.isprintable() else f"&#{ord(char)};" for char in text)

@@ -91,7 +91,7 @@ class SqlChecks:
     def _search(self, node: TextCheck) -> Code:
         sql, dialect, texts = self.sql, self.sql.dialect, [node.text]
         if node.folded:
-            texts = lowered_spellings(node.text, dialect.lowers, decomposed=dialect.normalized == "{0}")
+            texts = lowered_spellings(node.written, dialect.lowers, decomposed=dialect.normalized == "{0}")
         if not node.folded and dialect.like_ignores_case:
             found = in_form(_SEARCHES[node.match], sql.value(node.subject), self.syntax.value(node.text))
         else:

@@ -62,6 +62,10 @@ class Fit:
 class NumberFit(Fit):
     performance: NumericPerformance  # on the training rows
 
+    @property
+    def unexplained(self) -> float:
+        return 1 - (self.performance.r2 or 0)
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class ClassFit(Fit):
@@ -76,6 +80,10 @@ class ClassFit(Fit):
     @property
     def accuracy(self) -> float:
         return float(self.confusion.trace() / self.confusion.sum())
+
+    @property
+    def unexplained(self) -> float:
+        return 1 - self.accuracy
 
     @property
     def recalls(self) -> Array:

@@ -26,15 +26,13 @@ def fit_notes(data: TrainingData, fitted: ClassFit | NumberFit) -> Iterator[str]
         )
     if isinstance(fitted, ClassFit):
         yield from _class_notes(data, fitted)
-        unexplained = 1 - fitted.accuracy
     else:
         errors = fitted.performance
         yield from errors.notes
         if not hypothesis.rules:
             yield _why_no_rule(data, significant(errors.mean_prediction))
-        unexplained = 1 - (errors.r2 or 0)
     yield from hypothesis.notes
-    yield from leak_notes(problem, hypothesis.rules, unexplained)
+    yield from leak_notes(problem, hypothesis.rules, fitted.unexplained)
 
 
 def _class_notes(data: TrainingData, fitted: ClassFit) -> Iterator[str]:

@@ -24,12 +24,15 @@ _DEVIATIONS = 4  # of a chi-square, to be significant
 
 
 def event_dates(problem: Problem, trusted: Collection[str]) -> Iterator[Feature]:
+    """The dates that span under 20 years, and those in whose order the rows stand."""
     for feature in problem.features:
         if feature.type in (Type.DATE, Type.DATETIME) and feature.name not in trusted:
-            known = np.sort(feature.values[~feature.blanks][:: 1 + problem.height // _SAMPLE_ROWS])
+            listed = feature.values[~feature.blanks][:: 1 + problem.height // _SAMPLE_ROWS]
+            known = np.sort(listed)
+            is_series = np.array_equal(listed, known) or np.array_equal(listed[::-1], known)
             days = 1 if feature.type is Type.DATE else SECONDS_A_DAY
             span = (known[-1 - len(known) // 100] - known[len(known) // 100]) / days if len(known) else 0
-            if 0 < span < _LONG_SPAN_DAYS:
+            if span > 0 and (span < _LONG_SPAN_DAYS or is_series):
                 yield feature
 
 
