@@ -11,7 +11,7 @@ from typing import Any
 import click
 
 from rulegen import OptionError, RulegenError, RulesError, __version__
-from rulegen.cli.common import discard, escape_controls
+from rulegen.cli.printing import discard, escape_controls
 
 COMMANDS = {
     "learn": "Learn rules from a table of past decisions.",

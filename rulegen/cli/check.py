@@ -5,7 +5,8 @@ from contextlib import nullcontext
 import click
 
 from rulegen.check.check import check_text
-from rulegen.cli.common import emit, emit_json, json_option, showing_progress
+from rulegen.cli.common import json_option
+from rulegen.cli.printing import emit, emit_json, showing_progress
 from rulegen.language.parser import read_text_or_input
 
 # A shorter text is checked in less time than a spinner takes to load.

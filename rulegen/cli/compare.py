@@ -4,8 +4,9 @@ from typing import Any
 
 import click
 
-from rulegen.cli.common import emit_result, in_group, json_option, showing_progress, subcommand, tell
+from rulegen.cli.common import in_group, json_option, subcommand
 from rulegen.cli.learn import learning_options
+from rulegen.cli.printing import emit_result, showing_progress, tell
 from rulegen.cli.reading import reading_options, source_argument
 
 

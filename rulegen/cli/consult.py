@@ -7,7 +7,8 @@ from contextlib import suppress
 import click
 
 from rulegen.cli.assignments import read_assignments, typed_value
-from rulegen.cli.common import decision_option, emit_result, json_option, rules_argument, tell
+from rulegen.cli.common import decision_option, json_option, rules_argument
+from rulegen.cli.printing import emit_result, tell
 from rulegen.errors import RulegenError, TableError
 from rulegen.explain.consult import Consultation, Question
 from rulegen.interpreter.inputs import CellReader, cell_readers

@@ -4,7 +4,8 @@ from typing import Any
 
 import click
 
-from rulegen.cli.common import decision_option, emit_result, json_option, subcommand, target_option, tell
+from rulegen.cli.common import decision_option, json_option, subcommand, target_option
+from rulegen.cli.printing import emit_result, tell
 from rulegen.cli.reading import reading_options
 from rulegen.ruleset import load
 

@@ -7,18 +7,15 @@ import click
 
 from rulegen.cli.common import (
     decision_option,
-    emit,
-    emit_json,
     frequency_option,
     json_option,
     period_option,
     rules_argument,
-    showing_progress,
     subcommand,
     target_option,
-    tell,
     weights_option,
 )
+from rulegen.cli.printing import emit, emit_json, showing_progress, tell
 from rulegen.cli.reading import reading_options, source_argument
 from rulegen.errors import RulegenError
 from rulegen.files import refuse_to_overwrite

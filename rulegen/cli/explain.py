@@ -5,7 +5,8 @@ from typing import Any
 import click
 
 from rulegen.cli.assignments import read_assignments
-from rulegen.cli.common import decision_option, emit_result, json_option, rules_argument, subcommand, tell
+from rulegen.cli.common import decision_option, json_option, rules_argument, subcommand
+from rulegen.cli.printing import emit_result, tell
 from rulegen.cli.reading import reading_options
 from rulegen.errors import TableError
 from rulegen.explain.single_row import explain

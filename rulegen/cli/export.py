@@ -5,7 +5,8 @@ from typing import Any
 
 import click
 
-from rulegen.cli.common import decisions_option, emit, in_group, rules_argument, subcommand, tell
+from rulegen.cli.common import decisions_option, in_group, rules_argument, subcommand
+from rulegen.cli.printing import emit, tell
 from rulegen.cli.reading import reading_options
 from rulegen.exporters.registry import FILE_TARGETS, TARGETS, FileTarget, Target
 from rulegen.files import refuse_other_kind, refuse_to_overwrite

@@ -4,7 +4,7 @@ import difflib
 
 import click
 
-from rulegen.cli.common import emit, tell
+from rulegen.cli.printing import emit, tell
 from rulegen.files import write_text
 from rulegen.language.formatting import formatted
 from rulegen.language.parser import read_text_or_input

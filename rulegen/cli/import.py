@@ -2,7 +2,7 @@
 
 import click
 
-from rulegen.cli.common import emit, tell
+from rulegen.cli.printing import emit, tell
 from rulegen.files import refuse_other_kind, refuse_to_overwrite
 
 

@@ -5,17 +5,8 @@ from typing import Any
 
 import click
 
-from rulegen.cli.common import (
-    Command,
-    emit,
-    emit_json,
-    in_group,
-    json_option,
-    option_group,
-    showing_progress,
-    subcommand,
-    tell,
-)
+from rulegen.cli.common import Command, in_group, json_option, option_group, subcommand
+from rulegen.cli.printing import emit, emit_json, showing_progress, tell
 from rulegen.cli.reading import reading_options, source_argument
 from rulegen.files import refuse_other_kind, refuse_to_overwrite, write_text
 from rulegen.learners.options import HELP_GROUPS

@@ -6,15 +6,13 @@ import click
 
 from rulegen.cli.common import (
     decision_option,
-    emit,
     frequency_option,
     rules_argument,
-    showing_progress,
     subcommand,
     target_option,
-    tell,
     weights_option,
 )
+from rulegen.cli.printing import emit, showing_progress, tell
 from rulegen.cli.reading import optional_source_argument, reading_options
 from rulegen.files import refuse_other_kind, refuse_to_overwrite
 from rulegen.ruleset import load

@@ -5,7 +5,8 @@ from typing import Any
 
 import click
 
-from rulegen.cli.common import decisions_option, rules_argument, showing_progress, subcommand, tell
+from rulegen.cli.common import decisions_option, rules_argument, subcommand
+from rulegen.cli.printing import showing_progress, tell
 from rulegen.cli.reading import reading_options, source_argument
 from rulegen.files import refuse_to_overwrite
 

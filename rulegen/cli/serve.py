@@ -5,14 +5,8 @@ from typing import Any
 
 import click
 
-from rulegen.cli.common import (
-    decision_option,
-    frequency_option,
-    subcommand,
-    target_option,
-    tell,
-    weights_option,
-)
+from rulegen.cli.common import decision_option, frequency_option, subcommand, target_option, weights_option
+from rulegen.cli.printing import tell
 from rulegen.cli.reading import optional_source_argument, reading_options
 from rulegen.files import TABLE_EXTENSIONS
 

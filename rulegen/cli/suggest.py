@@ -6,16 +6,14 @@ import click
 
 from rulegen.cli.common import (
     decision_option,
-    emit_result,
     frequency_option,
     json_option,
     rules_argument,
-    showing_progress,
     subcommand,
     target_option,
-    tell,
     weights_option,
 )
+from rulegen.cli.printing import emit_result, showing_progress, tell
 from rulegen.cli.reading import reading_options, source_argument
 from rulegen.errors import RulegenError
 from rulegen.language.parser import read_text

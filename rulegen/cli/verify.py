@@ -4,15 +4,8 @@ from typing import Any
 
 import click
 
-from rulegen.cli.common import (
-    decisions_option,
-    emit_result,
-    json_option,
-    rules_argument,
-    showing_progress,
-    subcommand,
-    tell,
-)
+from rulegen.cli.common import decisions_option, json_option, rules_argument, subcommand
+from rulegen.cli.printing import emit_result, showing_progress, tell
 from rulegen.cli.reading import optional_source_argument, reading_options
 from rulegen.exporters.registry import TARGETS
 from rulegen.language.parser import read_text
