@@ -81,7 +81,9 @@ def rules():
     tests = [rule.normal.parts for rule in branches]
     chain = pl
     for rule, parts in zip(branches, tests, strict=True):
-        holds = reduce(and_, (COMPARISONS[each.op](pl.col(each.name), each.value) for each in parts))
+        holds = reduce(
+            and_, (COMPARISONS[each.op](pl.col(each.subject.name), each.other.value) for each in parts)
+        )
         chain = chain.when(holds).then(pl.lit(rule.label))
     peer = "polars when/then", partial(frame.select, chain.otherwise(pl.lit("a")))
     yield Benchmark(
@@ -100,7 +102,9 @@ def rules():
             yield Benchmark(f"{count}{breadth} {kind} rules", "polars", ours, *peer, 3)
 
     rows = frame.drop("kind", "y").head(500).to_dicts()
-    conditions = [" and ".join(f"{each.name} {each.op} {each.value}" for each in parts) for parts in tests]
+    conditions = [
+        " and ".join(f"{each.subject.name} {each.op} {each.other.value}" for each in parts) for parts in tests
+    ]
     matchers = list(map(rule_engine.Rule, conditions))
     peers = {
         "rule-engine": lambda row: next((each for each in matchers if each.matches(row)), None),
@@ -180,17 +184,17 @@ def additive_on(inputs, classes, matrix):
         ("a number", numbers, RuleRegressor(), LGBMRegressor(verbose=-1)),
     ]:
         frame, fitted = inputs.with_columns(y=y), ("LightGBM", partial(peer.fit, matrix, y))
-        yield Benchmark(
-            f"learn {kind}", "API", partial(rulegen.learn, frame, "y", method="points"), *fitted, 0.5
-        )
-        yield Benchmark(f"learn {kind}", "estimator", partial(estimator.fit, inputs, y), *fitted, 0.5)
+        yield Benchmark(f"learn {kind}", "API", partial(rulegen.learn, frame, "y", method="points"), *fitted)
+        yield Benchmark(f"learn {kind}", "estimator", partial(estimator.fit, inputs, y), *fitted)
         predicted = "LightGBM", partial(peer.predict, matrix)
         yield Benchmark(f"predict {kind}", "estimator", partial(estimator.predict, inputs), *predicted, 1 / 3)
     frame = inputs.with_columns(y=classes)
     once = "one learn and its estimate", partial(rulegen.estimate, frame, "y")
     yield Benchmark("compare 15 settings", "API", partial(rulegen.compare, frame, "y"), *once)
-    ours = partial(rulegen.learn, frame, "y", positive=classes[0], max_flagged=0.1)
-    yield Benchmark("learn to a budget", "API", ours, *once)
+    if frame["y"].n_unique() == 2:
+        yield Benchmark(
+            "learn to a budget", "API", partial(rulegen.learn, frame, "y", max_flagged=0.1), *once
+        )
 
 
 def exports_on(learned, frame):

@@ -4,6 +4,7 @@ import warnings
 from typing import Any, Self
 
 import numpy as np
+import polars as pl
 from sklearn.base import ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 
@@ -11,6 +12,8 @@ from rulegen.interpreter.cells import spelling_key
 from rulegen.learners.common.problem import Array
 from rulegen.sklearn.base import DEFAULTS, RuleEstimator, constructor, names_of
 from rulegen.sklearn.naming import label_of
+
+_SORTED_ROWS = 10_000
 
 
 class RuleClassifier(ClassifierMixin, RuleEstimator):  # type: ignore[misc]
@@ -28,8 +31,7 @@ class RuleClassifier(ClassifierMixin, RuleEstimator):  # type: ignore[misc]
     def fit(self, X: Any, y: Any, sample_weight: Any = None, frequency: Any = None) -> Self:
         """`sample_weight` is relative, and `frequency` is the number of cases in each row."""
         table, target, y = self._read(X, y, None)
-        check_classification_targets(y)
-        self.classes_ = np.unique(y)
+        self.classes_, classes = _classes_of(y)
         labels = np.array([label_of(each) for each in self.classes_])
         if any(isinstance(each, str) and not each.strip() for each in labels):
             raise ValueError(
@@ -38,7 +40,7 @@ class RuleClassifier(ClassifierMixin, RuleEstimator):  # type: ignore[misc]
         categorical = [*names_of(self.categorical), target]
         if self.method == "id3":  # encoders give their codes as numbers
             categorical += [name for name, cells in table.items() if _are_whole(cells)]
-        table[target] = labels[self.classes_.searchsorted(y)]
+        table[target] = pl.Series(labels).gather(classes) if labels.dtype.kind == "U" else labels[classes]
         self._learn(table, target, sample_weight, frequency, categorical=categorical)
         for limit in self.rules_.unmet_limits:  # since an estimator prints no summary
             warnings.warn(str(limit), stacklevel=2)
@@ -62,6 +64,16 @@ class RuleClassifier(ClassifierMixin, RuleEstimator):  # type: ignore[misc]
         probabilities = np.zeros((len(shares), len(self.classes_)))
         probabilities[:, self._classes] = shares
         return probabilities
+
+
+def _classes_of(y: Array) -> tuple[Array, Array]:
+    """The sorted classes, and each row's. Python's strings are hashed, since sorting them is slow."""
+    if y.dtype == object and len(y) > _SORTED_ROWS and all(isinstance(each, str) for each in set(y)):
+        places = {label: at for at, label in enumerate(sorted(set(y)))}
+        return np.array(list(places), object), np.fromiter(map(places.__getitem__, y), np.int32, len(y))
+    check_classification_targets(y)
+    classes = np.unique(y)
+    return classes, classes.searchsorted(y)
 
 
 def _are_whole(cells: Any) -> bool:

@@ -208,3 +208,11 @@ def test_from_tree_refuses_categorical_splits():
     fitted = DecisionTreeClassifier(categorical_features=[0]).fit(np.arange(3)[:, None], [0, 1, 0])
     with pytest.raises(rulegen.OptionError, match="categorical_features"):
         from_tree(fitted)
+
+
+def test_many_labels_of_text_come_back_as_they_went_in():
+    x = np.random.default_rng(0).random((12_000, 1)).round(2)
+    y = np.where(x[:, 0] > 0.5, "high", "a low").astype(object)
+    model = RuleClassifier().fit(x, y)
+    assert model.classes_.tolist() == ["a low", "high"]
+    assert (model.predict(x) == y).all()

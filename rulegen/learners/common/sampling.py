@@ -25,6 +25,15 @@ def sampled(problem: Problem, count: int, purpose: str) -> Problem:
     return replace(part, weights=part.weights / _chances(problem, count).take(part.classes))
 
 
+def inflation(whole: Problem, sample: Problem) -> float:
+    """How many rows a sampled row stands for. A class counts by its squared residuals."""
+    if sample is whole:
+        return 1.0
+    sizes, drawn = (np.bincount(each.classes, minlength=len(whole.labels)) for each in (whole, sample))
+    residuals = sizes * (1 - sizes / whole.height) ** 2 + 1e-9
+    return float(np.average(sizes / np.maximum(drawn, 1), weights=residuals))
+
+
 def _chances(problem: Problem, count: int) -> Array:
     """For each class, a row's chance to be drawn. It is the same for all but the rarest classes."""
     sizes = np.maximum(np.bincount(problem.classes, minlength=len(problem.labels)), 1)

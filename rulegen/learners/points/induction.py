@@ -7,7 +7,7 @@ from dataclasses import replace
 from rulegen.learners.common.derived_features import FeatureScreen, plain_features
 from rulegen.learners.common.problem import Array, Hypothesis, Problem
 from rulegen.learners.common.programs import assemble, evaluation_of
-from rulegen.learners.common.sampling import sampled
+from rulegen.learners.common.sampling import inflation, sampled
 from rulegen.learners.options import Options
 from rulegen.learners.points.penalty_path import AdditivePath
 from rulegen.learners.points.rounding import final_fit, with_amounts, with_points
@@ -30,7 +30,7 @@ def learn(whole: Problem, options: Options) -> Hypothesis:
     problem = sampled(whole, rows, "search") if options.min_support <= max(rows // 1000, 1) else whole
     target, features = _target(problem, scored), plain_features(problem)
     pool = RulePool(problem, features, FeatureScreen(problem, options.derived).propose())
-    path = AdditivePath(pool, target, options)
+    path = AdditivePath(pool, target, options, inflation(whole, problem))
     if features:
         path.run()
     found = found_rules(path.searches) if pool.rule_count and path.is_significant() else []

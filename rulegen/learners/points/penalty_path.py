@@ -1,4 +1,4 @@
-"""The regularisation path: search at ever lower penalties, until a condition no longer earns its place."""
+"""The regularisation path: search at ever lower penalties, until a condition gains less than it costs."""
 
 import math
 from typing import NamedTuple
@@ -34,7 +34,10 @@ _DETAILS = {"low": Detail(1.5, 0.3), "normal": Detail(0.15, 0.13), "high": Detai
 
 
 class AdditivePath:
-    def __init__(self, pool: RulePool, target: ScoreTarget, options: Options) -> None:
+    """In a sample, a row stands for `inflation` rows of the table, and is still only one row of evidence."""
+
+    def __init__(self, pool: RulePool, target: ScoreTarget, options: Options, inflation: float) -> None:
+        self._inflation = inflation
         self.pool, self.target, self._detail = pool, target, _DETAILS[options.detail]
         self.scores = [target.score(at, [start], iter(())) for at, start in enumerate(target.starts)]
         if target.problem.baseline:
@@ -47,6 +50,11 @@ class AdditivePath:
         return self.target.dispersion(self.loss, self.pool.size)
 
     @property
+    def _nat(self) -> float:
+        """What one nat of evidence is worth in the loss."""
+        return self.dispersion * self._inflation
+
+    @property
     def ridge(self) -> float:
         return self.target.ridge(self.loss, self.scores)
 
@@ -57,21 +65,21 @@ class AdditivePath:
         while True:
             status(f"Learning: {self.pool.rule_count} rules so far")
             self._improve(price)
-            last = max(_PATH_END * self._readability(), _LEAST * self.dispersion)
+            last = max(_PATH_END * self._readability(), _LEAST * self._nat)
             if price * _STEP**0.5 < last:
                 break
             price = max(price * _STEP, last)
         price = self._readability()
         self._improve(price, is_last=True)
         # Where every effect is small against the loss, a few rules are still worth more than none.
-        while not self.pool.rule_count and price > _LEAST * self.dispersion:
+        while not self.pool.rule_count and price > _LEAST * self._nat:
             price *= _PATH_END
             self._improve(price, is_last=True)
 
     def is_significant(self) -> bool:
         """Whether the rules gain far more than chance gives, or else the columns pass a permutation test."""
         pool, problem = self.pool, self.target.problem
-        chance = (pool.size + 1) * (math.log(len(pool.columns)) + 4) * self.dispersion
+        chance = (pool.size + 1) * (math.log(len(pool.columns)) + 4) * self._nat
         if self._first_loss - self.loss > chance or self.target.rows < _TESTED_ROWS:
             return True
         own = [each.binned for each in pool.columns[: pool.plain]]
@@ -85,7 +93,7 @@ class AdditivePath:
         return self._detail.readability * scale / (self.pool.size + _SIZE_OFFSET)
 
     def _improve(self, price: float, is_last: bool = False) -> None:
-        nat = self.dispersion
+        nat = self._nat
         penalty = Penalty(price + self._detail.nats * nat, nat + _TIDINESS * price, self.ridge)
         for at in in_turn(self.scores):
             search = self.searches[at]
