@@ -132,6 +132,11 @@ def log_loss(ranking: Ranking) -> float | None:
     return float(np.average(-np.log(chances.clip(1e-300)), weights=ranking.weights))
 
 
+def log_odds(share: float, rows: float) -> float:
+    """Half a row on each side keeps them finite."""
+    return math.log((share * rows + 0.5) / ((1 - share) * rows + 0.5))
+
+
 def wilson(rate: float, rows: float) -> Interval:
     """Wilson's 95% interval, which stays honest on few rows and at rates of 0 and 1."""
     middle = rate + Z_95**2 / (2 * rows)

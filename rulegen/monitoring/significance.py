@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from rulegen.evaluation.metrics import log_odds
 from rulegen.interpreter.arrays import Array
 
 # Below this many rows, the mean of a skewed outcome is too far from normal to test.
@@ -42,7 +43,7 @@ def p_value(first: Statistic, second: Statistic) -> float:
 def effect(first: Statistic, second: Statistic) -> float:
     """The size of a difference as a log odds ratio, or for means its equal on the logistic scale."""
     if first.sd is None or second.sd is None:
-        return abs(_log_odds(first) - _log_odds(second))
+        return abs(log_odds(first.value, first.size) - log_odds(second.value, second.size))
     spread = max(first.sd, second.sd)
     return abs(first.value - second.value) / spread * math.pi / math.sqrt(3) if spread else math.inf
 
@@ -51,10 +52,6 @@ def psi(shares: Array, reference: Array, size: float) -> float:
     """The population stability index. An empty bin is taken to hold half a row of `size`."""
     now, before = (np.maximum(each, 0.5 / max(size, 1)) for each in (shares, reference))
     return float(np.sum((now - before) * np.log(now / before)))
-
-
-def _log_odds(share: Statistic) -> float:
-    return math.log((share.value * share.size + 0.5) / ((1 - share.value) * share.size + 0.5))
 
 
 def _fisher(hits: int, size: int, other_hits: int, other_size: int) -> float:

@@ -19,12 +19,6 @@ def sorted_keys(numbers: Array, classes: Array) -> Array:
     return keys
 
 
-def greatest_numbers(keys: Array) -> Array:
-    """The greatest number that each key can stand for."""
-    keys = keys | CLASS_BITS
-    return (keys ^ ((keys >> 63) & _SIZE_BITS)).view(np.float64)
-
-
 @lean_kernel
 def _to_keys(keys: Array, classes: Array) -> None:
     """A float's bits are in its order, once those of a negative one are inverted."""

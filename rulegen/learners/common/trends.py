@@ -1,4 +1,4 @@
-"""Monotone directions, as they bear on the features that a method searches.
+"""Work out the monotone constraint that each plain or derived feature inherits from its columns.
 
 A feature's trend is 1 if the target must not fall as the feature rises, -1 if it must not rise, and 0 if it
 is free. It is None if no test on the feature could keep every direction.

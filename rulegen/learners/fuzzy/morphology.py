@@ -1,4 +1,4 @@
-"""Fuzzy partitions by mathematical morphology (FPMM): filter the word that the sorted rows' classes spell.
+"""Fuzzy partitions by mathematical morphology (FPMM): filter the sequence of the sorted rows' classes.
 
 The runs that survive are the kernels of fuzzy sets, and the gaps between them are the ramps.
 """

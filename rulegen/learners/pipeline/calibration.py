@@ -1,4 +1,4 @@
-"""Make an operating point hold on new rows, by aiming higher than it on the training rows.
+"""Make an operating point hold on new rows, by tightening its limit on the training rows.
 
 Rules are chosen for their precision and recall on those rows, so both are lower on others. The share that is
 flagged has no such bias.
@@ -9,6 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from rulegen.evaluation.metrics import log_odds
 from rulegen.learners.common.problem import Array
 from rulegen.learners.options import Options
 from rulegen.learners.pipeline.fitting import ClassFit, NumberFit, check_splits, fit, refit_for
@@ -65,8 +66,8 @@ def _tried_aims(data: TrainingData, measure: str) -> tuple[list[float], dict[flo
         best, held_out[aim] = share, tested
         if not rows or share >= limit - _CLOSE * error or aim == 1:
             break
-        step = min(_log_odds(limit, rows) - _log_odds(share, rows), _LONGEST_STEP)
-        aim = max(1 / (1 + math.exp(-_log_odds(max(aim, reached), rows) - step)), aim)
+        step = min(log_odds(limit, rows) - log_odds(share, rows), _LONGEST_STEP)
+        aim = max(1 / (1 + math.exp(-log_odds(max(aim, reached), rows) - step)), aim)
     return [*held_out] or [limit], held_out
 
 
@@ -78,8 +79,3 @@ def _measured(confusion: Array, at: int, measure: str) -> tuple[float, float]:
     """The precision or recall, and the rows that it is a share of."""
     rows = float(confusion[at].sum() if measure == "min_recall" else confusion[:, at].sum())
     return float(confusion[at, at]) / (rows or 1), rows
-
-
-def _log_odds(share: float, rows: float) -> float:
-    """Half a row on each side keeps them finite."""
-    return math.log((share * rows + 0.5) / ((1 - share) * rows + 0.5))

@@ -1,4 +1,4 @@
-"""From a scorecard's probabilities to its answers, which are all that costs and balance change."""
+"""Set a scorecard's cutoff, or its choice among several labels, from the costs and the class weights."""
 
 import math
 from collections.abc import Collection, Sequence

@@ -1,4 +1,4 @@
-"""Keep the methods from memorising past periods, such as last spring's stormy days.
+"""Keep the methods from learning rules on past periods, which cannot hold on later rows.
 
 New rows lie beyond the range of an event's date, so a rule on it is of use only for a change that lasted.
 """

@@ -1,4 +1,4 @@
-"""The last moves of the search: exact thresholds, shared terms, separate sets, and the side that is named."""
+"""Tidy the rules that the search found: refine thresholds, share terms, and make sets disjoint."""
 
 from collections.abc import Sequence
 

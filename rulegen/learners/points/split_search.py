@@ -13,7 +13,7 @@ import numpy as np
 from rulegen.learners.common.binning import MAX_BINS
 from rulegen.learners.common.kernels import lean_kernel, vector_kernel
 from rulegen.learners.common.problem import Array
-from rulegen.learners.points.knots import FINE_BINS, MAJOR_KNOTS
+from rulegen.learners.points.knots import MAJOR_KNOTS
 from rulegen.learners.points.screening import CURVATURE, EXCESS, FACTOR, GRADIENT, SUPPORT
 from rulegen.learners.points.simd import LANES, add_8, copy_8
 
@@ -24,7 +24,6 @@ ADD, REPLACE, SHORTEN = range(3)
 # The columns of a table of candidates. A candidate is (sums[HIGH] - sums[LOW]) * SCALE, or its negation.
 # COST is in nats, and SQUARE is what a ramp's H falls short of that formula by, since degrees enter squared.
 LOW, HIGH, SCALE, SQUARE, COST = range(5)
-MOST_CANDIDATES = max(2 * MAX_BINS + 1, FINE_BINS + MAJOR_KNOTS**2)
 
 # A test costs more, the more tests it was chosen from. These are in nats, or in nats for each nat of choice.
 _SET_CHOICE, _CUT_CHOICE, _MINOR_KNOT = 0.7, 0.5, 1.0

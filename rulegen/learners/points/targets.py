@@ -1,4 +1,4 @@
-"""What the scores stand for: a number, the log odds of one of two classes, or one total for each class."""
+"""The targets of additive scores: a number, the log odds of a class, or one total for each class."""
 
 import math
 from abc import ABC, abstractmethod

@@ -1,5 +1,7 @@
-"""Sequential covering as it is taught: add tests to a rule until it covers no negative row, remove the
-positives that it covers, and begin again until none is left. Nothing is pruned."""
+"""Sequential covering as it is taught, with no pruning.
+
+Add tests to a rule until it covers no negative row, remove its positives, and repeat until none is left.
+"""
 
 from collections.abc import Callable
 from functools import lru_cache
