@@ -22,7 +22,7 @@ from rulegen.model import Compare, HasText, Literal, Policy, Type
 from rulegen.remote.spark import SparkTable
 
 # Its columns cannot hold most punctuation.
-BIGQUERY_NAMES = [re.sub(DIALECTS["bigquery"].bad_column, "_", name) for name in NAMES]
+BIGQUERY_NAMES = [*dict.fromkeys(re.sub(DIALECTS["bigquery"].bad_column, "_", name) for name in NAMES)]
 
 
 def finite(convert):
