@@ -133,7 +133,7 @@ class TestMariaDB(MySQLChecks):
             yield stores.server_store(url)
 
 
-@pytest.mark.skipif("RULEGEN_MYSQL" not in os.environ, reason="needs MySQL: .ci/run shows how to get it")
+@pytest.mark.skipif("RULEGEN_MYSQL" not in os.environ, reason="needs MySQL: see CONTRIBUTING.md")
 class TestMySQL(MySQLChecks):
     @pytest.fixture(scope="class")
     @staticmethod
