@@ -1,8 +1,8 @@
 """Compare every evaluator with the row interpreter on a million generated rule-row pairs each.
 
 Usage: python benchmarks/engines.py [columns python sqlite duckdb postgres mariadb mysql spark bigquery ...]
-It starts and stops its own servers, as the tests do, and takes some minutes for each. CONTRIBUTING.md says how
-to get MySQL.
+It starts and stops its own servers, as the tests do, and takes some minutes for each.
+CONTRIBUTING.md says how to get MySQL.
 """
 
 import sys
