@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rulegen.learners.common.kernels import lean_kernel
+from rulegen.learners.common.kernels import subroutine
 from rulegen.learners.common.problem import Array
 
 BITS_PER_CONDITION = 10
@@ -32,7 +32,7 @@ def column_costs(scores: Array, sizes: Array, levels: Array, derived: Sequence[f
     return np.maximum(bits, _BASE_BITS) / BITS_PER_CONDITION  # type: ignore[no-any-return]
 
 
-@lean_kernel
+@subroutine
 def set_cost(values: int, levels: int) -> float:
     """The cost of a set beyond its first value. The larger the set, the fewer bits each member takes."""
     bits = 0.5 + 0.8 * math.log2(levels * 8 / (values if values > 8 else 8))

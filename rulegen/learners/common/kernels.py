@@ -2,11 +2,13 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from functools import wraps
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
 from numba.core.caching import FunctionCache
+from numba.extending import register_jitable
 
 from rulegen.progress import status
 
@@ -26,6 +28,28 @@ def lean_kernel(function: Function) -> Function:
 def vector_kernel(function: Function) -> Function:
     """A lean kernel that may add its floats in any order, so that its sums use vector instructions."""
     return _compiled(function, _nrt=False, fastmath={"reassoc", "contract"})
+
+
+def subroutine(function: Function) -> Function:
+    """A part of a lean kernel. It is compiled with no entry for Python, which runs it as it is written."""
+    return cast(Function, register_jitable(_nrt=False, error_model="numpy")(function))
+
+
+def unchecked(dispatcher: Function) -> Function:
+    """Fix a kernel's types at its first call. To find those of a named tuple takes longer than a short run.
+
+    A later call with other types would misread its arrays, and no other kernel can call the result.
+    """
+    entry: Callable[..., Any] | None = None
+
+    @wraps(dispatcher)
+    def call(*arguments: Any) -> Any:
+        nonlocal entry
+        if entry is None:
+            entry = cast(Any, dispatcher).compile(tuple(map(numba.typeof, arguments)))
+        return entry(*arguments)
+
+    return cast(Function, call)
 
 
 def _compiled(function: Function, **options: Any) -> Function:

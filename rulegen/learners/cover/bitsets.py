@@ -3,7 +3,7 @@
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from rulegen.learners.common.kernels import lean_kernel
+from rulegen.learners.common.kernels import subroutine
 from rulegen.learners.common.problem import Array
 
 ONE = np.uint64(1)
@@ -22,12 +22,12 @@ def row_flags(bits: Array, height: int) -> Array:
     return np.unpackbits(bits.view(np.uint8), count=height, bitorder="little").view(np.bool_)
 
 
-@lean_kernel
+@subroutine
 def has_row(bits: Array, row: int) -> bool:
     return bool(bits[row >> 6] >> np.uint64(row & 63) & ONE)
 
 
-@lean_kernel
+@subroutine
 def pack(flags: Array, bits: Array) -> None:
     """`flags` has a byte of 0 or 1 for each row, and is viewed as words of eight."""
     for word in range(len(bits)):
@@ -37,7 +37,7 @@ def pack(flags: Array, bits: Array) -> None:
         bits[word] = packed
 
 
-@lean_kernel
+@subroutine
 def list_rows(bits: Array, rows: Array) -> int:
     """Put the set's rows at the front of `rows`, and return their number."""
     count = np.uint64(0)

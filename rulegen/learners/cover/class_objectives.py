@@ -8,7 +8,6 @@ from typing import Any, Self
 
 import numpy as np
 
-from rulegen.learners.common.kernels import lean_kernel
 from rulegen.learners.common.measures import entropy
 from rulegen.learners.common.problem import Array, Problem
 from rulegen.learners.cover.objective import NO_BRANCH, Objective, PenaltyWeights
@@ -30,6 +29,7 @@ class AccuracyObjective(Objective):
     def __init__(self, problem: Problem, options: Options) -> None:
         self._problem, self._options = problem, options
         utility, totals = problem.utility, problem.class_totals
+        self.width, self.places, self.amounts = len(totals), problem.classes[None], problem.weights[None]
         self.penalty = PenaltyWeights(*self._PENALTIES[("low", "normal", "high").index(options.detail)])
         self._is_diagonal = np.count_nonzero(utility) == np.count_nonzero(utility.diagonal())
         self._by_label = np.ascontiguousarray(utility.T)
@@ -37,8 +37,8 @@ class AccuracyObjective(Objective):
             # Rare classes are the first to lose their rules. Labels still go by the plain count.
             boost = np.maximum(totals, 1e-9 * totals.sum()) ** -_RARE_CLASS_POWER
             self._by_label = np.diag(boost * totals.sum() / (boost @ totals))
-        self._best, ranges = self._best_and_range()
-        self.max_utility = float(totals @ self._best)
+        self.best_payoffs, ranges = self._best_and_range()
+        self.max_utility = float(totals @ self.best_payoffs)
         # Kish's formula lets weights and costs come in any unit. Whole weights count rows.
         weights = problem.weights
         are_counts = np.array_equal(weights, weights.round())
@@ -57,11 +57,6 @@ class AccuracyObjective(Objective):
             others = [at for at in self.directions if at != self._positive]
             self.directions = [self._positive, *(others if len(others) > 1 and self.has_exact_gains else [])]
 
-    def statistics(self, branches: Array, count: int) -> Array:
-        totals = np.zeros((count, len(self._best)))
-        _add_weights(branches, self._problem.classes, self._problem.weights, totals)
-        return totals
-
     def payoffs(self, statistics: Array) -> Array:
         return self._by_label.take(self._predicted(statistics), axis=0)
 
@@ -71,16 +66,8 @@ class AccuracyObjective(Objective):
     def new_payoffs(self, direction: int, statistics: Array) -> Array:
         return self._by_label[direction]  # type: ignore[no-any-return]
 
-    def row_utilities(self, payoffs: Array, routes: Array, skipped: int, out: Array) -> None:
-        _look_up(payoffs, routes, skipped, self._problem.classes, self._problem.weights, out)
-
-    def row_losses(self, payoffs: Array, routes: Array) -> Array:
-        losses = np.empty(routes.shape[1])
-        self.row_utilities(self._best - payoffs, routes, NO_BRANCH, losses)
-        return losses
-
     def branch_losses(self, direction: int, statistics: Array, payoffs: Array) -> Array:
-        return statistics[:, direction] * (self._best[direction] - payoffs[:, direction])  # type: ignore[no-any-return]
+        return statistics[:, direction] * (self.best_payoffs[direction] - payoffs[:, direction])  # type: ignore[no-any-return]
 
     def without(self, rows: Array) -> Self:
         weights = self._problem.weights.copy()
@@ -112,9 +99,7 @@ class AccuracyObjective(Objective):
         """Even with no positive class, the rules of a two-class list may all be for the rarer."""
         is_first = self._predicted(statistics)[:-1] == self.directions[0]
         return (
-            int(is_first.sum())
-            if self._positive is not None or (len(self._best) == 2 and is_first.all())
-            else 0
+            int(is_first.sum()) if self._positive is not None or (self.width == 2 and is_first.all()) else 0
         )
 
     def risk(self, statistics: Array) -> float:
@@ -197,7 +182,7 @@ class LikelihoodObjective(AccuracyObjective):
         return np.log(rows / rows.sum())  # type: ignore[no-any-return]
 
     def _best_and_range(self) -> tuple[Array, Array]:
-        return np.zeros(len(self._by_label)), np.ones(len(self._by_label))
+        return np.zeros(self.width), np.ones(self.width)
 
 
 class FallingObjective(LikelihoodObjective):
@@ -225,23 +210,10 @@ class FallingObjective(LikelihoodObjective):
         return self._logarithms(hits / (hits + statistics.sum() - statistics[direction] + self.unit))
 
     def _logarithms(self, rates: Array) -> Array:
-        return np.log(np.where(np.arange(len(self._best)) == self.directions[0], rates, 1 - rates))
+        return np.log(np.where(np.arange(self.width) == self.directions[0], rates, 1 - rates))
 
 
 def objective_of(problem: Problem, options: Options) -> Objective:
     if options.goal != "probability":
         return AccuracyObjective(problem, options)
     return (LikelihoodObjective if options.positive is None else FallingObjective)(problem, options)
-
-
-@lean_kernel
-def _add_weights(branches: Array, classes: Array, weights: Array, totals: Array) -> None:
-    for row in range(len(classes)):
-        totals[branches[row], np.uint32(classes[row])] += weights[row]
-
-
-@lean_kernel
-def _look_up(payoffs: Array, routes: Array, skipped: int, classes: Array, weights: Array, out: Array) -> None:
-    for row in range(len(classes)):
-        branch = routes[np.uint64(routes[0, row] == skipped), row]
-        out[row] = payoffs[branch, np.uint32(classes[row])] * weights[row]

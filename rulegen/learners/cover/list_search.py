@@ -8,12 +8,11 @@ from rulegen.learners.cover import rule_search
 from rulegen.learners.cover.monotone_lists import MonotoneOrder
 from rulegen.learners.cover.objective import NO_BRANCH, Objective
 from rulegen.learners.cover.rule_list import Conjunction, RuleList
-from rulegen.learners.cover.rule_search import GROWTH_SLACK, MAX_TESTS, RuleLimits, Workspace
+from rulegen.learners.cover.rule_search import GROWTH_SLACK, MAX_RULES, MAX_TESTS, RuleLimits, Workspace
 from rulegen.learners.cover.search_space import SearchSpace
 from rulegen.learners.cover.threshold_search import move_threshold
 from rulegen.learners.options import Options
 
-_MAX_RULES = 10_000  # a branch's index must fit in 16 bits, and nobody reads a longer list
 _RETRY = 0.45  # a failed search for a rule is repeated by this share of its penalty, however it failed
 _GROWTH_ROWS = 400  # a rule grows on about this many rows of each side, and a hundredth of the table
 
@@ -51,7 +50,7 @@ class ListSearch:
         found = RuleList(self.objective, self.height, rules)
         while (at := self._offender(found)) is not None:
             found = RuleList(self.objective, self.height, found.without(at))
-        if len(found.rules) > min(self.options.max_rules or _MAX_RULES, _MAX_RULES):
+        if len(found.rules) > min(self.options.max_rules or MAX_RULES, MAX_RULES):
             shorter = (
                 RuleList(self.objective, self.height, found.without(at)) for at in range(len(found.rules))
             )
@@ -64,8 +63,8 @@ class ListSearch:
         return self._order.arranged(rules) if self._order else rules
 
     def _offender(self, found: RuleList) -> int | None:
-        if found.rules and found.support.min() < self.options.min_support:
-            return int(found.support.argmin())
+        if found.rules and found.support[least := found.support.argmin()] < self.options.min_support:
+            return int(least)
         conflict = self._order.conflict(found) if self._order else None
         return conflict[0] if conflict else None
 
@@ -142,34 +141,40 @@ class ListSearch:
         current, is_exact = self.current, self.objective.has_exact_gains
         allowed = self.objective.positions(current.statistics, direction, NO_BRANCH)
         position = min(max(focus, allowed.start), allowed.stop - 1)
-        gains = self.gains(
-            self.objective.new_payoffs(direction, current.statistics[position]), position, NO_BRANCH
-        )
+        self.gains(self.objective.new_payoffs(direction, current.statistics[position]), position, NO_BRANCH)
         length = rule_search.grow(self.space.matrix, self.workspace, self._limits, current.routes[0], focus)
         if not length:
             return 0.0
         length, net, _ = self._refine(length)
         if is_exact and net <= -self.penalty:  # too far short for a better position to make up
             return self.penalty + net / sum(self.workspace.tests["cost"][:length].tolist())
-        rule = self.found_rule(length)
-        position, gain = current.best_position(rule, gains, position, NO_BRANCH, allowed)
-        if not is_exact or gain > self.penalty * rule.cost:
+        position, gain, cost = self._best_position(length, position, NO_BRANCH, allowed)
+        if not is_exact or gain > self.penalty * cost:
+            rule = self.found_rule(length)
             self._accept_if_better([*current.rules[:position], rule, *current.rules[position:]])
-        return gain / rule.cost if is_exact else self.penalty
+        return gain / cost if is_exact else self.penalty
 
     def _revise(self, at: int) -> None:
         """Refine, move or delete one rule."""
-        rule, others = self.current.rules[at], self.current.without(at)
-        gains = self.load(at)
-        length, _, moves = self._refine(len(rule.tests))
-        rule = self.found_rule(length) if moves else rule
-        allowed = self.objective.positions(self.current.statistics, NO_BRANCH, at)
-        position, gain = self.current.best_position(rule, gains, at, at, allowed)
+        current, rule = self.current, self.current.rules[at]
+        self.load(at)
+        length, _, moves = self._refine(len(rule.columns))
+        allowed = self.objective.positions(current.statistics, NO_BRANCH, at)
+        position, gain, cost = self._best_position(length, at, at, allowed)
         if moves or position != at:
-            position -= position > at
-            self._accept_if_better([*others[:position], rule, *others[position:]])
-        if gain <= self.penalty * rule.cost or not self.objective.has_exact_gains:
-            self._accept_if_better(others)
+            rules = current.without(at)
+            rules.insert(position - (position > at), self.found_rule(length) if moves else rule)
+            self._accept_if_better(rules)
+        if gain <= self.penalty * cost or not self.objective.has_exact_gains:
+            self._accept_if_better(current.without(at))
+
+    def _best_position(
+        self, length: int, position: int, skipped: int, among: range
+    ) -> tuple[int, float, float]:
+        routes, branches = self.current.routes, len(self.current.rules) + 1
+        return rule_search.best_position(
+            self.workspace, length, routes, branches, position, skipped, among.start, among.stop
+        )
 
     def _refine(self, length: int) -> tuple[int, float, int]:
         """Refine the workspace's rule on the bins and on the exact values, in turn."""
@@ -177,9 +182,9 @@ class ListSearch:
         self.refinements += 1
         for _ in range(3):
             length, net, moves = rule_search.refine(space.matrix, work, self._limits, length)
-            shifts, is_promising = 0, net > -GROWTH_SLACK * self.penalty
-            for at, column in enumerate(work.tests["column"][:length].tolist()):
-                if is_promising and column in space.coarse:
+            shifts, may_shift = 0, space.coarse and net > -GROWTH_SLACK * self.penalty
+            for at, column in enumerate(work.tests["column"][:length].tolist() if may_shift else ()):
+                if column in space.coarse:
                     shifts += move_threshold(space.matrix, work, length, at, space.values(column))
             total += moves + shifts
             if not shifts or length == 1:

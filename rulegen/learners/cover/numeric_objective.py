@@ -8,7 +8,7 @@ import numpy as np
 
 from rulegen.learners.common.measures import mean_and_sd
 from rulegen.learners.common.problem import Array, Problem
-from rulegen.learners.cover.objective import NO_BRANCH, Objective, PenaltyWeights
+from rulegen.learners.cover.objective import Objective, PenaltyWeights
 from rulegen.learners.options import Options
 from rulegen.model import Literal, Policy
 from rulegen.model.rounding import shortest_between
@@ -26,6 +26,7 @@ class SquaredErrorObjective(Objective):
     """
 
     has_exact_gains, min_gain, max_utility, policy = False, 0.0, 0.0, Policy.FORMULA
+    width, best_payoffs = 4, np.zeros(4)
     _PENALTIES = ((0.5, 1.6, 0.08, 0.4), (0.05, 1.3, 0.005, 0.1), (0, 1.05, 0, 0.05))  # by detail
 
     def __init__(self, problem: Problem, options: Options, scale: tuple[float, float] | None = None) -> None:
@@ -34,15 +35,12 @@ class SquaredErrorObjective(Objective):
         self._mean, self._sd = scale or mean_and_sd(problem.amounts, problem.weights)
         amounts, weights = (problem.amounts - self._mean) / self._sd, problem.weights
         clipped = amounts.clip(-_OUTLIER, _OUTLIER)
-        self._moments = weights * np.array([np.ones_like(amounts), clipped, clipped**2, amounts - clipped])
+        self.amounts = weights * np.array([np.ones_like(amounts), clipped, clipped**2, amounts - clipped])
+        self.places = np.arange(self.width, dtype=np.int32)[:, None].repeat(problem.height, axis=1)
         self.penalty = PenaltyWeights(*self._PENALTIES[("low", "normal", "high").index(options.detail)])
         are_counts = np.array_equal(weights, weights.round())
         self.unit = 1.0 if are_counts else float(np.square(weights).sum() / weights.sum())
         self.rows, self.directions = float(weights.sum()) / self.unit, list(range(len(_SHIFTS)))
-
-    def statistics(self, branches: Array, count: int) -> Array:
-        branches = branches.astype(np.intp)
-        return np.array([np.bincount(branches, each, count) for each in self._moments]).T
 
     def payoffs(self, statistics: Array) -> Array:
         return _payoffs(statistics[:, 1] / (statistics[:, 0] + _PRIOR_ROWS * self.unit))
@@ -60,17 +58,6 @@ class SquaredErrorObjective(Objective):
     def new_payoffs(self, direction: int, statistics: Array) -> Array:
         mean, sd = _mean_and_sd(statistics)
         return _payoffs(np.array(mean + _SHIFTS[direction] * sd))
-
-    def row_utilities(self, payoffs: Array, routes: Array, skipped: int, out: Array) -> None:
-        branches = np.where(routes[0] == skipped, routes[1], routes[0]).astype(np.intp)
-        out[:] = sum(
-            each.take(branches) * sums for each, sums in zip(payoffs.T[:3], self._moments, strict=False)
-        )
-
-    def row_losses(self, payoffs: Array, routes: Array) -> Array:
-        losses = np.empty(routes.shape[1])
-        self.row_utilities(-payoffs, routes, NO_BRANCH, losses)
-        return losses
 
     def branch_losses(self, direction: int, statistics: Array, payoffs: Array) -> Array:
         return -(statistics * payoffs).sum(axis=1) / 2  # type: ignore[no-any-return]

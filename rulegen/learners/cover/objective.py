@@ -8,6 +8,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import NamedTuple, Self
 
+import numpy as np
+
+from rulegen.learners.common.kernels import lean_kernel
 from rulegen.learners.common.problem import Array
 from rulegen.model import Label, Literal, Policy
 
@@ -29,13 +32,30 @@ class Objective(ABC):
     unit: float  # the utility that is as much evidence as one row
     rows: float  # the effective number
     max_utility: float  # of a perfect list
+    best_payoffs: Array  # that give each row its highest utility
     min_gain: float  # the least that a row can gain or lose; 0 unless `has_exact_gains`
     has_exact_gains: bool  # whether the rows' gains under a new rule are all that it changes
     directions: list[int]  # the kinds of rule to seek, in order: for classes, the class that each favours
+    width: int  # the number of a branch's statistics
+    # A row has one term or several. Each adds `amounts[term, row]` to the statistic `places[term, row]`.
+    places: Array
+    amounts: Array
 
-    @abstractmethod
     def statistics(self, branches: Array, count: int) -> Array:
         """Of each of `count` branches, given each row's branch."""
+        totals = np.zeros((count, self.width))
+        _add_terms(branches, self.places, self.amounts, totals)
+        return totals
+
+    def row_utilities(self, payoffs: Array, routes: Array, skipped: int, out: Array) -> None:
+        """Apply to each row the payoffs of its first branch, or of its second if the first is `skipped`."""
+        _apply_payoffs(payoffs, routes, skipped, self.places, self.amounts, out)
+
+    def row_losses(self, payoffs: Array, routes: Array) -> Array:
+        """How far each row falls short of the best that it could have."""
+        losses = np.empty(routes.shape[1])
+        self.row_utilities(self.best_payoffs - payoffs, routes, NO_BRANCH, losses)
+        return losses
 
     @abstractmethod
     def payoffs(self, statistics: Array) -> Array: ...
@@ -47,14 +67,6 @@ class Objective(ABC):
     @abstractmethod
     def new_payoffs(self, direction: int, statistics: Array) -> Array:
         """Of a new rule that would take its rows from a branch with these statistics."""
-
-    @abstractmethod
-    def row_utilities(self, payoffs: Array, routes: Array, skipped: int, out: Array) -> None:
-        """Apply to each row the payoffs of its first branch, or of its second if the first is `skipped`."""
-
-    @abstractmethod
-    def row_losses(self, payoffs: Array, routes: Array) -> Array:
-        """How far each row falls short of the best that it could have."""
 
     @abstractmethod
     def branch_losses(self, direction: int, statistics: Array, payoffs: Array) -> Array:
@@ -90,3 +102,21 @@ class Objective(ABC):
     def loss(self, utility: float) -> float:
         """In rows."""
         return max(self.max_utility - utility, 0.0) / self.unit
+
+
+@lean_kernel
+def _add_terms(branches: Array, places: Array, amounts: Array, totals: Array) -> None:
+    for term in range(len(places)):
+        for row in range(len(branches)):
+            totals[branches[row], np.uint32(places[term, row])] += amounts[term, row]
+
+
+@lean_kernel
+def _apply_payoffs(
+    payoffs: Array, routes: Array, skipped: int, places: Array, amounts: Array, out: Array
+) -> None:
+    for term in range(len(places)):
+        for row in range(len(out)):
+            branch = routes[np.uint64(routes[0, row] == skipped), row]
+            utility = payoffs[branch, np.uint32(places[term, row])] * amounts[term, row]
+            out[row] = out[row] + utility if term else utility

@@ -12,7 +12,7 @@ from rulegen.learners.cover.bitsets import ONE
 from rulegen.learners.cover.objective import Objective
 
 
-@dataclass(frozen=True, eq=False, slots=True)
+@dataclass(eq=False, slots=True)
 class Conjunction:
     """The tests of a rule. Its label follows from the rows that it decides."""
 
@@ -52,7 +52,7 @@ class RuleList:
         _route(covers, self.routes, self.support)
         self.statistics = objective.statistics(self.routes[0], len(rules) + 1)
         self.payoffs = objective.payoffs(self.statistics)
-        self.utility = float(np.add.reduce((self.statistics * self.payoffs).ravel()))
+        self.utility = float(np.add.reduce(self.statistics * self.payoffs, None))
 
     @property
     def columns(self) -> set[int]:
@@ -63,15 +63,6 @@ class RuleList:
 
     def without(self, at: int) -> list[Conjunction]:
         return self.rules[:at] + self.rules[at + 1 :]
-
-    def best_position(
-        self, rule: Conjunction, gains: Array, position: int, skipped: int, among: range
-    ) -> tuple[int, float]:
-        """Before which of these branches the rule gains most (`position` on a tie), and how much."""
-        totals = np.zeros(len(self.payoffs))
-        return _best_position(
-            rule.covered, self.routes, gains, position, skipped, among.start, among.stop, totals
-        )
 
 
 @lean_kernel
@@ -91,28 +82,3 @@ def _route(covers: Array, routes: Array, support: Array) -> None:
                 decided += np.int64(~(twice >> bit) & ONE)
                 bits &= bits - ONE
             support[branch] += decided
-
-
-@lean_kernel
-def _best_position(
-    bits: Array,
-    routes: Array,
-    gains: Array,
-    position: int,
-    skipped: int,
-    start: int,
-    stop: int,
-    totals: Array,
-) -> tuple[int, float]:
-    for word in range(len(bits)):
-        left = bits[word]
-        while left:
-            row = np.uint64(64 * word) + np.uint64(trailing_zeros(left))
-            totals[routes[np.uint64(routes[0, row] == skipped), row]] += gains[row]
-            left &= left - ONE
-    for branch in range(len(totals) - 2, -1, -1):
-        totals[branch] += totals[branch + 1]
-    for branch in range(start, stop):
-        if totals[branch] > totals[position] + 1e-9 * abs(totals[position]):
-            position = branch
-    return position, totals[position]

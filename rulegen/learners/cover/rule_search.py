@@ -5,15 +5,17 @@ from collections.abc import Callable
 from typing import Any, NamedTuple, cast
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from rulegen.learners.common.bin_matrix import BinMatrix
 from rulegen.learners.common.binning import MAX_BINS
-from rulegen.learners.common.kernels import lean_kernel, vector_kernel
+from rulegen.learners.common.kernels import lean_kernel, subroutine, unchecked, vector_kernel
 from rulegen.learners.common.problem import Array
-from rulegen.learners.cover.bitsets import list_rows, pack
+from rulegen.learners.cover.bitsets import ONE, list_rows, pack
 from rulegen.learners.cover.split_search import HALF, LOWER_HALF, TEST, SplitCriterion, add_rows, best_test
 
 MAX_TESTS = 12
+MAX_RULES = 10_000  # a branch's index must fit in 16 bits, and nobody reads a longer list
 _MAX_MOVES = 20
 # A grown rule may fall short by the penalty of this many conditions, since refining often makes that up.
 GROWTH_SLACK = 3
@@ -37,6 +39,7 @@ class Workspace(NamedTuple):
     flag_words: Array  # ...and the same memory as words
     histograms: Array  # of the rows being scanned, and of those that meet every test
     order: Array
+    branch_gains: Array
 
     @classmethod
     def of(cls, matrix: BinMatrix) -> "Workspace":
@@ -57,6 +60,7 @@ class Workspace(NamedTuple):
             flag_words=flags.view(np.uint64),
             histograms=np.zeros((2, matrix.starts[-1]), np.int64),
             order=np.empty(MAX_BINS + 1, np.uint32),
+            branch_gains=np.empty(MAX_RULES + 1),
         )
 
 
@@ -68,6 +72,7 @@ class RuleLimits(NamedTuple):
     sample: int  # growth looks at about this many rows of each side
 
 
+@unchecked
 @vector_kernel
 def take_gains(work: Workspace, first: Array, position: int) -> None:
     """Fill the cells and sides from the gains, for the rows whose `first` branch is `position` or later."""
@@ -87,6 +92,7 @@ def take_gains(work: Workspace, first: Array, position: int) -> None:
         pack(work.flag_words[side], work.sides[side])
 
 
+@unchecked
 @lean_kernel
 def grow(matrix: BinMatrix, work: Workspace, limits: RuleLimits, first: Array, focus: int) -> int:
     """Add the test with the best FOIL gain until no row loses, and return the length of the best prefix.
@@ -123,6 +129,7 @@ def grow(matrix: BinMatrix, work: Workspace, limits: RuleLimits, first: Array, f
     return length
 
 
+@unchecked
 @lean_kernel
 def refine(matrix: BinMatrix, work: Workspace, limits: RuleLimits, length: int) -> tuple[int, float, int]:
     """Replace, drop or add one test at a time while that gains. Returns the length, net gain and moves."""
@@ -174,7 +181,44 @@ def refine(matrix: BinMatrix, work: Workspace, limits: RuleLimits, length: int) 
         length += (changed == length) - dropped
 
 
+@unchecked
 @lean_kernel
+def best_position(
+    work: Workspace,
+    length: int,
+    routes: Array,
+    branches: int,
+    position: int,
+    skipped: int,
+    start: int,
+    stop: int,
+) -> tuple[int, float, float]:
+    """Before which branch in range(start, stop) the rule gains most, its gain there, and its cost.
+
+    A tie goes to `position`. The list is taken to be without the branch `skipped`.
+    """
+    totals, cost = work.branch_gains, 0.0
+    for branch in range(branches):
+        totals[branch] = 0.0
+    for word in range(work.masks.shape[1]):
+        left = work.masks[0, word]
+        for at in range(1, length):
+            left &= work.masks[at, word]
+        while left:
+            row = np.uint64(64 * word) + np.uint64(trailing_zeros(left))
+            totals[routes[np.uint64(routes[0, row] == skipped), row]] += work.gains[row]
+            left &= left - ONE
+    for branch in range(branches - 2, -1, -1):
+        totals[branch] += totals[branch + 1]
+    for branch in range(start, stop):
+        if totals[branch] > totals[position] + 1e-9 * abs(totals[position]):
+            position = branch
+    for at in range(length):
+        cost += work.tests[at]["cost"]
+    return position, totals[position], cost
+
+
+@subroutine
 def affected_rows(work: Workspace, length: int, skipped: int, must_fail: np.bool_, rows: Array) -> int:
     """List the rows that gain or lose, and pass every test but `skipped`. They may have to fail that one."""
     bits, gaining, losing = work.masks[MAX_TESTS], work.sides[0], work.sides[1]
@@ -187,7 +231,7 @@ def affected_rows(work: Workspace, length: int, skipped: int, must_fail: np.bool
     return list_rows(bits, rows)
 
 
-@lean_kernel
+@subroutine
 def _mark(matrix: BinMatrix, work: Workspace, at: int) -> None:
     """Fill a test's mask. Comparing with each run of passing codes is vectorised, as a look-up is not."""
     column, passes, flags = work.tests[at]["column"], work.tests[at]["passes"], work.flags[0]
@@ -205,7 +249,7 @@ def _mark(matrix: BinMatrix, work: Workspace, at: int) -> None:
     pack(work.flag_words[0], work.masks[at])
 
 
-@lean_kernel
+@subroutine
 def _passing(matrix: BinMatrix, test: Any, rows: Array, count: int) -> int:
     """Move the rows that pass to the front, and return their number."""
     codes, passes, found = matrix.by_column[test["column"]], test["passes"], np.uint32(0)
@@ -216,7 +260,7 @@ def _passing(matrix: BinMatrix, test: Any, rows: Array, count: int) -> int:
     return _signed(found)
 
 
-@lean_kernel
+@subroutine
 def _total(cells: Array, rows: Array, count: int) -> int:
     total = 0
     for at in range(count):

@@ -13,7 +13,6 @@ from rulegen.learners.common.thresholds import Cutpoint, digits_of, roundest_thr
 from rulegen.learners.cover.bitsets import bitset, row_flags
 from rulegen.learners.cover.list_search import ListSearch
 from rulegen.learners.cover.rule_list import Conjunction, RuleList
-from rulegen.learners.cover.rule_search import affected_rows
 from rulegen.learners.cover.threshold_search import gap_of
 from rulegen.model import COMPARISONS, Condition, Type
 
@@ -71,7 +70,9 @@ def _prefer_rounder_column(search: ListSearch, tests: list[_WrittenTest], place:
         return
     if (digits := digits_of(own.threshold.number)) <= 1:
         return
-    rows = work.scope[0, : affected_rows(work, len(tests), place, np.bool_(False), work.scope[0])]
+    others = work.masks[: len(tests)][np.arange(len(tests)) != place]
+    turning = (work.sides[0] | work.sides[1]) & np.bitwise_and.reduce(others)
+    rows = row_flags(turning, search.height).nonzero()[0]
     holds = row_flags(work.masks[place], search.height)[rows]
     low, high = rows[holds == own.is_upper], rows[holds != own.is_upper]
     if not (len(low) and len(high)):

@@ -12,7 +12,7 @@ import numpy as np
 from rulegen.learners.common.bin_matrix import BinMatrix
 from rulegen.learners.common.binning import MAX_BINS
 from rulegen.learners.common.condition_costs import set_cost
-from rulegen.learners.common.kernels import lean_kernel
+from rulegen.learners.common.kernels import subroutine
 from rulegen.learners.common.problem import Array
 
 # `size` counts comparisons: `or is missing` is one more. `passes` says which of the column's codes pass.
@@ -46,7 +46,7 @@ class _Scan(NamedTuple):
     blank: int  # ...and of the blanks that pass
 
 
-@lean_kernel
+@subroutine
 def add_rows(matrix: BinMatrix, rows: Array, count: int, stride: int, cells: Array, histogram: Array) -> None:
     """Add every `stride`th row. Two at a time share the loop's overhead."""
     codes, starts = matrix.by_row, matrix.row_starts
@@ -60,7 +60,7 @@ def add_rows(matrix: BinMatrix, rows: Array, count: int, stride: int, cells: Arr
             histogram[start + codes[other, column]] += other_cell
 
 
-@lean_kernel
+@subroutine
 def best_test(
     matrix: BinMatrix, histogram: Array, criterion: SplitCriterion, best: float, order: Array, test: Any
 ) -> float:
@@ -88,7 +88,7 @@ def best_test(
                     passes[code] = 1 - blanks
             if blanks < criterion.room:
                 side = matrix.sides[column]
-                if matrix.levels[column] and not side:
+                if matrix.levels[column] > 2 and not side:  # two levels have one cut
                     members, levels = matrix.members[start:stop], matrix.levels[column]
                     score, more = _best_set(scan, cells, members, levels, float(blanks), best, order, passes)
                 else:
@@ -100,7 +100,7 @@ def best_test(
     return best
 
 
-@lean_kernel
+@subroutine
 def _best_cut(scan: _Scan, cells: Array, side: int, more: float, best: float, passes: Array) -> float:
     below, cut, above, cuts = 0, -1, False, len(cells) - 1
     for start in range(0, cuts, _BLOCK):
@@ -128,7 +128,7 @@ def _best_cut(scan: _Scan, cells: Array, side: int, more: float, best: float, pa
     return best
 
 
-@lean_kernel
+@subroutine
 def _best_set(
     scan: _Scan,
     cells: Array,
@@ -164,7 +164,7 @@ def _best_set(
     return best, cost
 
 
-@lean_kernel
+@subroutine
 def _rank_levels(scan: _Scan, cells: Array, order: Array) -> int:
     """List the levels that occur, the highest net gain first, and return their number."""
     present, rate = 0, scan.criterion.n_unit / scan.criterion.p_unit
@@ -180,7 +180,7 @@ def _rank_levels(scan: _Scan, cells: Array, order: Array) -> int:
     return present
 
 
-@lean_kernel
+@subroutine
 def _terms(scan: _Scan, cell: int, more: float) -> tuple[float, float, float]:
     """The gain, loss and penalty of a test that passes `cell`, and costs `more` than a plain one."""
     criterion, cell = scan.criterion, cell + scan.blank
@@ -188,7 +188,7 @@ def _terms(scan: _Scan, cell: int, more: float) -> tuple[float, float, float]:
     return p, n, criterion.penalty * (scan.cost + more)
 
 
-@lean_kernel
+@subroutine
 def _may_beat(scan: _Scan, best: float, cell: int, more: float) -> bool:
     """The logarithm is slow, and log x <= (x - 1)(x + 5) / (4x + 2) rules out most tests without it."""
     p, n, cost = _terms(scan, cell, more)
@@ -198,7 +198,7 @@ def _may_beat(scan: _Scan, best: float, cell: int, more: float) -> bool:
     return p * (top - bottom) * (top + 5 * bottom) > (best + cost) * bottom * (4 * top + 2 * bottom)
 
 
-@lean_kernel
+@subroutine
 def _score(scan: _Scan, best: float, cell: int, more: float) -> float:
     """Of a test that passes `cell`, if it can beat `best`."""
     p, n, cost = _terms(scan, cell, more)

@@ -3,13 +3,14 @@
 import numpy as np
 
 from rulegen.learners.common.bin_matrix import BinMatrix
-from rulegen.learners.common.kernels import lean_kernel
+from rulegen.learners.common.kernels import lean_kernel, unchecked
 from rulegen.learners.common.problem import Array
 from rulegen.learners.cover.bitsets import has_row, pack
 from rulegen.learners.cover.rule_search import Workspace, affected_rows
 from rulegen.learners.cover.split_search import HALF, LOWER_HALF
 
 
+@unchecked
 @lean_kernel
 def move_threshold(matrix: BinMatrix, work: Workspace, length: int, at: int, values: Array) -> bool:
     """Move a test's threshold within the bins on either side of it, if that gains, and update its mask.
@@ -55,6 +56,7 @@ def move_threshold(matrix: BinMatrix, work: Workspace, length: int, at: int, val
     return True
 
 
+@unchecked
 @lean_kernel
 def gap_of(work: Workspace, length: int, at: int, values: Array, sign: float) -> tuple[float, float]:
     """Of the rows that turn on a test, the greatest `sign * value` that passes and the least that fails."""

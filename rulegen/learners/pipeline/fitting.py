@@ -1,9 +1,9 @@
 """Fit one rule set: choose the goal, run the method, and assemble and count its rules."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from pkgutil import resolve_name
 
 import numpy as np
@@ -168,10 +168,12 @@ def rare_label(problem: Problem, share: float = _RARE_SHARE) -> Label | None:
 
 
 def run_method(problem: Problem, options: Options) -> Hypothesis:
-    hypothesis: Hypothesis = resolve_name(f"rulegen.learners.{METHODS[options.method].function}")(
-        problem, options
-    )
-    return hypothesis
+    return _learner(options.method)(problem, options)
+
+
+@cache
+def _learner(method: str) -> Callable[[Problem, Options], Hypothesis]:
+    return resolve_name(f"rulegen.learners.{METHODS[method].function}")  # type: ignore[no-any-return]
 
 
 def _balance_holds(data: TrainingData) -> bool:
