@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, fields
+from functools import cache
 from numbers import Integral
 from shlex import quote
 from typing import Any
@@ -45,16 +46,19 @@ def option(
     return field(default=default, metadata={"spec": spec, **metadata})
 
 
-def specs_of(schema: Any) -> dict[str, OptionSpec]:
+@cache
+def specs_of(schema: type) -> dict[str, OptionSpec]:
     """The options of a dataclass, by name."""
     return {each.name: each.metadata["spec"] for each in fields(schema) if "spec" in each.metadata}
 
 
 def check_options(options: Any) -> None:
     """Validate a dataclass's options in place. None is the default, and one value may stand for a list."""
-    for name, spec in specs_of(options).items():
+    for name, spec in specs_of(options.__class__).items():
         value = getattr(options, name)
-        if value is None or value is spec.default:
+        if value is spec.default:
+            continue
+        if value is None:
             value = spec.default
         elif spec.convert:
             value = spec.convert(value)

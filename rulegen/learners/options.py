@@ -227,8 +227,8 @@ class Options(MethodOptions, HoldoutOptions, ColumnOptions, SizeOptions, Constra
         return " ".join(word for name, value in changed for word in command_words(name, _SPECS[name], value))
 
     def _changed(self) -> dict[str, Any]:
-        values = ((name, getattr(self, name)) for name in _SPECS)
-        return {name: each for name, each in values if not _SPECS[name].is_default(each)}
+        values = vars(self)
+        return {name: values[name] for name, spec in _SPECS.items() if not spec.is_default(values[name])}
 
 
 _SPECS = specs_of(Options)

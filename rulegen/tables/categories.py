@@ -1,5 +1,6 @@
 """Dictionary-encode columns of text, hashing each cell once, and merge the spellings of a value."""
 
+import secrets
 from collections.abc import Mapping
 from functools import cache
 from itertools import chain
@@ -14,8 +15,8 @@ from rulegen.tables.spellings import group_spellings
 
 # A call to polars costs as much as hashing some thousand cells, so short columns are hashed together.
 _STACK_CELLS = 100_000
-# In a long column with this few values, comparing it with each is quicker than hashing it.
-_LONG, _FEW_VALUES = 5_000, 6
+_SLOTS_PER_VALUE, _MOST_SLOT_BITS = 64, 20  # few values then share a slot, and the table stays small
+_SEED = secrets.randbits(64)  # so that nobody can choose two texts with one hash
 
 
 class EncodedText(NamedTuple):
@@ -42,29 +43,36 @@ def encode_texts(texts: Mapping[str, pl.Series], height: int, merge: bool, trim:
     return dict(zip(texts, chain(*map_columns(stack, range(0, len(columns), step), height)), strict=True))
 
 
-def dictionary_encode(columns: list[pl.Series]) -> tuple[Array, list[str]]:
-    """The cells of all the columns, as indices into a list of texts that ends with the blank."""
+def dictionary_encode(columns: list[pl.Series]) -> tuple[Array, list[str | None]]:
+    """The cells of all the columns, as indices into a list of the distinct ones.
+
+    Cells are told apart by a 64-bit hash, which is three times as fast as a cast to Categorical.
+    """
     stacked = pl.concat([each if each.dtype == pl.String else each.cast(pl.String) for each in columns])
-    few = stacked.head(_LONG).unique().drop_nulls().to_list() if len(stacked) > _LONG else []
-    if 0 < len(few) <= _FEW_VALUES:
-        places = np.full(len(stacked), len(few), np.uint8)
-        for at, text in enumerate(few):
-            places -= stacked.eq_missing(text).to_numpy().view(np.uint8) * np.uint8(len(few) - at)
-        if np.count_nonzero(places == len(few)) == stacked.null_count():
-            return places, [*few, ""]
-    categories = pl.Categories.random()
-    hashed = stacked.cast(pl.Categorical(categories))
-    found = categories.to_series().to_list()
-    indices = hashed.to_physical()
-    indices = indices.fill_null(len(found)) if indices.has_nulls() else indices
-    return indices.to_numpy(), [*found, ""]
+    hashes = stacked.hash(_SEED)
+    firsts = hashes.arg_unique()
+    return _places(hashes.to_numpy(), firsts.to_numpy()), stacked.gather(firsts).to_list()
 
 
-def _encoded(indices: Array, found: list[str], is_alone: bool, merge: bool, trim: bool) -> Merged:
+def _places(hashes: Array, firsts: Array) -> Array:
+    """Each hash's place among those at `firsts`. It is looked up by its top bits, or else searched for."""
+    distinct, places = hashes[firsts], np.arange(len(firsts))
+    bits = min((_SLOTS_PER_VALUE * len(firsts) + 1).bit_length(), _MOST_SLOT_BITS)
+    table, shift = np.empty(1 << bits, np.min_scalar_type(len(firsts))), np.uint64(64 - bits)
+    table[distinct >> shift] = places
+    found: Array = table.take((hashes >> shift).view(np.int64))
+    if (found[firsts] != places).any():
+        rows, order = np.flatnonzero(distinct.take(found) != hashes), distinct.argsort()
+        found[rows] = order[distinct[order].searchsorted(hashes[rows])]
+    return found
+
+
+def _encoded(indices: Array, found: list[str | None], is_alone: bool, merge: bool, trim: bool) -> Merged:
     """Unless the column was hashed alone, some of the texts that were found are another's."""
-    counts = cache(lambda: np.bincount(indices, minlength=len(found))[:-1])
-    present = range(len(found) - 1) if is_alone else counts().nonzero()[0].tolist()
-    texts = {found[at]: at for at in present if (found[at].strip() if trim else found[at])}
+    counts = cache(lambda: np.bincount(indices, minlength=len(found)))
+    places = range(len(found)) if is_alone else counts().nonzero()[0].tolist()
+    present = {text: at for at in places if (text := found[at]) is not None}
+    texts = {text: at for text, at in present.items() if (text.strip() if trim else text)}
     spellings = group_spellings(list(texts), (counts()[at] for at in texts.values()), trim) if merge else {}
     values = {spelling: value for value, listed in spellings.items() for spelling in listed}
     levels = sorted({values.get(text, text) for text in texts} if values else texts)

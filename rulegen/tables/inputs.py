@@ -101,7 +101,8 @@ class InputReader:
             return text
         if not read.declared.known and is_mostly_distinct(text):
             return bind_text(read, text)
-        indices, texts = dictionary_encode([text])
+        indices, found = dictionary_encode([text])
+        texts = [each or "" for each in found]
         values = list(map(read, texts))
         known = set(read.named)
         for each, value in sorted(zip(texts, values, strict=True), key=itemgetter(0)):

@@ -14,6 +14,8 @@ from rulegen.forks import refuse_forked_process
 from rulegen.interpreter.arrays import Array, Column
 from rulegen.text import did_you_mean, quoted, shell_quoted
 
+_TEXT_TYPES = (pl.String, pl.Categorical, pl.Enum)
+
 
 @dataclass(frozen=True)
 class Layout:
@@ -165,7 +167,7 @@ class Cells:
 
 
 def is_text(column: pl.Series) -> bool:
-    return isinstance(column.dtype, pl.String | pl.Categorical | pl.Enum)
+    return isinstance(column.dtype, _TEXT_TYPES)
 
 
 def describe_values(column: pl.Series) -> str:

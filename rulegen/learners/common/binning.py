@@ -98,8 +98,10 @@ def supervised_bins(problem: Problem, features: Sequence[Feature]) -> list[Binne
 
 def _binned_levels(feature: Feature, level_codes: Array | None) -> BinnedColumn:
     size = min(len(feature.levels), MAX_BINS)
-    lookup = np.arange(size + 1) if level_codes is None else np.append(level_codes, size)
-    return BinnedColumn(feature, lookup.astype(np.uint8).take(feature.values), size, level_codes)
+    if level_codes is None:  # NO_LEVEL wraps round to the highest byte
+        return BinnedColumn(feature, np.minimum(feature.values.astype(np.uint8), np.uint8(size)), size)
+    lookup = np.append(level_codes, size).astype(np.uint8)
+    return BinnedColumn(feature, lookup.take(feature.values), size, level_codes)
 
 
 def _grouped_levels(feature: Feature, problem: Problem) -> Array | None:

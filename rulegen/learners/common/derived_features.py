@@ -1,7 +1,7 @@
 """Feature construction: what a learner may test besides the table's columns as they stand."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -82,14 +82,19 @@ class FeatureScreen:
             ]
         return found
 
-    def all_comparisons(self) -> list[DerivedFeature]:
-        """Of two numbers that do not nearly always stand the same way. Of very many, the likeliest."""
+    def all_comparisons(self, tested: Collection[str]) -> list[DerivedFeature]:
+        """Of a `tested` number with another, unless they nearly always stand the same way.
+
+        Of very many, the likeliest are taken.
+        """
         numbers, rows = self.numbers[:MAX_COMPARED], sample_rows(self.problem, _SAMPLE_ROWS, "pairs")
         if len(numbers) < 2:
             return []
         values = comparable_values(numbers, rows)
         found: list[DerivedFeature] = []
         scores = comparison_scores(values, self.problem.classes[rows], True)
+        is_tested = [each.name in tested for each in numbers]
+        scores *= np.logical_or.outer(is_tested, is_tested)
         for left, right in best_pairs(scores, min(_MAX_COMPARISONS, _COMPARED_CELLS // self.problem.height)):
             signs = np.sign(values[left] - values[right])
             if sum(sorted(np.count_nonzero(signs == each) for each in (-1, 0, 1))[:2]) > 0.03 * len(signs):

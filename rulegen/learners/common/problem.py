@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -108,7 +109,7 @@ class Problem:
     def height(self) -> int:
         return len(self.classes)
 
-    @property
+    @cached_property
     def class_totals(self) -> Array:
         return np.bincount(self.classes, self.weights, len(self.labels))
 
@@ -117,7 +118,7 @@ class Problem:
         """The last of them, on a tie."""
         return self.labels[-1 - int(self.class_totals[::-1].argmin())]
 
-    @property
+    @cached_property
     def signs(self) -> dict[str, int]:
         """For each column with a direction, 1 if that is up and -1 if it is down."""
         return {name: 1 if is_up else -1 for name, is_up in (self.monotone or Monotone(())).directions}

@@ -32,10 +32,10 @@ def trend_of(problem: Problem, derived: DerivedFeature) -> int | None:
 def admissible(problem: Problem, proposed: Iterable[DerivedFeature]) -> Iterator[DerivedFeature]:
     """Those that have a trend, as they are or once a ratio is guarded."""
     for derived in proposed:
-        for each in (derived, *_guarded(problem, derived)):
-            if trend_of(problem, each) is not None:
-                yield each
-                break
+        if trend_of(problem, derived) is not None:
+            yield derived
+        else:
+            yield from (each for each in _guarded(problem, derived) if trend_of(problem, each) is not None)
 
 
 def joint_trend(trends: Iterable[int | None]) -> int | None:
@@ -66,9 +66,7 @@ def _is_guarded(formula: Formula) -> bool:
 def _guarded(problem: Problem, derived: DerivedFeature) -> Iterator[DerivedFeature]:
     """A ratio of amounts turns round where one is negative, so `a / b` becomes `max(a, 0) / max(b, 1)`."""
     match derived.formula:
-        case Arithmetic("/", Reference(top) as left, Reference(bottom) as right) if (
-            derived.let and problem.signs
-        ):
+        case Arithmetic("/", Reference(top) as left, Reference(bottom) as right) if derived.let:
             columns = {each.name: each for each in problem.features}
             above, below = columns[top].values, columns[bottom].values
             if (below > 0).any() and not ((above < 0).any() or (below < 0).any()):

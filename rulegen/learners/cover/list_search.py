@@ -14,6 +14,7 @@ from rulegen.learners.cover.threshold_search import move_threshold
 from rulegen.learners.options import Options
 
 _RETRY = 0.45  # a failed search for a rule is repeated by this share of its penalty, however it failed
+_SAME_PENALTY = 0.05  # a penalty that has moved by a smaller share seldom changes a rule
 _GROWTH_ROWS = 400  # a rule grows on about this many rows of each side, and a hundredth of the table
 
 
@@ -28,7 +29,9 @@ class ListSearch:
         self.refinements = 0  # a measure of the work done
         # For a direction and a branch where no rule was found: its loss, and the penalty to try again at.
         self._failed: dict[tuple[int, Conjunction | int], tuple[float, float]] = {}
-        self._matrix = space.matrix  # that those searches had, as they say nothing of other columns
+        # For a rule that revision left as it was: its statistics, and the penalty.
+        self._settled: dict[Conjunction, tuple[bytes, float]] = {}
+        self._columns, self._barred = space.columns, space.barred  # those say nothing of further columns
         self._restart(self.list_of([]), objective.unit)
 
     def add_features(self, more: Sequence[DerivedFeature]) -> None:
@@ -37,12 +40,13 @@ class ListSearch:
 
     def _restart(self, start: RuleList, penalty: float) -> None:
         self.current, self.penalty = start, penalty
-        if self._matrix is not self.space.matrix:
-            self._matrix, self._failed = self.space.matrix, {}
+        space = self.space
+        if self._columns is not space.columns or not self._barred <= space.barred:
+            self._columns, self._barred, self._failed, self._settled = space.columns, space.barred, {}, {}
         support = (self.options.min_support - 1) * self.objective.min_gain * (1 + 1e-9)
         longest = min(self.options.max_conditions or 2 * MAX_TESTS, 2 * MAX_TESTS)
         self._limits = RuleLimits(
-            penalty, self.space.least_cost, support, longest, _GROWTH_ROWS + self.height // 100
+            penalty, space.least_cost, support, longest, _GROWTH_ROWS + self.height // 100
         )
 
     def list_of(self, rules: list[Conjunction]) -> RuleList:
@@ -155,8 +159,15 @@ class ListSearch:
         return gain / cost if is_exact else self.penalty
 
     def _revise(self, at: int) -> None:
-        """Refine, move or delete one rule."""
+        """Refine, move or delete one rule, unless that has already failed in much the same setting."""
         current, rule = self.current, self.current.rules[at]
+        statistics, (old_statistics, penalty) = (
+            current.statistics[at].tobytes(),
+            self._settled.get(rule, (b"", 0)),
+        )
+        if statistics == old_statistics and abs(penalty - self.penalty) < _SAME_PENALTY * self.penalty:
+            self.refinements += 1
+            return
         self.load(at)
         length, _, moves = self._refine(len(rule.columns))
         allowed = self.objective.positions(current.statistics, NO_BRANCH, at)
@@ -167,6 +178,8 @@ class ListSearch:
             self._accept_if_better(rules)
         if gain <= self.penalty * cost or not self.objective.has_exact_gains:
             self._accept_if_better(current.without(at))
+        if self.current is current:
+            self._settled[rule] = statistics, self.penalty
 
     def _best_position(
         self, length: int, position: int, skipped: int, among: range

@@ -14,6 +14,7 @@ from rulegen.learners.cover.bitsets import bitset
 from rulegen.learners.cover.feature_search import FeatureSearch
 from rulegen.learners.cover.list_search import ListSearch
 from rulegen.learners.cover.rule_list import Conjunction, RuleList
+from rulegen.model import names_in
 from rulegen.progress import status
 
 _RULE_COST, _EXCEPTION_COST = 0.3, 0.3  # in conditions: of any rule, and of one that gives the `else` label
@@ -137,10 +138,11 @@ class PolicySearch:
         return (choices + errors * math.log(others)) / NATS_PER_CONDITION
 
     def _try_comparisons(self) -> None:
-        """Search once with every comparison of two numbers, and then keep those that some rule took up."""
+        """Search once with every comparison of a tested number, and keep those that some rule took up."""
         search, space = self.search, self.search.space
         known = len(space.columns)
-        if not (more := space.screen.all_comparisons()):
+        tested = {name for at in self.best.columns for name in names_in(space.feature_at(at).formula)}
+        if not (more := space.screen.all_comparisons(tested)):
             return
         search.add_features(more)
         ignored = np.flatnonzero(

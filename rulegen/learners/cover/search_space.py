@@ -29,7 +29,8 @@ class SearchSpace:
         more = [*admissible(self.problem, more)]
         self.derived |= enumerate(more, len(self.columns))
         self.let_costs |= {column: each.cost for column, each in self.derived.items() if each.let}
-        columns = [*self.columns, *supervised_bins(self.problem, [each.feature for each in more])]
+        features = [each.feature for each in more]
+        columns = [*self.columns, *(supervised_bins(self.problem, features) if features else ())]
         self._lay_out(columns, self._whole.costs if costs is None else costs)
 
     def rebin(self, columns: list[BinnedColumn]) -> None:
@@ -52,8 +53,7 @@ class SearchSpace:
         return self.derived.get(column) or DerivedFeature(self.columns[column].feature)
 
     def lets_in(self, found: RuleList) -> list[int]:
-        used = found.columns if self.let_costs else ()
-        return [column for column in self.let_costs if column in used]
+        return sorted(self.let_costs.keys() & found.columns) if self.let_costs else []
 
     def size_of(self, found: RuleList) -> float:
         """The cost of a list with its lets."""
@@ -63,7 +63,8 @@ class SearchSpace:
         self.columns = columns
         self._whole = bin_matrix(self.problem, columns, [each.bits for each in self.derived.values()])
         self._whole.costs[: len(costs)] = costs
-        self.trends = np.array([trend_of(self.problem, self.feature_at(at)) for at in range(len(columns))])
+        trends = (trend_of(self.problem, self.feature_at(at)) for at in range(len(columns)))
+        self.trends = np.array([*trends]) if self.problem.signs else np.zeros(len(columns), np.int64)
         self.least_cost = float(self._whole.costs.min())
         is_sampled = self.problem.height > BINNING_ROWS
         # The columns in which a better threshold may lie within a bin.
