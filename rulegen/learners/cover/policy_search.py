@@ -5,7 +5,9 @@ search alone gets stuck, often on a list that spells out the `else` and leaves a
 """
 
 import math
+from collections import Counter
 from collections.abc import Hashable, Iterator
+from itertools import combinations
 
 import numpy as np
 
@@ -23,6 +25,7 @@ _EXACT_BONUS, _LEAST_ROWS = 3.0, 3
 _BONUS_ROWS = 3_000  # a smaller table earns less, since a few more conditions fit it exactly by chance
 _STRAY_ERRORS = 5  # so few are likelier the trace of a wrong rule than overrides
 _HOPELESS = 2.0  # a list that is so many conditions worse after one round of repair seldom recovers
+_LEAST_STEPS, _STAIRCASES = 2, 2  # rules that make a staircase, and staircases that are tried
 _COMPARISON_ROWS = 10_000
 # Work is counted in refinements of a rule. Each improvement renews the patience, in step with its size.
 _PATIENCE, _MOST_WORK, _RENEWAL = 800, 4_000, 10
@@ -47,6 +50,7 @@ class PolicySearch:
         search = self.search
         search.space.bar(())
         self._repair(self.best.rules)
+        self._try_formulas()
         self._try_comparisons()
         features, search.current = FeatureSearch(search, math.inf), self.best
         while features.extend():
@@ -137,6 +141,22 @@ class PolicySearch:
         choices = math.lgamma(rows + 1) - math.lgamma(some + 1) - math.lgamma(rows - some + 1)
         return (choices + errors * math.log(others)) / NATS_PER_CONDITION
 
+    def _try_formulas(self) -> None:
+        """Several rules on the same two numbers may be a staircase along a threshold on a formula of both."""
+        space, rules = self.search.space, self.best.rules
+        numbers = {at for at in self.best.columns if space.columns[at].feature in space.screen.numbers}
+        pairs = Counter(
+            pair for rule in rules for pair in combinations(sorted(numbers.intersection(rule.columns)), 2)
+        )
+        for pair, steps in pairs.most_common(_STAIRCASES):
+            if steps >= _LEAST_STEPS:
+                known, operands = len(space.columns), [*map(space.feature_at, pair)]
+                self.search.add_features(
+                    [each for op in "+-/" for each in space.screen.arithmetic(op, *operands)]
+                )
+                self._repair([rule for rule in self.best.rules if not {*pair} <= {*rule.columns}])
+                space.bar(space.barred | set(range(known, len(space.columns))) - self.best.columns)
+
     def _try_comparisons(self) -> None:
         """Search once with every comparison of a tested number, and keep those that some rule took up."""
         search, space = self.search, self.search.space
@@ -157,6 +177,6 @@ class PolicySearch:
         for rules in (fresh, self.best.rules):
             trial.improve(trial.list_of(rules), self.penalty)
             used |= trial.current.columns
-        space.bar(set(range(known, len(space.columns))) - used)
+        space.bar(space.barred | set(range(known, len(space.columns))) - used)
         for rules in (self.best.rules, fresh):
             self._repair(rules)
