@@ -7,6 +7,7 @@ import numpy as np
 
 from rulegen.interpreter.array_operations import array_arithmetic, array_function, finite
 from rulegen.interpreter.arrays import UNNAMED, Array
+from rulegen.interpreter.bit_vectors import BitVectors, bit_vectors
 from rulegen.interpreter.degrees import memberships
 from rulegen.interpreter.numbering import as_number
 from rulegen.interpreter.plan import Plan
@@ -33,6 +34,7 @@ from rulegen.model.outputs import no_probabilities
 
 # After this many rules of a list, the rows that are already decided are put aside.
 _STAGE = 32
+_VECTOR_ROWS = 20_000  # on fewer, bit vectors take longer to make than they save
 
 
 class Block(dict[Any, Array]):
@@ -89,7 +91,7 @@ class Block(dict[Any, Array]):
             case Policy.STRONGEST if decision.name in self.plan.list_orders:
                 return self.plan.label_places[decision.name].take(self.branches(decision))
             case Policy.STRONGEST | Policy.VOTE:
-                scores = (self._score(decision, own)[0] for own in decision.rules_by_label)
+                scores = (score for score, _ in self._label_scores(decision, name_strongest=False))
                 places = np.arange(len(decision.labels), dtype=np.int16)
                 return self._best(zip(scores, places, strict=True), self.plan.label_places[decision.name][-1])
             case Policy.SUM:
@@ -109,8 +111,7 @@ class Block(dict[Any, Array]):
             case Policy.STRONGEST if order := self.plan.list_orders.get(decision.name):
                 return np.array([*order, default]).take(self._first(decision, order))
             case Policy.STRONGEST | Policy.VOTE:
-                scored = (self._score(decision, own, name_strongest=True) for own in decision.rules_by_label)
-                return self._best(scored, default)
+                return self._best(self._label_scores(decision, name_strongest=True), default)
             case Policy.SUM:
                 return self._best(((np.abs(self.contribution(decision, at)), at) for at in every), default)
             case Policy.POINTS:
@@ -204,6 +205,8 @@ class Block(dict[Any, Array]):
 
     def _first(self, decision: Decision, order: Sequence[int] = ()) -> Array:
         """The index of the first rule that holds is the number of rules that a row gets past."""
+        if not order and (vectors := self._bit_vectors(decision)):
+            return vectors.first(self)
         degrees = self.plan.degrees[decision.name]
         degrees = [degrees[at] for at in order] or degrees
         result = np.zeros(self.height, np.intp)
@@ -230,6 +233,17 @@ class Block(dict[Any, Array]):
             answers += (score > best) * (answer - answers)  # several times quicker than np.where
             np.fmax(best, score, out=best)
         return answers
+
+    def _label_scores(self, decision: Decision, name_strongest: bool) -> Iterable[tuple[Array, Any]]:
+        """As `_score` for each label, but exact only in which label has the highest."""
+        if decision.policy is Policy.VOTE and (vectors := self._bit_vectors(decision)):
+            return vectors.scores(self, name_strongest)
+        return (self._score(decision, own, name_strongest) for own in decision.rules_by_label)
+
+    def _bit_vectors(self, decision: Decision) -> BitVectors | None:
+        if self.height < _VECTOR_ROWS:
+            return None
+        return self.program.remember(("bits", decision.name), lambda: bit_vectors(self.program, decision))
 
     def _score(
         self, decision: Decision, own: tuple[int, ...], name_strongest: bool = False

@@ -34,7 +34,7 @@ from rulegen.model import (
 )
 
 # Up to this many values, comparing a column with each is quicker than looking its cells up.
-_FEW_VALUES = 8
+FEW_VALUES = 8
 
 # Arrays by name, by formula, by (name, term) for a membership, by test for one that `needs_text`,
 # and by number for a test that several rules share.
@@ -59,7 +59,7 @@ def degree_of(condition: Normal, program: Program, shared: Mapping[Test, int] | 
         return lambda columns: columns[number]
     if isinstance(condition, HasText) or needs_text(program, condition):
         return lambda columns: columns[condition]
-    subject, key = condition.subject, _key(condition.subject)
+    subject, key = condition.subject, column_key(condition.subject)
     coded = text_codes(program).get(key) if isinstance(key, str) else None
     match condition:
         case Compare(_, "!=", Literal(value)):
@@ -70,7 +70,7 @@ def degree_of(condition: Normal, program: Program, shared: Mapping[Test, int] | 
         case Compare(_, "!=", other):
             return _joined(np.fmax, [degree_of(Compare(subject, op, other), program) for op in "<>"])
         case Compare(_, op, other):
-            compare, second = COMPARISONS[op], _key(other)
+            compare, second = COMPARISONS[op], column_key(other)
             return lambda columns: compare(columns[key], columns[second])
         case Member(_, values, negated):
             present, among = degree_of(IsMissing(subject, negated=True), program), _among(key, values, coded)
@@ -85,7 +85,7 @@ def degree_of(condition: Normal, program: Program, shared: Mapping[Test, int] | 
             assert_never(condition)
 
 
-def _key(formula: Formula) -> str | Formula:
+def column_key(formula: Formula) -> str | Formula:
     return formula.name if isinstance(formula, Reference) else formula
 
 
@@ -121,7 +121,7 @@ def _joined(join: np.ufunc, parts: list[Degree]) -> Degree:
 
 def _among(name: str | Formula, values: tuple[Value, ...], codes: Codes | None) -> Degree:
     wanted = [as_number(value) if codes is None else codes[value] for value in values]
-    if len(wanted) <= _FEW_VALUES:
+    if len(wanted) <= FEW_VALUES:
         return lambda columns: reduce(np.logical_or, [columns[name] == each for each in wanted])
     if codes is None:
         numbers = np.array(wanted)

@@ -3,7 +3,8 @@
 import codecs
 from collections.abc import Collection, Iterator
 from contextlib import suppress
-from functools import cache
+from functools import cache, reduce
+from operator import ior
 
 import numpy as np
 import polars as pl
@@ -14,8 +15,8 @@ from rulegen.read_options import ReadOptions
 from rulegen.tables.layout import column_names
 from rulegen.tables.raw import Cells, Layout, LazyColumns, matching
 
-_SAMPLE_BYTES, _LONG_BYTES = 1 << 16, 1 << 20
-_WINDOW_BYTES = 1 << 17
+_SAMPLE_BYTES, _LONG_BYTES = 1 << 14, 1 << 20
+_WINDOW_BYTES = 1 << 19
 
 
 class BlockParser:
@@ -27,7 +28,7 @@ class BlockParser:
     def __init__(self, name: str, layout: Layout, needed: Collection[str] | None) -> None:
         self.name, self.layout, self.names = name, layout, column_names(name, layout)
         self.number_types: dict[str, pl.DataType] = {}
-        self.has_na = False
+        self._blanks: tuple[str | None, ...] = (None, "NA")  # in turn, as looking for NA slows polars down
         self.chosen: list[str] | None = None
         if needed is not None:
             found = {each for wanted in needed for each in matching(wanted, dict.fromkeys(self.names))}
@@ -46,13 +47,9 @@ class BlockParser:
                     null_values="NA",
                     infer_schema_length=None,
                 )
-                self.has_na = b"NA" in start
-                types = zip(self.names, frame.dtypes, strict=False)
-                # A batch's fractions settle the decimal mark for later ones, which takes their text.
-                plain = (pl.Int64,) if self.chosen else (pl.Int64, pl.Float64)
-                wanted = {*(self.chosen or self.names)}
+                types, wanted = zip(self.names, frame.dtypes, strict=False), {*(self.chosen or self.names)}
                 self.number_types = {
-                    name: dtype for name, dtype in types if dtype in plain and name in wanted
+                    name: dtype for name, dtype in types if dtype in (pl.Int64, pl.Float64) and name in wanted
                 }
 
     def parse(self, block: bytes, is_last: bool) -> Cells | None:
@@ -94,7 +91,11 @@ class BlockParser:
         )  # fmt: skip
 
     def _read(
-        self, block: bytes, names: list[str], types: dict[str, pl.DataType] | None = None
+        self,
+        block: bytes,
+        names: list[str],
+        types: dict[str, pl.DataType] | None = None,
+        blank: str | None = None,
     ) -> dict[str, pl.Series]:
         places = {name: str(at) for at, name in enumerate(self.names)}  # polars takes some names for patterns
         frame = pl.read_csv(
@@ -103,17 +104,20 @@ class BlockParser:
             separator=self.layout.separator,
             schema={place: (types or {}).get(name, pl.String) for name, place in places.items()},
             columns=[int(places[name]) for name in names] if len(names) < len(places) else None,
-            null_values={places[name]: "NA" for name in types} if types and self.has_na else None,
+            null_values={places[name]: blank for name in types} if types and blank else None,
         )
         return dict(zip(names, frame, strict=True))
 
     def _typed(self, block: bytes, names: list[str]) -> dict[str, pl.Series] | None:
-        if types := self.number_types:
-            with suppress(pl.exceptions.PolarsError):
-                may_be_codes = not self.chosen and pl.Int64 in types.values()  # rules declare their own types
-                if not (may_be_codes and _has_leading_zero(block, self.layout.separator)):
-                    return self._read(block, names, types)
-            self.number_types = {}  # a word or a leading zero needs the text, and more are likely to follow
+        if not (types := self.number_types):
+            return None
+        may_be_codes = not self.chosen and pl.Int64 in types.values()  # rules declare their own types
+        if not (may_be_codes and _has_leading_zero(block, self.layout.separator)):
+            for blank in self._blanks:
+                with suppress(pl.exceptions.PolarsError):
+                    return self._read(block, names, types, blank)
+                self._blanks = ("NA",)
+        self.number_types = {}  # a word or a leading zero needs the text, and more are likely to follow
         return None
 
     def _misleads_polars(self, block: bytes) -> bool:
@@ -134,9 +138,12 @@ class BlockParser:
 
 def _has_leading_zero(block: bytes, separator: str) -> bool:
     """Whether a cell starts with a zero and another digit."""
+    edges = [*map(ord, separator + "\n" + '"' * (b'"' in block))]
     for codes in _windows(block):
-        after_edge = (codes[:-2] == ord(separator)) | (codes[:-2] == ord("\n")) | (codes[:-2] == ord('"'))
-        if (after_edge & (codes[1:-1] == ord("0")) & (codes[2:] - ord("0") < 10)).any():
+        found = reduce(ior, (codes[:-2] == edge for edge in edges))
+        found &= codes[1:-1] == ord("0")
+        found &= codes[2:] - ord("0") < 10
+        if found.any():
             return True
     return block[:1] == b"0" and block[1:2].isdigit()
 

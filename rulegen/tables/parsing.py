@@ -121,7 +121,10 @@ class ColumnParser:
             and name in cells.numbers
             and not (self.options.missing or self._units.get(name) == "%")
         ):
-            return cells.numbers[name].cast(pl.Float64)
+            if cells.numbers[name].dtype.is_float():  # its first rows had a decimal point
+                self._conventions[name, kind] = "point"
+                self._look_for_fractions(name, cells.numbers[name])
+            return cells.numbers[name]
         if _STORED_AS[kind](cells.series(name).dtype):
             return self.stored(cells, name)
         text = self.without_marks(name, self.text(cells, name), marks)
@@ -129,8 +132,7 @@ class ColumnParser:
         if may_be_plain and (numbers := self.plain_numbers(cells, name, text)) is not None:
             if numbers.dtype.is_integer():
                 return numbers.cast(pl.Float64)
-            if name not in self._with_fractions and _are_fractions(numbers).any():
-                self._with_fractions.add(name)
+            self._look_for_fractions(name, numbers)
             if not self._convention(name, kind) and text.str.contains(".", literal=True).any():
                 self._conventions[name, kind] = "point"
             return numbers
@@ -141,6 +143,10 @@ class ColumnParser:
             return dates
         texts = distinct_cells(text)
         return self.resolve(cells, name, kind, text, texts, self.candidates(texts, kind))
+
+    def _look_for_fractions(self, name: str, numbers: pl.Series) -> None:
+        if name not in self._with_fractions and _are_fractions(numbers).any():
+            self._with_fractions.add(name)
 
     def _convention(self, name: str, kind: Type) -> str | None:
         given = self.options.dates if kind.is_temporal else self.options.decimal

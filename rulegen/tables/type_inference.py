@@ -78,11 +78,11 @@ def _are_year_ranges(texts: pl.Series) -> bool:
 
 
 def _is_clearly_text(text: pl.Series) -> bool:
-    """Whether a sample of a long column has so many words that the rest need no search."""
+    """Whether a sample of a long column has so many words, or codes such as A12, that the rest need no search."""
     if len(text) < 100_000:
         return False
     sample = text.sample(1000, with_replacement=True, seed=0)
-    words = distinct_cells(sample.filter(~sample.str.contains(rf"(?i)\d|inf|{_BOOLEAN}")))
+    words = distinct_cells(sample.filter(~sample.str.contains(f"{_MAY_BE_A_VALUE}|(?i:inf)|{_BOOLEAN}")))
     return sample.is_in(words.implode()).sum() > 750
 
 
