@@ -14,6 +14,7 @@ import polars as pl
 from rulegen.errors import TableError
 from rulegen.interpreter.arrays import BLANK, UNNAMED, Array, Codes, Column
 from rulegen.interpreter.cells import BOOLEAN_WORDS, READERS, read_percent, spelling_key
+from rulegen.interpreter.dictionary import dictionary_encode
 from rulegen.interpreter.inputs import CellReader
 from rulegen.interpreter.numbering import SECONDS_A_DAY, as_number
 from rulegen.interpreter.texts import ASCII_SPACES, is_beyond_ascii, is_mostly_distinct
@@ -174,6 +175,9 @@ def _coded(texts: pl.Series, codes: Codes, read: CellReader) -> Array:
         lookup = np.zeros(int(places.max(initial=0)) + 1, dtype)
         lookup[places] = _coded(levels.cast(pl.String), codes, read)
         return _looked_up(texts, lookup, BLANK)
+    if len(codes) > _FEW_VALUES and not is_mostly_distinct(texts):
+        indices, distinct = dictionary_encode(texts)
+        return np.array([*map(code_of, distinct)], dtype).take(indices)
     result = _spelled_exactly(texts, {str(value): code_of(str(value)) for value in codes if value}, dtype)
     if len(rest := np.flatnonzero(result == UNNAMED)):
         others = texts.gather(rest).cast(pl.String)

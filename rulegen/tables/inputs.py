@@ -13,11 +13,11 @@ from rulegen.errors import TableError
 from rulegen.interpreter.arrays import Array, Column
 from rulegen.interpreter.binding import bind_text
 from rulegen.interpreter.cells import READERS
+from rulegen.interpreter.dictionary import dictionary_encode
 from rulegen.interpreter.inputs import CellReader, cell_readers
 from rulegen.interpreter.texts import is_mostly_distinct
 from rulegen.model import Input, Label, Program, Type, Value
 from rulegen.read_options import DEFAULTS, ReadOptions
-from rulegen.tables.categories import dictionary_encode
 from rulegen.tables.parsing import ColumnParser
 from rulegen.tables.percent import PercentReader
 from rulegen.tables.raw import Cells, is_text
@@ -101,7 +101,7 @@ class InputReader:
             return text
         if not read.declared.known and is_mostly_distinct(text):
             return bind_text(read, text)
-        indices, found = dictionary_encode([text])
+        indices, found = dictionary_encode(text)
         texts = [each or "" for each in found]
         values = list(map(read, texts))
         known = set(read.named)

@@ -78,7 +78,7 @@ def _are_year_ranges(texts: pl.Series) -> bool:
 
 
 def _is_clearly_text(text: pl.Series) -> bool:
-    """Whether a sample of a long column has so many words, or codes such as A12, that the rest need no search."""
+    """Whether a long column's sample has so many words, or codes like A12, that the rest need no search."""
     if len(text) < 100_000:
         return False
     sample = text.sample(1000, with_replacement=True, seed=0)
