@@ -110,9 +110,9 @@ def test_no_value_gets_points_from_one_rule_only_to_lose_them_to_another():
 
 
 def test_rules_share_terms_at_little_cost(credit, monkeypatch):
-    shared = rulegen.learn(credit, "Price", detail="high")
+    shared = rulegen.learn(credit, "Price", detail="high", include="Price")
     monkeypatch.setattr(penalty_path, "share_terms", lambda *_: None)
-    own = rulegen.learn(credit, "Price", detail="high")
+    own = rulegen.learn(credit, "Price", detail="high", include="Price")
     assert len(shared.program.terms) < len(own.program.terms)
     assert shared.summary.training_r2 > own.summary.training_r2 - 0.005
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from rulegen.evaluation.metrics import Scores, auc, log_loss, ranking_of
 from rulegen.evaluation.metrics_text import score_lines
-from rulegen.evaluation.tally import tally_rows, with_tally
+from rulegen.evaluation.tally import tally_rows
 from rulegen.learners.common.problem import Array
 from rulegen.learners.pipeline.fitting import ClassFit, fit_classes, refit_for
 from rulegen.learners.pipeline.holdout import PARTS
@@ -101,8 +101,8 @@ def _refit(final: ClassFit, seen: TrainingData) -> ClassFit:
 
 
 def _judge(fitted: ClassFit, held: TrainingData) -> _FoldResult:
-    program = with_tally(fitted.program, fitted.name, fitted.tally, held.table).only(fitted.name)
-    decision, evaluation, classes = program.decision(), held.evaluation(program), held.problem.classes
+    evaluation, classes = fitted.evaluation(held), held.problem.classes
+    program, decision = evaluation.program, evaluation.decision
     tally = tally_rows(evaluation, held.problem.labels, classes, held.weights)
     ranking, has_loss = (
         ranking_of(program, tally),

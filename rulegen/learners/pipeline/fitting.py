@@ -3,14 +3,15 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from pkgutil import resolve_name
 
 import numpy as np
 
 from rulegen.evaluation.regression import NumericPerformance
-from rulegen.evaluation.tally import Tally
+from rulegen.evaluation.tally import Tally, with_tally
 from rulegen.evaluation.weights import are_frequencies
+from rulegen.interpreter.columns import Evaluation
 from rulegen.learners.common.problem import Array, Hypothesis, Problem
 from rulegen.learners.common.programs import assemble
 from rulegen.learners.methods import METHODS
@@ -22,6 +23,7 @@ from rulegen.learners.pipeline.features import renumbered, without_absent_levels
 from rulegen.learners.pipeline.fixed_rules import with_fixed_rules
 from rulegen.learners.pipeline.holdout import Split, splits, with_copies_grouped
 from rulegen.learners.pipeline.operating_point import fallback_label, flag_limits
+from rulegen.learners.pipeline.outliers import learn_robustly
 from rulegen.learners.pipeline.period_effects import without_period_effects
 from rulegen.learners.pipeline.point_cutoff import CutoffSetter
 from rulegen.learners.pipeline.training_data import TrainingData
@@ -57,6 +59,9 @@ class Fit:
         tests = sum(1 for rule in self.rules for _ in tests_in(rule.normal))
         return tests + len(self.program.only(self.name).lets)
 
+    def evaluation(self, rows: TrainingData) -> Evaluation:
+        return rows.evaluation(self.program.only(self.name))
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class NumberFit(Fit):
@@ -72,6 +77,10 @@ class ClassFit(Fit):
     tally: Tally  # of the training rows
     most_accurate: "ClassFit | None" = None  # what `auto` gave up for this one
     held_out: Array | None = None  # the confusion on the rows by which an operating point was checked
+
+    def evaluation(self, rows: TrainingData) -> Evaluation:
+        """With the training rows' counts, from which a list has its probabilities."""
+        return rows.evaluation(with_tally(self.program, self.name, self.tally, rows.table).only(self.name))
 
     @cached_property
     def confusion(self) -> Array:
@@ -167,6 +176,13 @@ def rare_label(problem: Problem, share: float = _RARE_SHARE) -> Label | None:
     )
 
 
+def constant_answer(problem: Problem) -> float:
+    """The best answer for all rows alike: the mean, or a label's index."""
+    if problem.amounts is None:
+        return int((problem.class_totals @ problem.utility).argmax())
+    return float(np.average(problem.amounts, weights=problem.weights))
+
+
 def run_method(problem: Problem, options: Options) -> Hypothesis:
     return _learner(options.method)(problem, options)
 
@@ -182,7 +198,7 @@ def _balance_holds(data: TrainingData) -> bool:
     evidence, variance = 0.0, 0.0
     for seen, held in check_splits(data, "balance check"):
         fitted = _fit_for(seen, "balanced", is_part=True)
-        flagged = held.evaluation(fitted.program.only(fitted.name)).label_indices()
+        flagged = fitted.evaluation(held).label_indices()
         weights = np.ones(len(flagged)) if held.weights is None else held.weights
         centred = [each - np.average(each, weights=weights) for each in (flagged, held.problem.classes)]
         terms = weights * centred[0] * centred[1]  # of the covariance of prediction and label
@@ -224,7 +240,9 @@ def _found(data: TrainingData, goal: str, is_part: bool) -> Fit:
     has_choice = len(problem.labels) > 1 or problem.amounts is not None
     if has_choice and (is_additive or (problem.features and len(problem.labels) > 1)):
         is_absent = options.positive is not None and options.positive not in problem.labels
-        hypothesis = run_method(problem, replace(options, positive=None) if is_absent else options)
+        learn = partial(run_method, options=replace(options, positive=None) if is_absent else options)
+        is_robust = problem.amounts is not None and problem.target not in data.included
+        hypothesis = learn_robustly(problem, learn) if is_robust else learn(problem)
     else:
         hypothesis = _constant(problem)
     if kept and kept.decision.policy.is_ordered and not hypothesis.rules and is_additive:
@@ -235,10 +253,10 @@ def _found(data: TrainingData, goal: str, is_part: bool) -> Fit:
 
 
 def _constant(problem: Problem) -> Hypothesis:
+    answer = constant_answer(problem)
     if problem.amounts is None:
-        return Hypothesis((), problem.labels[int((problem.class_totals @ problem.utility).argmax())])
-    mean = float(np.average(problem.amounts, weights=problem.weights))
-    return Hypothesis((), Literal(float(f"{mean:.9g}")), Policy.FORMULA)
+        return Hypothesis((), problem.labels[int(answer)])
+    return Hypothesis((), Literal(float(f"{answer:.9g}")), Policy.FORMULA)
 
 
 def _assembled(

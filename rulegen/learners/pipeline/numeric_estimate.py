@@ -39,7 +39,7 @@ def cross_validate_number(data: TrainingData, final: NumberFit, folds: int | Non
     for seen, held in validation:
         fitted = fit_number(seen, is_part=True)
         stability.add(fitted)
-        evaluation = held.evaluation(fitted.program.only(fitted.name))
+        evaluation = fitted.evaluation(held)
         pairs.append(np.array([held.problem.amounts, evaluation.predictions()]))
         shifts.append((fitted.performance.r2 or 0) - (final.performance.r2 or 0))
     actual, predicted = np.concatenate(pairs, axis=1)
