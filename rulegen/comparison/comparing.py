@@ -17,12 +17,11 @@ from rulegen.comparison.quality import FoldAnswers, Metric, Quality, area_under_
 from rulegen.comparison.results import ComparedRules, Comparison
 from rulegen.errors import OptionError, TableError
 from rulegen.evaluation.metrics import Z_95, Interval, wilson
-from rulegen.evaluation.tally import with_tally
 from rulegen.garbage import collection_paused
 from rulegen.learners.methods import METHODS
 from rulegen.learners.options import Options
 from rulegen.learners.pipeline.calibration import fit_whole
-from rulegen.learners.pipeline.fitting import ClassFit, NumberFit, fit
+from rulegen.learners.pipeline.fitting import ClassFit, NumberFit, constant_answer, fit
 from rulegen.learners.pipeline.leakage import leak_notes
 from rulegen.learners.pipeline.operating_point import fallback_label, flag_limits
 from rulegen.learners.pipeline.training_data import TrainingData
@@ -136,14 +135,9 @@ def _cross_validated(
 def _answers(seen: TrainingData, held: TrainingData, ranks: bool) -> FoldAnswers:
     fitted, problem = fit(seen, is_part=True), held.problem
     weights = np.ones(problem.height) if held.weights is None else held.weights.astype(float)
-    if not isinstance(fitted, ClassFit):
-        assert problem.amounts is not None
-        return FoldAnswers(
-            problem.amounts, held.evaluation(fitted.program.only(fitted.name)).predictions(), weights, None
-        )
-    evaluation = held.evaluation(
-        with_tally(fitted.program, fitted.name, fitted.tally, held.table).only(fitted.name)
-    )
+    evaluation = fitted.evaluation(held)
+    if problem.amounts is not None:
+        return FoldAnswers(problem.amounts, evaluation.predictions(), weights, None)
     return FoldAnswers(
         problem.classes, evaluation.label_indices(), weights, evaluation.probabilities() if ranks else None
     )
@@ -154,10 +148,8 @@ def _without_rules(data: TrainingData, fold: FoldAnswers) -> FoldAnswers:
     problem = data.problem_for(data.options.goal)
     if limits := flag_limits(data, data.options):
         answer: float = problem.labels.index(fallback_label(data, limits))
-    elif problem.amounts is None:
-        answer = int((problem.class_totals @ problem.utility).argmax())
     else:
-        answer = float(np.average(problem.amounts, weights=problem.weights))
+        answer = constant_answer(problem)
     even = None if fold.probabilities is None else np.ones_like(fold.probabilities)
     return fold._replace(answers=np.full(len(fold.outcomes), answer), probabilities=even)
 

@@ -1,6 +1,6 @@
 """A table that lives in a SQL engine: its columns, and its rows as frames."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Collection, Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
@@ -17,6 +17,7 @@ from rulegen.exporters.sql.syntax import Syntax
 from rulegen.model import Input, Program, Type
 from rulegen.remote.fetching import dtype_of, series_of
 from rulegen.tables import Cells
+from rulegen.tables.sources import BatchedTable
 
 _BATCH_CELLS = 500_000
 
@@ -33,7 +34,7 @@ class Field:
     storage: Storage = Storage.UNKNOWN
 
 
-class SqlSource(ABC):
+class SqlSource(BatchedTable):
     name: str  # for messages and `counted on`, so never a URL
     syntax: Syntax
     source: str  # what follows FROM

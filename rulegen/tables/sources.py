@@ -8,11 +8,12 @@ import os
 import sys
 import zipfile
 import zlib
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
-from typing import IO, Any, Protocol, runtime_checkable
+from typing import IO, Any
 
 import polars as pl
 
@@ -34,15 +35,13 @@ COMPRESSIONS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.ope
 _DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, csv.Error)
 
 
-@runtime_checkable
-class BatchedTable(Protocol):
+class BatchedTable(ABC):
     """A table in a database or in Spark, which a higher layer implements."""
 
     name: str
 
+    @abstractmethod
     def batches(self) -> Iterator[pl.DataFrame]: ...
-
-    def read_columns(self, names: Iterable[str]) -> pl.DataFrame: ...
 
 
 def read_cells(source: Any, options: ReadOptions | None = None) -> Cells:

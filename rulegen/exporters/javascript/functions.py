@@ -18,7 +18,7 @@ from rulegen.exporters.javascript.syntax import (
 )
 from rulegen.exporters.layout import Break, Code, Group
 from rulegen.exporters.lowering.nodes import Scalar, Variable
-from rulegen.exporters.lowering.procedures import LISTED_LABELS, Procedures
+from rulegen.exporters.lowering.procedures import LISTED_LABELS, Procedures, named_steps
 from rulegen.model import Value
 
 _NUMBERS = "Record<string, number>"
@@ -77,13 +77,10 @@ class DecisionSource:
     def _assignments(self, steps: Iterable[Variable], taken: Iterable[Variable]) -> Iterator[Code]:
         names = self.printer.names
         namer = CamelNamer(names[each] for each in (self.lowered.value, *taken))
-        for step in steps:
-            assert step.value is not None
-            if step is not self.lowered.value:
-                names[step] = namer.fresh(*step.words)
-            if step.note:
-                yield comment(step.note)
-            yield self.printer.assignment(names[step], step.value)
+        for name, value, note in named_steps(steps, self.lowered.value, names, namer.fresh):
+            if note:
+                yield comment(note)
+            yield self.printer.assignment(name, value)
 
     def _first_match(self) -> Iterator[Code]:
         for name, rule, test, result in self.lowered.listed():

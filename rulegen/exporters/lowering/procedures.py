@@ -4,7 +4,7 @@ One function reads the inputs, works out the lets and calls a function for each 
 the shared ones, and the others take those that they need as parameters.
 """
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from rulegen.exporters.lowering.nodes import Scalar, Variable, needed
@@ -19,6 +19,17 @@ LISTED_LABELS = 20
 class Procedure(NamedTuple):
     parameters: list[Variable]
     steps: list[Variable]
+
+
+def named_steps(
+    steps: Iterable[Variable], answer: Variable, names: dict[Variable, str], fresh: Callable[..., str]
+) -> Iterator[tuple[str, Scalar, str]]:
+    """Each step's name, value and note. `names` gains those of the steps, and has the answer's already."""
+    for step in steps:
+        assert step.value is not None
+        if step is not answer:
+            names[step] = fresh(*step.words)
+        yield names[step], step.value, step.note
 
 
 class Procedures:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from rulegen.errors import CountsError, OptionError
 from rulegen.exporters.layout import Break, Code, Group, joined, render
 from rulegen.exporters.lowering.nodes import Scalar, Variable
-from rulegen.exporters.lowering.procedures import LISTED_LABELS, Procedures
+from rulegen.exporters.lowering.procedures import LISTED_LABELS, Procedures, named_steps
 from rulegen.exporters.names import Namer
 from rulegen.exporters.python.copying import helper_names
 from rulegen.exporters.python.printer import PythonPrinter, annotation, collection, literal, wrapped
@@ -92,13 +92,10 @@ class DecisionFunctions:
     def _assignments(self, steps: Iterable[Variable], taken: Iterable[Variable]) -> Iterator[Code]:
         names = self.printer.names
         namer = python_namer(names[each] for each in (self.lowered.value, *taken))
-        for step in steps:
-            assert step.value is not None
-            if step is not self.lowered.value:
-                names[step] = namer.fresh(*step.words)
-            if step.note:
-                yield comment_text(step.note).rstrip()
-            yield self.printer.statement(f"{names[step]} = ", step.value)
+        for name, value, note in named_steps(steps, self.lowered.value, names, namer.fresh):
+            if note:
+                yield comment_text(note).rstrip()
+            yield self.printer.statement(f"{name} = ", value)
 
     def _first_match(self) -> Iterator[Code]:
         for name, rule, test, result in self.lowered.listed():
