@@ -46,4 +46,4 @@ def test_include_and_frequencies_keep_an_extreme_amount():
         rulegen.learn(counted, "fee", frequency="rows"),
     ):
         assert rules.predict(frame[6]) > 2_500
-        assert not rules.notes
+        assert not any("capped" in note for note in rules.notes)

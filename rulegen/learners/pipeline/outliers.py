@@ -16,22 +16,27 @@ _ALIKE = 3  # so many rows bear each other out. A search can isolate any two
 
 
 def learn_robustly(problem: Problem, learn: Callable[[Problem], Hypothesis]) -> Hypothesis:
-    """Outliers are pulled in to the fence, unless a rule holds for several of them and for little else."""
+    """Learn with the outliers capped, and again if a rule then singles some out.
+
+    Those are taken as they are if there are several of them, and are otherwise left out.
+    """
     amounts = problem.amounts
     assert amounts is not None
     capped = _capped(problem, amounts)
     if not (is_outlier := capped != amounts).any():
         return learn(problem)
     found = learn(replace(problem, amounts=capped))
-    if (is_explained := _explained(problem, found, np.sign(amounts - capped))).any():
+    is_singled_out, is_explained = _singled_out(problem, found, np.sign(amounts - capped))
+    if is_singled_out.any():
+        mended = replace(problem, amounts=np.where(is_explained, amounts, capped))
+        found = learn(mended.take(np.flatnonzero(is_explained | ~is_singled_out)))
         is_outlier &= ~is_explained
-        found = learn(replace(problem, amounts=np.where(is_outlier, capped, amounts)))
     if not is_outlier.any():
         return found
     rows = problem.row_numbers(np.flatnonzero(is_outlier))
     note = (
-        f"Capped {problem.target!r} in data row{'s' * (len(rows) > 1)} {listed(map(str, rows))} "
-        "while learning, since it lies far beyond that of all other rows. "
+        f"{problem.target!r} is far beyond all other amounts in data row{'s' * (len(rows) > 1)} "
+        f"{listed(map(str, rows))}, so it was capped or left out there. "
         f"To learn from it as it is, pass --include {shell_quoted(problem.target)}."
     )
     return replace(found, notes=(*found.notes, note))
@@ -50,12 +55,16 @@ def _capped(problem: Problem, amounts: Array) -> Array:
     return np.where((inside != left) & (problem.weights < _ALIKE), kept + inside, amounts)
 
 
-def _explained(problem: Problem, found: Hypothesis, sides: Array) -> Array:
-    """A mask of the outliers that make up most of a rule's rows. `sides` is 1, -1, or 0 for no outlier."""
+def _singled_out(problem: Problem, found: Hypothesis, sides: Array) -> tuple[Array, Array]:
+    """Masks of the outliers that a small rule holds for, and of those that are most of its rows and alike.
+
+    `sides` is 1 for a high outlier, -1 for a low one, and otherwise 0.
+    """
     columns = {feature.name: feature for feature in problem.features}
-    is_explained = np.zeros(problem.height, np.bool_)
+    is_singled_out, is_explained = np.zeros((2, problem.height), np.bool_)
     for rows in fired_rows(evaluation_of(assemble(problem, found), columns, problem.height)):
         for side in (1, -1):
             own = rows[sides[rows] == side]
+            is_singled_out[own] |= len(rows) < _ROWS_FOR_EACH * len(own)
             is_explained[own] |= len(own) >= _ALIKE and 2 * len(own) > len(rows)
-    return is_explained
+    return is_singled_out, is_explained
