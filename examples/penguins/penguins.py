@@ -29,13 +29,11 @@ LABELS = ["Adelie", "Chinstrap", "Gentoo"]
 
 def decide_species(island: str | None, bill_depth_per_length: float) -> tuple[str, str]:
     """The label and the name of the first rule that holds."""
-    if bill_depth_per_length > 0.417:
-        return "Adelie", "r1"
-    if island == "Dream":
-        return "Chinstrap", "r2"
-    if island == "Torgersen":
-        return "Adelie", "r3"
-    return "Gentoo", "else"
+    if island == "Dream" and bill_depth_per_length <= 0.417:
+        return "Chinstrap", "r1"
+    if bill_depth_per_length <= 0.4:
+        return "Gentoo", "r2"
+    return "Adelie", "else"
 
 
 def _decide(row: Row) -> dict[str, Verdict]:
@@ -90,10 +88,15 @@ def species_probabilities(verdict: Verdict) -> dict[Any, float]:
 # Each rule as it is written, and its reason.
 RULES: dict[str, dict[str, tuple[str, str | None]]] = {
     "species": {
-        "r1": ('if bill_depth_per_length > 0.417 then "Adelie"', None),
-        "r2": ('if island = "Dream" then "Chinstrap"', None),
-        "r3": ('if island = "Torgersen" then "Adelie"', None),
-        "else": ('else "Gentoo"', None),
+        "r1": (
+            (
+                'if island = "Dream" and bill_depth_per_length <= 0.417 then '
+                '"Chinstrap"'
+            ),
+            None,
+        ),
+        "r2": ('if bill_depth_per_length <= 0.4 then "Gentoo"', None),
+        "else": ('else "Adelie"', None),
     },
 }
 
@@ -101,20 +104,19 @@ RULES: dict[str, dict[str, tuple[str, str | None]]] = {
 PROBABILITIES: dict[str, dict[str, dict[Any, float]]] = {
     "species": {
         "r1": {
-            "Adelie": 0.9801324503311258,
-            "Chinstrap": 0.013245033112582781,
-            "Gentoo": 0.006622516556291391,
-        },
-        "r2": {
             "Adelie": 0.014285714285714285,
             "Chinstrap": 0.9714285714285714,
             "Gentoo": 0.014285714285714285,
         },
-        "r3": {"Adelie": 0.75, "Chinstrap": 0.125, "Gentoo": 0.125},
+        "r2": {
+            "Adelie": 0.007936507936507936,
+            "Chinstrap": 0.007936507936507936,
+            "Gentoo": 0.9841269841269841,
+        },
         "else": {
-            "Adelie": 0.007874015748031496,
-            "Chinstrap": 0.007874015748031496,
-            "Gentoo": 0.984251968503937,
+            "Adelie": 0.9745222929936306,
+            "Chinstrap": 0.012738853503184714,
+            "Gentoo": 0.012738853503184714,
         },
     },
 }

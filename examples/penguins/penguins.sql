@@ -1,6 +1,6 @@
 -- Decide species, in SQLite. Written by rulegen: to change it, edit the .rules file and export it again.
 WITH RECURSIVE rg_rules(`prediction`, `rule`) AS (
-  VALUES ('Adelie', 'r1'), ('Chinstrap', 'r2'), ('Adelie', 'r3'), ('Gentoo', 'else')
+  VALUES ('Chinstrap', 'r1'), ('Gentoo', 'r2'), ('Adelie', 'else')
   UNION ALL SELECT * FROM rg_rules WHERE FALSE  -- adds no row, but makes SQLite index this table
 )
 SELECT t.*, rg_rules.*
@@ -16,10 +16,9 @@ LEFT JOIN rg_rules ON rg_rules.`rule` = (
   )
   SELECT
     CASE
-      WHEN rg_bill_depth_per_length > 0.417 THEN 'r1'  -- gives "Adelie"
-      WHEN rg_island = 'dream' THEN 'r2'  -- gives "Chinstrap"
-      WHEN rg_island = 'torgersen' THEN 'r3'  -- gives "Adelie"
-      ELSE 'else'  -- gives "Gentoo"
+      WHEN rg_island = 'dream' AND rg_bill_depth_per_length <= 0.417 THEN 'r1'  -- gives "Chinstrap"
+      WHEN rg_bill_depth_per_length <= 0.4 THEN 'r2'  -- gives "Gentoo"
+      ELSE 'else'  -- gives "Adelie"
     END
   FROM rg_step2
 )

@@ -31,7 +31,7 @@ class ListSearch:
         self._failed: dict[tuple[int, Conjunction | int], tuple[float, float]] = {}
         # For a rule that revision left as it was: its statistics, and the penalty.
         self._settled: dict[Conjunction, tuple[bytes, float]] = {}
-        self._columns, self._barred = space.columns, space.barred  # those say nothing of further columns
+        self._matrix = space.matrix  # that those searches had, as they say nothing of other columns
         self._restart(self.list_of([]), objective.unit)
 
     def add_features(self, more: Sequence[DerivedFeature]) -> None:
@@ -40,13 +40,12 @@ class ListSearch:
 
     def _restart(self, start: RuleList, penalty: float) -> None:
         self.current, self.penalty = start, penalty
-        space = self.space
-        if self._columns is not space.columns or not self._barred <= space.barred:
-            self._columns, self._barred, self._failed, self._settled = space.columns, space.barred, {}, {}
+        if self._matrix is not self.space.matrix:
+            self._matrix, self._failed, self._settled = self.space.matrix, {}, {}
         support = (self.options.min_support - 1) * self.objective.min_gain * (1 + 1e-9)
         longest = min(self.options.max_conditions or 2 * MAX_TESTS, 2 * MAX_TESTS)
         self._limits = RuleLimits(
-            penalty, space.least_cost, support, longest, _GROWTH_ROWS + self.height // 100
+            penalty, self.space.least_cost, support, longest, _GROWTH_ROWS + self.height // 100
         )
 
     def list_of(self, rules: list[Conjunction]) -> RuleList:
@@ -161,10 +160,8 @@ class ListSearch:
     def _revise(self, at: int) -> None:
         """Refine, move or delete one rule, unless that has already failed in much the same setting."""
         current, rule = self.current, self.current.rules[at]
-        statistics, (old_statistics, penalty) = (
-            current.statistics[at].tobytes(),
-            self._settled.get(rule, (b"", 0)),
-        )
+        statistics = current.statistics[at].tobytes()
+        old_statistics, penalty = self._settled.get(rule, (b"", 0.0))
         if statistics == old_statistics and abs(penalty - self.penalty) < _SAME_PENALTY * self.penalty:
             self.refinements += 1
             return

@@ -42,11 +42,8 @@ class PenaltyPath:
         return self.objective.unit * sum(term(size + 1, loss) - term(size, loss) for term in terms)
 
     def _descend(self) -> None:
-        for penalty in self._steps(self.search):
-            # Below the penalty that selection asks, a list that is longer but no better has fitted noise.
-            is_overfit = not self._keep_if_better() and self.search.current.cost > self.best.cost + 1
-            if is_overfit and self.best.rules and penalty < self.marginal_penalty:
-                return
+        for _ in self._steps(self.search):
+            self._keep_if_better()
 
     def _steps(self, search: ListSearch) -> Iterator[float]:
         """Improve the search's list at one penalty after another, and yield each penalty."""
