@@ -131,7 +131,7 @@ class ColumnParser:
         may_be_plain = kind is Type.NUMBER and self._units.get(name) != "%"
         if may_be_plain and (numbers := self.plain_numbers(cells, name, text)) is not None:
             if numbers.dtype.is_integer():
-                return numbers.cast(pl.Float64)
+                return numbers
             self._look_for_fractions(name, numbers)
             if not self._convention(name, kind) and text.str.contains(".", literal=True).any():
                 self._conventions[name, kind] = "point"

@@ -31,9 +31,7 @@ def infer_column(parser: ColumnParser, cells: Cells, name: str, as_labels: bool 
     if (numbers := parser.plain_numbers(cells, name, text)) is not None:
         if not numbers.head(10).is_finite().any() and numbers.max() is None:
             return text
-        return (
-            _as_codes(parser, name, text, as_labels) if _is_code(text, numbers) else numbers.cast(pl.Float64)
-        )
+        return _as_codes(parser, name, text, as_labels) if _is_code(text, numbers) else numbers
     if not as_labels and (dates := parse_iso_dates(text, with_time=True)) is not None:
         return dates
     texts = distinct_cells(text)
