@@ -256,3 +256,15 @@ def test_a_period_starts_at_a_round_date(start, step, expected):
 def test_low_detail_keeps_the_strong_rules_of_a_noisy_table(examples):
     summary = rulegen.learn(examples / "credit" / "credit.csv", "Status", detail="low").summary
     assert summary.training_accuracy > 0.76 and summary.conditions <= 4
+
+
+@pytest.mark.parametrize("formula", ["a + b > 1.7", "a - b > 0.7", "a / b > 8"])
+def test_a_formula_takes_the_place_of_a_staircase_of_rules(formula, monkeypatch):
+    """The other ways to find it are switched off, as they fail only now and then."""
+    monkeypatch.setattr("rulegen.learners.common.derived_features.FeatureScreen.propose", lambda _: [])
+    monkeypatch.setattr("rulegen.learners.cover.feature_search.FeatureSearch.extend", lambda _: False)
+    table = pl.DataFrame(np.random.default_rng(0).uniform(0.01, 1, (3000, 3)), ["a", "b", "c"])
+    inputs = "input a: number input b: number input c: number"
+    policy = rulegen.parse(f"{inputs} decide y if {formula} or c > 0.8 then 1 else 0")
+    rules = rulegen.learn(table.with_columns(y=policy.predict(table)), "y")
+    assert (rules.summary.conditions, len(rules.program.lets), rules.summary.training_accuracy) == (3, 1, 1)

@@ -1,15 +1,20 @@
 """The kernels, each against a naive way to the same answer."""
 
+from collections import defaultdict
 from itertools import combinations
 
+import numba
 import numpy as np
+import polars as pl
 import pytest
 
+import rulegen
 from rulegen.learners.common.binning import supervised_bins
 from rulegen.learners.common.condition_costs import set_cost
 from rulegen.learners.common.pair_screening import PairScreen
 from rulegen.learners.common.problem import Feature, Problem
 from rulegen.learners.common.sampling import sampled
+from rulegen.learners.cover import list_search, rule_search, rule_writing
 from rulegen.learners.cover.class_objectives import objective_of
 from rulegen.learners.cover.list_search import ListSearch
 from rulegen.learners.cover.rule_search import take_gains
@@ -119,3 +124,31 @@ def test_a_sample_keeps_a_rare_class_whole_and_each_class_its_weight():
     part = sampled(Problem("y", (0, 1), classes, np.ones(50_000), np.eye(2), ()), 2_000, "a test")
     assert np.count_nonzero(part.classes) == 100 and part.height < 2_500
     assert np.bincount(part.classes, part.weights) == pytest.approx([49_900, 100], rel=0.1)
+
+
+def test_the_unchecked_kernels_always_get_the_same_types(monkeypatch):
+    """They take their types from their first call, and would misread any others."""
+    seen = defaultdict(set)
+
+    def watch(module, name):
+        kernel = getattr(module, name)
+
+        def watched(*arguments):
+            seen[name].add(tuple(map(numba.typeof, arguments)))
+            return kernel(*arguments)
+
+        monkeypatch.setattr(module, name, watched)
+
+    for name in ("take_gains", "grow", "refine", "best_position"):
+        watch(rule_search, name)
+    watch(list_search, "move_threshold")
+    watch(rule_writing, "gap_of")
+    random = np.random.default_rng(0)
+    x, whole = random.random(1500, np.float32), random.integers(900, size=1500)
+    table = pl.DataFrame({"x": x, "n": whole, "y": x + whole / 900 + random.normal(0, 0.3, 1500) > 1})
+    rulegen.learn(table.drop("n"), "y")
+    rulegen.learn(table.with_columns(y=x > 0.3), "y", max_conditions=2, min_support=5)
+    rulegen.learn(table, "y", weights=whole, goal="probability", monotone={"x": "up"}, positive=True)
+    rulegen.learn(table, "y", max_flagged=0.1, positive=True)
+    rulegen.learn(table.drop("y"), "x", method="cover", detail="high")
+    assert [len(types) for types in seen.values()] == [1] * 6
