@@ -6,19 +6,20 @@ from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from itertools import pairwise
 
-from rulegen.model import Program, values_in
+from rulegen.model import Program, Reference, Value, values_in
 
 
 def thresholds_of(program: Program) -> list[float]:
     """The cutoffs, and the numbers in the tests of anything but a plain input, in order."""
-    found: set[object] = {0.0}
+    found: list[Value] = [0.0]
     for decision in program.decisions.values():
-        found.add(decision.winning_total[1] if decision.scored_label is not None else 0.0)
-        derived = (
-            test for test in decision.tests if getattr(test.subject, "name", None) not in program.inputs
-        )
-        found.update(value for test in derived for value in values_in(test))
-    return sorted(each for each in found if isinstance(each, float))
+        if decision.scored_label is not None:
+            found.append(decision.winning_total[1])
+        for test in decision.tests:
+            if not (isinstance(test.subject, Reference) and test.subject.name in program.inputs):
+                found += values_in(test)
+    # The numbers are picked out first, since a set takes the labels true and 1 for the number 1.0.
+    return sorted({each for each in found if isinstance(each, float)})
 
 
 def separating(numbers: Iterable[float]) -> list[float]:

@@ -239,6 +239,16 @@ def test_no_rounded_number_seems_to_contradict_its_test():
     assert "1  0.50001  50.001%" in str(rules.explain({"x": 0.50001}))
 
 
+@pytest.mark.parametrize("labels", [("true", "false"), ("1", "2")])
+def test_a_label_that_equals_a_threshold_does_not_hide_it_from_rounding(labels):
+    rules = rulegen.parse(
+        f"input x: number decide ok if x > 0 then {labels[0]} else {labels[1]} "
+        "decide s: number by sum start 0.5 if x > 0 then 0.500001 "
+        f'decide y if ok = {labels[0]} and s > 1 then "a" else "b"'
+    )
+    assert "1.000001  total" in str(rules.explain({"x": 2}))
+
+
 def test_a_formula_is_shown_with_its_value():
     rules = rulegen.parse(
         "input paid: date input due: date input n: number let grace = due + 7 "
