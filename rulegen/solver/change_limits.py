@@ -23,45 +23,39 @@ class ChangeLimits(IntervalTheory):
 
     def __init__(self, query: Query, distances: Distances, free: list[str], most: int) -> None:
         super().__init__(query.encoding, query.start, query.solver.ranges, query.budget)
-        self.distances, self.home, self.free, self.most, self.count = (
-            distances,
-            distances.home.start,
-            free,
-            most,
-            0,
-        )
+        self.distances, self.origin, self.free = distances, distances.origin.start, free
+        self.most, self.count = most, 0
         self.found: dict[frozenset[str], float] = {}
         self.relaxation: Relaxation | None = None  # of the last box
-        self.couples = True  # whether a box with coupled numbers is left whole
+        self.keeps_coupled = True  # whether a box with coupled numbers is left whole
         self.is_coupled = False  # whether the last box is such a one
         self._query, self._knapsack = query, cache(self._knapsack_of)
         self._undecided: list[str] = []
 
     def implied(self, box: Box) -> list[Constraint] | None:
-        home, nearest = self.home, self.distances.nearest
-        changed = frozenset(name for name in self.free if not box[name] & home[name])
-        self._undecided = undecided = [x for x in self.free if box[x] != home[x] and x not in changed]
+        origin, nearest = self.origin, self.distances.nearest
+        changed = frozenset(name for name in self.free if not box[name] & origin[name])
+        self._undecided = undecided = [x for x in self.free if box[x] != origin[x] and x not in changed]
         left, self.relaxation, self.is_coupled = self.count - len(changed), None, False
         self.budget.spend(len(self.free) // 3 + 20)
         if not 0 <= left <= len(undecided) or any(len(x) < self.count and x <= changed for x in self.found):
             return None
         limit, spent = self._limit(changed), {name: nearest(name, box[name]) for name in changed}
-        to_come = (nearest(name, box[name] & ~home[name]) for name in undecided if left and limit < math.inf)
+        to_come = (
+            nearest(name, box[name] & ~origin[name]) for name in undecided if left and limit < math.inf
+        )
         if (spare := limit - math.fsum([*spent.values(), *sorted(to_come)[:left]])) <= 1e-12:
             return None
         if self._query.is_exact:
             return []
         if undecided and not left:
-            return [Within(name, home[name]) for name in undecided]
-        found = self._within_reach(
-            box, {name: spare + own for name, own in spent.items()}
-        ) or super().implied(box)
-        self.is_coupled = found == [] and not left and self._are_coupled(changed)
-        return (
-            self._relaxed(changed, left, limit)
-            if found == [] and not (self.is_coupled and self.couples)
-            else found
-        )
+            return [Within(name, origin[name]) for name in undecided]
+        reaches = {name: spare + own for name, own in spent.items()}
+        found = self._within_reach(box, reaches) or super().implied(box)
+        if found != []:
+            return found
+        self.is_coupled = not left and self._are_coupled(changed)
+        return [] if self.is_coupled and self.keeps_coupled else self._relaxed(changed, left, limit)
 
     def split(self, box: Box, early: bool) -> Constraint | None:
         """Which inputs change is settled before how they do, each as a relaxation suggests."""
@@ -72,8 +66,8 @@ class ChangeLimits(IntervalTheory):
         moves = self.relaxation.moves if self.relaxation else {}
         for name in (*moves, *self._undecided):
             if name in behind and name in self._undecided:
-                return Within(name, ~self.home[name])
-        if self.is_coupled and self.couples:  # only what has no order is split
+                return Within(name, ~self.origin[name])
+        if self.is_coupled and self.keeps_coupled:  # only what has no order is split
             for name in filter(behind.__contains__, box):
                 regions, definition = self.bounds.regions[name], self.definitions[name]
                 is_number = isinstance(self.encoding.domains[name], NumberDomain) and not isinstance(
@@ -102,10 +96,11 @@ class ChangeLimits(IntervalTheory):
 
     def _limit(self, changed: frozenset[str]) -> float:
         """The distance that a row must beat to be among the answers."""
-        rivals = sorted(distance for each, distance in self.found.items() if len(each) == self.count)
-        places = self.most - (len(self.found) - len(rivals))
+        same_size = sorted(distance for each, distance in self.found.items() if len(each) == self.count)
+        places = self.most - (len(self.found) - len(same_size))
         return min(
-            self.found.get(changed, math.inf), rivals[places - 1] if 0 < places <= len(rivals) else math.inf
+            self.found.get(changed, math.inf),
+            same_size[places - 1] if 0 < places <= len(same_size) else math.inf,
         )
 
     def _within_reach(self, box: Box, reaches: Mapping[str, float]) -> list[Constraint]:
@@ -121,12 +116,12 @@ class ChangeLimits(IntervalTheory):
         for name, sign, need in self._needs():
             knapsack, groups = self._knapsack(name, sign), self.bounds.groups[name]
             found = knapsack.relaxed(self.bounds, groups, need, changed, frozenset(self._undecided), left)
-            # Values are plain and the bound's are not, so along ramps it is only good to within one step.
+            # The bound allows any value and a row has plain ones, so along ramps they may be a step apart.
             steps = map(self.distances.step, found.moves if found and self.count > 1 else ())
             if found is None or found.distance >= limit - max(steps, default=0.0) - 1e-9:
                 return None
             if found.staying:
-                return [Within(each, self.home[each]) for each in found.staying]
+                return [Within(each, self.origin[each]) for each in found.staying]
             if self.relaxation is None or found.distance > self.relaxation.distance:
                 self.relaxation = found
         return []
@@ -152,6 +147,6 @@ class ChangeLimits(IntervalTheory):
         """For each variable, the inputs that it depends on."""
         found: dict[str, frozenset[str]] = {}
         for name, reads in self.table.reads.items():
-            own = [name] if name in self.distances.home.known else []
+            own = [name] if name in self.distances.origin.known else []
             found[name] = frozenset(own).union(*map(found.__getitem__, reads))
         return found

@@ -8,7 +8,6 @@ from rulegen.model import (
     Aggregation,
     And,
     Decision,
-    IsTerm,
     Label,
     Or,
     ProbabilitySource,
@@ -52,7 +51,7 @@ class DecisionVariables:
     ) -> None:
         self.table, self.program, self.decision, self.labels = table, program, decision, decision.labels
         self.lower, self.upper, self.amounts = lower, upper, amounts
-        self.is_crisp = not any(isinstance(test, IsTerm) for test in decision.tests)
+        self.is_crisp = not decision.terms
         # Whether a rule that holds fully shuts out those after it in `ranking`. Two type-2 rules may each
         # supply one bound, so there none does.
         self.is_ranked = decision.policy.aggregation is not Aggregation.SUM and lower is upper
@@ -158,20 +157,20 @@ class DecisionVariables:
 
     def _winning(self, place: int) -> Lowered:
         if place not in self._wins:
-            self._wins[place] = self._best(place)
+            self._wins[place] = self._winning_condition(place)
         return self._wins[place]
 
-    def _best(self, place: int) -> Lowered:
+    def _winning_condition(self, place: int) -> Lowered:
         table, decision, scores = self.table, self.decision, self.scores
         if (scored := decision.scored_label) is not None:
             op, total = decision.winning_total
             op = op if self.labels[place] == scored else OPPOSITES[op]
             return table.atom(scores[self.labels.index(scored)], op, total)
         own, tests = scores[place], list[Lowered]()
-        for op, rivals in ((">", scores[:place]), (">=", scores[place + 1 :])):
-            if len(scores) > _FEW_LABELS and rivals[1:]:
-                rivals = (table.operation("max", *rivals),)
-            tests += (table.compare(own, op, rival) for rival in rivals)
+        for op, others in ((">", scores[:place]), (">=", scores[place + 1 :])):
+            if len(scores) > _FEW_LABELS and others[1:]:
+                others = (table.operation("max", *others),)
+            tests += (table.compare(own, op, other) for other in others)
         if not decision.policy.takes_weights:
             return all_of(tests)
         wins = And((table.atom(own, ">", 0.0), *tests))

@@ -9,12 +9,22 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple, TypeAlias, assert_never
 
 from rulegen.errors import TableError
+from rulegen.interpreter.cells import spelling_key
 from rulegen.interpreter.inputs import CellReader
 from rulegen.interpreter.numbering import as_number
-from rulegen.model import And, Or, TextMatch
+from rulegen.interpreter.operations import has_text
+from rulegen.model import And, Or, TextMatch, Value
 from rulegen.solver.intervals import Interval, apply, hull, probability, single
 
 Point: TypeAlias = float | str
+
+
+def as_point(value: Value) -> Point:
+    return value if isinstance(value, str) else float(as_number(value))
+
+
+def is_same_text(left: str, right: str, exact: bool) -> bool:
+    return left == right if exact else spelling_key(left) == spelling_key(right)
 
 
 class Atom(NamedTuple):
@@ -139,6 +149,11 @@ class TextPattern:
     match: TextMatch | None
     text: str
     exact: bool
+
+    def matches(self, value: str) -> bool:
+        if self.match is None:
+            return is_same_text(value, self.text, self.exact)
+        return has_text(value, self.match, self.text, self.exact)
 
 
 @dataclass(frozen=True)

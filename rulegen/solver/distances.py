@@ -16,14 +16,18 @@ _SPANS = {Type.DATE: 365.0, Type.DATETIME: 365.0 * SECONDS_A_DAY, Type.TIME: flo
 
 
 class Distances:
-    """A number's move counts against its size, and a grade's against its scale. Any other change is 1."""
+    """`origin` knows every input of that row.
 
-    def __init__(self, home: Solver) -> None:
-        self.home, self.domains = home, home.encoding.domains
+    A number's move is divided by its largest literal, and an ordered category's by its number of values.
+    Any other change has the distance 1.
+    """
+
+    def __init__(self, origin: Solver) -> None:
+        self.origin, self.domains = origin, origin.encoding.domains
         self.nearest, self._span = cache(self._nearest), cache(self._span_of)
 
     def to(self, name: str, new: Point | None) -> float:
-        old, domain = self.home.known[name], self.domains[name]
+        old, domain = self.origin.known[name], self.domains[name]
         if isinstance(domain, TextDomain) and old in domain.ranks and new in domain.ranks:
             return abs(domain.ranks[str(new)] - domain.ranks[str(old)]) / len(domain.ranks)
         if isinstance(new, float) and math.isfinite(new) and (span := self._span(name)):
@@ -34,7 +38,7 @@ class Distances:
         """The values in these regions that are no further away, if the input has a scale."""
         if distance == math.inf or not (span := self._span(name)):
             return None
-        old, domain = cast(float, self.home.known[name]), cast(NumberDomain, self.domains[name])
+        old, domain = cast(float, self.origin.known[name]), cast(NumberDomain, self.domains[name])
         return meet(Interval(old - distance * span, old + distance * span, True), domain.interval(regions))
 
     def weight(self, name: str) -> float:
@@ -49,14 +53,14 @@ class Distances:
 
     def step(self, name: str) -> float:
         """The distance from one plain value to the next along a ramp, or 0 if the input has no ramp."""
-        span, has_ramps = self._span(name), self.home.encoding.table.ramp_widths[name]
+        span, has_ramps = self._span(name), self.origin.encoding.table.ramp_widths[name]
         return cast(NumberDomain, self.domains[name]).stride() / span if span and has_ramps else 0.0
 
     def _nearest(self, name: str, regions: int) -> float:
-        return self.to(name, self.domains[name].value(regions, self.home.known[name]))
+        return self.to(name, self.domains[name].value(regions, self.origin.known[name]))
 
     def _span_of(self, name: str) -> float:
-        reader, old = self.home.encoding.table.reader(name), self.home.known[name]
+        reader, old = self.origin.encoding.table.reader(name), self.origin.known[name]
         if reader is None or not isinstance(old, float) or not math.isfinite(old):
             return 0.0
         if reader.declared.type is not Type.NUMBER:

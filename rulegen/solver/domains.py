@@ -5,6 +5,7 @@ the next gap, and so on. Text has no order, so its first gap stands for all the 
 """
 
 import math
+from abc import ABC, abstractmethod
 from bisect import bisect_left
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from decimal import Decimal
@@ -16,7 +17,7 @@ from typing import Any, Generic, TypeVar
 
 from rulegen.model import number_text
 from rulegen.solver.definitions import Atom, RampAtom
-from rulegen.solver.intervals import Interval
+from rulegen.solver.intervals import ANY_VALUE, Interval
 
 BLANK, UNNAMED = 1, 2
 Kind = TypeVar("Kind", float, str)
@@ -44,7 +45,7 @@ def is_plain(number: float) -> bool:
     return number == 0 or (1e-9 <= abs(number) <= 1e15 and float(f"{number:.9g}") == number)
 
 
-class Domain(Generic[Kind]):
+class Domain(ABC, Generic[Kind]):
     """`every` has the regions that hold a value, and `ordinary` those that a real case is likely to be in."""
 
     every: int
@@ -66,9 +67,8 @@ class Domain(Generic[Kind]):
         if atom.op == "missing":
             return BLANK
         at = self.among(atom.values)
-        return {"in": at, "not in": ~at & ~BLANK, "<": at - 2, "<=": 2 * at - 2, ">": -2 * at, ">=": -at}[
-            atom.op
-        ]
+        orders = {"<": at - 2, "<=": 2 * at - 2, ">": -2 * at, ">=": -at}  # the bits below or above its own
+        return at if atom.op == "in" else ~at & ~BLANK if atom.op == "not in" else orders[atom.op]
 
     def value(self, regions: int, near: Kind | None = None) -> Kind | None:
         """A plain value in these regions, as close to `near` as may be. A blank comes last."""
@@ -78,11 +78,13 @@ class Domain(Generic[Kind]):
     def random_value(self, regions: int, random: Random) -> Kind | None:
         return self.value(1 << random.choice(list(bits_of(regions & self.ordinary or regions & self.every))))
 
+    @abstractmethod
     def _gap(self, value: Kind) -> int:
-        raise NotImplementedError
+        """The region of a value that is none of the points."""
 
+    @abstractmethod
     def _value(self, regions: int, near: Kind | None) -> Kind:
-        raise NotImplementedError
+        """As `value`, for regions without the blank."""
 
 
 class TextDomain(Domain[str]):
@@ -124,13 +126,14 @@ class NumberDomain(Domain[float]):
     """`literals` are as the rules write them, and `cuts` are further points that the solver needs.
 
     With a `step`, every value is a multiple of it. `unit` is a plain step, where that is coarser.
+    An input `is_amount` if it is a number that arithmetic reads.
     """
 
     def __init__(
         self,
         literals: Collection[float],
         cuts: Collection[float] = (),
-        limits: Interval = Interval(-math.inf, math.inf, True),  # noqa: B008
+        limits: Interval = ANY_VALUE,
         step: float = 0.0,
         *,
         impossible: Collection[float] = (),
@@ -172,11 +175,8 @@ class NumberDomain(Domain[float]):
         """A plain step from one value to the next, or one that is `finer` by so many digits."""
         if not self.step:
             return 10.0 ** -(self.decimals + finer)
-        return (
-            self._unit
-            if self._unit and not finer and not any(x % self._unit for x in self.literals)
-            else self.step
-        )
+        fits_unit = self._unit and not finer and not any(x % self._unit for x in self.literals)
+        return self._unit if fits_unit else self.step
 
     def interval(self, regions: int) -> Interval:
         if (found := self._intervals.get(regions)) is None:
@@ -244,11 +244,9 @@ class NumberDomain(Domain[float]):
 
     def _after(self, point: float) -> float:
         following = math.nextafter(point, math.inf)
-        return (
-            max(following, (point // self.step + 1) * self.step)
-            if self.step and abs(point) < 2**53
-            else following
-        )
+        if self.step and abs(point) < 2**53:
+            return max(following, (point // self.step + 1) * self.step)
+        return following
 
     def _inside(self, place: int, from_top: bool = False) -> float:
         """A literal, or the plain value of a gap that is nearest to its bottom, or to its top."""

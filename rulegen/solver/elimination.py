@@ -45,9 +45,10 @@ class Factor(NamedTuple):
 class Elimination:
     def __init__(self, encoding: Encoding, start: Box) -> None:
         self.encoding, self.start = encoding, start
-        self._lists: dict[str, int] = {}
+        self._lists: dict[str, int] = {}  # the bit of each first match
         self._behind: dict[str, int] = {}  # the first matches that a variable depends on
         self._buckets: list[Factor] = []
+        # For each subject, its factors and the number of buckets that were eliminated before it.
         self._before: dict[str, tuple[list[Factor], int]] = {}
         table, depths = encoding.table, dict[str, int]()
         for name, definition in table.definitions.items():
@@ -86,17 +87,15 @@ class Elimination:
         last_reader = {variable: name for name in steps for variable in read[name]}
         # The theory reads its variables at every step of a search, so they stay.
         kept = table.closure(
-            x for each in definitions.values() for x in each.variables if not self.encoding.is_plain(x)
+            x for each in definitions.values() for x in each.variables if not self.encoding.needs_no_theory(x)
         )
         pool: list[Factor] = []
         for name in steps:
             if name in definitions:
                 pool.append(self._with_boxes(definitions[name]))
             else:
-                self._before[name] = (
-                    [each for each in pool if each.defines & self._behind[name]],
-                    len(self._buckets),
-                )
+                needed = [each for each in pool if each.defines & self._behind[name]]
+                self._before[name] = needed, len(self._buckets)
             dead = {variable for variable in read[name] if last_reader[variable] == name} - kept
             if joined := [each for each in pool if not dead.isdisjoint(each.variables)]:
                 bucket = Factor(
@@ -106,9 +105,9 @@ class Elimination:
                 )
                 if (summary := self._summary(joined, bucket, dead)) is not None:
                     self._buckets.append(bucket)
-                    pool = [each for each in pool if dead.isdisjoint(each.variables)] + [summary] * bool(
-                        summary.variables
-                    )
+                    pool = [each for each in pool if dead.isdisjoint(each.variables)]
+                    if summary.variables:
+                        pool.append(summary)
 
     def _with_boxes(self, factor: Factor) -> Factor:
         start = {name: self.start[name] for name in sorted(factor.variables)}

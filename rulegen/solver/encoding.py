@@ -59,11 +59,10 @@ class Encoding:
         doubtful = both(Within(source, may), Within(variable, regions))
         return either(Within(source, must), doubtful) if must else doubtful
 
-    def is_plain(self, variable: str) -> bool:
-        """Whether the constraints alone say all about a variable's tests, with no theory."""
-        if (tabulated := self.partition.tabulated(variable)) and all(
-            x.bit_count() == 1 for x in tabulated[1]
-        ):
+    def needs_no_theory(self, variable: str) -> bool:
+        """Whether the constraints alone decide a variable's tests."""
+        tabulated = self.partition.tabulated(variable)
+        if tabulated and all(image.bit_count() == 1 for image in tabulated[1]):
             variable = tabulated[0]
         return isinstance(self.table.definitions[variable], Free | FirstMatch | FixedValue)
 
@@ -87,10 +86,8 @@ class Encoding:
     def sum_of(self, variable: str) -> WeightedSum | None:
         """The summands of a score, or of a margin between two sums."""
         if variable not in self._sums:
-            summands, is_exact = (
-                self._summands(variable),
-                bool(cast(NumberDomain, self.domains[variable]).step),
-            )
+            summands = self._summands(variable)
+            is_exact = bool(cast(NumberDomain, self.domains[variable]).step)
             self._sums[variable] = (
                 None if summands is None else WeightedSum(summands, self.domains, is_exact, self.saturates)
             )

@@ -7,7 +7,7 @@ from itertools import chain, islice
 from random import Random
 from typing import cast
 
-from rulegen.interpreter.inputs import CellReader, Values, cell_readers
+from rulegen.interpreter.inputs import Values, cell_readers
 from rulegen.language.spelling import value_text
 from rulegen.model import And, Or, Program, Type
 from rulegen.solver.decision_variables import DecisionVariables
@@ -17,7 +17,7 @@ from rulegen.solver.lowering import ProgramVariables
 from rulegen.solver.queries import Query, Solver
 from rulegen.solver.rule_index import EncodedRules
 from rulegen.solver.search import Constraint, StepBudget, Undecided, opposite
-from rulegen.solver.shared_inputs import shared_inputs
+from rulegen.solver.shared_inputs import copied_input, shared_inputs
 from rulegen.solver.variables import VariableTable
 from rulegen.solver.witnesses import (
     COMPLETION_STEPS,
@@ -31,15 +31,12 @@ from rulegen.solver.witnesses import (
 
 # So many further cases are tried for an ordinary witness, and so many earlier decisions for being equivalent.
 _CASES, _EARLIER = 10, 6
-_FEW_INPUTS, _DRAWING_STEPS = 40, 200_000
+# With up to this many inputs, a witness has a plain value for each.
+_FEW_INPUTS = 40
+# The most work for random rows, after the search has given up.
+_DRAWING_STEPS = 200_000
 # Scores that differ by more than this are sought first, since mere rounding is hard to settle.
 _CLEARLY = 1e-6
-
-
-def copied_input(table: VariableTable, program: Program, name: str) -> str:
-    """A second variable for an input, so that two runs of a program may see different values in it."""
-    reader = cell_readers(program)[name]
-    return table.add(Free(CellReader(reader.declared, reader.named)), f"{name}\n")
 
 
 class ProgramPair:
@@ -106,7 +103,7 @@ class ProgramPair:
                 old is not None
                 and old is not new
                 and name not in self.new.program.chanced
-                and _outline(old) != _outline(new)
+                and _signature(old) != _signature(new)
             ):
                 return name
         return None
@@ -120,7 +117,7 @@ class ProgramPair:
         return False
 
     def _disagreement(self, completed: bool = False) -> Values | None:
-        if _outline(self.old.answer) == _outline(self.new.answer):
+        if _signature(self.old.answer) == _signature(self.new.answer):
             return None
         query, cases = self._cases()
         if (found := find_any_witness(query, cases, self._differ)) is None:
@@ -145,10 +142,10 @@ class ProgramPair:
         return len(answers) > 1
 
     def _ordinary(self, query: Query, cases: Iterable[list[Constraint]]) -> Values | None:
-        """A row with no blank and no unseen value tells most, so a few more cases are tried for one."""
-        wishes = ordinary_goals(query)
+        """A row with no blank and no unseen value is the clearest, so a few more cases are tried for one."""
+        ordinary = ordinary_goals(query)
         with suppress(Undecided), self.budget.limited_to(COMPLETION_STEPS):
-            rows = (find_witness(query, [*wishes, *goals], self._differ) for goals in islice(cases, _CASES))
+            rows = (find_witness(query, [*ordinary, *goals], self._differ) for goals in islice(cases, _CASES))
             return next(filter(None, rows), None)
         return None
 
@@ -156,10 +153,10 @@ class ProgramPair:
         """Sets of goals, one of which every row with two answers meets."""
         table, old, new = self.table, self.old.answer, self.new.answer
         are_lists, ways = old.is_list and new.is_list, _ways_to_differ(table, old, new)
-        twins = ((self.old.decisions.get(name), each) for name, each in self.new.decisions.items())
+        namesakes = ((self.old.decisions.get(name), each) for name, each in self.new.decisions.items())
         margins = [
             table.add(Margin(after, before))
-            for one, other in twins
+            for one, other in namesakes
             for before, after in _edited_scores(table, one, other)
             if all(isinstance(table.definitions[each], RuleScore) for each in (before, after))
         ]
@@ -171,28 +168,16 @@ class ProgramPair:
         inputs = dict.fromkeys([*self.old.inputs.values(), *self.new.inputs.values()])
         subject = table.subject(conditions, *(inputs if len(inputs) <= _FEW_INPUTS else ()), links=margins)
         encoding = Encoding(table)
-        query = Query(
-            Solver(encoding, {x: value for x, value in self.known.items() if x in table.definitions}),
-            subject,
-            self.budget,
-        )
-        rounds = (
-            [[encoding.may(clearly)], [opposite(encoding.may(clearly)), encoding.may(needed)]]
-            if margins
-            else [[encoding.may(needed)]]
-        )
+        known = {name: value for name, value in self.known.items() if name in table.definitions}
+        query, may = Query(Solver(encoding, known), subject, self.budget), encoding.may
+        rounds = [[may(clearly)], [opposite(may(clearly)), may(needed)]] if margins else [[may(needed)]]
 
         def cases() -> Iterator[list[Constraint]]:
             for premise in filter(query.can_meet, rounds):
                 for first, *unless in ways:
-                    goals = [
-                        *premise,
-                        encoding.may(first),
-                        *(opposite(encoding.may(each)) for each in unless),
-                    ]
-                    yield from (
-                        (goals + each for each in _branch_pairs(query, old, new)) if are_lists else [goals]
-                    )
+                    goals = [*premise, may(first), *(opposite(may(each)) for each in unless)]
+                    for branches in _branch_pairs(query, old, new) if are_lists else [[]]:
+                        yield goals + branches
 
         return query, cases()
 
@@ -214,15 +199,11 @@ def _scoring(lowered: DecisionVariables) -> object:
     return decision.policy, labels, decision.scored_label, decision.winning_total
 
 
-def _outline(decision: DecisionVariables) -> object:
-    """Two decisions with the same outline are the same."""
+def _signature(decision: DecisionVariables) -> object:
+    """Two decisions with the same signature give the same answers."""
     if decision.is_list:
-        return [
-            (decision.upper[at], outcome)
-            for outcomes in [_outcomes(decision)]
-            for at in decision.ranking
-            for outcome in [outcomes[at]]
-        ]
+        outcomes = _outcomes(decision)
+        return [(decision.upper[at], outcomes[at]) for at in decision.ranking]
     return (_scoring(decision), decision.scores) if decision.labels else decision.value
 
 
@@ -234,11 +215,9 @@ def _edited_scores(
     def scores(decision: DecisionVariables | None) -> dict[str, str]:
         if decision is None or decision.is_list:
             return {}
-        return (
-            dict(zip(map(value_text, decision.labels), decision.scores, strict=True))
-            if decision.labels
-            else {"": decision.value}
-        )
+        if not decision.labels:
+            return {"": decision.value}
+        return dict(zip(map(value_text, decision.labels), decision.scores, strict=True))
 
     def readings(score: str) -> list[str]:
         """A score under type-2 terms is half the sum of two."""
@@ -264,7 +243,7 @@ def _ways_to_differ(
 ) -> list[list[Lowered]]:
     """Each is a condition that must hold, and perhaps one that must not."""
     if old.is_list and new.is_list and all(map(table.as_constant, old.amounts + new.amounts)):
-        return [[ALWAYS]]  # their branches tell
+        return [[ALWAYS]]  # `_branch_pairs` compares their outcomes
     if old.labels and new.labels:
         theirs = {value_text(label): [label] for label in new.labels}
         return [[old.gives([label]), new.gives(theirs.get(value_text(label), ()))] for label in old.labels]
@@ -285,11 +264,11 @@ def _branch_pairs(query: Query, old: DecisionVariables, new: DecisionVariables) 
     passed: set[Constraint] = set()
     for at in old.ranking:
         goal = before.holding[at]
-        for rival, other in unpassed.items() if goal not in passed else ():
+        for other_goal, other in unpassed.items() if goal not in passed else ():
             query.budget.spend(1)
-            if new_outcomes[other] != old_outcomes[at] and query.can_meet([goal, rival]):
-                yield [goal, rival, *before.reaching(at), *after.reaching(other)]
-            if rival == goal:
+            if new_outcomes[other] != old_outcomes[at] and query.can_meet([goal, other_goal]):
+                yield [goal, other_goal, *before.reaching(at), *after.reaching(other)]
+            if other_goal == goal:
                 break
         passed.add(goal)
         unpassed.pop(goal, None)

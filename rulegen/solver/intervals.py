@@ -41,6 +41,7 @@ class Interval(NamedTuple):
 
 
 MISSING = Interval(math.inf, -math.inf, True)
+ANY_VALUE = Interval(-math.inf, math.inf, True)
 
 
 def single(value: float | None) -> Interval:
@@ -57,10 +58,12 @@ def hull(intervals: Iterable[Interval]) -> Interval:
 
 
 def meet(a: Interval, b: Interval) -> Interval:
+    """The intersection."""
     return Interval(max(a.low, b.low), min(a.high, b.high), a.blank and b.blank)
 
 
 def limited(x: Interval, saturates: bool, least: float = -LARGEST, most: float = LARGEST) -> Interval:
+    """What lies beyond the limits becomes a blank or, if it `saturates`, the nearer limit."""
     if least <= x.low and x.high <= most:
         return x
     if saturates and not x.is_empty:

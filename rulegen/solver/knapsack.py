@@ -35,7 +35,7 @@ class _Term(NamedTuple):
 
     group: SummandGroup
     share: float
-    others: tuple[tuple[str, int | None], ...]  # None for a variable that is at home
+    others: tuple[tuple[str, int | None], ...]  # None for a variable that keeps its original value
 
 
 class Relaxation(NamedTuple):
@@ -58,14 +58,9 @@ class SumKnapsack:
         sources: Mapping[str, frozenset[str]],
         budget: StepBudget,
     ) -> None:
-        self.total, self.sign, self.distances, self.sources, self.budget = (
-            total,
-            sign,
-            distances,
-            sources,
-            budget,
-        )
-        self.home = distances.home.bounds
+        self.total, self.sign, self.budget = total, sign, budget
+        self.distances, self.sources = distances, sources
+        self.origin = distances.origin.bounds
         self._inputs = [frozenset().union(*map(sources.__getitem__, group.names)) for group in total.groups]
         self._shares: dict[tuple[object, ...], tuple[float, float, list[str], bool]] = {}
         self._frontier, self._along = cache(self._frontier_of), cache(self._along_region)
@@ -85,11 +80,13 @@ class SumKnapsack:
         terms, spare = defaultdict[str, list[_Term]](list), -need
         for group, inputs, own in zip(self.total.groups, self._inputs, found, strict=True):
             moved, unsettled = inputs & changed, inputs & undecided
-            base, gain, takers, takes_all = self._share(group, bounds, own, moved, unsettled)
+            base, gain, movers, needs_all = self._share(group, bounds, own, moved, unsettled)
             swept = self._swept(group, moved, unsettled)
-            spare, need = spare + base, need if swept and moved else need - base
-            for name in takers if not takes_all or len(takers) <= left else ():
-                gains[name] += (part := gain / len(takers) if takes_all else gain)
+            spare += base
+            if not (swept and moved):
+                need -= base
+            for name in movers if not needs_all or len(movers) <= left else ():
+                gains[name] += (part := gain / len(movers) if needs_all else gain)
                 shared[name] += -base if swept else part
             for name in swept:
                 others = (
@@ -103,7 +100,7 @@ class SumKnapsack:
             return None
         if staying := [name for name, gain in gains.items() if best[-1] - gain > spare]:
             return Relaxation(staying, 0.0, {}, {})
-        away = ((x, bounds.regions[x] & ~self.home.regions[x]) for x in (*sorted(changed), *gains))
+        away = ((x, bounds.regions[x] & ~self.origin.regions[x]) for x in (*sorted(changed), *gains))
         frontiers = {x: self._frontier(x, regions, tuple(terms[x]), shared[x]) for x, regions in away}
         self.budget.spend(12 * _BISECTIONS * len(frontiers))
         return _least_distance(frontiers, changed, left, need, self.total.size)
@@ -115,7 +112,7 @@ class SumKnapsack:
         if unsettled and (moved or len(unsettled) > 1):
             return ()
         through_formulas = (
-            self.sources[name] for name in group.names if name not in self.distances.home.known
+            self.sources[name] for name in group.names if name not in self.distances.origin.known
         )
         return sorted((moved | unsettled).difference(*through_formulas))
 
@@ -127,14 +124,20 @@ class SumKnapsack:
         moved: frozenset[str],
         unsettled: frozenset[str],
     ) -> tuple[float, float, list[str], bool]:
-        """A group's best with no further change, its gain beyond that, its inputs, and if it takes all."""
+        """A group's best with no further change, and the most that it can gain beyond that.
+
+        Then come the inputs that can bring that gain, and whether all of them must change for it.
+        """
         most = own.high if self.sign > 0 else -own.low
         if not unsettled:
             return most, 0.0, [], False
+        # A group keeps every `GroupBounds` that it gives, so no id is used twice.
         if (key := (id(own), moved, unsettled)) not in self._shares:
 
             def best(moving: Collection[str]) -> float:
-                sides = {x: self.home if self.sources[x].isdisjoint(moving) else bounds for x in group.names}
+                sides = {
+                    x: self.origin if self.sources[x].isdisjoint(moving) else bounds for x in group.names
+                }
                 return self._best(
                     group,
                     {x: side.regions[x] for x, side in sides.items()},
@@ -148,13 +151,13 @@ class SumKnapsack:
 
     def _best(self, group: SummandGroup, regions: Box, ranges: Mapping[str, Interval]) -> float:
         self.budget.spend(15)
-        found = group.bounds(BoxBounds(self.home.domains, regions, ranges), self.budget)
+        found = group.bounds(BoxBounds(self.origin.domains, regions, ranges), self.budget)
         return found.high if self.sign > 0 else -found.low
 
     def _frontier_of(
         self, name: str, regions: int, terms: tuple[_Term, ...], offset: float
     ) -> list[InputMove]:
-        """The moves of an input that are best at some price: the upper hull of gain by distance."""
+        """The moves of an input that are best for some multiplier: the upper hull of gain by distance."""
         moves: list[InputMove] = []
         for region in (1 << place for place in bits_of(regions)):
             self.budget.spend(20 + 10 * len(terms))
@@ -172,7 +175,7 @@ class SumKnapsack:
         return hull
 
     def _points(self, name: str, region: int) -> tuple[float, ...]:
-        domain = self.home.domains[name]
+        domain = self.origin.domains[name]
         low, high, _ = domain.interval(region) if isinstance(domain, NumberDomain) else Interval(0, 0)
         if not 0 < high - low < math.inf:
             return ()
@@ -180,8 +183,9 @@ class SumKnapsack:
 
     def _along_region(self, name: str, region: int, term: _Term, points: tuple[float, ...]) -> list[float]:
         """For each piece of a region, the two ends of a line that the term is nowhere above."""
-        regions = {x: self.home.regions[x] if own is None else own for x, own in term.others} | {name: region}
-        ranges = {x: self.home[x] for x, own in term.others if own is None and x in term.group.numbers}
+        regions = {x: self.origin.regions[x] if own is None else own for x, own in term.others}
+        regions[name] = region
+        ranges = {x: self.origin[x] for x, own in term.others if own is None and x in term.group.numbers}
 
         def best(*ends: float) -> float:
             own = {name: Interval(ends[0], ends[-1])} if ends else {}
@@ -205,18 +209,19 @@ def _slope(near: InputMove, far: InputMove) -> float:
 def _least_distance(
     frontiers: Mapping[str, list[InputMove]], changed: Collection[str], left: int, need: float, size: float
 ) -> Relaxation:
-    """At any price for a point, the cheapest moves give a lower bound. Bisection finds the tightest."""
+    """For any Lagrange multiplier, the best moves give a lower bound. Bisection finds the tightest."""
     low, high, bound, best = 1e-3 / (size or 1), 1e5 / (size or 1), 0.0, dict[str, InputMove]()
     for _ in range(_BISECTIONS):
-        price = math.sqrt(low * high)
+        multiplier = math.sqrt(low * high)
         costs = sorted(
-            (*min((x.distance - price * x.gain, x) for x in moves), name) for name, moves in frontiers.items()
+            (*min((x.distance - multiplier * x.gain, x) for x in moves), name)
+            for name, moves in frontiers.items()
         )
         optional = [each for each in costs if each[2] not in changed][:left]
         chosen = [*optional, *(each for each in costs if each[2] in changed)]
-        bound = max(bound, price * need + sum(cost for cost, _, _ in chosen))
+        bound = max(bound, multiplier * need + sum(cost for cost, _, _ in chosen))
         is_enough = sum(move.gain for _, move, _ in chosen) >= need
-        low, high = (low, price) if is_enough else (price, high)
+        low, high = (low, multiplier) if is_enough else (multiplier, high)
         if is_enough or not best:
             best = {name: move for _, move, name in chosen}
     slopes = {name: _slope(*moves[:2]) if moves[1:] else 0.0 for name, moves in frontiers.items()}

@@ -115,11 +115,9 @@ class ProgramVariables:
             days = [each if each in table.whole else table.operation("whole", each) for each in operands]
             return table.operation("calendar", table.operation(op, *days))
         result = table.operation(op, *operands)
-        return (
-            table.operation("/", result, self.table.constant(SECONDS_A_DAY))
-            if Type.DATETIME in kinds
-            else result
-        )
+        if Type.DATETIME in kinds:
+            return table.operation("/", result, table.constant(SECONDS_A_DAY))
+        return result
 
     def _call(self, function: Function, kind: Type, arguments: Iterable[str]) -> str:
         operation, number = self.table.operation, self.table.constant
@@ -130,11 +128,8 @@ class ProgramVariables:
 
         match function:
             case Function.HOUR:
-                return (
-                    counted_in(3600)
-                    if kind is Type.TIME
-                    else operation("modulo", counted_in(3600), number(24))
-                )
+                hours = counted_in(3600)
+                return hours if kind is Type.TIME else operation("modulo", hours, number(24))
             case Function.DATE:
                 return counted_in(SECONDS_A_DAY)
             case Function.YEAR | Function.MONTH | Function.DAY | Function.WEEKDAY:

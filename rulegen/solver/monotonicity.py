@@ -16,17 +16,16 @@ from rulegen.interpreter.inputs import Values
 from rulegen.interpreter.numbering import as_number
 from rulegen.model import And, Label, Monotone, Or, Policy, Program, Value
 from rulegen.model.counts import branch_probabilities
-from rulegen.solver.definitions import ALWAYS, Lowered, Margin, RuleScore
+from rulegen.solver.definitions import ALWAYS, NEVER, Lowered, Margin, RuleScore, as_point
 from rulegen.solver.domains import BLANK, bits_of
 from rulegen.solver.encoding import Encoding
-from rulegen.solver.equivalence import copied_input
 from rulegen.solver.lowering import ProgramVariables
 from rulegen.solver.movements import add_movements
 from rulegen.solver.queries import Query, Solver
 from rulegen.solver.rule_index import EncodedRules
 from rulegen.solver.search import Constraint, StepBudget, Undecided, Within, opposite
+from rulegen.solver.shared_inputs import copied_input
 from rulegen.solver.splitting import Depth
-from rulegen.solver.text_lowering import as_point
 from rulegen.solver.trends import ROUNDING
 from rulegen.solver.variables import VariableTable
 from rulegen.solver.witnesses import complete_witness, find_any_witness, interpreted
@@ -126,63 +125,48 @@ class _Direction:
     def _cases(self) -> tuple[Query, Iterator[list[Constraint]]]:
         """Sets of goals, one of which every two rows that break the direction meet."""
         table, old, new, decision = self.table, self.old, self.new, self.old.decision
-        quantity, sign, labels = None, -1, list[list[Lowered]]()
+        quantity, sign, labels = None, -1, list[Lowered]()
         match decision.policy:
             case Policy.FIRST:
                 pass
             case Policy.FORMULA | Policy.SUM:
-                quantity = (
-                    None
-                    if decision.policy.is_ordered and all(map(table.as_constant, old.amounts))
-                    else (old.value, new.value)
-                )
+                if decision.policy.is_additive or not all(map(table.as_constant, old.amounts)):
+                    quantity = old.value, new.value
             case Policy.POINTS if decision.scored_label is not None:
-                place, sign = (
-                    decision.labels.index(decision.scored_label),
-                    -1 if self.label == decision.scored_label else 1,
-                )
+                place = decision.labels.index(decision.scored_label)
                 quantity = old.scores[place], new.scores[place]
+                sign = -1 if self.label == decision.scored_label else 1
             case Policy.POINTS | Policy.STRONGEST | Policy.VOTE:
                 assert self.label is not None
                 quantity = old.chance(self.label), new.chance(self.label)
-                labels = (
-                    []
-                    if decision.policy.is_additive
-                    else [[old.gives([self.label]), new.gives([self.label])]]
-                )
+                if not decision.policy.is_additive:
+                    labels = [old.gives([self.label]), new.gives([self.label])]
             case _:
                 assert_never(decision.policy)
         lists = [old.first_match, new.first_match] if decision.policy.is_ordered else []
         self.movements = add_movements(table, self.name, self.copy, has_order=not self.is_ordered)
         moved, falls = self._moved(), ALWAYS if quantity is None else self._movement_of(*quantity, sign)
-        conditions = [
-            moved,
-            falls,
-            *(each for pair in labels for each in pair),
-            *(old.upper + new.upper if lists else ()),
-        ]
+        conditions = [moved, falls, *labels, *(old.upper + new.upper if lists else ())]
         subject = table.subject(conditions, *lists, links=self.movements.values())
         encoding = Encoding(table, saturates=True)
         query = Query(Solver(encoding), subject, self.budget)
         premise, may = encoding.may(moved), encoding.may
         if lists:
             return query, ([premise, may(falls), *goals] for goals in self._branch_changes(query, premise))
-        ways = [[premise, may(falls)], *([premise, may(had), opposite(may(has))] for had, has in labels)]
-        is_always_there = quantity is not None and not query.solver.start[quantity[0]] & BLANK
-        return query, (
-            each
-            for goals in ways
-            for each in (self._single_steps(query, goals) if is_always_there else [goals])
-        )
+        ways = [[premise, may(falls)]]
+        if labels:  # the first row gets the label, and the second does not
+            ways.append([premise, may(labels[0]), opposite(may(labels[1]))])
+        if quantity is None or query.solver.start[quantity[0]] & BLANK:
+            return query, iter(ways)
+        return query, (each for goals in ways for each in self._single_steps(query, goals))
 
     def _single_steps(self, query: Query, goals: list[Constraint]) -> Iterator[list[Constraint]]:
         """What falls between two values falls within some region, or from one to the next."""
         if self.is_ordered:
             yield goals
         elif next(query.boxes(goals, depth=Depth.GOALS), None):
-            regions = [1 << place for place in bits_of(query.start[self.name] & ~BLANK)][
-                :: 1 if self.is_up else -1
-            ]
+            places = sorted(bits_of(query.start[self.name] & ~BLANK), reverse=not self.is_up)
+            regions = [1 << place for place in places]
             for before, after in (*pairwise(regions), *zip(regions, regions, strict=True)):
                 yield [Within(self.name, before), Within(self.copy, after), *goals]
 
@@ -202,7 +186,7 @@ class _Direction:
     def _movement_of(self, old: str, new: str, sign: int) -> Lowered:
         table = self.table
         if old == new:
-            return Or(())
+            return NEVER
         moves, score = table.atom(self.movements[old], "in", float(sign)), table.definitions[old]
         if not isinstance(score, RuleScore):
             return moves

@@ -27,10 +27,10 @@ def add_movements(table: VariableTable, moved: str, copy: str, has_order: bool) 
         for name, each in list(table.definitions.items())
         if isinstance(each, Probability)
     }
-    twins = dict(zip(_dependents(table, moved), _dependents(table, copy), strict=True))
-    order = (each for name in twins for each in (*leads.get(name, ()), name) if each in twins)
+    copies = dict(zip(_dependents(table, moved), _dependents(table, copy), strict=True))
+    order = (each for name in copies for each in (*leads.get(name, ()), name) if each in copies)
     for old in dict.fromkeys(order):
-        definition, new, margin = table.definitions[old], twins[old], None
+        definition, new, margin = table.definitions[old], copies[old], None
         causes: Sequence[str] = ()
         match definition:
             case FirstMatch() | TextPattern() | SameText():
@@ -44,10 +44,10 @@ def add_movements(table: VariableTable, moved: str, copy: str, has_order: bool) 
             case RuleScore() | Margin():
                 own = table.reads[old] if isinstance(definition, Margin) else ()
                 behind = table.closure(table.reads[old]).difference(own)
-                causes = *own, *(name for name in twins if name in behind)
+                causes = *own, *(name for name in copies if name in behind)
                 margin = table.add(Margin(new, old)) if isinstance(definition, RuleScore) else None
         if old != moved or has_order:
-            paired = tuple((each, twins.get(each, each), movements.get(each)) for each in causes)
+            paired = tuple((each, copies.get(each, each), movements.get(each)) for each in causes)
             movements[old] = table.add(Movement(old, new, paired, margin))
     return movements
 
@@ -64,10 +64,8 @@ def _leads(table: VariableTable, name: str) -> Sequence[str]:
     """On a scale of odds, a label's lead over each other one. For a share, all scores, its own first."""
     probability = table.definitions[name]
     assert isinstance(probability, Probability)
-    own, others = (
-        probability.scores[probability.place],
-        [x for at, x in enumerate(probability.scores) if at != probability.place],
-    )
+    others = list(probability.scores)
+    own = others.pop(probability.place)
     if probability.doubling is None:
         return own, *others
     are_scores = [isinstance(table.definitions[each], RuleScore) for each in (own, *others)]

@@ -1,6 +1,6 @@
 """Find numbers within a box at which its arithmetic holds, by bisection under interval bounds.
 
-Each input in turn takes the plain value nearest to a given one that leaves the others a chance.
+Each input in turn takes the plain value nearest to a given one with which the others may still be solved.
 """
 
 import heapq
@@ -66,7 +66,8 @@ class NumberSearch:
             middle = min(low / 2 + high / 2, math.nextafter(high, low))
             self._trials -= 2
             for half in (Interval(low, middle), Interval(math.nextafter(middle, high), high)):
-                pending += [(each, depth + 1) for each in [self._narrowed(state, {name: half})] if each]
+                if narrowed := self._narrowed(state, {name: half}):
+                    pending.append((narrowed, depth + 1))
         return bool(self.plan) and not pending
 
     def solutions(
@@ -89,7 +90,7 @@ class NumberSearch:
         for self._finer, is_ordinary in _ROUNDS if free else ():
             self._trials, is_solved = _TRIALS, False
             start = self._within(self.whole, {name: self._on_grid(name, is_ordinary) for name in free})
-            for first in range(min(len(free), _ORDERS)) if start else ():
+            for first in range(min(len(free), _ORDERS)):
                 if start and (found := next(self._assigned(start, free[first:] + free[:first]), None)):
                     is_solved = True
                     yield _values(found, free)
@@ -104,7 +105,7 @@ class NumberSearch:
     ) -> dict[str, float | None] | None:
         """The nearest solution in plain steps, with all the inputs moving together. None if there is none."""
         free, self._finer, self._trials = self._prepared(preferred, near), 0, sys.maxsize
-        start = self._within(self.whole, {name: self._telling(name) for name in free})
+        start = self._within(self.whole, {name: self._distinct_range(name) for name in free})
         moving = [name for name in free if start and not start.ranges[name].is_fixed]
         found = next(self._nearest(start, moving, weights), None) if start and moving else start
         return _values(found, free) if found else None
@@ -160,11 +161,8 @@ class NumberSearch:
             if not bounds.regions[name] & state.box[name]:
                 wanted, found = self.domains[name].interval(state.box[name]), bounds[name]
                 is_order = isinstance(each := self.theory.definitions[name], Movement) and not each.causes
-                total += (
-                    _FARTHEST
-                    if is_order
-                    else min(max(wanted.low - found.high, found.low - wanted.high, 1e-6), 1e9)
-                )
+                gap = max(wanted.low - found.high, found.low - wanted.high, 1e-6)
+                total += _FARTHEST if is_order else min(gap, 1e9)
         return total
 
     def _assigned(self, state: _Narrowed, names: Sequence[str]) -> Iterator[_Narrowed]:
@@ -218,20 +216,19 @@ class NumberSearch:
         return first + (self._number(name, first) < low), last - (self._number(name, last) > high)
 
     def _on_grid(self, name: str, is_ordinary: bool) -> Interval:
+        """An input's range, cut to multiples of the stride. If it has none, the preferred value."""
         assert self.bounds is not None
         domain, regions = self.domains[name], self.whole.box[name]
         low, high, blank = meet(
             self.bounds[name], domain.interval((is_ordinary and regions & domain.ordinary) or regions)
         )
         first, last = self._grid(name, low, high)
-        return (
-            Interval(self._number(name, first), self._number(name, last), blank)
-            if first <= last
-            else single(self._preferred[name])
-        )
+        if first > last:
+            return single(self._preferred[name])
+        return Interval(self._number(name, first), self._number(name, last), blank)
 
-    def _telling(self, name: str) -> Interval:
-        """Past its last literal, only arithmetic tells an input's values apart."""
+    def _distinct_range(self, name: str) -> Interval:
+        """The values worth trying. Beyond its outer literals, only arithmetic tells them apart."""
         whole, domain = self._on_grid(name, is_ordinary=True), self.domains[name]
         if whole.is_fixed or name in self.theory.encoding.partition.amounts or not domain.points:
             return whole

@@ -4,7 +4,6 @@ import math
 import struct
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from dataclasses import astuple
 from itertools import pairwise
 from typing import Any, cast
 
@@ -31,13 +30,11 @@ from rulegen.solver.definitions import (
     marked_numbers,
 )
 from rulegen.solver.domains import BLANK, UNNAMED, Domain, NumberDomain, TextDomain, is_plain, lower_half
-from rulegen.solver.intervals import PERIODIC, Interval, single
-from rulegen.solver.text_lowering import matches
+from rulegen.solver.intervals import ANY_VALUE, PERIODIC, Interval, single
 from rulegen.solver.variables import VariableTable
 
 # A variable is tabulated if it is at most this many operations from its source.
 _LONGEST_PATH = 8
-_ANY = Interval(-math.inf, math.inf, True)
 _DAY_2000 = 10_957.0
 # For each type, its least and greatest value, a typical one, and a plain step where that is not 1.
 _RANGES = {
@@ -69,7 +66,7 @@ class DomainPartition:
         self.table, self._saturates = table, saturates
         self.signed: set[str] = set()
         self.amounts: set[str] = set()
-        self._paths: dict[str, tuple[str, ...]] = {}
+        self._paths: dict[str, tuple[str, ...]] = {}  # the source, then each step to the variable
         self._pulled_back: defaultdict[str, set[float]] = defaultdict(set)
         self._cuts: defaultdict[str, set[float]] = defaultdict(set)
         self._tables: dict[str, tuple[str, Images]] = {}
@@ -99,6 +96,7 @@ class DomainPartition:
         return self._tables.get(variable)
 
     def _survey(self, name: str) -> None:
+        """Note the path from a variable's one source, if it has one, and how it uses its operands."""
         table, definition = self.table, self.table.definitions[name]
         varying = [each for each in table.reads[name] if not table.as_constant(each)]
         if isinstance(definition, Computed | TextPattern) and len(varying) == 1:
@@ -124,7 +122,7 @@ class DomainPartition:
         table, definition = self.table, self.table.definitions[name]
         literals: set[Any] = table.literals[name] | self._pulled_back[name]
         cuts = self._cuts[name] | ({0.0} if name in self.signed else set())
-        limits, step = _ANY, float(name in table.whole)
+        limits, step = ANY_VALUE, float(name in table.whole)
         match definition:
             case Free(reader) | CellValue(_, reader):
                 return self._input_domain(name, reader, literals, cuts)
@@ -202,9 +200,8 @@ class DomainPartition:
         ):
             is_written = not is_blank and (source in table.whole or is_plain(cut))
             (self._pulled_back if is_written else self._cuts)[source].add(cut)
-            if (
-                scale != 0
-            ):  # bounds on a probability are not quite tight, so the doubt gets a region of its own
+            # Bounds on a probability are not quite tight, so the values next to a cut get their own regions.
+            if scale != 0:
                 self._cuts[source].update(cut + way * 1e-7 * (scale or abs(cut)) for way in (-1, 1))
 
     def _number_images(self, source: str, variable: str) -> Iterator[tuple[int, int]]:
@@ -227,11 +224,11 @@ class DomainPartition:
             yield from ((domain.region(text), own.region(definition.reader(text))) for text in domain.points)
             return
         assert isinstance(definition, TextPattern)
-        _, match, wanted, exact = astuple(definition)
-        is_named = match is None and names_all(raw.reader, domain, wanted, exact)
+        exact = definition.exact
+        is_named = definition.match is None and names_all(raw.reader, domain, definition.text, exact)
         yield UNNAMED, own.region(0.0) if is_named else own.every & ~BLANK
         for text in domain.texts(domain.every):
-            passes = own.region(float(matches(text, match, wanted, exact)))
+            passes = own.region(float(definition.matches(text)))
             yield domain.region(text), own.every & ~BLANK if exact and text in raw.spellings else passes
 
 

@@ -19,7 +19,7 @@ from rulegen.solver.definitions import (
 )
 from rulegen.solver.domains import BLANK, NumberDomain
 from rulegen.solver.encoding import Encoding
-from rulegen.solver.intervals import Interval, apply, meet
+from rulegen.solver.intervals import ANY_VALUE, Interval, apply, meet
 from rulegen.solver.search import Box, Constraint, StepBudget, Within
 from rulegen.solver.splitting import Depth, Propagated, split_of
 from rulegen.solver.sums import WeightedSum
@@ -47,12 +47,11 @@ class IntervalTheory:
         self.texts = TextTheory(encoding, start)
         self.nodes = [name for name in start if self._is_node(name)]
         self.bounds = Propagated(encoding, {}, {})  # of the last box
-        formulas = (
-            x
-            for x in self.nodes
-            if isinstance(each := self.definitions[x], Computation) and each.op != "sign"
-        )
-        self._formulas = {name: self.table.reads[name] for name in formulas}
+        self._formulas = {
+            name: self.table.reads[name]
+            for name in self.nodes
+            if isinstance(each := self.definitions[name], Computation) and each.op != "sign"
+        }
         self._last: dict[str, tuple[object, int, Interval]] = {}
         self._plans: dict[tuple[str, ...], list[str]] = {}
 
@@ -72,7 +71,10 @@ class IntervalTheory:
         return bounds if all(self.evaluate(name, bounds) for name in plan) else None
 
     def evaluate(self, name: str, bounds: Propagated) -> bool:
-        """From one box to the next few operands change, so a formula's last result is kept."""
+        """Add a variable to `bounds`, and say whether it can be in its regions.
+
+        From one box to the next few operands change, so a formula's last result is kept.
+        """
         allowed, operands = bounds.regions[name], self._formulas.get(name)
         key = (allowed, *map(bounds.__getitem__, operands)) if operands else None
         if not key or (last := self._last.get(name)) is None or last[0] != key:
@@ -107,9 +109,9 @@ class IntervalTheory:
     def _is_linked(self, link: str, needed: set[str]) -> bool:
         """A test on a probability is mostly settled by its scores, so that just one of two may be needed."""
         sides = self.table.reads[link][:2]
-        return (any if isinstance(self.definitions[sides[0]], Probability) else all)(
-            x in needed for x in sides
-        )
+        if isinstance(self.definitions[sides[0]], Probability):
+            return not needed.isdisjoint(sides)
+        return needed.issuperset(sides)
 
     def _is_node(self, name: str) -> bool:
         definition = self.definitions[name]
@@ -151,15 +153,11 @@ class IntervalTheory:
 
     def _margin(self, name: str, margin: Margin, bounds: Propagated) -> Interval:
         by_range = apply("-", [bounds[margin.left], bounds[margin.right]], saturates=True)
-        own = Interval(-math.inf, math.inf, True)
+        own = ANY_VALUE
         if total := self.encoding.sum_of(name):
             groups = bounds.groups[name] = total.by_group(bounds, self.budget)
-            rounding = (
-                0.0
-                if total.is_exact
-                else 2 * (bounds.rounding[margin.left] + bounds.rounding[margin.right])
-                + total.rounding(groups)
-            )
+            of_sides = bounds.rounding[margin.left] + bounds.rounding[margin.right]
+            rounding = 0.0 if total.is_exact else 2 * of_sides + total.rounding(groups)
             own, bounds.rounding[name] = total.estimate(groups, rounding), rounding
         if name in self.links and own.low < 0 < own.high and self._same_parts(margin, bounds):
             own = Interval(0.0, 0.0, True)
@@ -180,38 +178,35 @@ class IntervalTheory:
             parts = zip(total.summands, total.parts(bounds.groups[side]), strict=True)
             found.append([part if part.is_fixed else summand for summand, part in parts])
             kinds.add(cast(RuleScore, self.definitions[side]).is_sum)
-        if kinds == {False} or max(map(len, found)) <= SUM_BLOCK:  # a 0 more or less regroups no blocks
+        if kinds == {False} or max(map(len, found)) <= SUM_BLOCK:  # so zeros cannot affect the rounding
             found = [[each for each in side if each != Interval(0.0, 0.0)] for side in found]
-        return (
-            set(found[0]) == set(found[1]) if kinds == {False} else kinds == {True} and found[0] == found[1]
-        )
+        if kinds == {False}:  # two maxima, in which order does not matter
+            return set(found[0]) == set(found[1])
+        return kinds == {True} and found[0] == found[1]
 
     def _movement(self, movement: Movement, bounds: Propagated) -> Interval:
         by_range = apply("sign", [bounds[movement.new], bounds[movement.old]])
-        if by_range.is_empty or (
-            bounds[movement.old].is_fixed
-            and bounds[movement.new].is_fixed
-            and movement.old not in bounds.unproved
-            and movement.new not in bounds.unproved
-        ):
+        sides = movement.old, movement.new
+        if by_range.is_empty or all(bounds[x].is_fixed and x not in bounds.unproved for x in sides):
             return by_range
         ways = trend(self.encoding, movement, bounds, self.budget)
         if isinstance(self.definitions[movement.old], Computation) and (ways == EITHER_WAY or by_range.blank):
-            bounds.aimless.append(movement)
+            bounds.undirected.append(movement)
         return meet(by_range, Interval(-bool(ways & FALLS), +bool(ways & RISES), True))
 
     def _backward(self, plan: Sequence[str], bounds: Propagated) -> Iterator[Within]:
-        required = {name for name, image in bounds.unproved.items() if image & ~bounds.regions[name] & BLANK}
+        """What the regions of hidden variables require of those that they are computed from."""
+        not_blank = {name for name, image in bounds.unproved.items() if image & ~bounds.regions[name] & BLANK}
         for name in reversed(plan):
             need, sides = bounds[name], self._sides(name)
-            if name in required:
-                required.update(sides or self._strict_operands(name))
+            if name in not_blank:
+                not_blank.update(sides or self._strict_operands(name))
             if sides and not need.blank and not need.is_empty:
                 yield from _ordered(sides if need.low >= 0 else sides[::-1], need, bounds)
         for name in self.bounded_sums(bounds):
             total = cast(WeightedSum, self.encoding.sum_of(name))
             yield from total.implied(bounds.groups[name], bounds[name], bounds.rounding[name])
-        yield from (Within(name, ~BLANK) for name in required if isinstance(self.definitions[name], Free))
+        yield from (Within(name, ~BLANK) for name in not_blank if isinstance(self.definitions[name], Free))
 
     def _sides(self, name: str) -> tuple[str, ...]:
         """The two variables whose order this one gives, if it gives one."""
@@ -236,7 +231,7 @@ def _ordered(sides: Sequence[str], sign: Interval, bounds: Propagated) -> Iterat
     """Bounds on two numbers from a sign that rules out that the first is less, or that they differ."""
     if sign.low < 0 < sign.high:
         return
-    for high, low in [sides, sides[::-1]][: 1 + (sign.low == sign.high == 0)]:
+    for high, low in [sides, sides[::-1]] if sign.low == sign.high == 0 else [sides]:
         least, most = bounds[low].low, bounds[high].high
         if sign.low > 0 or sign.high < 0:
             least, most = math.nextafter(least, math.inf), math.nextafter(most, -math.inf)

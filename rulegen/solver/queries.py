@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import cast
 
 from rulegen.interpreter.inputs import Values
-from rulegen.solver.definitions import FirstMatch, Subject
+from rulegen.solver.definitions import FirstMatch, Subject, as_point
 from rulegen.solver.domains import BLANK
 from rulegen.solver.elimination import Elimination
 from rulegen.solver.encoding import Encoding
@@ -25,7 +25,6 @@ from rulegen.solver.search import (
     search,
 )
 from rulegen.solver.splitting import Depth, Propagated
-from rulegen.solver.text_lowering import as_point
 
 # The most that one search may take, and all the searches of one command. Two million take about a second.
 SEARCH_STEPS = 500_000
@@ -46,9 +45,8 @@ class Solver:
         start = {name: domains[name].every for name in encoding.table.definitions if name in domains}
         start |= {name: domains[name].region(value) for name, value in self.known.items()}
         theory = IntervalTheory(encoding, start, self.ranges, StepBudget(sys.maxsize))
-        start |= {name: start[name] & ~BLANK for name in theory.texts.patterns} | theory.texts.settled(
-            self.known
-        )
+        start |= {name: start[name] & ~BLANK for name in theory.texts.patterns}
+        start |= theory.texts.settled(self.known)
         self.bounds, nodes = Propagated(encoding, start, self.ranges), set(theory.nodes)
         self.start = self.bounds.regions
         for name in start:
@@ -66,6 +64,7 @@ class Solver:
         return {name: at for at, name in enumerate(self.start)}
 
     def _first_matches(self, name: str) -> int:
+        """The places of the conditions that may be the first to hold within `start`."""
         regions = 0
         for place, holding in enumerate(self.encoding.matches(name)):
             rest = reduced(holding, self.start)
@@ -89,7 +88,9 @@ class Query:
         }
         named |= {found[0] for name in named if (found := self.encoding.partition.tabulated(name))}
         # The variables that the goals may name, and that only the theory can tie to the inputs.
-        self.hidden = [name for name in self.start if name in named and not self.encoding.is_plain(name)]
+        self.hidden = [
+            name for name in self.start if name in named and not self.encoding.needs_no_theory(name)
+        ]
         self.is_exact = not self.hidden
         self.has_ramps = any(map(table.ramp_widths.get, self.start))
         self.links = cast(Subject, table.definitions[subject]).links
@@ -115,7 +116,7 @@ class Query:
         return next(self.boxes(goals, depth=depth), None) is not None
 
     def can_meet(self, goals: list[Constraint], hints: SearchHints = NO_HINTS) -> bool:
-        """A quick look that leaves out the definitions. False is a proof."""
+        """A quick test that leaves out the definitions. False is a proof."""
         return next(self._search(goals, hints, None, Depth.GOALS), None) is not None
 
     def _search(

@@ -10,9 +10,9 @@ from rulegen.solver.domains import bits_of, union
 from rulegen.solver.queries import Query
 from rulegen.solver.search import Box, Constraint, SearchHints, Undecided, Within, holds, opposite
 
-# Rules in the way are taken up this many at a time, and this many times.
+# Blocking rules are added to a search this many at a time, and at most this many times.
 _BATCH, _ROUNDS = 32, 16
-# Trying to spare a rule costs a proof, which is worth it only for a list that will be read.
+# To leave a rule out of a report takes a proof, which is worth its cost only in a short list.
 _SHORT = 20
 
 
@@ -39,7 +39,7 @@ class RuleIndex(EncodedRules):
 
     def __init__(self, query: Query, decision: DecisionVariables) -> None:
         super().__init__(query, decision)
-        self._escape: Box = {}  # the last point that got past the rules: the next is seldom far from it
+        self._unblocked: Box = {}  # the last point that no rule took, since the next is seldom far from it
         self.all = (1 << len(self.holding) - 1) - 1
         # From one region to the next few rules change, so the index is built from those changes.
         changes: dict[str, dict[int, int]] = defaultdict(lambda: defaultdict(int))
@@ -48,14 +48,10 @@ class RuleIndex(EncodedRules):
                 barred = ~regions
                 for place in bits_of(barred ^ (barred << 1)):
                     changes[name][place] ^= 1 << at
-        self._allowed = {
-            name: list(
-                accumulate(
-                    (steps.get(at, 0) for at in range(query.start[name].bit_length())), xor, initial=self.all
-                )
-            )[1:]
-            for name, steps in changes.items()
-        }
+        self._allowed: dict[str, list[int]] = {}  # for each region of a variable, the rules that admit it
+        for name, steps in changes.items():
+            flips = (steps.get(at, 0) for at in range(query.start[name].bit_length()))
+            self._allowed[name] = list(accumulate(flips, xor, initial=self.all))[1:]
 
     def hull(self, at: int) -> Box:
         """The regions that a rule needs of the variables that it tests directly."""
@@ -73,27 +69,27 @@ class RuleIndex(EncodedRules):
         return among
 
     def blocking(self, goals: list[Constraint], among: int) -> list[int] | None:
-        """Rules from `among` that together take every row that meets the goals, or None if one may escape."""
+        """Rules from `among` that together take every row that meets the goals, or None if one may pass."""
         taken, rounds = 0, 0
 
-        def in_the_way(box: Box, point: Box) -> list[Constraint]:
+        def blocking_goals(box: Box, point: Box) -> list[Constraint]:
             nonlocal taken, rounds
             # Only the theory knows which regions a hidden variable has at a point, so all of them count.
             hidden = {name: box[name] for name in self.query.hidden}
             near, reach = self.meeting(hidden, among), point | hidden if hidden else point
             for name, allowed in self._allowed.items():
                 near &= -1 if name in hidden else allowed[point[name].bit_length() - 1]
-            found = list(islice((at for at in bits_of(near) if self._stops(at, reach)), _BATCH))
+            found = list(islice((at for at in bits_of(near) if self._takes(at, reach)), _BATCH))
             taken, rounds = taken | union(1 << at for at in found), rounds + bool(found)
             if rounds > _ROUNDS:
                 raise Undecided
-            self._escape = self._escape if found else point
+            self._unblocked = self._unblocked if found else point
             return [self.failing[at] for at in found]
 
         with suppress(Undecided):
-            escape = next(self.query.boxes(goals, SearchHints(self._escape, in_the_way)), None)
-            return list(bits_of(taken)) if escape is None else None
-        # So many rules are in the way that the search does better to know them all from the start.
+            box = next(self.query.boxes(goals, SearchHints(self._unblocked, blocking_goals)), None)
+            return list(bits_of(taken)) if box is None else None
+        # So many rules block that the search does better to know them all from the start.
         rules = list(bits_of(among))
         if self.query.possible(goals + [self.failing[at] for at in rules]):
             return None
@@ -108,6 +104,6 @@ class RuleIndex(EncodedRules):
                 kept = rest
         return kept
 
-    def _stops(self, at: int, point: Box) -> bool:
+    def _takes(self, at: int, point: Box) -> bool:
         self.query.budget.spend(1)
         return holds(self.full[at], point)

@@ -28,7 +28,7 @@ TRUE, FALSE = Junction(False, ()), Junction(True, ())
 
 
 class Undecided(Exception):
-    """A question was given up: it took too many steps, or hangs on arithmetic that regions cannot capture."""
+    """A question was given up: it took too many steps, or needs arithmetic that regions cannot capture."""
 
 
 @dataclass
@@ -104,13 +104,13 @@ class Theory(Protocol):
 
 @dataclass(frozen=True)
 class SearchHints:
-    """`home` has the regions to try first.
+    """`preferred` has the regions to try first.
 
     `lazy_goals` gives further goals once they are broken. It is given a part of the box that meets the goals
     so far, and one point of that.
     """
 
-    home: Mapping[str, int] = field(default_factory=dict)
+    preferred: Mapping[str, int] = field(default_factory=dict)
     lazy_goals: Callable[[Box, Box], list[Constraint]] | None = None
     theory: Theory | None = None
 
@@ -134,7 +134,7 @@ def search(
             stack.append((box, [*implied, *choices]))
             continue
         split = theory.split(box, early=True) if theory else None
-        point = _corner(box, hints.home) if not split and (choices or hints.lazy_goals) else box
+        point = _first_point(box, hints.preferred) if not split and (choices or hints.lazy_goals) else box
         if split:
             stack += [(box, [opposite(split), *choices]), (box, [split, *choices])]
         elif broken := [choice for choice in choices if not holds(choice, point)]:
@@ -153,10 +153,14 @@ def search(
             yield box
 
 
-def _corner(box: Box, home: Mapping[str, int]) -> Box:
-    """Each name's home region if the box has it, or else its first: the blank, on which most rules fail."""
+def _first_point(box: Box, preferred: Mapping[str, int]) -> Box:
+    """Each name's preferred region, if the box has it, or else its first: the blank, which few rules take."""
     point = {name: regions & -regions for name, regions in box.items()}
-    return point | {name: region for name, region in home.items() if region & box[name]} if home else point
+    return (
+        point | {name: region for name, region in preferred.items() if region & box[name]}
+        if preferred
+        else point
+    )
 
 
 def _narrow(box: Box, goals: list[Constraint], budget: StepBudget) -> list[Junction] | None:

@@ -1,8 +1,8 @@
-"""The variables by which two programs read the same cells, though each may read them its own way."""
+"""The variables for the inputs of two programs, which may each read the same cell in their own way."""
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import count
+from itertools import count, islice
 
 from rulegen.interpreter.cells import spelling_key
 from rulegen.interpreter.inputs import CellReader, cell_readers
@@ -32,15 +32,20 @@ def shared_inputs(table: VariableTable, old: Program, new: Program) -> tuple[dic
     return found
 
 
+def copied_input(table: VariableTable, program: Program, name: str) -> str:
+    """A second variable for an input, so that two runs of a program may see different values in it."""
+    reader = cell_readers(program)[name]
+    return table.add(Free(CellReader(reader.declared, reader.named)), f"{name}\n")
+
+
 def _other_cell(old: CellReader, new: CellReader) -> tuple[Free, bool]:
     """The variable for a cell, and whether that is also the value that both programs read."""
     is_alike = set(marked_numbers(old)) == set(marked_numbers(new))
     declared = old.declared if is_alike else replace(old.declared, missing=())
     if old.declared.type is not new.declared.type:
         return Free(CellReader(replace(declared, type=Type.NUMBER, known=()))), is_alike
-    return Free(
-        CellReader(replace(declared, known=tuple(dict.fromkeys(declared.known + new.declared.known))))
-    ), is_alike
+    known = tuple(dict.fromkeys(declared.known + new.declared.known))
+    return Free(CellReader(replace(declared, known=known))), is_alike
 
 
 def _text_cell(old: CellReader, new: CellReader, is_told_apart: bool) -> tuple[Free, bool]:
@@ -75,9 +80,8 @@ def _other_spellings(text: str, written: dict[str, None]) -> Iterator[str]:
     yield next(padded for spaces in count(1) if (padded := text + " " * spaces) not in written)
     bare = text.strip()
     others = bare.lower(), bare.upper(), bare.title(), bare.swapcase(), bare.translate(_FULL_WIDTH)
-    yield from [each for each in others if each not in written and spelling_key(each) == spelling_key(text)][
-        :1
-    ]
+    unwritten = (each for each in others if each not in written and spelling_key(each) == spelling_key(text))
+    yield from islice(unwritten, 1)
 
 
 def _is_tested_exactly(program: Program, name: str) -> bool:

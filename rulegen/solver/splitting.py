@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from enum import Enum, auto
 from typing import cast
 
-from rulegen.solver.definitions import Computation, FirstMatch, Free, Margin, Movement, Select
+from rulegen.solver.definitions import Atom, Computation, FirstMatch, Free, Margin, Movement, Select
 from rulegen.solver.degrees import BoxBounds
 from rulegen.solver.domains import BLANK, NumberDomain, lower_half
 from rulegen.solver.encoding import Encoding
@@ -32,17 +32,13 @@ class Propagated(BoxBounds):
         self.unproved: dict[str, int] = {}
         self.groups: dict[str, list[GroupBounds]] = {}  # of each sum
         self.rounding: dict[str, float] = {}
-        self.aimless: list[Movement] = []  # those that may move either way, or to a blank
+        self.undirected: list[Movement] = []  # those that may move either way, or to a blank
 
 
 def split_of(encoding: Encoding, bounds: Propagated, depth: Depth, early: bool) -> Constraint | None:
     if early:  # until signs and blanks are known, nothing can be said of the way that arithmetic moves
-        behind = encoding.table.closure(name for each in bounds.aimless for name in (each.old, each.new))
-        return (
-            _by_sign(encoding, bounds, [name for name in bounds.regions if name in behind])
-            if behind
-            else None
-        )
+        behind = encoding.table.closure(name for each in bounds.undirected for name in (each.old, each.new))
+        return _by_sign(encoding, bounds, filter(behind.__contains__, bounds.regions)) if behind else None
     if depth is Depth.GOALS:
         return None
     pending = [
@@ -74,7 +70,7 @@ def _split_at(encoding: Encoding, bounds: Propagated, name: str, rising: bool) -
 
 
 def _operands(encoding: Encoding, bounds: Propagated, name: str, rising: bool) -> list[tuple[str, bool]]:
-    """What a variable is computed from, the most telling last, each with the way that it should go."""
+    """What a variable is computed from, the most important last, each with the way that it should go."""
     definition, reads = encoding.table.definitions[name], encoding.table.reads[name]
     match definition:
         case FirstMatch():
@@ -89,17 +85,19 @@ def _operands(encoding: Encoding, bounds: Propagated, name: str, rising: bool) -
 
 
 def _by_sign(encoding: Encoding, bounds: Propagated, names: Iterable[str]) -> Constraint | None:
-    """Part the blank from the values of an input, or the signs of a number: the likelier first."""
+    """Separate an input's blank from its values, or else the signs of a number. The likelier goes first."""
     for name in names:
         domain, regions = encoding.domains[name], bounds.regions[name]
         if not isinstance(domain, NumberDomain):
             continue
-        parts = [~BLANK] if isinstance(encoding.table.definitions[name], Free) else []
-        if 0.0 in domain.places and (parts or name in encoding.partition.signed):
-            parts += -2 * domain.region(0.0), -domain.region(0.0)
-        for part in parts:
-            if regions & part and regions & ~part & (~BLANK if part != ~BLANK else BLANK):
-                return Within(name, part)
+        numbers, is_input = regions & ~BLANK, isinstance(encoding.table.definitions[name], Free)
+        if is_input and numbers and regions & BLANK:
+            return Within(name, ~BLANK)
+        if 0.0 in domain.places and (is_input or name in encoding.partition.signed):
+            for op in (">", ">="):
+                part = domain.passing(Atom(name, op, (0.0,)))
+                if numbers & part and numbers & ~part:
+                    return Within(name, part)
     return None
 
 

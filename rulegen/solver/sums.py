@@ -31,11 +31,9 @@ class Summand(NamedTuple):
     def bounds(self, bounds: BoxBounds, saturates: bool = False) -> Interval:
         """A rule that does not hold adds nothing, even if its amount is missing."""
         low, high = degree_bounds(self.degree, bounds)
-        low, high = (
-            (low * self.factor, high * self.factor)
-            if self.factor > 0
-            else (high * self.factor, low * self.factor)
-        )
+        low, high = low * self.factor, high * self.factor
+        if self.factor <= 0:
+            low, high = high, low
         if self.amount is None or low == high == 0:
             return Interval(low, high)
         amount = limited(bounds[self.amount], saturates)
@@ -62,6 +60,8 @@ class GroupBounds(NamedTuple):
 
 
 class SummandGroup:
+    """Summands that read the same variables, `names`. `numbers` are those read by a ramp or as an amount."""
+
     def __init__(
         self, summands: list[Summand], names: tuple[str, ...], domain: Domain[Any] | None, saturates: bool
     ) -> None:
@@ -119,14 +119,9 @@ class SummandGroup:
         name, cases = self.names[0], []
         inside = [part for case in self._cases if (part := case & bounds.regions[name])]
         for regions in inside if inside[1:] else ():
-            ranges = (
-                {name: meet(bounds[name], bounds.number_domain(name).interval(regions))}
-                if self.numbers
-                else {}
-            )
-            cases.append(
-                (regions, *self.bounds(BoxBounds(bounds.domains, {name: regions}, ranges), budget)[:2])
-            )
+            ranges = {x: meet(bounds[x], bounds.number_domain(x).interval(regions)) for x in self.numbers}
+            found = self.bounds(BoxBounds(bounds.domains, {name: regions}, ranges), budget)
+            cases.append((regions, found.low, found.high))
         if cases:
             return GroupBounds(min(case[1] for case in cases), max(case[2] for case in cases), each, cases)
         if sum(part.low < part.high for part in each) > 1:
@@ -134,24 +129,22 @@ class SummandGroup:
         return GroupBounds(low, high, each, [])
 
     def _at_ends(self, bounds: BoxBounds) -> list[float] | None:
-        """Ramps that pull both ways in one region have their extremes at its ends, if one way prevails."""
+        """If the sum of opposing ramps is monotone within a region, its extremes are at the region's ends."""
         name = self.names[0]
         low, high = slope_of(self.summands, name, bounds)
+        if low < 0 < high:
+            return None
         ends = (BoxBounds(bounds.domains, bounds.regions, {name: Interval(x, x)}) for x in bounds[name][:2])
-        return (
-            None
-            if low < 0 < high
-            else sorted(sum(each.bounds(end).low for each in self.summands) for end in ends)
-        )
+        return sorted(sum(each.bounds(end).low for each in self.summands) for end in ends)
 
 
 def slope_of(summands: Iterable[Summand], variable: str, bounds: BoxBounds) -> tuple[float, float]:
     """Bounds on a sum's slope along a variable that is within one region."""
     low = high = 0.0
-    for rest, factor, amount in collected(
-        each._replace(degree=residual(each.degree, bounds)) for each in summands
-    ):
-        slope = Interval(*sorted(factor * end for end in slope_bounds(rest, variable)))  # type: ignore[arg-type]
+    residuals = (each._replace(degree=residual(each.degree, bounds)) for each in summands)
+    for rest, factor, amount in collected(residuals):
+        least, most = sorted(factor * end for end in slope_bounds(rest, variable))
+        slope = Interval(least, most)
         if amount is not None and not (amounts := limited(bounds[amount], True)).is_empty:
             slope = corners(operator.mul, slope, amounts)
         low, high = low + slope.low, high + slope.high
@@ -159,7 +152,7 @@ def slope_of(summands: Iterable[Summand], variable: str, bounds: BoxBounds) -> t
 
 
 class WeightedSum:
-    """If it `is_exact`, no order of adding rounds."""
+    """Summands in their groups. If it `is_exact`, adding them in any order gives no rounding error."""
 
     def __init__(
         self, summands: Sequence[Summand], domains: Mapping[str, Domain[Any]], is_exact: bool, saturates: bool

@@ -1,10 +1,9 @@
 """Lower tests against literals, and the tests that only text has."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import TypeAlias, assert_never
 
-from rulegen.interpreter.cells import spelling_key
-from rulegen.interpreter.numbering import as_number
 from rulegen.interpreter.operations import has_text
 from rulegen.model import (
     COMPARISONS,
@@ -15,7 +14,6 @@ from rulegen.model import (
     Literal,
     Member,
     Or,
-    TextMatch,
     Value,
     all_of,
     any_of,
@@ -28,9 +26,10 @@ from rulegen.solver.definitions import (
     Atom,
     CellValue,
     Lowered,
-    Point,
     SameText,
     TextPattern,
+    as_point,
+    is_same_text,
     present,
 )
 from rulegen.solver.variables import VariableTable
@@ -38,17 +37,6 @@ from rulegen.solver.variables import VariableTable
 Source: TypeAlias = str | Literal | DecisionVariables
 """A variable, a literal, or a decision's label. A formula of text gives its first source that is there."""
 LiteralTest: TypeAlias = Compare | Member | IsMissing | HasText
-
-
-def as_point(value: Value) -> Point:
-    return value if isinstance(value, str) else float(as_number(value))
-
-
-def matches(value: str, match: TextMatch | None, text: str, exact: bool) -> bool:
-    """With no `match`, whether the two are the same text."""
-    if match is not None:
-        return has_text(value, match, text, exact)
-    return value == text if exact else spelling_key(value) == spelling_key(text)
 
 
 def source_test(table: VariableTable, test: LiteralTest, source: Source, exact: bool = False) -> Lowered:
@@ -73,7 +61,8 @@ def text_test(table: VariableTable, test: LiteralTest, sources: Sequence[Source]
     if isinstance(test, IsMissing) and not test.negated:
         return all_of(source_test(table, test, source) for source in sources)
     return any_of(
-        all_of([*blanks, source_test(table, test, source, exact)]) for blanks, source in _ways(sources)
+        all_of([*blanks, source_test(table, test, source, exact)])
+        for blanks, source in _possible_sources(sources)
     )
 
 
@@ -81,12 +70,12 @@ def same_text(table: VariableTable, *sides: Sequence[Source], exact: bool, wante
     """Where two formulas are the same text or, if that is not `wanted`, are both there and differ."""
     return any_of(
         all_of([*blanks, *more_blanks, _same(table, left, right, exact, wanted)])
-        for blanks, left in _ways(sides[0])
-        for more_blanks, right in _ways(sides[1])
+        for blanks, left in _possible_sources(sides[0])
+        for more_blanks, right in _possible_sources(sides[1])
     )
 
 
-def _ways(sources: Sequence[Source]) -> Iterator[tuple[list[Lowered], Source]]:
+def _possible_sources(sources: Sequence[Source]) -> Iterator[tuple[list[Lowered], Source]]:
     """Each source that may give the value, with the blanks that it then comes after."""
     blanks: list[Lowered] = []
     for source in sources:
@@ -104,7 +93,7 @@ def _same(table: VariableTable, left: Source, right: Source, exact: bool, wanted
                 for label in decision.labels
             )
         case Literal(one), Literal(another):
-            return ALWAYS if matches(str(one), None, str(another), exact) == wanted else NEVER
+            return ALWAYS if is_same_text(str(one), str(another), exact) == wanted else NEVER
         case (Literal(value), str(variable)) | (str(variable), Literal(value)):
             return _pattern(table, TextPattern(variable, None, str(value), exact), wanted)
     assert isinstance(left, str) and isinstance(right, str)
@@ -116,12 +105,12 @@ def _same(table: VariableTable, left: Source, right: Source, exact: bool, wanted
 
 def _pattern(table: VariableTable, pattern: TextPattern, wanted: bool) -> Lowered:
     """Text that a reader does not name is the raw cell, so two readers of one cell share their patterns."""
-    subject, match, text, exact = pattern.subject, pattern.match, pattern.text, pattern.exact
-    holds = table.atom(table.add(TextPattern(table.raw(subject), match, text, exact)), "in", float(wanted))
+    subject = pattern.subject
+    holds = table.atom(table.add(replace(pattern, subject=table.raw(subject))), "in", float(wanted))
     if not isinstance(definition := table.definitions[subject], CellValue):
         return holds
     named = definition.reader.named
-    passing = (value for value in named if matches(value, match, text, exact) == wanted)
+    passing = (value for value in named if pattern.matches(value) == wanted)
     return Or((table.atom(subject, "in", *passing), And((table.atom(subject, "not in", *named), holds))))
 
 
@@ -134,6 +123,6 @@ def _passes(test: LiteralTest, value: Value, exact: bool) -> bool:
         case IsMissing(_, negated):
             return negated
         case HasText(_, match, text, negated):
-            return matches(str(value), match, text, exact) != negated
+            return has_text(str(value), match, text, exact) != negated
         case _:
             assert_never(test)

@@ -7,14 +7,13 @@ from typing import cast
 
 from rulegen.interpreter.inputs import CellReader
 from rulegen.model import TextMatch
-from rulegen.solver.definitions import Point, TextPattern
+from rulegen.solver.definitions import Point, TextPattern, is_same_text
 from rulegen.solver.domains import UNNAMED, TextDomain
 from rulegen.solver.search import Box
-from rulegen.solver.text_lowering import matches
 from rulegen.solver.text_theory import NO, YES, TextTheory
 
 # What may stand between the pieces of a text that is made up. The first that spoils no test is taken.
-_JOINTS = (" ", "", " ~ ", "§", "\u2042")
+_SEPARATORS = (" ", "", " ~ ", "§", "\u2042")
 
 
 class TextSearch:
@@ -26,7 +25,8 @@ class TextSearch:
         self.table, self.domains, self.box = theory.table, theory.domains, box
         self.row, self.fixed = dict(row), set(fixed)
         self.patterns = defaultdict[str, list[tuple[TextPattern, bool]]](list)
-        self.partners = defaultdict[str, list[tuple[str, bool, bool]]](list)  # the other, exactly?, the same?
+        # For each input: one that it is compared with, whether exactly, and whether the two must match.
+        self.partners = defaultdict[str, list[tuple[str, bool, bool]]](list)
         for name, pattern in theory.patterns.items():
             if box[name] in (YES, NO):
                 self.patterns[pattern.subject].append((pattern, box[name] == YES))
@@ -70,8 +70,8 @@ class TextSearch:
             for other, exact, is_same in self.partners[name]
             if other in self.fixed
         )
-        return all(matches(value, x.match, x.text, x.exact) == wanted for x, wanted in patterns) and all(
-            other is None or matches(value, None, str(other), exact) == is_same
+        return all(x.matches(value) == wanted for x, wanted in patterns) and all(
+            other is None or is_same_text(value, str(other), exact) == is_same
             for other, exact, is_same in partners
         )
 
@@ -91,10 +91,10 @@ def _made_up(patterns: list[TextPattern], domain: TextDomain) -> Iterator[str]:
     for text in reversed(texts[TextMatch.CONTAINS]):
         inside += [] if any(text in each for each in (*start, *inside, *end)) else [text]
     pieces = [*start, *inside, *end]
-    for filler in ["", *islice(domain.unnamed(), 4), *_JOINTS[-2:]]:
-        for joint in _JOINTS:
-            yield joint.join(filter(None, [*start, *inside, filler, *end]))
-            yield joint.join([*(start or [filler]), *inside, *(end or [filler])])
+    for filler in ["", *islice(domain.unnamed(), 4), *_SEPARATORS[-2:]]:
+        for separator in _SEPARATORS:
+            yield separator.join(filter(None, [*start, *inside, filler, *end]))
+            yield separator.join([*(start or [filler]), *inside, *(end or [filler])])
     # Another spelling passes a test that ignores letter case, and fails the same test where it is exact.
     for at, piece in enumerate(pieces):
         yield " ".join([*pieces[:at], piece.swapcase(), *pieces[at + 1 :]])

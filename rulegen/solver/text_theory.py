@@ -6,12 +6,11 @@ from typing import cast
 
 from rulegen.interpreter.cells import fold, spelling_key
 from rulegen.model import TextMatch
-from rulegen.solver.definitions import Free, Point, SameText, TextPattern
+from rulegen.solver.definitions import Free, Point, SameText, TextPattern, is_same_text
 from rulegen.solver.domains import BLANK, UNNAMED, TextDomain
 from rulegen.solver.encoding import Encoding
 from rulegen.solver.partition import names_all
 from rulegen.solver.search import Box, Within
-from rulegen.solver.text_lowering import matches
 
 NO, YES = 1 << 2, 1 << 4  # the regions of 0 and 1
 
@@ -43,12 +42,11 @@ class TextTheory:
         found = {}
         for name, each in self.patterns.items():
             if isinstance(text := known.get(each.subject), str):
-                found[name] = matches(text, each.match, each.text, each.exact)
+                found[name] = each.matches(text)
         for name, pair in self.pairs.items():
-            if isinstance(left := known.get(pair.left), str) and isinstance(
-                right := known.get(pair.right), str
-            ):
-                found[name] = matches(left, None, right, pair.exact)
+            left, right = known.get(pair.left), known.get(pair.right)
+            if isinstance(left, str) and isinstance(right, str):
+                found[name] = is_same_text(left, right, pair.exact)
         return {name: YES if passes else NO for name, passes in found.items()}
 
     def _consequences_of(self, name: str) -> list[Within]:
@@ -63,9 +61,7 @@ class TextTheory:
                 continue
             theirs = other.text if other.exact else fold(other.text)
             if own.match is None:
-                found.append(
-                    Within(other_name, YES if matches(own.text, other.match, other.text, own.exact) else NO)
-                )
+                found.append(Within(other_name, YES if other.matches(own.text) else NO))
             elif other.match is TextMatch.CONTAINS and theirs in text:
                 found.append(Within(other_name, YES))
             elif other.match is own.match and (starts or ends):

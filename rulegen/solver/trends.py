@@ -18,19 +18,19 @@ EITHER_WAY = FALLS | RISES
 ROUNDING = 1e-9
 
 
-def ways_of(change: Sequence[float], tolerance: float = 0.0) -> int:
+def _signs(change: Sequence[float], tolerance: float = 0.0) -> int:
     """From bounds on a change, its possible signs other than 0."""
     return FALLS * (not change[0] >= -tolerance) | RISES * (not change[1] <= tolerance)
 
 
-def tolerance_of(summands: Iterable[Summand]) -> float:
+def _tolerance(summands: Iterable[Summand]) -> float:
     return ROUNDING * sum(abs(each.factor) for each in summands)
 
 
 def trend(encoding: Encoding, movement: Movement, bounds: BoxBounds, budget: StepBudget) -> int:
     """The ways in which it can move where it is blank neither before nor after."""
     moves = [
-        0 if old == new else ways_of(bounds[way]) if way else EITHER_WAY for old, new, way in movement.causes
+        0 if old == new else _signs(bounds[way]) if way else EITHER_WAY for old, new, way in movement.causes
     ]
     definition = encoding.table.definitions[movement.old]
     if isinstance(definition, Computation):
@@ -41,39 +41,37 @@ def trend(encoding: Encoding, movement: Movement, bounds: BoxBounds, budget: Ste
             return union(moves[1 + int(before.low) : 2 + int(before.high)])
     elif isinstance(definition, Probability):  # its causes are what it rises with, then what it falls with
         rising = len(moves) if definition.doubling else 1
-        return union(moves[:rising]) | _turned(union(moves[rising:]))
+        return union(moves[:rising]) | _reversed(union(moves[rising:]))
     elif isinstance(definition, Margin):  # its first causes are its two scores
-        total, ways = encoding.sum_of(movement.old), moves[0] | _turned(moves[1])
+        total, ways = encoding.sum_of(movement.old), moves[0] | _reversed(moves[1])
         return ways & _sum(total.summands, movement, moves, bounds, budget) if total and ways else ways
     elif isinstance(definition, RuleScore) and (total := encoding.sum_of(movement.old)):
         ways = union(
             _sum(summands, movement, moves, bounds, budget)
             for summands in ([total.summands] if definition.is_sum else ([each] for each in total.summands))
         )
-        return (
-            ways & ways_of(bounds[movement.margin], tolerance_of(total.summands)) if movement.margin else ways
-        )
+        return ways & _signs(bounds[movement.margin], _tolerance(total.summands)) if movement.margin else ways
     return EITHER_WAY
 
 
-def _turned(ways: int) -> int:
+def _reversed(ways: int) -> int:
     return (ways & FALLS) * RISES | (ways & RISES) // RISES
 
 
 def _scaled(ways: int, signs: int) -> int:
-    return (ways if signs & RISES else 0) | (_turned(ways) if signs & FALLS else 0)
+    return (ways if signs & RISES else 0) | (_reversed(ways) if signs & FALLS else 0)
 
 
 def _operation(op: str, movement: Movement, moves: list[int], bounds: BoxBounds) -> int:
     ranges = [hull((bounds[old], bounds[new])) for old, new, _ in movement.causes]
-    signs = list(map(ways_of, ranges))
+    signs = list(map(_signs, ranges))
     match op:
         case "-" | "sign":
-            return moves[0] | _turned(moves[1])
+            return moves[0] | _reversed(moves[1])
         case "*":
             return _scaled(moves[0], signs[1]) | _scaled(moves[1], signs[0])
         case "/" if signs[1] != EITHER_WAY or not moves[1]:
-            return _scaled(moves[0], signs[1]) | _scaled(_turned(moves[1]), signs[0])
+            return _scaled(moves[0], signs[1]) | _scaled(_reversed(moves[1]), signs[0])
         case "abs":
             return _scaled(moves[0], signs[0])
         case "coalesce":
@@ -100,15 +98,15 @@ def _sum(
             between.pop(old, None)
     for (old, new, way), move in zip(movement.causes, moves, strict=True):
         testing = [each for each in summands if _tests(each, old)]
-        paying = [each.factor for each in summands if each.amount == old]
+        factors = [each.factor for each in summands if each.amount == old]
         has_order = way is not None and not between[old].blank
         budget.spend(40 * len(testing) * (between.regions[old].bit_count() if has_order else 1))
         if has_order and move:
             steps = union(_steps(testing, old, between))
-            ways |= _scaled(move, steps | union(ways_of((factor, factor)) for factor in paying))
+            ways |= _scaled(move, steps | union(_signs((factor, factor)) for factor in factors))
         elif not has_order and between.regions[old] != BLANK:
             before, after = ((bounds.regions[name], bounds[name] if way else None) for name in (old, new))
-            ways |= EITHER_WAY if paying else _jump(testing, old, between, before, after)
+            ways |= EITHER_WAY if factors else _jump(testing, old, between, before, after)
     return ways
 
 
@@ -131,7 +129,7 @@ def _steps(summands: Sequence[Summand], variable: str, bounds: BoxBounds) -> Ite
     for regions, interval in stops if ramps else ():
         if interval.low < interval.high:
             slope = slope_of(summands, variable, _at(bounds, variable, regions, interval))
-            yield ways_of(slope, tolerance_of(summands) * steepest)
+            yield _signs(slope, _tolerance(summands) * steepest)
     for (lower, below), (upper, above) in pairwise(stops):
         last, first = below.high, above.low
         if math.nextafter(last, first) == first:  # ramps have no jumps, so both sides take the literal
@@ -153,6 +151,4 @@ def _jump(
     if any(_tests(each, variable) for each in rests):
         return EITHER_WAY
     parts = [each.bounds(bounds, saturates=True) for each in collected(rests)]
-    return ways_of(
-        (sum(part.low for part in parts), sum(part.high for part in parts)), tolerance_of(summands)
-    )
+    return _signs((sum(part.low for part in parts), sum(part.high for part in parts)), _tolerance(summands))

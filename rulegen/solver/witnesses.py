@@ -112,13 +112,13 @@ def ordinary_goals(query: Query) -> list[Constraint]:
 
 def complete_witness(query: Query, goals: list[Constraint], confirm: Confirm, row: Values) -> Values:
     """A witness like `row`, with an ordinary value for each input that can have one."""
-    wishes, granted = ordinary_goals(query), list[Constraint]()
+    optional, feasible = ordinary_goals(query), list[Constraint]()
     with suppress(Undecided), query.budget.limited_to(COMPLETION_STEPS):
-        for wish in wishes:
-            if next(query.boxes([wish, *granted, *goals], steps=SEARCH_STEPS // len(wishes)), None):
-                granted.append(wish)
+        for goal in optional:
+            if next(query.boxes([goal, *feasible, *goals], steps=SEARCH_STEPS // len(optional)), None):
+                feasible.append(goal)
     with suppress(Undecided), query.budget.limited_to(COMPLETION_STEPS):
-        return find_witness(query, granted + goals, confirm) or row
+        return find_witness(query, feasible + goals, confirm) or row
     return row
 
 
