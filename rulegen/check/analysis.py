@@ -93,9 +93,8 @@ class ProgramAnalysis:
         def blanking(formula: Formula) -> frozenset[str]:
             if isinstance(formula, Reference):
                 return found.get(formula.name, frozenset())
-            first, *others = [blanking(each) for each in children(formula) if isinstance(each, Formula)] or [
-                frozenset()
-            ]
+            parts = [blanking(each) for each in children(formula) if isinstance(each, Formula)]
+            first, *others = parts or [frozenset()]
             is_coalesce = isinstance(formula, Call) and formula.function is Function.COALESCE
             return first.intersection(*others) if is_coalesce else first.union(*others)
 
@@ -109,7 +108,6 @@ class ProgramAnalysis:
         depths: dict[str, int] = {}
         for each in self.program.statements:
             if isinstance(each, Let | Decision):
-                depths[each.name] = isinstance(each, Decision) + max(
-                    (depths.get(x, 0) for x in each.reads), default=0
-                )
+                below = max((depths.get(name, 0) for name in each.reads), default=0)
+                depths[each.name] = below + isinstance(each, Decision)
         return depths

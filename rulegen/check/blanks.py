@@ -32,9 +32,8 @@ def _blanks(analysis: DecisionAnalysis) -> None:
     """List the inputs in which a blank can skip a rule, for an `else` that differs or for no points."""
     decision, is_additive = analysis.decision, analysis.decision.policy.is_additive
     testing = defaultdict[str, list[int]](list)
-    for at in bits_of(
-        analysis.active if is_additive else analysis.active & ~analysis.alike[analysis.default]
-    ):
+    skippable = analysis.active if is_additive else analysis.active & ~analysis.alike[analysis.default]
+    for at in bits_of(skippable):
         for name in names_in(decision.rules[at].normal):
             testing[name].append(at)
     asked = {name for test in decision.tests if isinstance(test, IsMissing) for name in names_in(test)}
@@ -79,12 +78,10 @@ def _skipping(
         return {} if analysis.index.blocking(goals, among) is None else None
     goals += (opposite(analysis.holding[at]) for at in bits_of(among))
     row = analysis.witness(goals, skips)
-    if (
-        row is None
-        or not is_sample
-        or len(inputs := analysis.program.only(analysis.decision.name).inputs) > FULL_ROW
-    ):
+    if row is None or not is_sample:
         return row
-    return dict.fromkeys(inputs) | complete_witness(
-        analysis.query, goals, analysis.whole.confirmation(analysis.decision, skips, analysis.budget), row
-    )
+    inputs = analysis.program.only(analysis.decision.name).inputs
+    if len(inputs) > FULL_ROW:
+        return row
+    confirm = analysis.whole.confirmation(analysis.decision, skips, analysis.budget)
+    return dict.fromkeys(inputs) | complete_witness(analysis.query, goals, confirm, row)

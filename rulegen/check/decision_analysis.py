@@ -1,4 +1,4 @@
-"""The state of one decision's analysis: its query, the rules still in play, and the findings so far."""
+"""The state of one decision's analysis: its query, its active rules, and the findings so far."""
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
@@ -25,7 +25,7 @@ class DecisionAnalysis:
         self.query = Query(whole.solver, whole.subjects[decision.name], budget)
         self.index = RuleIndex(self.query, self.lowered)
         self.holding, self.default = self.index.holding, len(decision.rules)
-        # Each finding assumes that the rules already found idle are gone, so all can be acted on together.
+        # Each finding assumes that the rules already reported are gone, so all can be acted on together.
         self.active = self.index.all
         self.found: list[Finding] = []
         self.undecided: dict[str, list[int]] = defaultdict(list)
@@ -37,7 +37,7 @@ class DecisionAnalysis:
     @cached_property
     def alike(self) -> list[int]:
         """For each branch, those with the same outcome."""
-        return equals(
+        return equal_places(
             [rule.label for rule in self.decision.branches] if self.decision.labels else self.lowered.amounts
         )
 
@@ -46,6 +46,7 @@ class DecisionAnalysis:
 
     @contextmanager
     def asking(self, question: str, at: int) -> Iterator[None]:
+        """If the solver gives up within this block, note the question as undecided for a branch."""
         try:
             yield
         except Undecided:
@@ -69,7 +70,7 @@ class DecisionAnalysis:
         self.found.append(Finding(severity, kind, line, message, hint, row, self.decision.name, rule, inputs))
 
 
-def equals(keys: Sequence[Hashable]) -> list[int]:
+def equal_places(keys: Sequence[Hashable]) -> list[int]:
     """For each key, the places of all that equal it, a bit each."""
     places = defaultdict[Hashable, int](int)
     for at, key in enumerate(keys):

@@ -1,7 +1,6 @@
 """Report on the directions that a decision's `monotone` line claims."""
 
 from collections.abc import Iterator
-from typing import cast
 
 from rulegen.check.blanks import FULL_ROW
 from rulegen.check.findings import Finding
@@ -9,7 +8,7 @@ from rulegen.interpreter.inputs import Values
 from rulegen.interpreter.row import Case
 from rulegen.language.phrases import branch_text
 from rulegen.language.spelling import name_text, value_text
-from rulegen.model import Arithmetic, Decision, Label, Program, names_in, walk
+from rulegen.model import Arithmetic, Decision, Expression, Label, Program, names_in, walk
 from rulegen.solver.monotonicity import DirectionResult, check_directions
 
 
@@ -32,7 +31,7 @@ def direction_findings(program: Program, decision: Decision) -> Iterator[Finding
             message = f"{claim} does not hold: as {name_text(result.name)} goes {moved}, {change}"
             hint = (
                 "any number may be 0 or negative, unless a formula bounds it, as max(income, 1) does"
-                if _has_odd_amounts(program, result.rows)
+                if _has_nonpositive_factor(program, result.rows)
                 else ""
             )
             yield Finding(
@@ -55,11 +54,9 @@ def _change(program: Program, label: Label | None, result: DirectionResult) -> s
     subject, values = name_text(decision.name), [each.value for each in verdicts]
     had, has = values if result.is_up else values[::-1]
     if (scored := decision.scored_label) is not None:
-        subject, values = (
-            f"the total for {value_text(scored)}",
-            [each.scores[decision.labels.index(scored)] for each in verdicts],
-        )
-    elif label is not None and (decision.policy.is_additive or not had == label != has):
+        subject = f"the total for {value_text(scored)}"
+        values = [each.scores[decision.labels.index(scored)] for each in verdicts]
+    elif label is not None and (decision.policy.is_additive or had != label or has == label):
         subject = f"the probability of {value_text(label)}"
         values = [case.probabilities(decision.name)[decision.labels.index(label)] for case in cases]
     rules = [
@@ -69,15 +66,10 @@ def _change(program: Program, label: Label | None, result: DirectionResult) -> s
     return f"{subject} goes from {value_text(values[0])}{rules[0]} to {value_text(values[1])}{rules[1]}"
 
 
-def _has_odd_amounts(program: Program, rows: tuple[Values, ...]) -> bool:
-    """Whether the cases take 0 or less through a product or a ratio, which is easy to overlook."""
-    formulas = [let.formula for let in program.lets.values()]
-    expressions = [
-        *formulas,
-        *(each for decision in program.decisions.values() for each in decision.expressions),
-    ]
+def _has_nonpositive_factor(program: Program, rows: tuple[Values, ...]) -> bool:
+    """Whether an input of a product or a ratio is 0 or less in these rows, which is easy to overlook."""
+    expressions: list[Expression] = [let.formula for let in program.lets.values()]
+    expressions += (each for decision in program.decisions.values() for each in decision.expressions)
     products = (x for each in expressions for x in walk(each) if isinstance(x, Arithmetic) and x.op in "*/")
     in_formulas = {source for name in names_in(*products) for source in program.sources[name]}
-    return any(
-        isinstance(row.get(x), float) and cast(float, row[x]) <= 0 for row in rows for x in in_formulas
-    )
+    return any(isinstance(x := row.get(name), float) and x <= 0 for row in rows for name in in_formulas)

@@ -72,6 +72,7 @@ def _setting_edits(old: Decision, new: Decision) -> Iterator[Edit]:
 
 
 def _subject(statement: Statement) -> str:
+    """What a statement is matched by. An edit shows only the first line of it."""
     if isinstance(statement, Example):
         return f"example\n{settings_text(dict(statement.given))} {[name for name, _ in statement.expected]}"
     return statement_name(statement)
@@ -81,12 +82,10 @@ def _text(statement: Statement | None, whole: bool) -> str | None:
     """A decision is just its heading unless it is wanted `whole`."""
     if isinstance(statement, Decision):
         heading = heading_text(statement) + " by first" * statement.policy.is_ordered
+        if not whole:
+            return heading
         rules = (rule_text(rule, statement.branch_names[-1]) for rule in statement.branches)
-        return (
-            "\n  ".join([heading, *(text for text, _ in setting_lines(statement)), *rules])
-            if whole
-            else heading
-        )
+        return "\n  ".join([heading, *(text for text, _ in setting_lines(statement)), *rules])
     if statement is None:
         return None
     return " ".join(
@@ -127,29 +126,29 @@ def _rule_edits(old: Decision, new: Decision, counts_matter: bool) -> Iterator[E
 
 
 def origins_of(old: Decision, new: Decision) -> dict[int, int]:
-    """For new branches, the old ones that they came from. The surer signs of a match go first."""
+    """For new branches, the old ones that they came from. Several keys are tried, the surest first."""
 
-    def giving(rule: Rule) -> Hashable:
+    def label_of(rule: Rule) -> Hashable:
         """Its label. A number or points are more often edited than not, so they tell nothing."""
         return None if isinstance(rule.outcome, Formula) else rule.label
 
-    signs: list[Callable[[Rule], Hashable]] = [
+    keys: list[Callable[[Rule], Hashable]] = [
         lambda rule: (rule.normal, outcome_text(rule), rule.name),
-        lambda rule: (rule.normal, giving(rule)),
+        lambda rule: (rule.normal, label_of(rule)),
         lambda rule: rule.name,
         lambda rule: rule.normal,
         lambda rule: rule.reason,
-        lambda rule: None if rule.name else (giving(rule), frozenset(names_in(rule.normal))),
-        lambda rule: None if rule.name else (giving(rule), next(tests_in(rule.normal))),
-        lambda rule: None if rule.name else (giving(rule), names_in(rule.normal)[0]),
+        lambda rule: None if rule.name else (label_of(rule), frozenset(names_in(rule.normal))),
+        lambda rule: None if rule.name else (label_of(rule), next(tests_in(rule.normal))),
+        lambda rule: None if rule.name else (label_of(rule), names_in(rule.normal)[0]),
     ]
     origins = {len(new.rules): len(old.rules)}
-    for sign in signs:
-        taken, spare = set(origins.values()), dict[Hashable, list[int]]()
+    for key_for in keys:
+        taken, unmatched = set(origins.values()), dict[Hashable, list[int]]()
         for at in reversed(range(len(old.rules))):
-            if at not in taken and (key := sign(old.rules[at])) is not None:
-                spare.setdefault(key, []).append(at)
+            if at not in taken and (key := key_for(old.rules[at])) is not None:
+                unmatched.setdefault(key, []).append(at)
         for at, rule in enumerate(new.rules):
-            if at not in origins and (places := spare.get(sign(rule))):
+            if at not in origins and (places := unmatched.get(key_for(rule))):
                 origins[at] = places.pop()
     return origins

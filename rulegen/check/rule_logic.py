@@ -8,7 +8,7 @@ from contextlib import suppress
 from functools import cached_property
 
 from rulegen.check.blanks import report_default
-from rulegen.check.decision_analysis import DecisionAnalysis, equals
+from rulegen.check.decision_analysis import DecisionAnalysis, equal_places
 from rulegen.check.findings import Finding
 from rulegen.explain.written_form import written_form
 from rulegen.interpreter.inputs import cell_readers
@@ -58,7 +58,7 @@ class RuleLogic(DecisionAnalysis):
 
         blocking = self.index.blocking(goals, above)
         if blocking is None:
-            blocking = self._stronger_twin(at, above)
+            blocking = self._subsuming_rule(at, above)
         if blocking is None:
             shown = decides if self.lowered.is_ranked else holds
             if self.is_exact or self.witness(self.index.reaching(at), shown) is not None:
@@ -66,9 +66,8 @@ class RuleLogic(DecisionAnalysis):
             blocking = list(bits_of(above))
         self.active ^= 1 << at
         row = None
-        with suppress(
-            Undecided
-        ):  # the rule is dead, whether or not the report can be shortened or given a row
+        # The rule is dead, whether or not the report can be shortened or given a row.
+        with suppress(Undecided):
             blocking = self.index.fewest(goals, blocking)
             row = self.witness(goals, holds) if blocking else None
             blocking = [] if row is None else blocking
@@ -79,32 +78,23 @@ class RuleLogic(DecisionAnalysis):
         take = "together take" if blocking[1:] else "takes"
         hiding = f"{self.names(blocking)} {take} every row that it matches"
         if self.decision.policy.is_ordered:
-            self.report(
-                "error",
-                "hidden",
-                at,
-                f"{self.names([at])} is dead: {hiding}",
-                "move it up, or remove it",
-                row,
-            )
+            message = f"{self.names([at])} is dead: {hiding}"
+            self.report("error", "hidden", at, message, "move it up, or remove it", row)
         else:  # it still has a part in the probabilities
             self.report("warning", "hidden", at, f"{self.names([at])} never decides: {hiding}", row=row)
 
     def _blank_hint(self, condition: Normal) -> str:
         """A test for a value that is read as a blank was meant to be `is missing`."""
+        readers = cell_readers(self.program)
         for test in tests_in(condition):
-            read = (
-                cell_readers(self.program).get(test.subject.name)
-                if isinstance(test.subject, Reference)
-                else None
-            )
+            read = readers.get(test.subject.name) if isinstance(test.subject, Reference) else None
             for value in values_in(test):
                 if value == "" or (read and read(value) is None):
                     what = "empty text" if value == "" else value_text(value)
                     return f"{what} is missing, so write: {condition_text(IsMissing(test.subject))}"
         return ""
 
-    def _stronger_twin(self, at: int, above: int) -> list[int] | None:
+    def _subsuming_rule(self, at: int, above: int) -> list[int] | None:
         """A fuzzy rule is never stronger than one with only some of its tests."""
         if self.lowered.is_list:
             return None
@@ -147,12 +137,9 @@ class RuleLogic(DecisionAnalysis):
 
         def goal(part: Normal, is_open: bool) -> Constraint:
             """Where a part leaves the outcome to the others or, if not `is_open`, where it settles it."""
-            passes = is_open == isinstance(condition, And)
-            return (
-                self.whole.may(normal_form(part))
-                if passes
-                else opposite(self.whole.may(normal_form(part), must=True))
-            )
+            if is_open == isinstance(condition, And):
+                return self.whole.may(normal_form(part))
+            return opposite(self.whole.may(normal_form(part), must=True))
 
         parts = {place: (part, goal(part, True)) for place, part in enumerate(condition.parts)}
         for place, (part, _) in reversed(list(parts.items())):
@@ -195,4 +182,4 @@ class RuleLogic(DecisionAnalysis):
             x and x.total and (x.hits / x.total, frozenset((k, n / x.total) for k, n in x.others))
             for x in counts
         ]
-        return equals(list(zip(self.alike, rates, strict=True))) if all(counts) else self.alike
+        return equal_places(list(zip(self.alike, rates, strict=True))) if all(counts) else self.alike

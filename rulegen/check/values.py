@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
 
 from rulegen.check.findings import Finding
 from rulegen.explain.written_form import written_form
@@ -27,6 +28,7 @@ def _tested_values(program: Program, known: Mapping[str, set[Value]]) -> Iterato
     texts = {name for name, kind in program.types.items() if kind.as_operand is Type.TEXT}
     for decision in program.decisions.values() if known or texts else ():
         for rule_name, rule in zip(decision.branch_names, decision.rules, strict=False):
+            finding = partial(Finding, line=rule.place.line, decision=decision.name, rule=rule_name)
             for test in dict.fromkeys(tests_in(written_form(rule))):
                 name = test.subject.name if isinstance(test.subject, Reference) else ""
                 is_order = isinstance(test, Compare) and test.op not in ("=", "!=")
@@ -35,28 +37,12 @@ def _tested_values(program: Program, known: Mapping[str, set[Value]]) -> Iterato
                     hint = quoted and f"to compare with it, leave out the quotes: {name_text(quoted)}"
                     if name in known and value not in known[name]:
                         message, nearest_value = _unknown_value(program, name, value)
-                        yield Finding(
-                            "error",
-                            "unknown-value",
-                            rule.place.line,
-                            message,
-                            hint or nearest_value,
-                            decision=decision.name,
-                            rule=rule_name,
-                        )
+                        yield finding("error", "unknown-value", message=message, hint=hint or nearest_value)
                     elif hint and not any(
                         value in known.get(each, ()) for each in (name, *program.text_inputs(test.subject))
                     ):
                         message = f"{value_text(value)} is in quotes, so it is text and not a name"
-                        yield Finding(
-                            "warning",
-                            "quoted-name",
-                            rule.place.line,
-                            message,
-                            hint,
-                            decision=decision.name,
-                            rule=rule_name,
-                        )
+                        yield finding("warning", "quoted-name", message=message, hint=hint)
 
 
 def _example_values(program: Program, example: Example, known: Mapping[str, set[Value]]) -> Iterator[Finding]:

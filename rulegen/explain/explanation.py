@@ -20,7 +20,7 @@ Bounds = tuple[float, float]
 
 @dataclass(frozen=True)
 class RuleTrace:
-    """A rule as one row met it. `else` and `start` have no condition, and a number has no label."""
+    """How a rule evaluated on one row. `else` and `start` have no condition, and a number has no label."""
 
     name: str
     line: int
@@ -81,9 +81,7 @@ class DecisionTrace:
     total: float | None = None  # what the contributions, or those to that label, add up to
     probability: float | None = None
     cutoff: float | None = None  # of a scorecard with two labels
-    cutoff_test: str | None = (
-        None  # `>=` or `>`: how the total must compare with it for `scored_label` to win
-    )
+    cutoff_test: str | None = None  # `>=` or `>`, by which `scored_label` must pass the cutoff
 
 
 @dataclass(frozen=True)
@@ -107,7 +105,7 @@ class Explanation(Result):
     steps: tuple[DecisionTrace, ...]
     lets: tuple[LetTrace, ...]
     notes: tuple[str, ...]
-    unasked: tuple[str, ...] = ()  # names that a consultation left open, as the answer does not hang on them
+    unasked: tuple[str, ...] = ()  # names that a consultation left open, as they cannot change the answer
     thresholds: Sequence[float] = field(default=(), repr=False, compare=False)
 
     def rounded(self, value: float, digits: int = 4) -> float:
@@ -164,16 +162,13 @@ class Explanation(Result):
         yield from _section(f"Scores (each label has {joined})", rows)
 
     def _sum_lines(self, step: DecisionTrace) -> Iterator[str]:
-        rules, answer = (
-            {each.name: each for each in (step.rule, *step.others)},
-            settings_text({step.decision: step.label}),
-        )
+        rules = {each.name: each for each in (step.rule, *step.others)}
         apart = sorted(
             [*self.thresholds, *separating(each.score for each in step.scores if step.cutoff is None)]
         )
         totals: dict[Label | None, float | None] = {step.scored_label: step.total}
         totals |= {each.label: each.score for each in step.scores if step.cutoff is None}
-        yield f"{answer}, by {step.policy}"
+        yield f"{settings_text({step.decision: step.label})}, by {step.policy}"
         for label, total in totals.items():
             own = [each for each in step.contributions if each.label == label]
             amounts = [each.amount for each in own]

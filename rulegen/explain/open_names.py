@@ -25,9 +25,8 @@ def open_names(case: Case, known: Values) -> list[str]:
     if not (found and earlier):
         return list(found)
     lowered = ProgramVariables(table, program)
-    claims: dict[
-        tuple[str, bool], Lowered
-    ] = {}  # that a decision has this case's answer or, if true, its rule
+    # That a decision has the same answer as in this case or, under the key True, the same deciding rule.
+    claims: dict[tuple[str, bool], Lowered] = {}
     for name, each in list(lowered.decisions.items())[:-1]:
         verdict = case.verdicts[name]
         if each.labels:
@@ -63,5 +62,6 @@ def open_names(case: Case, known: Values) -> list[str]:
                 program.types[statement.name] is Type.TEXT
                 or not solver.bounds[lowered.variable(statement.formula)].is_fixed
             )
-        found |= {statement.name: None} if is_open else {}
+        if is_open:
+            found[statement.name] = None
     return list(found)

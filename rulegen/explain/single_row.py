@@ -16,7 +16,7 @@ from rulegen.explain.explanation import (
     TermMembership,
 )
 from rulegen.explain.rounding import separating, thresholds_of
-from rulegen.explain.written_form import written_form
+from rulegen.explain.written_form import valued_names, written_form
 from rulegen.interpreter.inputs import Values, bind_row
 from rulegen.interpreter.row import Case
 from rulegen.language.phrases import branch_text, settings_text
@@ -28,7 +28,6 @@ from rulegen.model import (
     Decision,
     Expression,
     Input,
-    IsTerm,
     Let,
     Literal,
     Normal,
@@ -41,7 +40,6 @@ from rulegen.model import (
     is_term,
     names_in,
     normal_form,
-    references,
     tests_in,
 )
 from rulegen.model.rewriting import operands, passing_blanks
@@ -179,12 +177,8 @@ class _Tracer:
 
     def _contributions(self, decision: Decision, starts: list[Contribution]) -> tuple[Contribution, ...]:
         """A missing amount comes first, as it makes the total missing."""
-        amounts = zip(
-            decision.branch_names,
-            decision.rules,
-            self.case.verdicts[decision.name].contributions,
-            strict=False,
-        )
+        verdict = self.case.verdicts[decision.name]
+        amounts = zip(decision.branch_names, decision.rules, verdict.contributions, strict=False)
         added = (
             Contribution(name, rule.label if decision.labels else None, x)
             for name, rule, x in amounts
@@ -202,7 +196,7 @@ class _Tracer:
         return tuple(sorted(scores, key=lambda each: (-each.share, -each.score)))
 
     def _memberships(self, decision: Decision) -> tuple[TermMembership, ...]:
-        tested = {(test.subject.name, test.term) for test in decision.tests if isinstance(test, IsTerm)}
+        tested = set(decision.terms)
         return tuple(
             TermMembership(
                 name, term, cast(float | None, self.case.values[name]), self._bounds(is_term(name, term))
@@ -212,8 +206,8 @@ class _Tracer:
         )
 
     def _rule(self, decision: Decision, at: int) -> RuleTrace:
-        rule, written = decision.branches[at], written_form(decision.branches[at])
-        degree = self._bounds(rule.normal)
+        rule = decision.branches[at]
+        written, degree = written_form(rule), self._bounds(rule.normal)
         failed = [] if degree[1] else list(self._failures(written))
         tests = failed or list(tests_in(written))
         formulas = [rule.formula] if decision.policy.gives_number and not failed else []
@@ -259,9 +253,8 @@ class _Tracer:
                 yield from self._blanks(part)
             return
         for side in (side for side in operands(condition) if self.case.compute(side) is None):
-            yield from [name for name in names_in(side) if self.case.values[name] is None] or [
-                formula_text(side)
-            ]
+            missing = [name for name in names_in(side) if self.case.values[name] is None]
+            yield from missing or [formula_text(side)]
 
     def _passes_but_for_blanks(self, condition: Normal) -> bool:
         return self.case.degree(passing_blanks(condition), upper=True) > 0
@@ -270,7 +263,4 @@ class _Tracer:
         return self.case.degree(condition), self.case.degree(condition, upper=True)
 
     def _values(self, expressions: Iterable[Expression]) -> Values:
-        names = (
-            leaf.name for each in expressions for leaf in references(each) if isinstance(leaf, Reference)
-        )
-        return {name: self.case.values[name] for name in names}
+        return {name: self.case.values[name] for name in valued_names(expressions)}

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from rulegen.explain.rounding import rounded, thresholds_of
+from rulegen.explain.written_form import valued_names
 from rulegen.interpreter.arrays import Array, Column
 from rulegen.interpreter.blocks import Block
 from rulegen.interpreter.columns import Evaluation
@@ -29,7 +30,6 @@ from rulegen.model import (
     is_missing,
     member,
     number_text,
-    references,
 )
 from rulegen.model.rewriting import operands, passing_blanks
 from rulegen.model.seal import is_stale
@@ -54,7 +54,7 @@ def explain_rows(
 
 
 class _TableExplainer:
-    """Whatever a note asks of a row is a `probe`: a hidden list, evaluated with all the rest.
+    """Each condition for a note is added to the program as a hidden list, called a probe.
 
     Texts are arrays of objects, which NumPy joins with `+`.
     """
@@ -66,12 +66,14 @@ class _TableExplainer:
         for each in self.decisions:
             if each.policy.is_ordered:
                 self._probe("skipped", each.name, [passing_blanks(rule.normal) for rule in each.rules])
-            for name in () if each.policy.is_ordered else _needed(each):
-                self._probe("blank", name, [is_missing(name)])
+            else:
+                for name in _tested_names(each):
+                    self._probe("blank", name, [is_missing(name)])
         for name, declared in program.inputs.items():
             if declared.known:
                 self._probe("unseen", name, [member(name, declared.known, negated=True)])
         names = [*(each.name for each in self.probes.values()), self.decisions[0].name]
+        # An evaluation computes only what its decision needs, so a last one reads all the others.
         last = _list_of("\n", [all_of(map(is_missing, names))])
         probed = replace(program, statements=(*program.statements, *self.probes.values(), last))
         self.evaluation = Evaluation(probed, columns, height, last.name, first_row)
@@ -81,20 +83,19 @@ class _TableExplainer:
     def lines(self, block: Block) -> Array:
         branches = {each.name: block.branches(each) for each in self.decisions}
         self._answers = {each.name: block.answers(each) for each in self.decisions}
-        lines: list[Array] = []
-        for each in self.decisions:
-            lines.append(
-                self._adding(block, each)
-                if each.policy.is_additive
-                else self._deciding(block, each, branches[each.name])
-            )
+        lines = [
+            self._sum_texts(block, each)
+            if each.policy.is_additive
+            else self._deciding_rule_texts(block, each, branches[each.name])
+            for each in self.decisions
+        ]
         notes = np.full(block.height, "", object)
         for each in self.decisions:
-            for rows, note in self._blanks(block, each, branches[each.name]):
+            for rows, note in self._blank_notes(block, each, branches[each.name]):
                 notes[rows] += note
         for kind, name in self.probes:
             if kind == "unseen" and len(rows := self._where(block, kind, name)):
-                notes[rows] += self._values(block, name, rows, f"; unseen value {name_text(name)} = ")
+                notes[rows] += self._value_texts(block, name, rows, f"; unseen value {name_text(name)} = ")
         joined = np.array(list(map("".join, zip(*lines, strict=True))), object) if lines[1:] else lines[0]
         return np.asarray(joined + notes)
 
@@ -104,24 +105,22 @@ class _TableExplainer:
     def _where(self, block: Block, kind: str, name: str) -> Array:
         return np.flatnonzero(block.branches(self.probes[kind, name]) == 0)
 
-    def _lead(self, block: Block, decision: Decision, rows: Array) -> Any:
+    def _prefix(self, block: Block, decision: Decision, rows: Array) -> Any:
         """An earlier decision's name and answer. The file's own answer has a column of its own."""
         if decision is self.decisions[0]:
             return ""
-        return self._values(block, decision.name, rows, f"; {name_text(decision.name)} = ") + " by "
+        return self._value_texts(block, decision.name, rows, f"; {name_text(decision.name)} = ") + " by "
 
-    def _deciding(self, block: Block, decision: Decision, branches: Array) -> Array:
+    def _deciding_rule_texts(self, block: Block, decision: Decision, branches: Array) -> Array:
         lines, is_current = np.empty(block.height, object), not is_stale(self.program, decision.name)
         for at, rows in groups(branches):
             rule = decision.branches[at]
             text = "no rule holds" if rule is decision.default else condition_text(rule.condition)
-            line = self._lead(block, decision, rows) + f"{branch_text(decision.branch_names[at])}: {text}"
+            line = self._prefix(block, decision, rows) + f"{branch_text(decision.branch_names[at])}: {text}"
             read = (rule.normal, rule.formula) if decision.policy.gives_number else (rule.normal,)
-            names = dict.fromkeys(
-                x.name for each in read for x in references(each) if isinstance(x, Reference)
-            )
+            names = valued_names(read)
             for place, name in enumerate(names):
-                line = line + self._values(
+                line = line + self._value_texts(
                     block, name, rows, f"{', ' if place else ' ('}{name_text(name)} = "
                 )
             reason = "" if rule.reason is None else f" because {value_text(rule.reason)}"
@@ -129,14 +128,14 @@ class _TableExplainer:
             lines[rows] = line + (")" * bool(names) + reason + counts)
         return lines
 
-    def _adding(self, block: Block, decision: Decision) -> Array:
+    def _sum_texts(self, block: Block, decision: Decision) -> Array:
         """The total, then what adds up to it, the largest first. Of several labels, it is the answer's."""
         every, start = np.arange(block.height), len(decision.rules)
         if not decision.labels:
-            own = self._parts(block, decision, range(start), block[decision.default.formula], every)
+            own = self._contributions(block, decision, range(start), block[decision.default.formula], every)
             if decision is not self.decisions[0]:
-                return np.asarray(self._lead(block, decision, every) + "sum: " + own)
-            return np.asarray(self._short(self._answers[decision.name], "total {}: ".format) + own)
+                return np.asarray(self._prefix(block, decision, every) + "sum: " + own)
+            return np.asarray(self._rounded(self._answers[decision.name], "total {}: ".format) + own)
         scored, lines = decision.scored_label, np.empty(block.height, object)
         places = (
             self._answers[decision.name]
@@ -147,19 +146,14 @@ class _TableExplainer:
         cutoff = "" if scored is None else f", cutoff {number_text(decision.winning_total[1])}"
         for place, rows in groups(places):
             label = value_text(decision.labels[place])
-            total = self._short(totals[place][rows], "total {}".format) + f" for {label}"
-            chance = self._short(probabilities[rows, place], " (probability {}".format) + f"{cutoff}): "
-            own = self._parts(
-                block,
-                decision,
-                decision.rules_by_label[place],
-                np.full(block.height, decision.starts[place]),
-                rows,
-            )
-            lines[rows] = self._lead(block, decision, rows) + total + chance + own
+            total = self._rounded(totals[place][rows], "total {}".format) + f" for {label}"
+            chance = self._rounded(probabilities[rows, place], " (probability {}".format) + f"{cutoff}): "
+            starts = np.full(block.height, decision.starts[place])
+            own = self._contributions(block, decision, decision.rules_by_label[place], starts, rows)
+            lines[rows] = self._prefix(block, decision, rows) + total + chance + own
         return lines
 
-    def _parts(
+    def _contributions(
         self, block: Block, decision: Decision, rules: Sequence[int], start: Array, rows: Array
     ) -> Array:
         amounts = np.array([start[rows], *(block.contribution(decision, at)[rows] for at in rules)])
@@ -175,17 +169,17 @@ class _TableExplainer:
         counts = np.count_nonzero(sizes, axis=0).tolist()
         return np.array([", ".join(row[:count]) for row, count in zip(ranked, counts, strict=True)], object)
 
-    def _short(self, numbers: Array, phrase: Callable[[str], str]) -> Array:
+    def _rounded(self, numbers: Array, phrase: Callable[[str], str]) -> Array:
         distinct, which = np.unique(numbers, return_inverse=True)
         texts = (
             value_text(rounded(x, _DIGITS, self.thresholds) if x == x else None) for x in distinct.tolist()
         )
         return np.array(list(map(phrase, texts)), object)[which]
 
-    def _blanks(self, block: Block, decision: Decision, branches: Array) -> Iterator[tuple[Array, str]]:
+    def _blank_notes(self, block: Block, decision: Decision, branches: Array) -> Iterator[tuple[Array, str]]:
         """Rows, with a note on the first rule that only a blank kept from them, or on a blank in a score."""
         if not decision.policy.is_ordered:
-            for name in _needed(decision):
+            for name in _tested_names(decision):
                 yield (
                     self._where(block, "blank", name),
                     f"; {name_text(decision.name)} is scored without {name_text(name)}",
@@ -200,8 +194,8 @@ class _TableExplainer:
                 f"; {branch_text(decision.branch_names[at])}{owner} was skipped only because of a blank",
             )
 
-    def _values(self, block: Block, name: str, rows: Array, lead: str) -> Array:
-        """A name's values in some rows, as the language spells them, each after `lead`."""
+    def _value_texts(self, block: Block, name: str, rows: Array, prefix: str) -> Array:
+        """A name's values in some rows, as the language spells them, each after `prefix`."""
         kind, decision = self.program.types[name], self.program.decisions.get(name)
         values: list[Any]
         if decision and decision.labels:
@@ -212,8 +206,8 @@ class _TableExplainer:
             values = list(seen)
         else:
             numbers, places = np.unique(block[name][rows], return_inverse=True)
-            return np.array([lead + _number_text(kind, x) for x in numbers.tolist()], object)[places]
-        return np.array([lead + value_text(value) for value in values], object)[places]
+            return np.array([prefix + _number_text(kind, x) for x in numbers.tolist()], object)[places]
+        return np.array([prefix + value_text(value) for value in values], object)[places]
 
 
 @lru_cache(maxsize=16_384)  # the same numbers come again in every block
@@ -225,7 +219,7 @@ def _list_of(name: str, conditions: Sequence[Normal]) -> Decision:
     return Decision(name, tuple(Rule(each, True) for each in conditions), Rule(ALWAYS, False))
 
 
-def _needed(decision: Decision) -> list[str]:
+def _tested_names(decision: Decision) -> list[str]:
     """The names that a decision tests on their own, other than for being missing."""
     sides = (side for test in decision.tests if not isinstance(test, IsMissing) for side in operands(test))
     return list(dict.fromkeys(side.name for side in sides if isinstance(side, Reference)))

@@ -20,7 +20,7 @@ from rulegen.results import Result
 from rulegen.solver.counterfactuals import CounterfactualSearch
 from rulegen.text import did_you_mean, listed
 
-_BOUND = re.compile(r"\s*(<=|>=|!=|<|>|=|)(.*)", re.DOTALL)
+_BOUND = re.compile(r"\s*(<=|>=|!=|<|>|=)(.*)", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -143,8 +143,9 @@ def _label_of(decision: Decision, label: object) -> Label:
 
 
 def _bound_of(decision: Decision, bound: object) -> Compare:
-    op, number = _BOUND.fullmatch(bound).groups() if isinstance(bound, str) else ("=", bound)  # type: ignore[union-attr]
+    found = _BOUND.fullmatch(bound) if isinstance(bound, str) else None
+    op, number = found.groups() if found else ("=", bound)
     with suppress(ValueError, OverflowError):
         if (value := read_number(number)) is not None and math.isfinite(value):
-            return compare(decision.name, op or "=", value)
+            return compare(decision.name, op, value)
     raise OptionError(f'{decision.name!r} is a number, so give a bound such as ">= 600", and not {bound!r}.')

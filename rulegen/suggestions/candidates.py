@@ -9,6 +9,9 @@ from rulegen.model import Input, Term
 
 EditKind = Literal["new-rule", "moved-threshold", "dropped-test", "dropped-rule", "changed-outcome"]
 
+NEAR_BEST = 0.98  # the share of the best gain that a shorter rule or a rounder threshold must keep
+COLUMN_CHOICES = 10  # the tests on one column are about this many independent choices
+
 
 @dataclass(frozen=True)
 class ProposedEdit:

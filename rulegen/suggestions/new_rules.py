@@ -1,4 +1,4 @@
-"""Propose new rules: the learners search the rows that the decision gets wrong, and each find is placed."""
+"""Propose new rules: learn them from the rows that the decision gets wrong, and choose their places."""
 
 import math
 from collections.abc import Callable, Iterator, Sequence
@@ -34,7 +34,7 @@ from rulegen.model import (
     tests_in,
 )
 from rulegen.model.conditions import conjuncts
-from rulegen.suggestions.candidates import ProposedEdit
+from rulegen.suggestions.candidates import COLUMN_CHOICES, NEAR_BEST, ProposedEdit
 from rulegen.suggestions.effects import ListEffects, RuleEffects, SumEffects
 from rulegen.suggestions.objectives import LabelCost
 from rulegen.suggestions.rule_changes import with_start
@@ -43,8 +43,6 @@ _SEARCH_ROWS = 25_000  # of each search; all the training rows then judge what i
 _SEARCHES = 5  # of a list's branches, those with the most to gain
 _LEAST_SHARE = 0.03  # of the whole loss, for a branch to be searched
 _MOST_RULES, _MOST_TESTS = 4, {"cover": 5, "points": 3}
-_NEAR_BEST = 0.98  # the share of its gain that a rule must keep to lose a test
-_PLACES = 10  # the tests on one column are about this many independent choices
 
 
 class NewRules:
@@ -60,7 +58,7 @@ class NewRules:
     ) -> None:
         self.text, self.program, self.effects, self.decision = text, program, effects, effects.decision
         self.features, self.declare = tuple(features), declare
-        self._tests = sum(min(len(each.levels), _PLACES) or _PLACES for each in features)
+        self._tests = sum(min(len(each.levels), COLUMN_CHOICES) or COLUMN_CHOICES for each in features)
         rows = effects.rows
         # The learners take weights for rows of evidence, so they are scaled to Kish's effective size.
         self._weights = rows.weights * (rows.weights.sum() / (rows.weights @ rows.weights))
@@ -90,7 +88,7 @@ class NewRules:
     def _needed_guards(self, effects: ListEffects, at: int, gains: Array) -> list[Condition]:
         """Those of a branch's own tests that an exception to it must repeat, not to harm other branches."""
         guards = list(conjuncts(self.decision.branches[at].condition))
-        enough = _NEAR_BEST * _best_place(effects, gains * _all_hold(effects, guards))[1]
+        enough = NEAR_BEST * _best_place(effects, gains * _all_hold(effects, guards))[1]
         for guard in tuple(guards):
             others = [each for each in guards if each is not guard]
             if _best_place(effects, gains * _all_hold(effects, others))[1] >= enough:
@@ -168,9 +166,9 @@ class NewRules:
         )
         if not found.rules:
             return
-        taken = {each.name for each in self.features}
-        learned = assemble(replace(problem, target="_" * (1 + max(map(len, taken)))), found)
         columns = {each.name: each for each in self.features}
+        unused_name = "_" * (1 + max(map(len, columns)))
+        learned = assemble(replace(problem, target=unused_name), found)
         evaluation = evaluation_of(learned, columns, self.effects.rows.height)
         for at, rule in enumerate(found.rules):
             yield rule, evaluation.degrees(at), learned
@@ -184,6 +182,7 @@ class NewRules:
     def _proposal(
         self, rule: Rule, at: int, description: str, gain: float, learned: Program, searched: Condition
     ) -> ProposedEdit:
+        """`searched` is the part of the rule's condition that was learned."""
         tests = list(tests_in(rule.normal))
         inputs = [
             self.declare(learned.inputs[name])

@@ -123,7 +123,7 @@ def edit_loss(evaluation: Evaluation, rows: OutcomeRows, goal: str, costs: Mappi
 
 
 def _aims_at_balance(evaluation: Evaluation, rows: OutcomeRows) -> bool:
-    """Whether the list all but misses a rare class, or its labels suit balanced accuracy far better.
+    """Whether the list finds little of a rare class, or its labels suit balanced accuracy far better.
 
     A rule that flags a rare class at 20% loses accuracy on purpose, and no suggestion should undo that.
     """

@@ -35,11 +35,8 @@ from rulegen.model import (
     tests_in,
     transform,
 )
-from rulegen.suggestions.candidates import EditKind, ProposedEdit
+from rulegen.suggestions.candidates import COLUMN_CHOICES, NEAR_BEST, EditKind, ProposedEdit
 from rulegen.suggestions.effects import ListEffects, RuleEffects, SumEffects, exact_sum, shifted
-
-_NEAR_BEST = 0.98  # the share of the best gain that a rounder threshold must keep
-_PLACES = 10  # the thresholds of one test are about this many independent choices
 
 LossFunction = Callable[[Array], Array]
 
@@ -67,10 +64,10 @@ class RuleChanges:
     def _gain(self, losses: Array) -> float:
         return self.effects.total - float(losses.sum())
 
-    def _proposal(self, kind: EditKind, at: int, verb: str, edits: list[Edit], gain: float) -> ProposedEdit:
-        """`verb` has {} for the rule's name."""
-        description = verb.replace("{}", branch_text(self.decision.branch_names[at]), 1)
-        choices = self._choices * (_PLACES if kind == "moved-threshold" else 1)
+    def _proposal(self, kind: EditKind, at: int, words: str, edits: list[Edit], gain: float) -> ProposedEdit:
+        """`words` have {} for the rule's name."""
+        description = words.replace("{}", branch_text(self.decision.branch_names[at]), 1)
+        choices = self._choices * (COLUMN_CHOICES if kind == "moved-threshold" else 1)
         return ProposedEdit(kind, at, description, edits, gain, choices)
 
     def _moved_thresholds(self, at: int, rule: Rule, losses: LossFunction) -> Iterator[ProposedEdit]:
@@ -86,12 +83,13 @@ class RuleChanges:
                         for holds in (False, True)
                     )
                     below = failing - holding if op[0] == "<" else holding - failing
-                    found = _best_cut(*self._ranks(subject), below, as_number(old), op in ("<=", ">"))
-                    if found:
-                        new = value_text(_threshold(kind, found[1], op in ("<=", ">")))
+                    is_closed = op in ("<=", ">")
+                    if found := _best_cut(*self._ranks(subject), below, as_number(old), is_closed):
+                        gain, gap = found
+                        new = value_text(_threshold(kind, gap, is_closed))
                         move = f"from {self.text[slice(*span)]} to {new}"
-                        verb = f"In {{}}, move the threshold of {formula_text(subject)} {move}"
-                        yield self._proposal("moved-threshold", at, verb, [(*span, new)], found[0])
+                        words = f"In {{}}, move the threshold of {formula_text(subject)} {move}"
+                        yield self._proposal("moved-threshold", at, words, [(*span, new)], gain)
 
     def _dropped_tests(self, at: int, rule: Rule, losses: LossFunction) -> Iterator[ProposedEdit]:
         whole = rule.condition
@@ -104,9 +102,9 @@ class RuleChanges:
             for dropped, left in ways:
                 rest = join((*parts[:place], *([left] if left else ()), *parts[place + 1 :]))
                 if (gain := self._gain(losses(self.effects.degree(normal_form(rest))))) > 0:
-                    verb = f"In {{}}, drop the test {condition_text(dropped)}"
+                    words = f"In {{}}, drop the test {condition_text(dropped)}"
                     edits = [part_edit(self.text, rule, place, left)]
-                    yield self._proposal("dropped-test", at, verb, edits, gain)
+                    yield self._proposal("dropped-test", at, words, edits, gain)
 
     def _changed_outcomes(self, effects: ListEffects) -> Iterator[ProposedEdit]:
         for at, rule in enumerate(self.decision.branches):
@@ -122,24 +120,24 @@ class RuleChanges:
             amount, start = effects.best_amounts(score, degree)
             if amount:
                 gain = effects.gain_of(score, amount * degree + start)
-                found = self._outcome_proposal(at, with_more(decision, rule, score, amount), gain)
+                found = self._outcome_proposal(at, _with_more(decision, rule, score, amount), gain)
                 yield with_start(found, self.text, decision, score, start)
         scores = range(len(effects.predictions))
         for score in scores if decision.scored_label is None else [effects.score_of(decision.default)]:
             if amount := effects.best_start(score):
-                changed = with_more(decision, decision.default, score, amount)
+                changed = _with_more(decision, decision.default, score, amount)
                 yield self._outcome_proposal(len(decision.rules), changed, effects.gain_of(score, amount))
 
     def _outcome_proposal(self, at: int, new: Rule, gain: float) -> ProposedEdit:
         old = self.decision.branches[at]
-        verb = f"Change {{}} from {outcome_text(old)} to {outcome_text(new)}"
+        words = f"Change {{}} from {outcome_text(old)} to {outcome_text(new)}"
         edits = [outcome_edit(self.text, new)]
         if old.counts and old.label != new.label:  # which are of the old label
             edits.append(counts_removal_edit(self.text, old))
-        return self._proposal("changed-outcome", at, verb, edits, gain)
+        return self._proposal("changed-outcome", at, words, edits, gain)
 
 
-def with_more(decision: Decision, rule: Rule, score: int, amount: float) -> Rule:
+def _with_more(decision: Decision, rule: Rule, score: int, amount: float) -> Rule:
     """A rule or the `start` of an additive decision, giving this much more."""
     if not decision.scale:
         return replace(rule, outcome=shifted(rule.formula, amount, slack=0))
@@ -152,7 +150,7 @@ def with_start(found: ProposedEdit, text: str, decision: Decision, score: int, a
     """The edit, with this much more in `start`."""
     if not amount:
         return found
-    start = with_more(decision, decision.default, score, amount)
+    start = _with_more(decision, decision.default, score, amount)
     description = f"{found.description}, and change start to {outcome_text(start)}"
     return replace(found, description=description, edits=[*found.edits, outcome_edit(text, start)])
 
@@ -181,7 +179,7 @@ def _best_cut(
     gains = sums.cumsum()[:-1] - sums[values <= old if is_closed else values < old].sum()
     if not len(gains) or gains[best := int(gains.argmax())] <= 0:
         return None
-    worse = np.flatnonzero(gains < _NEAR_BEST * gains[best])
+    worse = np.flatnonzero(gains < NEAR_BEST * gains[best])
     first, last = worse[worse < best].max(initial=-1) + 1, worse[worse > best].min(initial=len(gains))
     return float(gains[best]), (float(values[first]), float(values[last]))
 

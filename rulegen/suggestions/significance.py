@@ -9,11 +9,10 @@ from rulegen.suggestions.objectives import EditLoss
 from rulegen.suggestions.rows import OutcomeRows
 
 _LEVEL = 0.01  # for the product of the two p-values, each corrected for the choices that came before it
-_WEAKEST = (
-    5.0  # the cap on the training rows' corrected p-value: the held-out rows alone need a level of 0.8%
-)
+# The cap on the training rows' corrected p-value, so that the held-out rows alone can be significant.
+_TRAINING_CAP = 5.0
 _HELD_OUT_LEVEL = 0.25  # however strong the training rows' evidence, the held-out rows must lean the same way
-_MOST_CLASSES = 10  # with more, no class is rare beside the rest in the way that the null variance is for
+_MOST_CLASSES = 10  # up to this many, the variance is corrected for rare classes
 
 
 def p_value(loss: EditLoss, before: Array, after: Array, rows: OutcomeRows) -> float:
@@ -38,4 +37,5 @@ def p_value(loss: EditLoss, before: Array, after: Array, rows: OutcomeRows) -> f
 
 def is_significant(training: float, choices: float, held_out: float, finalists: int) -> bool:
     """The edit was the best of `choices` on the training rows, and is one of `finalists` on the others."""
-    return held_out < _HELD_OUT_LEVEL and min(training * choices, _WEAKEST) * held_out * finalists < _LEVEL
+    product = min(training * choices, _TRAINING_CAP) * held_out * finalists
+    return held_out < _HELD_OUT_LEVEL and product < _LEVEL

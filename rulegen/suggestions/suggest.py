@@ -62,7 +62,7 @@ def suggest(
         raise OptionError(f"--goal is {quoted(GOALS, 'or')}, not {goal!r}.")
     if type(limit) is not int or limit < 1:
         raise OptionError(f"--limit takes a whole number from 1, not {limit!r}.")
-    chosen, options = _covered(program.decision(decision)), Options(goal=goal, costs=costs, ignore=ignore)
+    chosen, options = _supported(program.decision(decision)), Options(goal=goal, costs=costs, ignore=ignore)
     if (goal != "auto" or options.costs) and not (chosen.labels and chosen.policy.is_ordered):
         raise OptionError("--goal and --cost are for a list of rules that give labels.")
     status("Reading the table")
@@ -70,7 +70,7 @@ def suggest(
     return EditSearch(program, text, chosen.name, tables, target, options, new_inputs).best(limit)
 
 
-def _covered(decision: Decision) -> Decision:
+def _supported(decision: Decision) -> Decision:
     if not (decision.policy.is_ordered or decision.policy.is_additive):
         raise OptionError(
             f"{decision.name!r} is `by {decision.policy}`. Suggestions are made for first-match lists, "
@@ -112,7 +112,7 @@ class EditSearch:
         new_inputs: bool = True,
     ) -> None:
         self.program, self.text, self.name, self.tables = program, text, name, tables
-        self.decision = _covered(program.decisions[name])
+        self.decision = _supported(program.decisions[name])
         self.target = _target_column(program, self.decision, tables.cells, target)
         if matching(self.target, program.only(name).inputs):
             raise OptionError(f"The rules test {self.target!r}, which is the column of outcomes.")
@@ -221,9 +221,9 @@ class EditSearch:
                 continue  # as when a label is gone that another statement names
             gains = (losses - loss.losses(after, rows.outcomes)) * rows.weights
             chance = p_value(loss, before, after, rows)
-            # To mend a rule is plainer than to add one that does the same, so no new rule hides that.
-            rivals = (x for x in found if proposal.kind == "new-rule" or x.proposal.kind != "new-rule")
-            if chance > _TRAINING_LEVEL or any(_correlation(gains, each.gains) > _ALIKE for each in rivals):
+            # To change a rule is simpler than to add one that does the same, so no new rule displaces it.
+            earlier = (x for x in found if proposal.kind == "new-rule" or x.proposal.kind != "new-rule")
+            if chance > _TRAINING_LEVEL or any(_correlation(gains, each.gains) > _ALIKE for each in earlier):
                 continue
             if not claims.hold_in(program, rows):
                 refused += 1
