@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from rulegen.learners.common.bitsets import row_flags
 from rulegen.learners.common.lets import DerivedFeature
 from rulegen.learners.common.local_screening import local_features
-from rulegen.learners.cover.bitsets import row_flags
 from rulegen.learners.cover.list_search import ListSearch
 from rulegen.learners.cover.rule_list import Conjunction
 

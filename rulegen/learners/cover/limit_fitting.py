@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
+from rulegen.learners.common.bitsets import bitset, row_flags
 from rulegen.learners.common.flag_limits import FlagLimits
 from rulegen.learners.common.problem import Array
-from rulegen.learners.cover.bitsets import bitset, row_flags
 from rulegen.learners.cover.class_objectives import FlagObjective
 from rulegen.learners.cover.exact_scan import CutScan
 from rulegen.learners.cover.list_search import ListSearch

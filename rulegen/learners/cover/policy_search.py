@@ -11,8 +11,8 @@ from itertools import combinations
 
 import numpy as np
 
+from rulegen.learners.common.bitsets import bitset
 from rulegen.learners.common.condition_costs import NATS_PER_CONDITION
-from rulegen.learners.cover.bitsets import bitset
 from rulegen.learners.cover.feature_search import FeatureSearch
 from rulegen.learners.cover.list_search import ListSearch
 from rulegen.learners.cover.rule_list import Conjunction, RuleList

@@ -6,9 +6,9 @@ from zlib import crc32
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
+from rulegen.learners.common.bitsets import ONE
 from rulegen.learners.common.kernels import lean_kernel
 from rulegen.learners.common.problem import Array
-from rulegen.learners.cover.bitsets import ONE
 from rulegen.learners.cover.objective import Objective
 
 

@@ -9,9 +9,9 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 
 from rulegen.learners.common.bin_matrix import BinMatrix
 from rulegen.learners.common.binning import MAX_BINS
+from rulegen.learners.common.bitsets import ONE, list_rows, pack
 from rulegen.learners.common.kernels import lean_kernel, subroutine, unchecked, vector_kernel
 from rulegen.learners.common.problem import Array
-from rulegen.learners.cover.bitsets import ONE, list_rows, pack
 from rulegen.learners.cover.split_search import HALF, LOWER_HALF, TEST, SplitCriterion, add_rows, best_test
 
 MAX_TESTS = 12

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rulegen.learners.common.binning import BinnedColumn, Gap
+from rulegen.learners.common.bitsets import bitset, row_flags
 from rulegen.learners.common.conditions import condition_of, interval_condition
 from rulegen.learners.common.predicates import NO_CODES, Codes, Predicate
 from rulegen.learners.common.thresholds import Cutpoint, digits_of, roundest_threshold
-from rulegen.learners.cover.bitsets import bitset, row_flags
 from rulegen.learners.cover.list_search import ListSearch
 from rulegen.learners.cover.rule_list import Conjunction, RuleList
 from rulegen.learners.cover.threshold_search import gap_of

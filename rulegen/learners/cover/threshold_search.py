@@ -3,9 +3,9 @@
 import numpy as np
 
 from rulegen.learners.common.bin_matrix import BinMatrix
+from rulegen.learners.common.bitsets import has_row, pack
 from rulegen.learners.common.kernels import lean_kernel, unchecked
 from rulegen.learners.common.problem import Array
-from rulegen.learners.cover.bitsets import has_row, pack
 from rulegen.learners.cover.rule_search import Workspace, affected_rows
 from rulegen.learners.cover.split_search import HALF, LOWER_HALF
 

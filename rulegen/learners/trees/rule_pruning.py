@@ -1,6 +1,6 @@
 """Prune each path of a tree into a rule that stands on its own, as C5.0 does.
 
-Sets of rows are bit masks, so one pass over a rule's conditions scores the removal of every one of them.
+Sets of rows are bitsets, so one pass over a rule's conditions scores the removal of every one of them.
 """
 
 import math
@@ -11,6 +11,7 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from rulegen.learners.common.binning import BinnedColumn
+from rulegen.learners.common.bitsets import bitset
 from rulegen.learners.common.kernels import kernel
 from rulegen.learners.common.predicates import Path, Predicate, extend
 from rulegen.learners.common.problem import Array
@@ -36,12 +37,6 @@ class VotingRule:
         return _laplace(self.hits, self.total)
 
 
-def row_mask(flags: Array) -> Array:
-    packed = np.zeros(-(-len(flags) // 64) * 8, np.uint8)
-    packed[: -(-len(flags) // 8)] = np.packbits(flags, bitorder="little")
-    return packed.view("<u8")
-
-
 class RulePruner:
     """Drops the least useful test while that costs no confidence, or the rule saves too few bits."""
 
@@ -62,7 +57,7 @@ class RulePruner:
         ]
         self._branches = list(numbers)
         self._bits = [_bits(branch, columns) for branch in numbers]
-        self._masks = np.array([row_mask(data.holds(branch)) for branch in numbers])
+        self._masks = np.array([bitset(data.holds(branch)) for branch in numbers])
 
     def candidates(self) -> list[VotingRule]:
         status("Pruning the tree's paths into rules")

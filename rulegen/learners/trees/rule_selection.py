@@ -7,10 +7,11 @@ from collections.abc import Sequence
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
+from rulegen.learners.common.bitsets import bitset
 from rulegen.learners.common.kernels import lean_kernel
 from rulegen.learners.common.problem import Array
 from rulegen.learners.common.ranked import RankedData
-from rulegen.learners.trees.rule_pruning import VotingRule, row_mask
+from rulegen.learners.trees.rule_pruning import VotingRule
 from rulegen.progress import status
 
 _NO_WINNER = -1  # the winner of a row that no rule covers
@@ -123,7 +124,7 @@ class _HillClimb:
     def _rows_decided(self, rules: Sequence[VotingRule]) -> list[int]:
         """A row is decided by its winner's strongest rule. Ties are left out: rounding may settle them."""
         is_clear = np.count_nonzero(self._votes == self._votes.max(axis=1, keepdims=True), axis=1) == 1
-        left = {label: row_mask(is_clear & (self._winners == label)) for label in {r.label for r in rules}}
+        left = {label: bitset(is_clear & (self._winners == label)) for label in {r.label for r in rules}}
         decided = []
         for rule in rules:
             decided.append(int(np.bitwise_count(left[rule.label] & rule.mask).sum()))
