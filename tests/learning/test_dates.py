@@ -57,3 +57,20 @@ def test_a_long_series_is_judged_on_its_latest_rows():
     months = (np.datetime64("1970-01") + np.arange(600)).astype("datetime64[D]")
     estimate = rulegen.estimate({"month": months, "trend": np.arange(600) ** 1.1, "y": walk}, "y")
     assert estimate.time == "month" and estimate.r2 < 0.5
+
+
+@pytest.mark.parametrize("step", [0, 60])
+@pytest.mark.parametrize(
+    ("method", "cause"), [("points", "sample"), ("points", "outlier"), ("cover", "outlier")]
+)
+def test_the_weekday_of_a_date_with_period_effects_survives_a_refit(monkeypatch, method, cause, step):
+    orders = table(0).with_columns(y=10 * STORMY + step * (DAYS > 100) + X)
+    orders = orders.with_columns(pl.col("y") + 20 * (pl.col("when").dt.weekday() > 5))
+    seen = orders
+    if cause == "sample":
+        monkeypatch.setattr("rulegen.learners.points.induction.SEARCH_ROWS", 2_000)
+    else:
+        seen = orders.with_columns(orders["y"].clone().scatter(5, 5_000.0))
+    rules = rulegen.learn(seen, "y", method=method)
+    assert "tells past periods apart" in rules.notes[0]
+    assert rules.evaluate(orders).rmse < 3.5

@@ -1,6 +1,7 @@
 """Make a program of a method's rules, and run it on features."""
 
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from itertools import count
 from typing import Any, cast
 
@@ -72,6 +73,13 @@ def evaluation_of(
 ) -> Evaluation:
     """Each column is a Feature, or a table's own column."""
     return Evaluation(program, columns, height, name, bind=_bind, bind_text=_bind_text)
+
+
+def training_evaluation(problem: Problem, hypothesis: Hypothesis) -> Evaluation:
+    """A method's rules on its own rows. They may read parts of a date that is coarsened, or no feature."""
+    columns = {each.name: each for each in (*problem.features, *problem.period_dates)}
+    program = assemble(replace(problem, features=tuple(columns.values())), hypothesis)
+    return evaluation_of(program, columns, problem.height)
 
 
 def _bind(declared: Input, feature: Feature | Column, codes: Codes | None, first_row: int) -> Array:

@@ -10,7 +10,7 @@ from rulegen.evaluation.tally import Tally, tally_rows
 from rulegen.learners.common.binning import BinnedColumn, quantile_bins
 from rulegen.learners.common.predicates import Span
 from rulegen.learners.common.problem import Array, Hypothesis, Problem
-from rulegen.learners.common.programs import assemble, evaluation_of
+from rulegen.learners.common.programs import training_evaluation
 from rulegen.learners.common.sampling import sampled
 from rulegen.learners.fuzzy import cmeans, morphology
 from rulegen.learners.fuzzy.growing import FuzzyGrower, FuzzyGrowthSettings, FuzzyTree, prune
@@ -151,8 +151,7 @@ def _hypothesis(
 
 def _tally(problem: Problem, hypothesis: Hypothesis) -> Tally:
     """The rows that each rule decides, by the interpreter, since bins and bytes could differ by a row."""
-    program, features = assemble(problem, hypothesis), {each.name: each for each in problem.features}
-    evaluation = evaluation_of(program, features, problem.height)
+    evaluation = training_evaluation(problem, hypothesis)
     return tally_rows(evaluation, problem.labels, problem.classes, problem.weights, ranked=False)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from rulegen.evaluation.tally import fired_rows
 from rulegen.learners.common.problem import Array, Hypothesis, Problem
-from rulegen.learners.common.programs import assemble, evaluation_of
+from rulegen.learners.common.programs import training_evaluation
 from rulegen.text import listed, shell_quoted
 
 _FEW, _ROWS_FOR_EACH = 4, 20  # at most so many amounts at each end are outliers, and one in so many
@@ -60,9 +60,8 @@ def _singled_out(problem: Problem, found: Hypothesis, sides: Array) -> tuple[Arr
 
     `sides` is 1 for a high outlier, -1 for a low one, and otherwise 0.
     """
-    columns = {feature.name: feature for feature in problem.features}
     is_singled_out, is_explained = np.zeros((2, problem.height), np.bool_)
-    for rows in fired_rows(evaluation_of(assemble(problem, found), columns, problem.height)):
+    for rows in fired_rows(training_evaluation(problem, found)):
         for side in (1, -1):
             own = rows[sides[rows] == side]
             is_singled_out[own] |= len(rows) < _ROWS_FOR_EACH * len(own)

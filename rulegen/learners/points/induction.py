@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from rulegen.learners.common.derived_features import FeatureScreen, plain_features
 from rulegen.learners.common.problem import Array, Hypothesis, Problem
-from rulegen.learners.common.programs import assemble, evaluation_of
+from rulegen.learners.common.programs import training_evaluation
 from rulegen.learners.common.sampling import inflation, sampled
 from rulegen.learners.options import Options
 from rulegen.learners.points.penalty_path import AdditivePath
@@ -41,7 +41,8 @@ def learn(whole: Problem, options: Options) -> Hypothesis:
     degrees: Iterator[Array] = (pool.degrees(rule.tests) for rule in found)
     if problem is not whole:
         refitted = sampled(whole, max(rows, _REFIT_CELLS // (len(found) + 6 * len(scored))), "refit")
-        target, degrees = _target(refitted, scored), _degrees_in(refitted, draft)
+        target = _target(refitted, scored)
+        degrees = map(training_evaluation(refitted, draft).degrees, range(len(rules)))
         fitted_on = "all" if refitted is whole else f"{refitted.height:,}"
         note = f"The rules were found on a sample of {problem.height:,} rows, and fitted on {fitted_on}."
         draft = replace(draft, notes=(note,))
@@ -72,9 +73,3 @@ def _scored_classes(problem: Problem, options: Options) -> list[int]:
 
 def _target(problem: Problem, scored: list[int]) -> NumberTarget | ClassTarget:
     return ClassTarget(problem, scored) if problem.amounts is None else NumberTarget(problem, problem.amounts)
-
-
-def _degrees_in(problem: Problem, draft: Hypothesis) -> Iterator[Array]:
-    columns = {feature.name: feature for feature in problem.features}
-    evaluation = evaluation_of(assemble(problem, draft), columns, problem.height)
-    return map(evaluation.degrees, range(len(draft.rules)))
