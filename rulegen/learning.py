@@ -21,14 +21,16 @@ from rulegen.learners.methods import METHODS
 from rulegen.learners.options import Options
 from rulegen.learners.pipeline.calibration import fit_whole
 from rulegen.learners.pipeline.cross_validation import Estimate, cross_validate
-from rulegen.learners.pipeline.directions import mended
-from rulegen.learners.pipeline.fitting import ClassFit, NumberFit, rare_label, with_hypothesis
+from rulegen.learners.pipeline.directions import repair_step
+from rulegen.learners.pipeline.fit_results import ClassFit, NumberFit
+from rulegen.learners.pipeline.fitting import with_hypothesis
 from rulegen.learners.pipeline.header import with_checksum, with_header, without_header
 from rulegen.learners.pipeline.notes import fit_notes
 from rulegen.learners.pipeline.numeric_estimate import NumericEstimate, cross_validate_number
 from rulegen.learners.pipeline.point_summary import LimitCheck, PointSummary, point_summary
 from rulegen.learners.pipeline.preparation import prepare
 from rulegen.learners.pipeline.summary import NumericSummary, Summary, summarise
+from rulegen.learners.pipeline.target import rare_label
 from rulegen.learners.pipeline.training_data import TrainingData
 from rulegen.limits import MAX_RULES_BYTES
 from rulegen.model import Program
@@ -74,9 +76,8 @@ class Learned(RuleSet):
     ) -> None:
         super().__init__(program, notes=notes)
         self._fitted, self._needed = fitted, program.only(fitted.name)
-        self._positive = (
-            rare_label(data.problem) if fitted.options.positive is None else fitted.options.positive
-        )
+        positive = fitted.options.positive
+        self._positive = rare_label(data.problem) if positive is None else positive
         self._point = point
         # Importance is worked out on demand, from a copy of just the rows that it looks at.
         rows = importance_rows(self._needed, data.problem.height, data.weights)
@@ -105,7 +106,7 @@ class Learned(RuleSet):
 
     @property
     def unmet_limits(self) -> list[LimitCheck]:
-        """Those of the operating point that cannot be met."""
+        """The limits of the operating point that cannot be met."""
         return [each for each in self._point.limits if not each.is_met] if self._point else []
 
     @cached_property
@@ -146,19 +147,17 @@ class Trainer:
         boost = self.sample.weights if self.sample else None
         self.data = prepare(cells, str(target), options, self.reading, kept, boost)
 
+    @property
+    def sample_notes(self) -> list[str]:
+        return [self.sample.note] if self.sample else []
+
     @collection_paused()
     def learn(self) -> Learned:
         data = self.data
         status(f"Learning from {counted(data.problem.height, 'row')}")
         fitted = self.fitted
         program = with_header(self._finished(fitted), *self._header(fitted))
-        learned = Learned(
-            program,
-            fitted,
-            data,
-            (*([self.sample.note] if self.sample else []), *fit_notes(data, fitted)),
-            self._point,
-        )
+        learned = Learned(program, fitted, data, (*self.sample_notes, *fit_notes(data, fitted)), self._point)
         if len(fitted.hypothesis.rules) > _MANY_RULES:
             str(learned)  # refuses rules that no file could hold
         return learned
@@ -170,7 +169,9 @@ class Trainer:
         # The signs of additive rules keep the directions whatever the counts are.
         while data.problem.monotone and (data.kept or fitted.hypothesis.policy.is_ordered):
             tried.append(fitted.hypothesis)
-            if (hypothesis := mended(self._finished(fitted), fitted.name, fitted.hypothesis, tried)) is None:
+            if (
+                hypothesis := repair_step(self._finished(fitted), fitted.name, fitted.hypothesis, tried)
+            ) is None:
                 break
             fitted = with_hypothesis(data, fitted, hypothesis)
         return fitted
@@ -218,7 +219,7 @@ class Trainer:
         rows = counted(problem.height, "row")
         if self.sample:
             rows = f"a sample of {problem.height:,} of {self.sample.total:,} rows"
-        # Balance that `auto` chose is told: it explains a rule whose label only few of its rows have.
+        # If `auto` chose balance, the header says so: it explains a rule whose label few of its rows have.
         if isinstance(fitted, ClassFit) and fitted.most_accurate:
             options = replace(options, goal="balanced")
         method = METHODS[options.method].description

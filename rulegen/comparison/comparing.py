@@ -21,9 +21,11 @@ from rulegen.garbage import collection_paused
 from rulegen.learners.methods import METHODS
 from rulegen.learners.options import Options
 from rulegen.learners.pipeline.calibration import fit_whole
-from rulegen.learners.pipeline.fitting import ClassFit, NumberFit, constant_answer, fit
+from rulegen.learners.pipeline.fit_results import ClassFit, NumberFit
+from rulegen.learners.pipeline.fitting import fit
 from rulegen.learners.pipeline.leakage import leak_notes
 from rulegen.learners.pipeline.operating_point import fallback_label, flag_limits
+from rulegen.learners.pipeline.target import constant_answer
 from rulegen.learners.pipeline.training_data import TrainingData
 from rulegen.learners.pipeline.validation import Validation
 from rulegen.learning import Trainer
@@ -47,11 +49,12 @@ def compare(table: Any, target: str, *, folds: int | None = None, **options: Any
     if data.has_one_class:
         raise TableError(f"Every row has the same {data.problem.target!r}, so there is nothing to compare.")
     # All aim at one goal, or their figures would not compare.
-    if data.problem.amounts is None and not data.options.point_flags:
-        goal = trainer.fitted.options.goal if data.options.goal == "auto" else data.options.goal
-        data = replace(data, options=replace(data.options, goal=goal))
+    default = None
+    if data.options.goal == "auto" and data.problem.amounts is None and not data.options.point_flags:
+        default = fit_whole(data)
+        data = replace(data, options=replace(data.options, goal=default.options.goal))
     settings, metric = list(_settings(data, options)), metric_for(data)
-    finals, validation, answers = _cross_validated(data, settings, metric, folds)
+    finals, validation, answers = _cross_validated(data, settings, default, metric, folds)
     # Where the whole table gives no rule, the rules of some folds say nothing of what the user would get.
     constant = [_without_rules(data, each) for each in answers[0]]
     answers = [each if final.rules else constant for each, final in zip(answers, finals, strict=True)]
@@ -93,7 +96,7 @@ def compare(table: Any, target: str, *, folds: int | None = None, **options: Any
         baseline=metric.measure(constant).value,
         candidates=tuple(sorted(candidates, key=lambda each: (each.conditions, -metric.sign * each.score))),
         best=candidates[best] if meets[best] else None,
-        notes=(*([trainer.sample.note] if trainer.sample else []), *data.notes, *leaks, *validation.notes()),
+        notes=(*trainer.sample_notes, *data.notes, *leaks, *validation.notes()),
     )
 
 
@@ -115,15 +118,26 @@ def _settings(data: TrainingData, given: Mapping[str, Any]) -> Iterator[Options]
 
 @collection_paused()
 def _cross_validated(
-    data: TrainingData, settings: Sequence[Options], metric: Metric, folds: int | None
+    data: TrainingData,
+    settings: Sequence[Options],
+    default: ClassFit | NumberFit | None,
+    metric: Metric,
+    folds: int | None,
 ) -> tuple[list[ClassFit | NumberFit], Validation, list[Sequence[FoldAnswers]]]:
-    """The fit on all rows for each setting, the folds, and each setting's answers in each fold."""
+    """The fit on all rows for each setting, the folds, and each setting's answers in each fold.
+
+    `default` is the fit on all rows for the data's own options, if that is at hand.
+    """
+
+    def fit_all(setting: Options) -> ClassFit | NumberFit:
+        if default and (setting.method, setting.detail) == (data.options.method, data.options.detail):
+            return default
+        return fit_whole(replace(data, options=setting))
+
     ranks = metric.name == "AUC" or (len(data.problem.labels) == 2 and data.problem.amounts is None)
     status(f"Learning in {len(settings)} ways")
     with ThreadPoolExecutor(pl.thread_pool_size()) as pool:  # the kernels release the interpreter's lock
-        finals: list[ClassFit | NumberFit] = list(
-            pool.map(fit_whole, (replace(data, options=each) for each in settings))
-        )
+        finals = list(pool.map(fit_all, settings))
         validation, by_fold = Validation(data, finals, folds), []
         aims = [each.options for each in finals] if data.options.point_flags else settings
         for seen, held in validation:
@@ -134,7 +148,7 @@ def _cross_validated(
 
 def _answers(seen: TrainingData, held: TrainingData, ranks: bool) -> FoldAnswers:
     fitted, problem = fit(seen, is_part=True), held.problem
-    weights = np.ones(problem.height) if held.weights is None else held.weights.astype(float)
+    weights = held.row_weights.astype(float)
     evaluation = fitted.evaluation(held)
     if problem.amounts is not None:
         return FoldAnswers(problem.amounts, evaluation.predictions(), weights, None)

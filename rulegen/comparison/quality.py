@@ -42,11 +42,8 @@ def metric_for(data: TrainingData) -> Metric:
     if data.problem.amounts is not None:
         return Metric("R²", r_squared)
     if options.point_flags:
-        at, seeks_hits = (
-            data.problem.labels.index(options.positive),
-            options.max_flagged or options.min_precision,
-        )
-        name = "recall" if seeks_hits else "precision"
+        at = data.problem.labels.index(options.positive)
+        name = "recall" if options.max_flagged or options.min_precision else "precision"
         return Metric(name, lambda folds: _share_of_hits(folds, at, name), is_share=True)
     if options.goal == "probability":
         return Metric("AUC", area_under_curve)
@@ -101,10 +98,8 @@ def _mean_payoff(folds: Sequence[FoldAnswers], payoffs: Array, goal: str) -> Qua
     outcomes, answers, weights = _pooled(folds)
     strata = outcomes if goal == "balanced" else np.zeros_like(outcomes)
     gains, totals = payoffs[outcomes, answers], np.bincount(strata, weights)
-    means, present = (
-        np.bincount(strata, weights * gains) / np.maximum(totals, 1e-300),
-        np.count_nonzero(totals),
-    )
+    means = np.bincount(strata, weights * gains) / np.maximum(totals, 1e-300)
+    present = np.count_nonzero(totals)
     influence = (gains - means[strata]) * totals.sum() / totals[strata] / present
     return Quality(float(means.sum() / present), influence)
 

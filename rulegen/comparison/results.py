@@ -47,16 +47,8 @@ class Comparison(HeldOut, Result):
 
     def __str__(self) -> str:
         has_auc = self.metric != "AUC" and self.candidates[0].auc is not None
-        header = [
-            "method",
-            "detail",
-            "rules",
-            "conditions",
-            self.metric,
-            "95% interval",
-            *["AUC"] * has_auc,
-            "",
-        ]
+        header = ["method", "detail", "rules", "conditions", self.metric, "95% interval"]
+        header += [*["AUC"] * has_auc, ""]
         rows = [header, ["no rules", "", "0", "0", self.figure(self.baseline), "", *[""] * has_auc, ""]]
         for each in self.candidates:
             figures = [f"{each.rules:,}", f"{each.conditions:,}", self.figure(each.score)]

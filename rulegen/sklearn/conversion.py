@@ -136,10 +136,8 @@ def _read_tree(tree: Any, nodes: list[Node], features: list[Feature]) -> tuple[N
         column = int(tree.feature[at])
         size, cut = columns[column].size, int(columns[column].lows.searchsorted(limits[at], "right"))
         cut = 0 if np.isnan(limits[at]) else cut  # no number is below a threshold of NaN
-        blank_left, children = (
-            bool(tree.missing_go_to_left[at]),
-            (tree.children_left[at], tree.children_right[at]),
-        )
+        blank_left = bool(tree.missing_go_to_left[at])
+        children = tree.children_left[at], tree.children_right[at]
         tests = Predicate(column, range(cut), blank_left), Predicate(column, range(cut, size), not blank_left)
         # A split may repeat one above it, so that only blanks reach a side, or nothing does.
         sides = [

@@ -9,7 +9,7 @@ import pytest
 import rulegen
 from rulegen.errors import OptionError
 from rulegen.learners.common.problem import Hypothesis
-from rulegen.learners.pipeline.directions import mended
+from rulegen.learners.pipeline.directions import repair_step
 from rulegen.sklearn import RuleClassifier, RuleRegressor
 
 GRADES = ["A", "B", "C", "D"]
@@ -140,9 +140,9 @@ def test_rules_whose_counts_are_out_of_order_change_places_before_one_is_left_ou
     ).recount(burdened)
     first, second = rules.program.decision().rules
     hypothesis = Hypothesis((first, second), "good")
-    swapped = mended(rules.program, "y", hypothesis, [])
+    swapped = repair_step(rules.program, "y", hypothesis, [])
     assert swapped.rules == (second, first)
-    assert mended(rules.program, "y", hypothesis, [swapped]).rules == (first,)
+    assert repair_step(rules.program, "y", hypothesis, [swapped]).rules == (first,)
 
 
 KEPT = 'input debt: number\ninput age: number\ndecide y\n{}\n  else "good"\n'

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rulegen.learners.common.kernels import kernel, lean_kernel
+from rulegen.learners.common.kernels import kernel, lean_kernel, subroutine
 from rulegen.learners.common.problem import Array
 
 # Some counts are got by subtraction, which leaves rounding errors where there should be 0.
@@ -42,7 +42,7 @@ def count_bins(
             counts[starts[column] + codes[row, column], label] += weight
 
 
-@lean_kernel
+@subroutine
 def _nlogn(rows: float) -> float:
     return rows * math.log2(rows) if rows > EPSILON else 0.0
 

@@ -12,7 +12,9 @@ import numpy as np
 from rulegen.evaluation.metrics import log_odds
 from rulegen.learners.common.problem import Array
 from rulegen.learners.options import Options
-from rulegen.learners.pipeline.fitting import ClassFit, NumberFit, check_splits, fit, refit_for
+from rulegen.learners.pipeline.fit_results import ClassFit, NumberFit
+from rulegen.learners.pipeline.fitting import fit, refit_for
+from rulegen.learners.pipeline.holdout import check_splits
 from rulegen.learners.pipeline.training_data import TrainingData
 from rulegen.progress import status
 
@@ -31,7 +33,7 @@ def fit_whole(data: TrainingData) -> ClassFit | NumberFit:
     measure = "min_recall" if options.min_precision is None else "min_precision"
     aims, held_out = _tried_aims(data, measure)
     at, totals = data.problem.labels.index(options.positive), data.problem.class_totals
-    # Where the precision is out of reach, rules that come near say more than none.
+    # Where the precision is out of reach, rules that come near it are of more use than none.
     base = totals[at] / totals.sum()
     lower = [base + (aims[0] - base) * _RETREAT**step for step in range(1, _RETREATS + 1)]
     lower = lower if options.min_precision and aims[0] > base else []
@@ -42,7 +44,7 @@ def fit_whole(data: TrainingData) -> ClassFit | NumberFit:
         if fitted.confusion[:, at].any():
             break
     assert fitted
-    # Rules that had to aim lower have nothing to show for the limit.
+    # Rules that had to aim lower were never checked against the limit, so it counts as unmet.
     return replace(fitted, held_out=np.zeros((2, 2)) if aim in lower else held_out.get(aim))
 
 

@@ -47,12 +47,13 @@ def usable_features(
 
 
 def _kind(feature: Feature, is_alone: bool, is_first: bool) -> str | None:
+    """Such as "an ID" or "free text", or None if the column may be learned from."""
     if feature.type.is_category:
-        return _many_valued(feature, is_alone) if len(feature.levels) >= _MIN_VALUES // 2 else None
-    return _counter(feature, is_first) if feature.type is Type.NUMBER and not is_alone else None
+        return _category_kind(feature, is_alone) if len(feature.levels) >= _MIN_VALUES // 2 else None
+    return _counter_kind(feature, is_first) if feature.type is Type.NUMBER and not is_alone else None
 
 
-def _counter(feature: Feature, is_first: bool) -> str | None:
+def _counter_kind(feature: Feature, is_first: bool) -> str | None:
     """Whole numbers that count up. A rank counts too, so a column in no order must be the table's first."""
     values = feature.values
     head = values[: _MIN_VALUES * _MIN_SHARED].tolist()
@@ -65,11 +66,10 @@ def _counter(feature: Feature, is_first: bool) -> str | None:
     rows, low, high = len(values), float(values.min()), float(values.max())
     if not math.isfinite(high - low) or (values % 1).any():
         return None
-    if (
-        not high - low < 1.6 * rows
-    ):  # a filter or a split leaves most of a run, but serial numbers may skip many
+    # A filter or a split leaves most of a run, but serial numbers may skip many.
+    if high - low >= 1.6 * rows:
         return "an ID" if low >= 10_000 and high < 1.5 * low and (values[1:] > values[:-1]).all() else None
-    distinct = np.count_nonzero(np.bincount((values - values.min()).astype(np.intp)))
+    distinct = np.count_nonzero(np.bincount((values - low).astype(np.intp)))
     # A table with a row for each age or year counts up too, but it is short, and starts at no round number.
     if (low % 1000 >= 10 and high < 10_000 and distinct <= 500) or high - low >= 1.6 * distinct:
         return None
@@ -78,7 +78,7 @@ def _counter(feature: Feature, is_first: bool) -> str | None:
     return "an ID" if distinct >= max(100, rows / _MIN_SHARED) and head == sorted(head) else None
 
 
-def _many_valued(feature: Feature, is_alone: bool) -> str | None:
+def _category_kind(feature: Feature, is_alone: bool) -> str | None:
     """A real category may have thousands of values, but a good part of its rows share them."""
     distinct, rows = len(feature.levels), int(np.count_nonzero(feature.values != NO_LEVEL))
     if distinct < rows / _MIN_SHARED:

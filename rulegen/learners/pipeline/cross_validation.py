@@ -11,7 +11,8 @@ from rulegen.evaluation.metrics import Scores, auc, log_loss, ranking_of
 from rulegen.evaluation.metrics_text import score_lines
 from rulegen.evaluation.tally import tally_rows
 from rulegen.learners.common.problem import Array
-from rulegen.learners.pipeline.fitting import ClassFit, fit_classes, refit_for
+from rulegen.learners.pipeline.fit_results import ClassFit
+from rulegen.learners.pipeline.fitting import fit_classes, refit_for
 from rulegen.learners.pipeline.holdout import PARTS
 from rulegen.learners.pipeline.stability import Stability, StabilityMeter
 from rulegen.learners.pipeline.training_data import TrainingData
@@ -96,7 +97,7 @@ def cross_validate(
 
 
 def _refit(final: ClassFit, seen: TrainingData) -> ClassFit:
-    """For the goal that the final rules have. A fold that chose another would say nothing of them."""
+    """Fit a fold for the final rules' goal. One that chose its own goal would say nothing of them."""
     return fit_classes(replace(seen, options=replace(final.options, trace=False, tree=False)), is_part=True)
 
 
@@ -104,19 +105,11 @@ def _judge(fitted: ClassFit, held: TrainingData) -> _FoldResult:
     evaluation, classes = fitted.evaluation(held), held.problem.classes
     program, decision = evaluation.program, evaluation.decision
     tally = tally_rows(evaluation, held.problem.labels, classes, held.weights)
-    ranking, has_loss = (
-        ranking_of(program, tally),
-        decision.policy.probabilities is not ProbabilitySource.SHARES,
-    )
+    ranking = ranking_of(program, tally)
+    has_loss = decision.policy.probabilities is not ProbabilitySource.SHARES
     area, loss = auc(ranking) if ranking else None, log_loss(ranking) if ranking and has_loss else None
-    return _FoldResult(
-        tally.height,
-        tally.confusion(decision),
-        area,
-        loss,
-        evaluation.label_indices() == classes,
-        fitted.accuracy,
-    )
+    is_right = evaluation.label_indices() == classes
+    return _FoldResult(tally.height, tally.confusion(decision), area, loss, is_right, fitted.accuracy)
 
 
 def _effective_rows(validation: Validation, is_right: Array, instability: float) -> float:

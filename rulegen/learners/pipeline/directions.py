@@ -93,7 +93,7 @@ def with_claim(program: Program, name: str, problem: Problem) -> Program:
     if claim is None:
         return program
     unused = (features[each] for each in problem.signs if each in features and each not in program.inputs)
-    inputs = [*(declaration_of(each, True) for each in unused)]
+    inputs = [declaration_of(each, True) for each in unused]
     at = sum(isinstance(each, Input) for each in program.statements)
     program = replace(program, statements=(*program.statements[:at], *inputs, *program.statements[at:]))
     decision = program.decisions[name]
@@ -102,7 +102,7 @@ def with_claim(program: Program, name: str, problem: Problem) -> Program:
     return program.replacing(replace(decision, monotone=line if directions else None))
 
 
-def mended(
+def repair_step(
     program: Program, name: str, hypothesis: Hypothesis, tried: Collection[Hypothesis]
 ) -> Hypothesis | None:
     """A step towards rules that keep the directions in the counted `program`, or None if they already do.

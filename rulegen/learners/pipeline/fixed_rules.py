@@ -48,10 +48,8 @@ class FixedRules:
             rest = np.isfinite(totals := evaluation.predictions())
         else:
             totals = evaluation.scores()[:, [decision.labels.index(label) for label in problem.labels]]
-            rest, options = (
-                np.ones(problem.height, np.bool_),
-                replace(options, positive=decision.scored_label),
-            )
+            rest = np.ones(problem.height, np.bool_)
+            options = replace(options, positive=decision.scored_label)
         problem = replace(problem, baseline=Baseline(totals, decision.scale, self.program.terms.keys()))
         room = options.max_rules and options.max_rules - len(decision.rules)
         # With no row left, the `else` is what serves the whole table best.
@@ -129,7 +127,7 @@ def with_fixed_rules(kept: FixedRules, learned: Program) -> Program:
 
 
 def _total(kept: Rule, learned: Rule) -> Points | Formula:
-    """The sum of two starts."""
+    """The sum of the kept intercept and the learned one."""
     if isinstance(kept.outcome, Points):
         own = dict(kept.awards)
         return Points(

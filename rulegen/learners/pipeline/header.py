@@ -27,11 +27,8 @@ def with_header(program: Program, origin: str, options: str) -> Program:
 def without_header(program: Program) -> Program:
     """A learned file that is kept gets a new header, and the user's own comments stay."""
     first, *rest = program.statements
-    above = tuple(
-        dropwhile(
-            lambda line: not line, (line for line in first.place.above if not _OWN_LINE.fullmatch(line))
-        )
-    )
+    comments = (line for line in first.place.above if not _OWN_LINE.fullmatch(line))
+    above = tuple(dropwhile(lambda line: not line, comments))
     return replace(program, statements=(replace(first, place=replace(first.place, above=above)), *rest))
 
 

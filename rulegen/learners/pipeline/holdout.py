@@ -14,6 +14,7 @@ from rulegen.learners.common.problem import Array, Feature, Problem
 from rulegen.learners.pipeline.training_data import RowKey, TrainingData
 
 PARTS = 5  # a single split holds out one of this many
+_CHECK_FOLDS, _CHECK_ROWS = 3, 20_000  # from this many rows, one split is enough to check a signal
 _SAMPLE_ROWS = 10_000
 _MOST_COPIES = 10  # rows that repeat more often than this, on average, are a population and not copies
 
@@ -23,19 +24,25 @@ Split = tuple[TrainingData, TrainingData]
 
 def splits(data: TrainingData, folds: int, purpose: str) -> Iterator[Split]:
     """At most `folds` splits, of which none has an empty side."""
+    parts = PARTS if folds == 1 else folds
     if data.times:
         masks = _time_masks(data, data.times.values, folds, purpose)
     elif data.weights is not None and are_frequencies(data.weights) and not data.groups:
-        yield from islice(
-            _frequency_splits(data, data.weights, PARTS if folds == 1 else folds, purpose), folds
-        )
+        yield from islice(_frequency_splits(data, data.weights, parts, purpose), folds)
         return
     else:
-        assigned = assign_folds(data, PARTS if folds == 1 else folds, purpose)
+        assigned = assign_folds(data, parts, purpose)
         masks = ((assigned != fold, assigned == fold) for fold in range(min(folds, assigned.max() + 1)))
     for seen, held in masks:
         if seen.any() and held.any():
             yield data.take(np.flatnonzero(seen)), data.take(np.flatnonzero(held))
+
+
+def check_splits(data: TrainingData, purpose: str) -> Iterator[Split]:
+    """The splits on which a fit checks a choice of its own."""
+    return splits(
+        with_copies_grouped(data), _CHECK_FOLDS if data.problem.height < _CHECK_ROWS else 1, purpose
+    )
 
 
 def assign_folds(data: TrainingData, folds: int, purpose: str) -> Array:
@@ -116,9 +123,8 @@ def _row_digests(problem: Problem) -> Array:
     """A hash of each row's features."""
     digests = np.ones(problem.height, np.uint64)
     for feature in problem.features:
-        digests ^= np.fmax(feature.values, -np.inf, dtype=np.float64).view(
-            np.uint64
-        )  # one form for every NaN
+        numbers = np.fmax(feature.values, -np.inf, dtype=np.float64)  # one form for every NaN
+        digests ^= numbers.view(np.uint64)
         digests *= np.uint64(0x9E3779B97F4A7C15)
         digests ^= digests >> np.uint64(32)
     return digests

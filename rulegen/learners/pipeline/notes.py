@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from rulegen.learners.pipeline.fitting import ClassFit, NumberFit
+from rulegen.learners.pipeline.fit_results import ClassFit, NumberFit
 from rulegen.learners.pipeline.leakage import leak_notes
 from rulegen.learners.pipeline.training_data import TrainingData
 from rulegen.model import Points

@@ -10,7 +10,8 @@ from rulegen.errors import TableError
 from rulegen.evaluation.metrics import Z_95, Interval
 from rulegen.evaluation.regression import Errors, error_rows, errors_of
 from rulegen.learners.common.problem import Array
-from rulegen.learners.pipeline.fitting import NumberFit, fit_number
+from rulegen.learners.pipeline.fit_results import NumberFit
+from rulegen.learners.pipeline.fitting import fit_number
 from rulegen.learners.pipeline.stability import Stability, StabilityMeter
 from rulegen.learners.pipeline.training_data import TrainingData
 from rulegen.learners.pipeline.validation import HeldOut, Validation

@@ -1,6 +1,5 @@
 """Tell a target of amounts from one of classes, and give it the bands that folds and samples go by."""
 
-from dataclasses import replace
 from typing import cast
 
 import numpy as np
@@ -80,8 +79,7 @@ def numeric_problem(target: Feature, features: tuple[Feature, ...], options: Opt
         )
     bands = _bands(amounts, _BANDS)
     labels = tuple(range(int(bands.max()) + 1))
-    problem = Problem(name, labels, bands, np.ones(len(bands)), np.eye(len(labels)), features)
-    return replace(problem, amounts=amounts)
+    return Problem(name, labels, bands, np.ones(len(bands)), np.eye(len(labels)), features, amounts=amounts)
 
 
 def _bands(amounts: Array, count: int) -> Array:

@@ -35,15 +35,11 @@ class _Cut(NamedTuple):
 
 
 class CutoffSetter:
-    """For the scorecard `name`, on the rows that no kept rule decides."""
+    """Sets the cutoff of the scorecard `name`, by the rows that no kept rule decides."""
 
     def __init__(self, data: TrainingData, program: Program, name: str, limits: FlagLimits) -> None:
-        self._data, self._program, self._decision, self._limits = (
-            data,
-            program,
-            program.decisions[name],
-            limits,
-        )
+        self._data, self._program, self._limits = data, program, limits
+        self._decision = program.decisions[name]
         self._rows = np.flatnonzero(~kept_answers(data)[0])
         self._totals = totals_of(data, program, name)[self._rows]
         self._weights, self._is_positive = data.problem.weights[self._rows], is_positive(data)[self._rows]
@@ -99,11 +95,8 @@ class CutoffSetter:
 
     def _orderings(self, tied: Array) -> Iterator[tuple[BinnedColumn, Array]]:
         """The likeliest columns, in the tied rows, each with a key for its codes: the higher, the riskier."""
-        problem, some, scale = (
-            self._data.problem,
-            slice(None, None, 1 + len(self._rows) // _SCREENED_ROWS),
-            self._decision.scale,
-        )
+        problem, scale = self._data.problem, self._decision.scale
+        some = slice(None, None, 1 + len(self._rows) // _SCREENED_ROWS)
         assert scale
         chances = 0.5 + np.tanh(self._totals[some] * math.log(2) / scale.doubling / 2) / 2
         residuals = self._weights[some] * (self._is_positive[some] - chances)

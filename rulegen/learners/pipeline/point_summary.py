@@ -14,7 +14,7 @@ from rulegen.language.spelling import value_text
 from rulegen.learners.common.problem import Array
 from rulegen.learners.options import POINT_OPTIONS, Options
 from rulegen.learners.pipeline.cross_validation import Estimate
-from rulegen.learners.pipeline.fitting import ClassFit
+from rulegen.learners.pipeline.fit_results import ClassFit
 from rulegen.learners.pipeline.point_cutoff import cutoff_between, totals_of
 from rulegen.learners.pipeline.training_data import TrainingData
 from rulegen.model import Label, number_text
@@ -80,7 +80,7 @@ class PointSummary:
     has_cutoffs: bool = field(repr=False)
     # The other shares to flag that an estimate is to try, each with its name.
     budgets: Mapping[str, float] = field(repr=False)
-    is_held_out: bool = False  # whether the trade-off is
+    is_held_out: bool = False  # whether the trade-off was measured on held-out rows
 
     @property
     def is_met(self) -> bool:
@@ -104,10 +104,9 @@ class PointSummary:
         """The estimate has learned again under each of the `budgets`."""
         own, at = np.array(estimate.confusion), estimate.labels.index(positive)
         chosen = next((each.name for each in self.tradeoff if each.is_chosen and self.has_cutoffs), "")
-        steps = [_measured_step(chosen, own, at, is_chosen=True)]
+        steps = [measured_step(chosen, own, at, is_chosen=True)]
         steps += [
-            _measured_step(name, estimate.budget_confusions[share], at)
-            for name, share in self.budgets.items()
+            measured_step(name, estimate.budget_confusions[share], at) for name, share in self.budgets.items()
         ]
         steps = [each for each in steps if each.flagged]
         limits = (each.measured(own, at, estimate.independent_rows / own.sum()) for each in self.limits)
@@ -141,7 +140,7 @@ def point_summary(data: TrainingData, fitted: ClassFit) -> PointSummary:
     return PointSummary(limits, tuple(_rule_steps(fitted, at)), False, budgets)
 
 
-def _measured_step(name: str, confusion: Array, at: int, is_chosen: bool = False) -> TradeoffStep:
+def measured_step(name: str, confusion: Array, at: int, is_chosen: bool = False) -> TradeoffStep:
     hits, flagged, positives = (
         float(each.sum()) for each in (confusion[at, at], confusion[:, at], confusion[at])
     )
@@ -170,10 +169,8 @@ def _cutoff_steps(data: TrainingData, fitted: ClassFit, shares: list[float]) -> 
 def _rule_steps(fitted: ClassFit, at: int) -> Iterator[TradeoffStep]:
     """The branches that flag come first, and each kind runs from the highest rate down."""
     decision, weights = fitted.program.decisions[fitted.name], fitted.tally.weights
-    rows, flags = (
-        weights.sum(axis=1),
-        np.array([each.label == decision.labels[at] for each in decision.branches]),
-    )
+    rows = weights.sum(axis=1)
+    flags = np.array([each.label == decision.labels[at] for each in decision.branches])
     order = [each for each in np.lexsort((-weights[:, at] / np.maximum(rows, 1e-300), ~flags)) if rows[each]]
     curve = tradeoff_of(-np.arange(len(order)), weights[order, at], rows[order])
     chosen = int(flags[order].sum()) - 1

@@ -140,7 +140,7 @@ def _times(table: Table, feature: Feature) -> RowKey:
 
 
 def _with_fixed_rules(
-    data: TrainingData, program: Program, decision: Decision, cells: Cells, reading: ReadOptions | None
+    data: TrainingData, program: Program, decision: Decision, cells: Cells, reading: ReadOptions
 ) -> TrainingData:
     """A column that the user's file declares takes its name, type and spellings from there."""
     problem = data.problem

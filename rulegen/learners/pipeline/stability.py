@@ -10,7 +10,7 @@ from rulegen.evaluation.random_streams import random_stream
 from rulegen.interpreter.columns import Evaluation
 from rulegen.language.spelling import name_text, value_text
 from rulegen.learners.common.problem import Array
-from rulegen.learners.pipeline.fitting import Fit
+from rulegen.learners.pipeline.fit_results import Fit
 from rulegen.learners.pipeline.training_data import TrainingData
 from rulegen.model import Label
 from rulegen.text import counted, listed

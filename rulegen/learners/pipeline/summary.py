@@ -10,9 +10,9 @@ from rulegen.evaluation.metrics import share_of
 from rulegen.language.spelling import name_text, value_text
 from rulegen.learners.common.problem import Array
 from rulegen.learners.pipeline.cross_validation import Estimate
-from rulegen.learners.pipeline.fitting import ClassFit, NumberFit
+from rulegen.learners.pipeline.fit_results import ClassFit, NumberFit
 from rulegen.learners.pipeline.numeric_estimate import NumericEstimate
-from rulegen.learners.pipeline.point_summary import PointSummary
+from rulegen.learners.pipeline.point_summary import PointSummary, measured_step
 from rulegen.model import Label, Program
 from rulegen.results import Result, plain
 from rulegen.text import aligned, amount, counted, percent, significant
@@ -164,13 +164,5 @@ def summarise(
 
 
 def _operating_point(goal: str, confusion: Array, at: int) -> OperatingPoint:
-    hits, flagged, actual, total = map(
-        float, (confusion[at, at], confusion[:, at].sum(), confusion[at].sum(), confusion.sum())
-    )
-    return OperatingPoint(
-        goal,
-        flagged / total,
-        share_of(hits, flagged),
-        share_of(hits, actual),
-        float(confusion.trace()) / total,
-    )
+    step, accuracy = measured_step(goal, confusion, at), float(confusion.trace() / confusion.sum())
+    return OperatingPoint(goal, step.flagged, step.precision, step.recall, accuracy)

@@ -16,6 +16,7 @@ from rulegen.text import did_you_mean, shell_quoted
 
 # This many distinct values, or fewer, are classes whatever they look like.
 FEW_CLASSES = 20
+_RARE_SHARE = 0.2  # the summary has the figures of a class that is this rare
 
 
 def labelled(target: Feature, insisted: bool) -> tuple[tuple[Label, ...], Array]:
@@ -99,3 +100,19 @@ def at_effective_size(problem: Problem) -> Problem:
     totals = problem.class_totals
     costs = problem.utility.diagonal()
     return replace(problem, utility=problem.utility * (totals @ costs / (totals @ costs**2)))
+
+
+def rare_label(problem: Problem, share: float = _RARE_SHARE) -> Label | None:
+    totals = problem.class_totals
+    return (
+        problem.labels[totals.argmin()]
+        if len(totals) == 2 and 0 < totals.min() < share * totals.sum()
+        else None
+    )
+
+
+def constant_answer(problem: Problem) -> float:
+    """The best answer for all rows alike: the mean, or a label's index."""
+    if problem.amounts is None:
+        return int((problem.class_totals @ problem.utility).argmax())
+    return float(np.average(problem.amounts, weights=problem.weights))

@@ -47,6 +47,11 @@ class TrainingData:
     def has_one_class(self) -> bool:
         return not np.ptp(self.problem.classes)
 
+    @property
+    def row_weights(self) -> Array:
+        """`weights`, or 1 for each row if there are none."""
+        return np.ones(self.problem.height) if self.weights is None else self.weights
+
     def take(self, rows: Array) -> "TrainingData":
         groups, times = (key and RowKey(key.name, key.values[rows]) for key in (self.groups, self.times))
         problem, weights = self.problem.take(rows), None if self.weights is None else self.weights[rows]
@@ -58,9 +63,8 @@ class TrainingData:
         evidence = weights.astype(np.float64)
         if not are_frequencies(weights):
             # Single precision drops the rounding by which the weights' scale could change a tie.
-            evidence = (
-                (evidence * (evidence.sum() / (evidence @ evidence))).astype(np.float32).astype(np.float64)
-            )
+            scale = evidence.sum() / (evidence @ evidence)
+            evidence = (evidence * scale).astype(np.float32).astype(np.float64)
         data = replace(self, problem=replace(self.problem, weights=evidence), weights=weights)
         return data if evidence.all() else data.take(np.flatnonzero(evidence))
 
@@ -71,10 +75,9 @@ class TrainingData:
         return at_effective_size(problem) if self.options.method in PRUNED else problem
 
     def columns_of(self, program: Program) -> dict[str, Any]:
-        columns = {each.name: each for each in self.problem.features} | dict(
-            self.kept.columns if self.kept else {}
-        )
-        return {name: columns[name] for name in program.inputs}
+        columns = {each.name: each for each in self.problem.features}
+        kept = self.kept.columns if self.kept else {}
+        return {name: kept[name] if name in kept else columns[name] for name in program.inputs}
 
     def evaluation(self, program: Program) -> Evaluation:
         """`program` is `only` one decision."""

@@ -7,9 +7,9 @@ from numbers import Integral
 import numpy as np
 
 from rulegen.errors import OptionError, TableError
-from rulegen.evaluation.weights import are_frequencies
+from rulegen.evaluation.weights import are_frequencies, effective_rows
 from rulegen.learners.common.problem import Array
-from rulegen.learners.pipeline.fitting import Fit
+from rulegen.learners.pipeline.fit_results import Fit
 from rulegen.learners.pipeline.holdout import PARTS, Split, splits, with_copies_grouped
 from rulegen.learners.pipeline.period_effects import event_dates
 from rulegen.learners.pipeline.training_data import RowKey, TrainingData
@@ -75,20 +75,18 @@ class Validation:
 
     @property
     def weights(self) -> Array:
-        """Of the held-out rows, fold after fold."""
-        return np.concatenate(
-            [np.ones(each.problem.height) if each.weights is None else each.weights for each in self._parts]
-        )
+        """The weights of the held-out rows, fold after fold."""
+        return np.concatenate([each.row_weights for each in self._parts])
 
     @property
     def effective_rows(self) -> float:
-        """If the held-out rows are independent."""
+        """The effective sample size of the held-out rows, if they are independent."""
         weights = self.weights
         total = float(weights.sum())
-        return total if are_frequencies(weights) else total**2 / float(weights @ weights)
+        return total if are_frequencies(weights) else effective_rows(total, float(weights @ weights))
 
     def variance(self, influence: Array) -> float:
-        """Of a figure, from each held-out row's influence on it."""
+        """The variance of a figure, from each held-out row's influence on it."""
         independent = float(np.average(influence**2, weights=self.weights)) / self.effective_rows
         return max([independent, *(each for each, _ in self.clustered_variances(influence))])
 
@@ -96,10 +94,8 @@ class Validation:
         """For each way in which rows depend on one another, the variance of their mean, and the clusters."""
         weights = self.weights
         for clusters in self._clusterings():
-            sums, count = (
-                np.bincount(clusters, weights * deviations) / weights.sum(),
-                len(np.unique(clusters)),
-            )
+            sums = np.bincount(clusters, weights * deviations) / weights.sum()
+            count = len(np.unique(clusters))
             # Few clusters give a rough variance. The last factor widens the interval as Student's t does.
             freedom = max(count - 1, 1)
             yield float(sums @ sums) * count / freedom * (1 + 2.5 / freedom), count

@@ -13,10 +13,8 @@ from rulegen.learners.points.rule_pool import Conjunction, PlacedTest, RulePool
 _EXACT = 1.5  # the cost in nats of a threshold that is no round number
 _STEEP = 6.0  # in log odds over a whole ramp
 _BLANKS = 2.0  # the nats by which blanks must show that they belong with the rarer side
-_TIDY_SHARE, _TIDY_NATS = (
-    0.3,
-    1.5,
-)  # a term or an overlap less is worth this share of a condition, and these nats
+# To be rid of a term or an overlap is worth this share of a condition, and these nats.
+_TIDY_SHARE, _TIDY_NATS = 0.3, 1.5
 
 
 def name_rarer_sides(search: ScoreSearch) -> None:

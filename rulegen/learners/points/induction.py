@@ -12,7 +12,7 @@ from rulegen.learners.options import Options
 from rulegen.learners.points.penalty_path import AdditivePath
 from rulegen.learners.points.rounding import final_fit, with_amounts, with_points
 from rulegen.learners.points.rule_pool import RulePool
-from rulegen.learners.points.scorecard import Wording, found_rules
+from rulegen.learners.points.scorecard import ScorecardWriter, found_rules
 from rulegen.learners.points.targets import ClassTarget, NumberTarget
 from rulegen.model import Literal, Policy, Rule
 
@@ -34,9 +34,11 @@ def learn(whole: Problem, options: Options) -> Hypothesis:
     if features:
         path.run()
     found = found_rules(path.searches) if pool.rule_count and path.is_significant() else []
-    wording = Wording(pool, [rule.tests for rule in found], whole.baseline.terms if whole.baseline else ())
-    rules = tuple(Rule(wording.condition(rule.tests), Literal(0.0)) for rule in found)
-    draft = Hypothesis(rules, Literal(0.0), Policy.SUM, wording.definitions(), comments=wording.comments())
+    writer = ScorecardWriter(
+        pool, [rule.tests for rule in found], whole.baseline.terms if whole.baseline else ()
+    )
+    rules = tuple(Rule(writer.condition(rule.tests), Literal(0.0)) for rule in found)
+    draft = Hypothesis(rules, Literal(0.0), Policy.SUM, writer.definitions(), comments=writer.comments())
 
     degrees: Iterator[Array] = (pool.degrees(rule.tests) for rule in found)
     if problem is not whole:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rulegen.learners.common.binning import MAX_BINS, BinnedColumn, encode_bins, quantile_bins
-from rulegen.learners.common.kernels import lean_kernel
+from rulegen.learners.common.kernels import lean_kernel, subroutine
 from rulegen.learners.common.problem import Array, Feature
 
 FINE_BINS, MAJOR_KNOTS = 64, 16
@@ -66,16 +66,13 @@ def _place_knots(ranked: Array, knots: Array, units: Array) -> int:
             distinct -= ranked[stop] != ranked[stop - 1]
             stop += 1
         distinct -= 1
-        low, high = (
-            ranked[start],
-            ranked[stop] if stop < len(ranked) else 1.05 * ranked[-1] - 0.05 * ranked[0],
-        )
-        knots[count], units[count] = _roundest(low, high)
+        high = ranked[stop] if stop < len(ranked) else 1.05 * ranked[-1] - 0.05 * ranked[0]
+        knots[count], units[count] = _roundest(ranked[start], high)
         count, start = count + 1, stop
     return count
 
 
-@lean_kernel
+@subroutine
 def _roundest(low: float, high: float) -> tuple[float, float]:
     """The roundest number in [low, high), and the unit that it is a multiple of: 1, 5, 10, 50 and so on."""
     if low <= 0 and (high > 0 or low == 0):
@@ -95,7 +92,7 @@ def _roundest(low: float, high: float) -> tuple[float, float]:
 
 @lean_kernel
 def _choose_majors(units: Array, majors: Array) -> int:
-    """The roundest knot of each group, which are smaller towards the ends."""
+    """Choose the roundest knot of each group of knots. The groups are smaller towards the ends."""
     count, start, most = 0, 0, len(majors)
     while start < len(units):
         share = (count + 1) / most

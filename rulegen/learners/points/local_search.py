@@ -31,8 +31,8 @@ class Site:
     rule: Conjunction
     to_add: float = math.inf  # at the last look, the gain of a further rule, and that of a longer one
     to_lengthen: float = -math.inf
-    clock: float = 0.0
-    nat: float = 0.0  # the price of a nat then
+    clock: float = 0.0  # the search's clock at the last look
+    nat: float = 0.0  # the price of a nat at the last look
 
 
 class ScoreSearch:
@@ -96,10 +96,9 @@ class ScoreSearch:
         gain = before - solution.value
         if gain > price and new and self.opponents(new, rules, solution.coefficients):
             gain -= _OPPOSED * (penalty.condition + penalty.nat)
-        if gain > price and new and not self._is_admissible(rules, slots, solution.coefficients, new):
-            gain = -math.inf
-        if gain > price and not self._wrong_way(rules, solution.coefficients) <= self._wrong_way(
-            self.rules, score.coefficients
+        if gain > price and (
+            (new and not self._is_admissible(rules, slots, solution.coefficients, new))
+            or self._wrong_way(rules, solution.coefficients) - self._wrong_way(self.rules, score.coefficients)
         ):
             gain = -math.inf
         if not gain > price:

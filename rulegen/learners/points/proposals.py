@@ -124,7 +124,7 @@ class Proposer:
         moves: list[tuple[float, int, RuleChange | None]] = []
         for move, replaced in ((ADD, ()), (REPLACE, old))[: 1 + bool(old)]:
             gain, candidate, negated, points = found[move]
-            if move == ADD and winners.get(ADD):
+            if move == ADD and ADD in winners:
                 column = winners[ADD][0]
                 raw = (
                     gain + self._costs[column] + penalty.nat * self._candidates[column][int(candidate), COST]

@@ -70,7 +70,7 @@ def _term_names(name: str, rises: bool, number: int, taken: Collection[tuple[str
     return list(islice((each for at in count(1) if (name, each := f"{word}_{at}") not in taken), number))
 
 
-class Wording:
+class ScorecardWriter:
     """The conditions of some rules, and the lets and terms that they need. `taken` has other terms' names."""
 
     def __init__(
@@ -120,13 +120,11 @@ class Wording:
                 name, rises = self._names[predicate.column, predicate.span]
                 parts.append(is_term(column.feature.name, name, negated=rises != predicate.rises))
             elif not gap:
-                is_other = (
-                    predicate.negated and 2 * len(predicate.codes) == column.size
-                )  # `= "yes"` reads better than `!= "no"`
-                other = predicate._replace(
-                    codes=frozenset(range(column.size)).difference(predicate.codes), negated=False
-                )
-                parts.append(condition_of(column, other if is_other else predicate, shortest=False))
+                # `= "yes"` reads better than `!= "no"`.
+                if predicate.negated and 2 * len(predicate.codes) == column.size:
+                    others = frozenset(range(column.size)).difference(predicate.codes)
+                    predicate = predicate._replace(codes=others, negated=False)
+                parts.append(condition_of(column, predicate, shortest=False))
             elif bounds.pop(predicate.column, 0):
                 own = [pool.tests[each] for each in rule if pool.column_of(each) == predicate.column]
                 above = max((each.gap for each in own if each.gap and not each.is_upper), default=None)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rulegen.learners.common.kernels import kernel, lean_kernel
+from rulegen.learners.common.kernels import kernel, lean_kernel, subroutine
 from rulegen.learners.common.predicates import Predicate
 from rulegen.learners.common.problem import Array
 from rulegen.learners.common.ranked import RankedData
@@ -115,7 +115,7 @@ def _list_tests(
     return count
 
 
-@lean_kernel
+@subroutine
 def _add_test(tests: Array, count: int, tally: Array, column: int, start: int, stop: int) -> int:
     for field in range(4):
         tests[count, field] = tally[field]

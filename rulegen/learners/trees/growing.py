@@ -134,19 +134,19 @@ class TreeGrower:
 
     def _score(self, candidate: int, bounds: Array, counts: Array, found: Array, ranges: Array) -> int:
         data, settings, column = self.data, self.settings, self.columns[candidate]
-        ranks, limits = data.columns[column], (settings.min_weight, settings.min_rows)
+        binned, limits = data.columns[column], (settings.min_weight, settings.min_rows)
         shared = (self._orders[column], bounds, data.classes, data.weights, counts, self._logs, *limits)
         if candidate != column:
             lines = scan_values(self._are_blank[column], *shared, 2, False, found, ranges)
             # Code 0 stood for all the column's values and code 1 for its blank.
-            ranges[:lines, 1] *= ranks.size
-            ranges[:lines, 2] += ranks.size - 1
+            ranges[:lines, 1] *= binned.size
+            ranges[:lines, 2] += binned.size - 1
             found[:, HEAVIEST] = 0  # a value that training never saw is not missing
             return lines
-        if data.columns[column].feature.is_ordered:
-            return scan_numbers(ranks.codes, *shared, ranks.lows, found, ranges)
-        size = ranks.size + (not settings.by_ratio)
-        return scan_values(ranks.codes, *shared, size, settings.in_sets, found, ranges)
+        if binned.feature.is_ordered:
+            return scan_numbers(binned.codes, *shared, binned.lows, found, ranges)
+        size = binned.size + (not settings.by_ratio)
+        return scan_values(binned.codes, *shared, size, settings.in_sets, found, ranges)
 
     def _choose(self, found: Array) -> tuple[Array, Array]:
         """ID3 takes the highest gain. C4.5 takes the highest ratio of those with at least average gain."""

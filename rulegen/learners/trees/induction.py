@@ -24,6 +24,7 @@ from rulegen.learners.trees.rule_selection import select_rules, weight_of
 from rulegen.learners.trees.size_limits import largest_part, limit_conditions
 from rulegen.learners.trees.tracing import TreeTrace
 from rulegen.model import Policy, Rule
+from rulegen.text import quoted
 
 
 class _DetailSettings(NamedTuple):
@@ -48,9 +49,8 @@ _LEAST_SHARE = 1 / 20_000
 
 def learn_id3(problem: Problem, options: Options) -> Hypothesis:
     if ordered := [feature.name for feature in problem.features if feature.is_ordered]:
-        listed = ", ".join(map(repr, ordered[:5])) + ", ..." * (len(ordered) > 5)
         raise TableError(
-            f"ID3 takes categories only, and there are numbers or dates in {listed}. "
+            f"ID3 takes categories only, and there are numbers or dates in {quoted(ordered, most=5)}. "
             "Use --method c45, which finds thresholds, or name such columns with --categorical or --ignore."
         )
     data = RankedData(problem)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rulegen.learners.common.kernels import kernel, lean_kernel
+from rulegen.learners.common.kernels import kernel, subroutine
 from rulegen.learners.common.measures import deviate, pessimistic_errors
 from rulegen.learners.common.problem import Array
 from rulegen.learners.common.ranked import RankedData
@@ -12,7 +12,7 @@ AS_LEAF, AS_TREE, AS_BRANCH, VERDICT = range(4)
 KEPT, CUT, RAISED = 1, 2, 3
 _MARGIN = 0.1  # the errors by which a larger tree must win
 
-_pessimistic_errors = lean_kernel(pessimistic_errors)
+_pessimistic_errors = subroutine(pessimistic_errors)
 
 
 def prune(tree: TreeArrays, data: RankedData, confidence: float) -> Array:
@@ -88,7 +88,7 @@ def _prune(
                 verdicts[node, AS_BRANCH], verdicts[node, VERDICT] = as_branch, verdict
 
 
-@lean_kernel
+@subroutine
 def _leaf_errors(tally: Array, confidence: float, z: float) -> float:
     total = most = 0.0
     for weight in tally:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rulegen.learners.common.kernels import lean_kernel
+from rulegen.learners.common.kernels import lean_kernel, subroutine
 from rulegen.learners.common.problem import Array
 
 LEAF = -1
@@ -22,7 +22,7 @@ class TreeArrays(NamedTuple):
     counts: Array
 
 
-@lean_kernel
+@subroutine
 def child_of(nodes: Array, ranges: Array, node: int, code: int) -> int:
     at = np.uint32(node)  # unsigned indices spare a test each
     low, high = np.uint32(nodes[at, START]), np.uint32(nodes[at, STOP] - 1)

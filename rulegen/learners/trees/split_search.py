@@ -10,7 +10,7 @@ import math
 
 import numpy as np
 
-from rulegen.learners.common.kernels import kernel, lean_kernel
+from rulegen.learners.common.kernels import kernel, subroutine
 from rulegen.learners.common.problem import Array
 
 GAIN, SPLIT_INFO, HEAVIEST = range(3)  # the figures of a test; it has none where SPLIT_INFO is 0
@@ -26,7 +26,7 @@ def log_table(height: int) -> Array:
     return table
 
 
-@lean_kernel
+@subroutine
 def _nlogn(weight: float, logs: Array) -> float:
     whole = np.uint32(np.int64(weight))
     if whole == weight and whole < len(logs):
@@ -208,7 +208,7 @@ def _two_sets(tallies: Array, logs: Array, min_weight: float, min_rows: int, sid
     return 2 if best < math.inf else 0
 
 
-@lean_kernel
+@subroutine
 def _sort(order: Array, keys: Array) -> None:
     """Shell's sort, which compiles in a tenth of the time that `np.argsort` takes."""
     step = len(order)

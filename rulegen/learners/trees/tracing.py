@@ -114,9 +114,9 @@ class TreeTrace:
             yield from self._threshold_lines(candidate, rows)
 
     def _threshold_lines(self, column: int, rows: Array) -> Iterator[str]:
-        data, ranks = self._data, self._columns[column]
-        codes = ranks.codes[rows]
-        known, present = data.tally(rows[codes < ranks.size]), np.unique(codes[codes < ranks.size])
+        data, binned = self._data, self._columns[column]
+        codes = binned.codes[rows]
+        known, present = data.tally(rows[codes < binned.size]), np.unique(codes[codes < binned.size])
         if 2 < len(present) <= _MOST_THRESHOLDS:
             table = []
             for code in present[:-1].tolist():
