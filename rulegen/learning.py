@@ -169,9 +169,8 @@ class Trainer:
         # The signs of additive rules keep the directions whatever the counts are.
         while data.problem.monotone and (data.kept or fitted.hypothesis.policy.is_ordered):
             tried.append(fitted.hypothesis)
-            if (
-                hypothesis := repair_step(self._finished(fitted), fitted.name, fitted.hypothesis, tried)
-            ) is None:
+            hypothesis = repair_step(self._finished(fitted), fitted.name, fitted.hypothesis, tried)
+            if hypothesis is None:
                 break
             fitted = with_hypothesis(data, fitted, hypothesis)
         return fitted

@@ -85,7 +85,8 @@ def compare(table: Any, target: str, *, folds: int | None = None, **options: Any
             options=chosen,
         )
         candidates.append(compared)
-    leaks = leak_notes(data.problem, finals[best].hypothesis.rules, finals[best].unexplained)
+    found = finals[best].hypothesis
+    leaks = leak_notes(data.problem, found.rules, finals[best].unexplained)
     return Comparison(
         rows=len(validation.weights),
         folds=len(answers[0]),
@@ -96,7 +97,7 @@ def compare(table: Any, target: str, *, folds: int | None = None, **options: Any
         baseline=metric.measure(constant).value,
         candidates=tuple(sorted(candidates, key=lambda each: (each.conditions, -metric.sign * each.score))),
         best=candidates[best] if meets[best] else None,
-        notes=(*trainer.sample_notes, *data.notes, *leaks, *validation.notes()),
+        notes=(*trainer.sample_notes, *data.notes, *found.notes, *leaks, *validation.notes()),
     )
 
 

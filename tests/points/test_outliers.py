@@ -47,3 +47,36 @@ def test_include_and_frequencies_keep_an_extreme_amount():
     ):
         assert rules.predict(frame[6]) > 2_500
         assert not any("capped" in note for note in rules.notes)
+
+
+@METHODS
+@pytest.mark.parametrize("sign", [1, -1])
+def test_rare_large_claims_still_count_towards_the_mean(method, sign):
+    random = np.random.default_rng(0)
+    claims = (random.random(2000) < 0.05) * random.lognormal(6, 1.5, 2000)
+    claims[[10, 20]] = 30_000, 50_000
+    frame = orders(rows=2000).with_columns(fee=sign * claims)
+    rules = rulegen.learn(frame, "fee", method=method)
+    assert np.mean(rules.predict(frame)) == pytest.approx(frame["fee"].mean(), rel=0.1)
+    assert any("still counts towards the mean" in note for note in rules.notes)
+
+
+@METHODS
+def test_a_heavy_relative_weight_does_not_vouch_for_an_amount(method):
+    weights = np.where(np.arange(400) == 6, 8.0, 1.0)
+    rules = rulegen.learn(with_fees(orders(), {6: 5_000.0}), "fee", method=method, weights=weights)
+    assert rules.evaluate(orders(seed=1)).r2 > 0.9
+
+
+@METHODS
+def test_the_else_below_a_kept_list_ignores_a_typing_error(method):
+    kept = rulegen.learn(orders(seed=2), "fee", method="cover", max_rules=1)
+    frame = with_fees(orders(), {6: 5_000.0, 99: 5_000.0})
+    for limit in (None, 1):
+        rules = rulegen.learn(frame, "fee", method=method, keep=kept, max_rules=limit)
+        assert rules.evaluate(orders(seed=1)).r2 > 0.9
+
+
+def test_compare_names_the_outliers_that_spoil_its_figures():
+    compared = rulegen.compare(with_fees(orders(), {6: 5_000.0}), "fee", detail="normal", folds=2)
+    assert any("data row 7" in note for note in compared.notes)

@@ -144,7 +144,8 @@ def _learn(data: TrainingData, goal: str, is_part: bool) -> Fit:
     if problem.amounts is None or problem.target in data.included:
         hypothesis = _hypothesis(problem, options, kept)
     else:
-        hypothesis = learn_robustly(problem, partial(_hypothesis, options=options, kept=kept))
+        learn = partial(_hypothesis, options=options, kept=kept)
+        hypothesis = learn_robustly(problem, learn, are_counts=options.frequency is not None)
     if limits and not hypothesis.rules and hypothesis.policy.is_ordered:
         hypothesis = replace(hypothesis, default=fallback_label(data, limits), counts=None)
     return assemble_fit(data, hypothesis, chosen, tuple(period_dates))

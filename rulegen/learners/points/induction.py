@@ -34,9 +34,8 @@ def learn(whole: Problem, options: Options) -> Hypothesis:
     if features:
         path.run()
     found = found_rules(path.searches) if pool.rule_count and path.is_significant() else []
-    writer = ScorecardWriter(
-        pool, [rule.tests for rule in found], whole.baseline.terms if whole.baseline else ()
-    )
+    taken = whole.baseline.terms if whole.baseline else ()
+    writer = ScorecardWriter(pool, [rule.tests for rule in found], taken)
     rules = tuple(Rule(writer.condition(rule.tests), Literal(0.0)) for rule in found)
     draft = Hypothesis(rules, Literal(0.0), Policy.SUM, writer.definitions(), comments=writer.comments())
 
