@@ -18,7 +18,7 @@ from rulegen.decision_tables.settings import TableSettings
 from rulegen.decision_tables.sheets import SheetCell
 from rulegen.decision_tables.subjects import ColumnSubject
 from rulegen.decision_tables.tables import DecisionTable
-from rulegen.decision_tables.values import NUMBER, ValueReader, refuse_value
+from rulegen.decision_tables.values import INTEGER, NUMBER, ValueReader, refuse_value
 from rulegen.interpreter.cells import BOOLEAN_WORDS
 from rulegen.language.spelling import name_text, value_text
 from rulegen.model import Policy, Type
@@ -94,7 +94,7 @@ class AnswerColumn:
 
     def number(self, cell: SheetCell, takes_formula: bool = True) -> str:
         """A number or a formula. It is also how points and weights are read."""
-        subject = ColumnSubject(cell_name(self.table, cell), Type.NUMBER)
+        subject = ColumnSubject(read_name_cell(self.table.heading(cell.column).text), Type.NUMBER)
         text = self.values.without_thousands(tidied(self._filled(cell)), is_single=True)
         if self.is_in_percent and takes_formula and re.fullmatch(r"-?[0-9]+(\.[0-9]+)? ?%", text):
             return f"{Decimal(text[:-1]).scaleb(-2):f}"
@@ -148,12 +148,8 @@ class AnswerColumn:
         return _type_of(texts)
 
 
-def cell_name(table: DecisionTable, cell: SheetCell) -> str:
-    return read_name_cell(table.heading(cell.column).text)
-
-
 def _type_of(labels: list[str]) -> Type:
     if labels and all(each.lower() in BOOLEAN_WORDS for each in labels):
         return Type.BOOLEAN
-    is_whole = all(re.fullmatch(r"-?(0|[1-9][0-9]*)", each) for each in labels)
+    is_whole = all(re.fullmatch(INTEGER, each) for each in labels)
     return Type.INTEGER if labels and is_whole else Type.TEXT

@@ -57,7 +57,7 @@ def with_signs(text: str) -> str:
 
 
 class ConditionReader:
-    """From the loosest to the tightest, a cell's words are `or`, `and`, `not` and the comma."""
+    """Parses one cell. In rising precedence, its operators are `or`, `and`, `not` and the comma."""
 
     def __init__(self, subject: ColumnSubject, values: ValueReader, cell: SheetCell) -> None:
         self.subject, self.values, self.cell = subject, values, cell
@@ -69,7 +69,7 @@ class ConditionReader:
         if not self._is_named(text):
             if not text or text.lower() in ANY_WORDS:
                 return None
-            # A line break parts the values of a list, unless a word or a sign already joins the lines.
+            # A line break separates the values of a list, unless a word or a sign already joins the lines.
             joined = r"(?<![,;(\s])(?<!\band)(?<!\bor)(?<!\bnot)\s*\n(?!\s*(?:and\b|or\b|[,;)]))"
             text = tidied(re.sub(joined, ", ", shown))
         return self._condition(text)

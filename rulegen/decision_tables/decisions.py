@@ -45,7 +45,8 @@ class DecisionReader:
         self.statement = MappedStatement(answer.name)
 
     def read(self) -> MappedStatement:
-        faults, rules, defaults = len(self.report.faults), list[tuple[TableRow, Tests]](), list[TableRow]()
+        faults = len(self.report.faults)
+        rules, defaults = list[tuple[TableRow, Tests]](), list[TableRow]()
         for row in self.table.rows:
             if (tests := self._tests(row)) == []:
                 defaults.append(row)
@@ -142,7 +143,7 @@ class DecisionReader:
                     statement.end_line(line.beside)
 
     def _names(self, rows: list[TableRow]) -> list[str | None]:
-        """Numbers that only count the rows are no names. A copied row gets a name of its own."""
+        """Row numbers are not names. A copied row gets a name of its own."""
         cells = [self.table.cell(row, Heading.RULE) for row in rows]
         counts_rows = self.is_exported or all(cell.text in ("", str(at)) for at, cell in enumerate(cells, 1))
         names = [

@@ -16,6 +16,7 @@ from rulegen.decision_tables.mapped_text import MappedStatement
 from rulegen.decision_tables.notation import fragment, read_name_cell, read_text_cell, split, tidied
 from rulegen.decision_tables.rows import comment_rows
 from rulegen.decision_tables.sheets import SheetCell, SheetGrid
+from rulegen.decision_tables.values import INTEGER
 from rulegen.language.spelling import name_text, read_name, value_text
 from rulegen.text import brief, listed, nearest
 
@@ -117,7 +118,7 @@ def _values(text: str, kind: str) -> str:
     items = ranked if ranked[1:] else unranked
     if kind != INTEGER_CATEGORY:
         items = [value_text(read_text_cell(each)) for each in items]
-    elif stray := next((each for each in items if not re.fullmatch(r"-?(0|[1-9][0-9]*)", each)), None):
+    elif stray := next((each for each in items if not re.fullmatch(INTEGER, each)), None):
         raise CellFault(f"{brief(stray)} is not an integer", "for values of text, the type is category")
     return f"{{{(' < ' if ranked[1:] else ', ').join(items)}}}"
 

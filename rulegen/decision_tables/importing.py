@@ -159,7 +159,7 @@ class WorkbookImport:
         return []
 
     def _check_decisions(self, answers: list[AnswerColumn]) -> None:
-        """A decision must not vanish, or lose its policy, by a slip of the hand."""
+        """Report a listed decision whose table or hit policy was deleted."""
         self.report.stop_on_faults()
         found = {each.name: each for each in answers}
         for name, cell in self.definitions.decisions.items():

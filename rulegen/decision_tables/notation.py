@@ -124,14 +124,11 @@ def inside_brackets(text: str) -> str | None:
     return text[1:-1].strip()
 
 
-def without_quoted(text: str) -> str:
-    return re.sub(f"{QUOTED}|{BACKTICKED}", '""', text)
-
-
 def fragment(text: str) -> str:
     """A cell in the syntax of a .rules file. It may not reach beyond its place in its statement."""
     masked(text := tidied(text))
-    if stray := re.search(r"#|\b(?:if|then|else|gives)\b", without_quoted(text)):
+    outside_quotes = re.sub(f"{QUOTED}|{BACKTICKED}", '""', text)
+    if stray := re.search(r"#|\b(?:if|then|else|gives)\b", outside_quotes):
         hint = "a cell holds one part of a rule; text stands in double quotes"
         raise CellFault(f"{stray[0]} cannot stand in this cell", hint)
     return text

@@ -78,7 +78,7 @@ def read_settings(grid: SheetGrid, numbers: Iterable[int]) -> TableSettings:
 
 
 def _refuse_misspelling(cells: Sequence[SheetCell]) -> None:
-    """A setting that was taken for a title would be lost without a word."""
+    """A setting that was taken for a title would be lost silently."""
     line = _LINE.fullmatch(cells[0].text)
     if line and (line[2] or cells[1:]):
         for match in get_close_matches(re.sub(r"\W", "", line[1].lower())[:40], _KEYS, 1, 0.85):

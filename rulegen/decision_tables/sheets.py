@@ -146,7 +146,7 @@ def _grid(sheet: Any, formulas: Any, unsaved: tuple[object, ...]) -> SheetGrid:
 
 
 def _shown(cell: Any) -> tuple[str, type, tuple[str, str] | None]:
-    """A cell's text, its stored type, and the fault with its hint if it cannot be taken at its word."""
+    """A cell's text, its stored type, and the fault with its hint if the text cannot be trusted."""
     value, fault = cell.value, None
     if value is None:
         return "", str, None

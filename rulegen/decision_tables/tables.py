@@ -56,10 +56,11 @@ def band_row(grid: SheetGrid, before: Container[str], after: Container[str]) -> 
         # A cell that is merged with the one below it is a heading.
         words = {at: each.text.lower() for at, each in cells.items() if grid.at(number + 1, at) != each}
         marked = [at for at, word in words.items() if word in after]
-        if marked and all(word in before or word in after for word in words.values()):
-            if number + 1 in grid.rows and (words.keys() != {*marked} or number == min(grid.rows)):
-                return number, marked
-            if number + 1 in grid.rows and grid.at(number, marked[0]).text.isupper():
+        is_band = marked and all(word in before or word in after for word in words.values())
+        if is_band and number + 1 in grid.rows:
+            # With no IF beside it, a word such as Action may be an ordinary cell.
+            has_both = words.keys() != {*marked}
+            if has_both or number == min(grid.rows) or cells[marked[0]].text.isupper():
                 return number, marked
     return None
 

@@ -18,6 +18,7 @@ from rulegen.model import Type
 from rulegen.text import brief, nearest, quoted
 
 NUMBER = r"[-+−]?(?:[$€£] ?)?[-−]?(?:[0-9]+(?:\.[0-9]+)?|\.[0-9]+)(?:[eE][-+]?[0-9]{1,4})?(?: ?[%€])?"
+INTEGER = r"-?(0|[1-9][0-9]*)"
 DATE, TIME = r"[0-9]{4}-[0-9]{2}-[0-9]{2}", r"[0-9][0-9]?:[0-9]{2}(?::[0-9]{2})?"
 DATETIME = f"{DATE}[T ]{TIME}"
 YES_NO = BOOLEAN_WORDS | {"yes": True, "no": False, "y": True, "n": False}

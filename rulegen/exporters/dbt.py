@@ -9,7 +9,7 @@ from typing import Any
 from rulegen.check.examples import example_case, is_expected
 from rulegen.errors import OptionError, RulegenError
 from rulegen.exporters.lowering.program import LoweredProgram
-from rulegen.exporters.sql import added_columns
+from rulegen.exporters.sql import WRITTEN_BY, added_columns, title_of
 from rulegen.exporters.sql.clauses import selected
 from rulegen.exporters.sql.dialects import dialect_named
 from rulegen.exporters.sql.statements import SqlWriter
@@ -22,7 +22,6 @@ from rulegen.model import Example, Program, Type, Value
 from rulegen.model.outputs import stem_of
 from rulegen.text import listed
 
-_WRITTEN = "Written by rulegen: to change it, edit the .rules file and export it again."
 # dbt compares rows in any order, so this column ties each expected row to its given one.
 _NUMBER_COLUMN = "rulegen_example"
 _SOURCE = "\0"  # no SQL literal or name can hold this
@@ -49,21 +48,19 @@ def save_dbt(
     source, tests_path = _source_call(table, model), model.parent / f"{model.stem}_unit_tests.yml"
     answers, syntax = program.chosen(decision), Syntax(dialect_named(dialect))
     writer = SqlWriter(LoweredProgram(program.needed_by(answers)), syntax)
-    title = (
-        f"Decide {listed(name_text(each.name) for each in answers)}, in {syntax.dialect.title}. {_WRITTEN}"
-    )
-    sql = writer.select(_SOURCE, added_columns(writer, answers, proba, reason, prefix, reasons), title)
+    added = added_columns(writer, answers, proba, reason, prefix, reasons)
+    sql = writer.select(_SOURCE, added, title_of(answers, syntax))
     text = _without_jinja(sql.rstrip("\n")).replace(_SOURCE, f"{{{{ {source} }}}}")
     columns = {each.name: f"{stem_of(each, answers, prefix)}prediction" for each in answers}
     tests = list(_unit_tests(program, columns, syntax, model.stem, source))
-    is_ours = tests_path.is_file() and _WRITTEN.encode() in tests_path.read_bytes()
+    is_ours = tests_path.is_file() and WRITTEN_BY.encode() in tests_path.read_bytes()
     if tests and tests_path.exists() and not is_ours:
         raise RulegenError(f"{tests_path} exists, and rulegen did not write it. Rename it or the model.")
     with replacing(model) as draft:
         draft.write_bytes(f"{text}\n".encode())
         if tests:
             with replacing(tests_path) as tests_draft:
-                tests_draft.write_bytes(f"# {_WRITTEN}\n{_yaml({'unit_tests': tests})}".encode())
+                tests_draft.write_bytes(f"# {WRITTEN_BY}\n{_yaml({'unit_tests': tests})}".encode())
         elif is_ours:
             tests_path.unlink()
     notes = [f"Wrote the examples as unit tests to {tests_path}."] if tests else []

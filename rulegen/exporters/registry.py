@@ -2,9 +2,8 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any
 
-from rulegen.errors import ExportError, OptionError
+from rulegen.errors import OptionError
 from rulegen.exporters.dbt import save_dbt
 from rulegen.exporters.javascript import to_javascript
 from rulegen.exporters.javascript.running import run_javascript
@@ -17,7 +16,6 @@ from rulegen.exporters.sql import to_sql
 from rulegen.exporters.sql.dialects import DIALECTS
 from rulegen.exporters.sql.running import run_embedded
 from rulegen.exporters.xlsx import save_xlsx
-from rulegen.model import Program
 from rulegen.text import did_you_mean
 
 
@@ -28,33 +26,24 @@ class Target:
     `run` runs the export on each engine that is at hand. Read one run's rows before taking the next.
     """
 
-    title: str
     extension: str
     render: Callable[..., str]
     run: Callable[[ExportJob, RawTable], Iterator[ExportRun]]
     options: tuple[str, ...] = ()
     dialects: tuple[str, ...] = ()
 
-    def supports(self, program: Program, **options: Any) -> bool:
-        try:
-            self.render(program, **options)
-        except ExportError:
-            return False
-        return True
-
 
 TARGETS = {
-    "python": Target("Python", ".py", to_python, run_python, options=("reasons",)),
+    "python": Target(".py", to_python, run_python, options=("reasons",)),
     "sql": Target(
-        "SQL",
         ".sql",
         to_sql,
         run_embedded,
         options=("dialect", "table", "view", "proba", "reason", "reasons", "prefix", "db"),
         dialects=("standard", *DIALECTS),
     ),
-    "javascript": Target("JavaScript", ".mjs", to_javascript, run_javascript, options=("reasons",)),
-    "pmml": Target("PMML", ".pmml", to_pmml, run_pmml, options=("reasons", "prefix")),
+    "javascript": Target(".mjs", to_javascript, run_javascript, options=("reasons",)),
+    "pmml": Target(".pmml", to_pmml, run_pmml, options=("reasons", "prefix")),
 }
 
 

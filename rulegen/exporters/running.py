@@ -1,16 +1,12 @@
 """The request and the result by which `verify` runs an export."""
 
-import subprocess
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
 from decimal import Decimal
 from itertools import repeat
-from pathlib import Path
-from tempfile import TemporaryDirectory, TemporaryFile, gettempdir
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from rulegen.errors import CountsError, RulegenError, TableError
+from rulegen.errors import CountsError
 from rulegen.model import Decision, ProbabilitySource, Program
 from rulegen.model.counts import branch_probabilities
 from rulegen.model.outputs import Output, OutputKind, ReasonOutput, reason_outputs
@@ -98,10 +94,15 @@ def has_probabilities(program: Program, decisions: Sequence[Decision]) -> bool:
 
 
 def is_float(column: Output | ReasonOutput) -> bool:
-    """Whether an answer is a float, even where JSON writes it as an integer."""
+    """Whether an answer is a float, even where JSON writes it as an integer, or as text if infinite."""
     if isinstance(column, ReasonOutput) or column.kind is OutputKind.RULE:
         return False
     return column.kind is not OutputKind.PREDICTION or column.decision.policy.gives_number
+
+
+def with_floats(answers: Iterable[Any], are_floats: Iterable[bool]) -> tuple[Any, ...]:
+    pairs = zip(answers, are_floats, strict=True)
+    return tuple(float(each) if is_number and each is not None else each for each, is_number in pairs)
 
 
 def plain_cell(cell: object) -> str | float | None:
@@ -109,41 +110,3 @@ def plain_cell(cell: object) -> str | float | None:
     if isinstance(cell, Decimal):
         return float(cell)
     return cell if isinstance(cell, str | int | float | None) else str(cell)
-
-
-@contextmanager
-def scratch_file(name: str) -> Iterator[Path]:
-    """A place for a copy of the table, for as long as an engine takes to load it."""
-    try:
-        with TemporaryDirectory(prefix="rulegen-") as folder:
-            yield Path(folder, name)
-    except OSError as error:
-        try:
-            place = f" in {gettempdir()}"
-        except OSError:
-            place = ""
-        raise RulegenError(
-            f"Cannot write a scratch copy of the table{place}: {error.strerror or error}. "
-            "Make room there, or set TMPDIR to another folder."
-        ) from error
-
-
-def output_lines(command: Sequence[str], engine: str) -> Iterator[str]:
-    """What an engine prints, as it comes. If the engine fails, its last words are a TableError."""
-    with TemporaryFile() as errors:
-        pipes: dict[str, Any] = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": errors}
-        with subprocess.Popen(command, encoding="utf-8", **pipes) as process:
-            yield from process.stdout or ()
-        if process.returncode:
-            errors.seek(0)
-            lines = errors.read().decode(errors="replace").strip().splitlines() or ["nothing"]
-            cause = next(
-                (line for line in reversed(lines) if "Error" in line or "Exception" in line), lines[-1]
-            )
-            raise TableError(f"{engine} stops, and says: {cause.strip():.400}")
-
-
-def raise_if_interrupted(error: Exception) -> None:
-    """DuckDB reports Ctrl-C or a signal as an error of the query."""
-    if isinstance(error, RuntimeError) and str(error) == "Query interrupted":
-        raise KeyboardInterrupt from None

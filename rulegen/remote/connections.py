@@ -11,7 +11,7 @@ from typing import Any
 from urllib.parse import quote, quote_plus, unquote
 
 from rulegen.errors import OptionError, RulegenError, TableError
-from rulegen.exporters.running import raise_if_interrupted
+from rulegen.exporters.engine_io import engine_error, raise_if_interrupted
 
 # From SQLAlchemy's names to the dialects'.
 _BACKENDS = {
@@ -114,7 +114,9 @@ class Connector:
     def _file(self) -> Path:
         if self.path is None or not self._location.startswith("/") or not self.path.is_file():
             forms = f"{self.dialect}:///relative/path or {self.dialect}:////absolute/path"
-            raise TableError(f"There is no database file {self._hidden(str(self.path))!r}. Write {forms}.")
+            raise TableError(
+                f"There is no database file {self._without_secrets(str(self.path))!r}. Write {forms}."
+            )
         return self.path.resolve()
 
     def _explained(self, error: Exception) -> RulegenError:
@@ -128,10 +130,10 @@ class Connector:
         if isinstance(error, ValueError) and "int()" in str(error):
             return OptionError(f"The URL's port is not a number. A URL is {_EXAMPLES}.")
         cause = getattr(error, "orig", None) or error
-        reason = self._hidden(str(cause.args[-1] if cause.args else type(cause).__name__))
-        return TableError(f"The database says: {reason.strip().partition(chr(10))[0]:.400}")
+        reason = self._without_secrets(str(cause.args[-1] if cause.args else type(cause).__name__))
+        return engine_error("The database", reason)
 
-    def _hidden(self, text: str) -> str:
+    def _without_secrets(self, text: str) -> str:
         location = self._location
         found = re.findall(r"^[^:/]*:(.*)@", location, re.DOTALL)
         found += re.findall(r"(?i)(?:password|passwd|pwd|secret|token)=([^&;]+)", unquote(location))

@@ -52,10 +52,8 @@ class Database(Remote):
                 yield from rows
 
     def describe(self, source: str) -> list[Field]:
-        with self._connector.executing(f"{self._with}SELECT * FROM {source} AS t WHERE 1 = 0") as (
-            columns,
-            _,
-        ):
+        no_rows = f"{self._with}SELECT * FROM {source} AS t WHERE 1 = 0"
+        with self._connector.executing(no_rows) as (columns, _):
             return [field_of(self.dialect, *tuple(column)[:6]) for column in columns]
 
     def everything(self) -> str:
@@ -68,19 +66,10 @@ class Database(Remote):
         return f"SELECT {self.selecting(self.columns)} FROM (\n{self._query}\n{limit}) AS t"
 
     def storages(self, names: Collection[str]) -> dict[str, Storage]:
-        """A declared type promises nothing in SQLite, so there the cells tell."""
+        """SQLite does not enforce a declared type, so there the types of the cells are used."""
         if not self.syntax.dialect.loosely_typed:
             return super().storages(names)
-        found = {name: kinds - {"null"} for name, kinds in self._sqlite_kinds(names).items()}
-        numbers = {name for name, kinds in found.items() if kinds and kinds <= {"integer", "real"}}
-        return {
-            name: Storage.INTEGER
-            if name in numbers
-            else Storage.TEXT
-            if kinds == {"text"}
-            else Storage.UNKNOWN
-            for name, kinds in found.items()
-        }
+        return {name: _sqlite_storage(kinds - {"null"}) for name, kinds in self._sqlite_kinds(names).items()}
 
     def dtypes(self, first: dict[str, Sequence[Any]]) -> list[pl.DataType]:
         if self.syntax.dialect.loosely_typed:
@@ -111,6 +100,12 @@ class Database(Remote):
         kinds = ", ".join(f"GROUP_CONCAT(DISTINCT TYPEOF({self.column(name)}))" for name in names)
         [found] = self.rows(f"SELECT {kinds} FROM {self.source} AS t") if names else [()]
         return {name: set((each or "null").split(",")) for name, each in zip(names, found, strict=True)}
+
+
+def _sqlite_storage(kinds: set[str]) -> Storage:
+    if kinds and kinds <= {"integer", "real"}:
+        return Storage.INTEGER  # SQLite's floats are never NaN
+    return Storage.TEXT if kinds == {"text"} else Storage.UNKNOWN
 
 
 def export_options(url: Any, program: Program, options: dict[str, Any]) -> dict[str, Any]:

@@ -49,7 +49,7 @@ def series_of(name: str, cells: Sequence[Any], dtype: pl.DataType | None = None)
     return pl.Series(cells, dtype=dtype).alias(name)  # polars may take a name such as ^x$ for a pattern
 
 
-def as_meant(column: pl.Series) -> pl.Series:
+def with_inferred_type(column: pl.Series) -> pl.Series:
     """A column of text as numbers, dates or booleans, if every cell is plainly one and SQL can read it so."""
     if column.dtype != pl.String:
         return column

@@ -12,7 +12,7 @@ from rulegen.exporters.sql.clauses import laid_out
 from rulegen.exporters.sql.syntax import Arm, case
 from rulegen.limits import MAX_CLASSES
 from rulegen.progress import status
-from rulegen.remote.fetching import as_meant
+from rulegen.remote.fetching import with_inferred_type
 from rulegen.remote.source import SqlSource
 
 # However rare, the classes may together claim this share of a sample.
@@ -22,7 +22,7 @@ _CLASS = "rg__class"
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """Rows to learn from. `weights`, with a mean of 1, undo the favour shown to rare classes, if any was."""
+    """Rows to learn from. `weights`, with a mean of 1, undo any oversampling of rare classes."""
 
     frame: pl.DataFrame
     total: int
@@ -54,10 +54,9 @@ def draw(table: SqlSource, target: str, limit: int, stratified: bool) -> Sample:
     drawn = pl.concat(
         table.frames(query, table.columns, bounded=True, added=[_CLASS]), how="vertical_relaxed"
     )
-    # Chance may have drawn a few too many.
-    drawn = drawn[
-        sorted(random.Random("rulegen sample").sample(range(drawn.height), min(limit, drawn.height)))
-    ]
+    # The draw is random, so it may have a few rows too many.
+    kept = random.Random("rulegen sample").sample(range(drawn.height), min(limit, drawn.height))
+    drawn = drawn[sorted(kept)]
     frame = _typed(table, drawn.drop(_CLASS))
     weights = pl.Series([1 / rare.get(name, common) for name in drawn[_CLASS]])
     note = (
@@ -75,7 +74,7 @@ def _class_counts(table: SqlSource, target: str) -> dict[str, int]:
     counts = {row[0]: row[1] for row in table.first_rows(query, MAX_CLASSES + 1)}
     if len(counts) <= MAX_CLASSES:
         return counts
-    if as_meant(pl.Series(list(counts))).dtype.is_float():
+    if with_inferred_type(pl.Series(list(counts))).dtype.is_float():
         return {}
     raise TableError(
         f"The target {target!r} has more than {MAX_CLASSES:,} values, which is too many for classes."
@@ -92,4 +91,4 @@ def _rates(counts: Mapping[str, int], limit: int) -> tuple[float, dict[str, floa
 
 def _typed(table: SqlSource, frame: pl.DataFrame) -> pl.DataFrame:
     """SQLite has no dates or booleans, and often holds a CSV file's numbers as text."""
-    return pl.DataFrame(list(map(as_meant, frame))) if table.syntax.dialect.loosely_typed else frame
+    return pl.DataFrame(list(map(with_inferred_type, frame))) if table.syntax.dialect.loosely_typed else frame

@@ -7,6 +7,7 @@ from typing import Any
 import polars as pl
 
 from rulegen.errors import TableError
+from rulegen.exporters.engine_io import engine_error
 from rulegen.exporters.lowering.program import LoweredProgram
 from rulegen.exporters.sql import added_columns
 from rulegen.exporters.sql.dialects import DIALECTS
@@ -16,6 +17,7 @@ from rulegen.exporters.sql.syntax import Syntax
 from rulegen.interpreter.cells import loaded_as
 from rulegen.language.scope import DESCRIPTIONS
 from rulegen.model import Program, Type
+from rulegen.remote.column_types import DECIMAL_DIGITS
 from rulegen.remote.source import Field, Rows
 from rulegen.remote.table import Remote
 
@@ -29,7 +31,7 @@ _STORAGES = {
     "date": Storage.DATE,
 }
 _MOMENTS = {Storage.DATE, Storage.TIMESTAMP}
-# Besides text, which may hold anything.
+# The column types that each type of input can be read from, besides text.
 _READABLE: dict[Type, Set[Storage]] = {
     Type.NUMBER: NUMBERS,
     Type.INTEGER: NUMBERS,
@@ -72,19 +74,19 @@ def predict(
 class SparkTable(Remote):
     name = "Spark DataFrame"
     syntax = Syntax(DIALECTS["spark"])
-    source = "\0"  # a place for the DataFrame, which no SQL that is written here can hold otherwise
+    source = "\0"  # a placeholder for the DataFrame, since generated SQL never holds a NUL
 
     def __init__(self, frame: Any) -> None:
         self.frame = frame
 
     def query(self, sql: str) -> Any:
         text = sql.replace("{", "{{").replace("}", "}}").replace(self.source, "{frame}")
-        with _explaining():
+        with _as_table_errors():
             # Spark drops the view that it makes of a DataFrame, which would uncache the user's own.
             return self.frame.sparkSession.sql(text, frame=self.frame.where("TRUE"))
 
     def rows(self, sql: str, bounded: bool = False) -> Rows:
-        with _explaining():
+        with _as_table_errors():
             # The iterator runs one partition at a time, and so leaves a cluster idle.
             yield from self.query(sql).collect() if bounded else self.query(sql).toLocalIterator()
 
@@ -94,10 +96,8 @@ class SparkTable(Remote):
 
     def require_types(self, program: Program) -> None:
         for name, declared in program.inputs.items():
-            storage, stored = (
-                self.fields[self.find(name)].storage,
-                self.frame.schema[self.find(name)].dataType,
-            )
+            column = self.find(name)
+            storage, stored = self.fields[column].storage, self.frame.schema[column].dataType
             readable = _READABLE.get(declared.type) or _loadable(program.named_values[name])
             is_any = storage is Storage.TEXT or declared.type is Type.CATEGORY or stored.typeName() == "void"
             if not is_any and storage not in readable:
@@ -119,7 +119,7 @@ def _field(name: str, kind: Any) -> Field:
         case "float":
             return Field(name, pl.Float32(), storage=storage)
         case "decimal":
-            return Field(name, pl.Decimal(38, kind.scale), storage=storage)
+            return Field(name, pl.Decimal(DECIMAL_DIGITS, kind.scale), storage=storage)
         case "timestamp":  # Python would move it from the session's time zone into its own
             return Field(name, form="CAST({0} AS TIMESTAMP_NTZ)", storage=storage)
         case own if "interval" in own:  # Python has no type for some of these
@@ -128,10 +128,10 @@ def _field(name: str, kind: Any) -> Field:
 
 
 @contextmanager
-def _explaining() -> Iterator[None]:
+def _as_table_errors() -> Iterator[None]:
     from pyspark.errors import PySparkException
 
     try:
         yield
     except PySparkException as error:
-        raise TableError(f"Spark says: {str(error).strip().splitlines()[0]:.400}") from error
+        raise engine_error("Spark", str(error)) from error

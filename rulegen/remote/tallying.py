@@ -22,7 +22,7 @@ from rulegen.remote.fetching import series_of
 from rulegen.remote.source import SqlSource
 from rulegen.text import brief
 
-# Rules that overlap are counted by which of them hold together, so many to a query.
+# Rules that overlap are counted by which of them hold together, with this many in each query.
 _RULES_AT_ONCE = 12
 # The AUC needs each distinct set of probabilities. Past these limits it is left out.
 _RANKED_GROUPS, _RANKED_LABELS = 200_000, 20
@@ -141,7 +141,7 @@ class RowCounter:
         table, syntax = self.table, self.table.syntax
         amount = "1" if self.weight is None else table.reading(Input(self.weight, Type.NUMBER))
         outcomes = {f"rg__outcome{at}": code for at, code in enumerate(outcome)}
-        own = {**outcomes, "rg__weight": amount, "rg__stray": self._stray()}
+        own = {**outcomes, "rg__weight": amount, "rg__unreadable": self._first_unreadable()}
         listed = ", ".join([*self._cells, *(f"{code} AS {name}" for name, code in own.items())])
         added = {f"rg__key{at}": key for at, key in enumerate(keys)}
         groups = [*map(syntax.name, added), *outcomes, *[gap] * bool(gap)]
@@ -152,15 +152,15 @@ class RowCounter:
         )
         is_frequency = isinstance(self.weight, Frequency)
         is_whole = f" AND rg__weight = {syntax.dialect.floor.format('rg__weight')}" * is_frequency
-        checks = f"COUNT(*), COUNT(CASE WHEN rg__weight >= 0{is_whole} THEN 1 END), MAX(rg__stray)"
+        checks = f"COUNT(*), COUNT(CASE WHEN rg__weight >= 0{is_whole} THEN 1 END), MAX(rg__unreadable)"
         figures = ", ".join([*groups, checks, *(f"SUM({each})" for each in sums)])
         query = f"SELECT {figures} FROM (\n{scored}) AS scored GROUP BY {', '.join(groups)}"
         found = []
         for row in table.rows(query, bounded=True) if most is None else table.first_rows(query, most):
-            rows, weighed, stray, *totals = row[len(groups) :]
-            if stray:
-                self._refuse(self._checked[stray - 1])
-            if rows != weighed:
+            rows, valid_weights, unreadable, *totals = row[len(groups) :]
+            if unreadable:
+                self._refuse(self._checked[unreadable - 1])
+            if rows != valid_weights:
                 raise weight_error(repr(self.weight), "a blank or another value", is_frequency)
             outcome_cells = tuple(row[len(keys) : len(groups)])
             found.append(
@@ -194,7 +194,7 @@ class RowCounter:
         is_blank = f"{table.reading(replace(declared, missing=words))} IS NULL"
         return f"{is_blank} AND {word} NOT IN ({', '.join(map(syntax.value, sorted(marks)))})"
 
-    def _stray(self) -> str:
+    def _first_unreadable(self) -> str:
         """The position, from 1, of an input whose cell is of the wrong type, or else 0."""
         arms = [
             f"WHEN {self._unreadable(each)} THEN {at}"

@@ -29,10 +29,10 @@ from rulegen.model import (
 )
 
 _ANY_ROWS, _MOST_ROWS = 500, 5_000
-# So many lets may be worked out in all, in the search for rows on which a formula meets its bound.
+# The most lets to evaluate in all, in the search for rows on which a formula meets its bound.
 _SEARCH_STEPS = 100_000
 _TRIES = 20
-# What stands beside 0. The next float is too small for SQL, where a product of two may be an error.
+# The neighbour of 0. The next float is too small for SQL, where a product of two may be an error.
 _TINY = 1e-30
 _ORDINARY: dict[Type, list[Value | None]] = {
     Type.NUMBER: [0.0, 1.0, -1.0, 2.5, -0.5, 1000.0, math.nan, None],
@@ -82,6 +82,7 @@ class _RowMaker:
         for name, let in program.lets.items():
             if self.plain.issuperset(let.reads):
                 self.plain.add(name)
+        # A case that evaluates single tests: it starts empty, so that no decision is run.
         self.case, self.steps_left = Case(Program(()), {}), _SEARCH_STEPS
         self.case.program = program
 
@@ -198,7 +199,7 @@ def _moment(seconds: float) -> datetime:
     return datetime(2000, 1, 1) + timedelta(seconds=seconds // 1)
 
 
-# For each type that can be halved: its value at a number, and the ranges of numbers to search.
+# For each type that can be bisected: its value at a number, and the ranges of numbers to search.
 _RANGES: dict[Type, tuple[Callable[[float], Value], list[tuple[float, float]]]] = {
     Type.NUMBER: (float, [(1e-9, 1e12), (-1e12, -1e-9)]),
     Type.DATE: (lambda seconds: _moment(seconds).date(), [(-3e9, 3e9 + 2e7)]),

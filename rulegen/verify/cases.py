@@ -24,7 +24,7 @@ _DTYPES = {
 
 @dataclass(frozen=True)
 class Cases:
-    """`raw` is what the exports get, and `read` what the interpreter gets. Messages go by the `numbers`."""
+    """`raw` is what the exports get, and `read` what the interpreter gets. `numbers` are the rows'."""
 
     name: str
     raw: RawTable

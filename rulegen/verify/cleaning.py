@@ -8,8 +8,8 @@ import numpy as np
 import polars as pl
 
 from rulegen.errors import TableError
+from rulegen.exporters.spellings import spelling_tables
 from rulegen.exporters.sql.dialect import ascii_lower
-from rulegen.exporters.sql.spellings import spelling_tables
 from rulegen.interpreter.binding import bind_column
 from rulegen.interpreter.inputs import CellReader, cell_readers
 from rulegen.model import Program, Type
@@ -30,13 +30,13 @@ def cleaning_notes(
     for name, read in cell_readers(program).items():
         if cases.raw.names[name] != name:
             notes.append(" ".join(misspelt_column(name, cases.raw.names[name])))
-        if found := list(_unlike(read, cases.raw.columns[name], cases.read[name], sql)):
+        if found := list(_differing_cells(read, cases.raw.columns[name], cases.read[name], sql)):
             (cause, cure), rows = found[0][0], sum(count for _, count in found)
             notes.append(f"{cause} The column has {counted(rows, 'such cell')}. {cure}")
     return notes
 
 
-def _unlike(
+def _differing_cells(
     read: CellReader, raw: pl.Series, cleaned: pl.Series, sql: bool
 ) -> Iterator[tuple[Diagnosis, int]]:
     """Each distinct cell that differs, with its number of rows."""

@@ -1,4 +1,4 @@
-"""Prove the exports: run them, and compare every row's answer with the interpreter's."""
+"""Run the exports, and compare every row's answer with the interpreter's."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -8,12 +8,10 @@ from typing import Any
 from rulegen.errors import OptionError, TableError
 from rulegen.exporters.registry import TARGETS, Target, target_named
 from rulegen.exporters.running import ExportJob, ExportRun, has_probabilities
-from rulegen.exporters.sql.dialects import STANDARD
-from rulegen.exporters.sql.running import SqlEngine, run_in, written_dialect
 from rulegen.model import Program
 from rulegen.model.outputs import OutputKind, outputs
+from rulegen.remote.running import run_remotely
 from rulegen.remote.spark import as_remote
-from rulegen.remote.table import Remote
 from rulegen.results import Result
 from rulegen.tables import ReadOptions
 from rulegen.text import listed
@@ -56,20 +54,15 @@ def verify(
 
     `to` names the one export to run.
     Given a `Database` or a Spark DataFrame, run that engine's SQL there instead. With a `dialect`, run only
-    the SQL in that one, and with `sql`, only that text, as `to_sql` gave it. So many `reasons` are
-    compared too, or else those that the text has.
+    the SQL in that one, and with `sql`, only that text, as `to_sql` gave it. `reasons` is how many
+    reasons to compare too; by default, as many as the text has.
     """
     decisions, options = program.chosen(decision), ReadOptions(**reading)
     program = program.needed_by(decisions)
     wanted = outputs(decisions, has_probabilities(program, decisions))
     reasons = reasons or max(map(int, _REASON_COLUMN.findall(sql or "")), default=0)
     job = ExportJob(program, decisions, wanted, dialect, sql, reasons)
-    comparison, trials, untried, places = (
-        AnswerComparison(job, options),
-        list[Trial](),
-        list[str](),
-        set[int](),
-    )
+    comparison = AnswerComparison(job, options)
     remote = as_remote(table)
     if remote or dialect is not None or sql is not None:
         if to not in (None, "sql"):
@@ -80,9 +73,9 @@ def verify(
     if table is not None and not remote:
         tables.append(table_cases(program, table, options))
         _require_rows(tables[-1].name, tables[-1].raw.height)
-    for run, name, cases in (
-        [(_run_remotely(remote, job), remote.name, None)] if remote else _runs(job, tables, targets)
-    ):
+    runs = [(run_remotely(remote, job), remote.name, None)] if remote else _runs(job, tables, targets)
+    trials, untried, places = list[Trial](), list[str](), set[int]()
+    for run, name, cases in runs:
         if run.untried:
             untried.append(f"{run.engine} was not run. {run.untried}")
         else:
@@ -107,31 +100,6 @@ def _runs(
     for cases in tables:
         for target in targets:
             yield from ((run, cases.name, cases) for run in target.run(job, cases.raw))
-
-
-def _run_remotely(remote: Remote, job: ExportJob) -> ExportRun:
-    own, asked = remote.syntax.dialect, written_dialect(job)
-    if asked not in (None, own, STANDARD):
-        assert asked is not None
-        raise OptionError(f"This SQL is for {asked.title}, and the database is {own.title}.")
-    spelled = {name: remote.find(name) for name in job.program.inputs}
-    for name, column in spelled.items():
-        if job.written is None and name != column and not (own.folds_case and name.lower() == column.lower()):
-            raise TableError(
-                f"The export reads {name!r}, which to {own.title} is not the column {column!r}. "
-                "Spell the input as the table does, or export with --db."
-            )
-    # The table's first column often tells its rows apart.
-    shown = spelled | {name: name for name in remote.columns[:1] if name not in spelled.values()}
-    engine = SqlEngine(
-        remote.syntax,
-        remote.source,
-        remote.rows,
-        lambda select: [field.name for field in remote.describe(f"(\n{select}\n)")],
-        spelled,
-        {name: remote.fetched(column) for name, column in shown.items()},
-    )
-    return run_in(engine, job, asked)
 
 
 def _require_rows(name: str, height: int) -> None:

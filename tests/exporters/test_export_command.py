@@ -82,8 +82,12 @@ def test_with_db_only_the_casts_that_the_columns_need(cli, write, tmp_path):
 
 
 @pytest.mark.parametrize("name", TARGETS)
-def test_each_target_is_offered_and_says_what_it_supports(cli, write, name):
+def test_each_target_is_offered_and_refuses_text_that_it_cannot_hold(cli, write, name):
     target, rules = TARGETS[name], rulegen.parse(RULES)
     assert cli("export", write("a.rules", RULES), "--to", name).stdout == target.render(rules.program)
     with_nul = rulegen.parse(RULES.replace("é", "\\u0000")).program
-    assert target.supports(rules.program) and target.supports(with_nul) == (name in ("python", "javascript"))
+    if name in ("python", "javascript"):
+        assert re.search(r"\\(x|u00)00", target.render(with_nul))
+    else:
+        with pytest.raises(rulegen.ExportError, match="cannot hold"):
+            target.render(with_nul)

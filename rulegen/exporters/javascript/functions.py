@@ -44,13 +44,13 @@ class DecisionSource:
         self.procedures, self.printer, self.lowered = procedures, printer, procedures.lowered.decisions[name]
         self.decision = self.lowered.decision
 
-    def decider(self, name: str) -> FunctionSource:
+    def decision_function(self, name: str) -> FunctionSource:
         parameters, steps = self.procedures.deciding[self.decision.name]
         body = list(self._assignments(steps, parameters))
         body += self._first_match() if self.decision.policy.is_ordered else [self._scored()]
         return _function(name, self._typed(parameters), body)
 
-    def supporter(self, name: str) -> FunctionSource:
+    def support_function(self, name: str) -> FunctionSource:
         (parameters, steps), supports = self.procedures.supporting(self.decision.name)
         typed = {"contributions": _NUMBERS} if self.decision.policy.is_additive else {}
         for rule, part in zip(self.decision.branch_names, self.lowered.contributions, strict=False):
@@ -59,7 +59,7 @@ class DecisionSource:
         pairs = (array([self.printer.value(each), literal(rule)]) for rule, each in supports.items())
         return _function(name, typed | self._typed(parameters), [*body, returning(array(pairs))])
 
-    def weigher(self, name: str) -> tuple[FunctionSource, Code | None]:
+    def probability_function(self, name: str) -> tuple[FunctionSource, Code | None]:
         """A function from the verdict to the probabilities, and any table that it reads."""
         decision, table = self.decision, None
         try:
@@ -125,7 +125,7 @@ class DecisionSource:
         ]
 
     def _from_scores(self) -> Iterator[Code]:
-        scores, steps, chances = self.procedures.weighing(self.decision.name)
+        scores, steps, chances = self.procedures.probability_steps(self.decision.name)
         if scores:
             yield "const { scores = {} } = verdict;"
         for score, label in scores.items():

@@ -40,22 +40,29 @@ class JavaScriptModule:
         self.sources = {
             name: DecisionSource(self.procedures, name, self.printer) for name in program.decisions
         }
-        self.deciders = {name: self.namer.fresh("decide", name) for name in program.decisions}
+        self.decision_functions = {name: self.namer.fresh("decide", name) for name in program.decisions}
         self.verdicts = {name: self.namer.fresh(name, "verdict") for name in program.decisions}
-        self.supporters = {each.name: self.namer.fresh(each.name, "supports") for each in explained}
+        self.support_functions = {each.name: self.namer.fresh(each.name, "supports") for each in explained}
         self.labelled = [each for each in answers if each.labels] or answers
         wanted = program.chanced | {each.name for each in self.labelled}
-        self.weighers = {
+        self.probability_functions = {
             name: self.namer.fresh(name, "probabilities") for name in self.sources if name in wanted
         }
 
     def source(self) -> str:
         program, printer, sources, several = self.program, self.printer, self.sources, len(self.answers) > 1
-        deciders = [(x.decision.policy.name, x.decider(self.deciders[name])) for name, x in sources.items()]
-        weighed = [sources[name].weigher(own) for name, own in self.weighers.items()]
-        supporters = [sources[name].supporter(own) for name, own in self.supporters.items()]
+        decision_functions = [
+            (each.decision.policy.name, each.decision_function(self.decision_functions[name]))
+            for name, each in sources.items()
+        ]
+        probability_sources = [
+            sources[name].probability_function(own) for name, own in self.probability_functions.items()
+        ]
+        support_functions = [
+            sources[name].support_function(own) for name, own in self.support_functions.items()
+        ]
         steps = [laid_out(step, 1) for step in self._steps()]
-        tables = [table for _, table in weighed if table is not None]
+        tables = [table for _, table in probability_sources if table is not None]
         first = self.answers[0]
         own_type = annotation(sources[first.name].lowered.value) if first.labels else "number | null"
 
@@ -67,7 +74,7 @@ class JavaScriptModule:
             return f"{verdict}.label" if each.labels else f"answerOf({verdict})"
 
         def chances(each: Decision) -> Code:
-            return call(self.weighers[each.name], [member("verdicts", each.name)])
+            return call(self.probability_functions[each.name], [member("verdicts", each.name)])
 
         def explanation(each: Decision) -> Code:
             return call("explanation", [literal(each.name), "verdicts", "row"])
@@ -84,9 +91,9 @@ class JavaScriptModule:
             reasons=self.reasons,
             columns=_constant("COLUMNS", array(map(literal, program.inputs)), "export "),
             labels=_constant("LABELS", self._each(self.answers, _labels), "export "),
-            deciders=deciders,
-            supporters=supporters,
-            weighers=[function for function, _ in weighed],
+            decision_functions=decision_functions,
+            support_functions=support_functions,
+            probability_functions=[function for function, _ in probability_sources],
             steps=steps,
             answer_type=by_name("any" if several else own_type),
             predict=returned(self.answers, answer),
@@ -123,30 +130,36 @@ class JavaScriptModule:
             elif name in self.sources:
                 verdict, arguments = self.verdicts[name], procedures.deciding[name].parameters
                 yield Group(
-                    call(f"const {verdict} = {self.deciders[name]}", map(names.__getitem__, arguments)), ";"
+                    call(
+                        f"const {verdict} = {self.decision_functions[name]}",
+                        map(names.__getitem__, arguments),
+                    ),
+                    ";",
                 )
                 if variable in procedures.used:
                     yield f"const {names[variable]} = {verdict}.label;"
                 for label, chance in procedures.chances(name).items():
                     if chance in procedures.used:
-                        yield f"const {names[chance]} = {member(f'{self.weighers[name]}({verdict})', label)};"
-        if self.supporters:
-            yield block("if (withReasons)", map(self._adding_reasons, self.supporters))
+                        chances = f"{self.probability_functions[name]}({verdict})"
+                        yield f"const {names[chance]} = {member(chances, label)};"
+        if self.support_functions:
+            yield block("if (withReasons)", map(self._adding_reasons, self.support_functions))
         yield returning(record(map(entry, self.verdicts, self.verdicts.values())))
 
     def _adding_reasons(self, name: str) -> Code:
         verdict, parameters = self.verdicts[name], self.procedures.supporting(name)[0].parameters
         given = [f"{verdict}.contributions ?? {{}}"] * self.program.decisions[name].policy.is_additive
-        supports = call(self.supporters[name], [*given, *map(self.printer.names.__getitem__, parameters)])
+        supports = call(
+            self.support_functions[name], [*given, *map(self.printer.names.__getitem__, parameters)]
+        )
         return Group(call("addReasons", [literal(name), verdict, supports]), ";")
 
     def _reader(self, reader: CellReader) -> str:
         """The name of a function that reads an input's cell as `reader` does."""
         printer, declared, marks = self.printer, reader.declared, array(map(literal, reader.marks))
         if declared.type.as_operand is Type.TEXT:
-            settings = [entry("missing", marks)] * bool(reader.marks) + [
-                entry("exact", "true")
-            ] * declared.exact
+            settings = [entry("missing", marks)] if reader.marks else []
+            settings += [entry("exact", "true")] if declared.exact else []
             options = [record(settings)] if settings else []
             if declared.type is Type.TEXT:
                 made = printer.call("textReader", array(map(literal, reader.named)), *options)

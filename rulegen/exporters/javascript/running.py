@@ -3,9 +3,10 @@
 import json
 import math
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any, assert_never
 
+from rulegen.exporters.engine_io import output_lines, scratch_file
 from rulegen.exporters.javascript import to_javascript
 from rulegen.exporters.running import (
     ExportJob,
@@ -13,9 +14,8 @@ from rulegen.exporters.running import (
     ExportRun,
     RawTable,
     is_float,
-    output_lines,
     plain_cell,
-    scratch_file,
+    with_floats,
 )
 from rulegen.exporters.templating import fill
 from rulegen.model.outputs import Output, OutputKind
@@ -46,13 +46,7 @@ def _rows(node: str, job: ExportJob, table: RawTable) -> Iterator[ExportRow]:
             stream.writelines(json.dumps(list(map(_cell, cells))) + "\n" for cells in table.rows())
         for line in output_lines([node, str(runner), str(path)], "Node"):
             found = json.loads(line)
-            yield ExportRow(found if isinstance(found, str) else _answers(found, are_floats))
-
-
-def _answers(found: list[Any], are_floats: Sequence[bool]) -> tuple[Any, ...]:
-    """The runner writes an infinite number as text."""
-    pairs = zip(found, are_floats, strict=True)
-    return tuple(float(each) if is_number and each is not None else each for each, is_number in pairs)
+            yield ExportRow(found if isinstance(found, str) else with_floats(found, are_floats))
 
 
 def _path(output: Output) -> list[Any]:

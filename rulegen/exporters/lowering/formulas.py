@@ -73,7 +73,7 @@ class FormulaLowering:
         self._shared: dict[Hashable, Variable] = {}
 
     def value(self, formula: Formula) -> Scalar:
-        """A result that is not finite stays so through all but a divisor, so one check does for the whole."""
+        """Only a division can make an infinite operand finite, so divisors and the result are checked."""
         value = self._unchecked(formula)
         is_arithmetic = isinstance(expanded(formula), Arithmetic) and value.type is Type.NUMBER
         if is_arithmetic and not isinstance(value, Constant):

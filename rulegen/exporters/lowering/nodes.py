@@ -50,7 +50,7 @@ class Variable:
     value: "Scalar | None" = field(default=None, repr=False)
     owner: str | None = None
     note: str = ""
-    is_of_a_rule: bool = False  # there may be more of these than a printer can name
+    is_per_rule: bool = False  # each rule has one, so there may be more than a printer can name
     position: int = field(default_factory=count().__next__)  # after each variable that it reads
 
 

@@ -171,11 +171,8 @@ class PolicyLowering:
             reported = map(most, decision.rules_by_label, decision.labels)
             rule = self._arg_max(map(Scored, totals, reported), "most points")
         else:
-            place, (op, bound), every = (
-                decision.labels.index(scored),
-                decision.winning_total,
-                range(len(parts)),
-            )
+            place, every = decision.labels.index(scored), range(len(parts))
+            op, bound = decision.winning_total
             wins, other = OrderCheck(totals[place], op, constant(bound)), decision.labels[1 - place]
             value = conditional([When(wins, constant(scored))], constant(other))
             rule = conditional([When(wins, most(every, scored))], most(every, other, lowest=True))
@@ -207,7 +204,7 @@ class PolicyLowering:
         ]
         note = " ".join(filter(None, notes))
         step = self._step(value, branch_text(name) if name.isdecimal() else name, word)
-        return replace(step, note=note if word in ("", "lower") else "", is_of_a_rule=True)
+        return replace(step, note=note if word in ("", "lower") else "", is_per_rule=True)
 
     def _arg_max(self, candidates: Iterable[Scored], *words: object, lowest: bool = False) -> Scalar:
         first, *others = candidates

@@ -54,7 +54,7 @@ class Procedures:
         """Each rule's support, by its name. The decision's contributions are taken as known."""
         return self._supporting[name]
 
-    def weighing(self, name: str) -> tuple[dict[Variable, Label], list[Variable], list[Scalar]]:
+    def probability_steps(self, name: str) -> tuple[dict[Variable, Label], list[Variable], list[Scalar]]:
         """The labels' scores, the steps from those to the probabilities, and the probabilities."""
         lowered = self.lowered.decisions[name]
         chances = [each.value for each in self.lowered.probabilities(name).values() if each.value]
@@ -71,7 +71,7 @@ class Procedures:
             yield branch, {label: each for label, each in pairs if each != least}, least
 
     def _deciding(self, name: str) -> Procedure:
-        """Under an ordered policy, the answer and the rule are no steps: they are returned from the list."""
+        """Under an ordered policy, the answer and the rule need no steps, as each branch returns them."""
         lowered = self.lowered.decisions[name]
         value, rule = lowered.value, lowered.rule
         assert value.value is not None
@@ -82,9 +82,8 @@ class Procedures:
 
     def _supports(self, decision: Decision) -> tuple[Procedure, dict[str, Scalar]]:
         found = {decision.branch_names[each.at]: each.value for each in self.lowered.supports(decision.name)}
-        return self._procedure(
-            found.values(), set(self.lowered.decisions[decision.name].contributions)
-        ), found
+        contributions = set(self.lowered.decisions[decision.name].contributions)
+        return self._procedure(found.values(), contributions), found
 
     def _procedure(self, roots: Iterable[Scalar], known: Collection[Variable] = ()) -> Procedure:
         given = {*self.shared, *known} if known else self.shared

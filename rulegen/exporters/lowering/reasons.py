@@ -143,7 +143,7 @@ def _reported_place(lowered: LoweredDecision, order: Sequence[Support]) -> Varia
 def _step(lowered: LoweredDecision, support: Support, value: Scalar) -> Variable:
     decision = lowered.decision
     step = named(value, "support of", decision.branch_names[support.at], owner=decision.name)
-    return replace(step, is_of_a_rule=True)
+    return replace(step, is_per_rule=True)
 
 
 def _all(*checks: Check) -> Check:

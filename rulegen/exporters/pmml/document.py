@@ -1,16 +1,15 @@
 """Put a PMML document together: the inputs, the steps, one model and its output fields."""
 
 from collections.abc import Iterator, Sequence
-from unicodedata import normalize
 
 from rulegen.errors import ExportError
 from rulegen.exporters.layout import Break, Code, Group, render
 from rulegen.exporters.lowering.nodes import Scalar, Variable
 from rulegen.exporters.lowering.program import LoweredProgram
-from rulegen.exporters.pmml.elements import apply, element, literal, typed
+from rulegen.exporters.pmml.elements import element, typed
 from rulegen.exporters.pmml.fields import PmmlField, PmmlFields
 from rulegen.exporters.pmml.inputs import data_field, read_input
-from rulegen.exporters.pmml.library import define_function, defined_functions
+from rulegen.exporters.pmml.library import composing_function, defined_functions
 from rulegen.exporters.pmml.models import PmmlModel, model_of
 from rulegen.exporters.pmml.printer import PmmlPrinter
 from rulegen.exporters.running import has_probabilities
@@ -23,7 +22,7 @@ from rulegen.text import listed
 _WIDTH = 120
 _LARGEST_INTEGER = 2**31 - 1
 # JPMML works a field out by recursion, through all the fields that it reads, on a stack of 1 MB.
-_MOST_LEVELS, _MOST_ACCENTED = 600, 100
+_MOST_LEVELS = 600
 
 
 class PmmlDocument:
@@ -51,7 +50,7 @@ class PmmlDocument:
         labels = () if is_number else (element("Value", value=each) for each in decision.labels)
         declared = [
             *map(data_field, cell_readers(program).values()),
-            element("DataField", *labels, name=target, **_shown(model.target.type)),
+            element("DataField", *labels, name=target, **_declared_type(model.target.type)),
         ]
         used = [element("MiningField", name=name) for name in program.inputs]
         steps = [*defined_functions(fields.called), *self._composing(), *fields.derived]
@@ -114,7 +113,7 @@ class PmmlDocument:
         for name, value in self.columns.items():
             if isinstance(value, Variable) and value in features:
                 fields.outputs.append(
-                    element("OutputField", name=name, **_shown(value.type), **features[value])
+                    element("OutputField", name=name, **_declared_type(value.type), **features[value])
                 )
                 # PMML4S takes no integer for equal to a double, so such a label follows from the rule.
                 if value not in self.printer.known and value.type is not Type.INTEGER:
@@ -125,27 +124,20 @@ class PmmlDocument:
         for name, value in rest.items():
             code = self.printer.value(value)
             fields.outputs.append(
-                element("OutputField", code, name=name, **_shown(value.type), feature="transformedValue")
+                element(
+                    "OutputField", code, name=name, **_declared_type(value.type), feature="transformedValue"
+                )
             )
 
     def _composing(self) -> Iterator[Code]:
-        """PMML cannot normalize Unicode, so a function composes the letters that the rules have."""
         if "composed" not in self.fields.called:
             return
         tests = (test for each in self.program.decisions.values() for test in each.tests)
         texts = [test.text for test in tests if isinstance(test, HasText)]
         texts += (value for reader in cell_readers(self.program).values() for value in reader.named)
-        letters = normalize("NFC", " ".join(texts))
-        accented = sorted({x for x in letters.lower() + letters.upper() if len(normalize("NFD", x)) > 1})
-        accented.sort(key=lambda letter: -len(normalize("NFD", letter)))
-        code = element("FieldRef", field="text")
-        for letter in accented[:_MOST_ACCENTED]:
-            code = apply(
-                "replace", code, *(literal(x, Type.TEXT) for x in (normalize("NFD", letter), letter))
-            )
-        yield define_function("composed", ["text"], Type.TEXT, code)
+        yield composing_function(texts)
 
 
-def _shown(kind: Type) -> dict[str, str]:
+def _declared_type(kind: Type) -> dict[str, str]:
     """Within the document an integer label is a double, so that arithmetic on it is too."""
     return {"optype": "categorical", "dataType": "integer"} if kind is Type.INTEGER else typed(kind)

@@ -7,8 +7,8 @@ from contextlib import suppress
 from rulegen.exporters.layout import Break, Code, Group, joined
 from rulegen.exporters.pmml.elements import apply, element, first_of, is_plain, joined_by, literal, typed
 from rulegen.exporters.pmml.fields import PmmlField, PmmlFields
-from rulegen.exporters.sql.spellings import Meanings, lowered_spellings, spelling_tables
-from rulegen.interpreter.cells import BLANK_MARKS, READERS, read_percent
+from rulegen.exporters.spellings import Meanings, lowered_spellings, marker_value, spelling_tables
+from rulegen.interpreter.cells import BLANK_MARKS
 from rulegen.interpreter.inputs import CellReader
 from rulegen.model import Type
 
@@ -77,12 +77,8 @@ def _is_double(reader: CellReader) -> bool:
 
 
 def _marked_values(reader: CellReader) -> list[Code]:
-    read, values = read_percent if reader.declared.percent else READERS[reader.declared.type], []
-    for mark in reader.marks:
-        with suppress(ValueError):
-            if (value := read(mark)) is not None:
-                values.append(literal(float(value) if isinstance(value, bool) else value, Type.NUMBER))
-    return values
+    values = (marker_value(reader, mark) for mark in reader.marks)
+    return [literal(float(x) if isinstance(x, bool) else x, Type.NUMBER) for x in values if x is not None]
 
 
 def _text(reader: CellReader, cell: PmmlField, bare: PmmlField, fields: PmmlFields) -> Code:

@@ -7,6 +7,7 @@ double. None of them takes a missing value.
 import ast
 from collections.abc import Iterable
 from functools import cache
+from unicodedata import normalize
 
 from rulegen.exporters.helpers import Definition, with_dependencies
 from rulegen.exporters.layout import Code
@@ -15,6 +16,8 @@ from rulegen.interpreter.cells import BLANK_MARKS
 from rulegen.model import Type, type_of
 from rulegen.model.functions import JUST_UNDER_HALF
 
+# Each accented letter nests one call deeper, and JPMML's stack is small.
+_MOST_ACCENTED = 100
 _SPACES = r"[\s\p{Z}\x85]+"
 _BLANK = f"^({'|'.join(sorted(BLANK_MARKS)).replace('?', '[?]')})$"
 _DAY = (
@@ -107,7 +110,18 @@ def defined_functions(wanted: Iterable[str]) -> list[Code]:
     return [each for name, each in code.items() if name in needed]
 
 
-def define_function(name: str, parameters: Iterable[str], gives: Type, body: Code) -> Code:
+def composing_function(texts: Iterable[str]) -> Code:
+    """PMML cannot normalize Unicode, so this function composes the accented letters that the texts have."""
+    letters = normalize("NFC", " ".join(texts))
+    accented = sorted({x for x in letters.lower() + letters.upper() if len(normalize("NFD", x)) > 1})
+    accented.sort(key=lambda letter: -len(normalize("NFD", letter)))
+    code = element("FieldRef", field="text")
+    for letter in accented[:_MOST_ACCENTED]:
+        code = apply("replace", code, *(literal(x, Type.TEXT) for x in (normalize("NFD", letter), letter)))
+    return _define_function("composed", ["text"], Type.TEXT, code)
+
+
+def _define_function(name: str, parameters: Iterable[str], gives: Type, body: Code) -> Code:
     kinds = {each: Type.TEXT if each == "text" else Type.NUMBER for each in parameters}
     fields = (element("ParameterField", name=each, **typed(kind)) for each, kind in kinds.items())
     return element("DefineFunction", *fields, body, name=name, **typed(gives))
@@ -121,7 +135,7 @@ def _library() -> tuple[dict[str, Definition], dict[str, Code]]:
         tree = ast.parse(source, mode="eval").body
         reads = frozenset(each.id for each in ast.walk(tree) if isinstance(each, ast.Name))
         definitions[name] = Definition(source, reads, is_function=True)
-        code[name] = define_function(name, parameters.split(", "), gives, _expression(tree, gives))
+        code[name] = _define_function(name, parameters.split(", "), gives, _expression(tree, gives))
     return definitions, code
 
 

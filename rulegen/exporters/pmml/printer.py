@@ -95,9 +95,9 @@ class PmmlPrinter:
                 scores = [self._atom(each.score) for each in node.candidates]
                 extreme = apply("min" if node.lowest else "max", *scores)
                 best = self.fields.add(node.words, Type.NUMBER, extreme).reference
-                *firsts_, last_ = (self.value(each.result) for each in node.candidates)
+                *earlier, final = (self.value(each.result) for each in node.candidates)
                 tests = [apply("equal", score, best) for score in scores[:-1]]
-                return first_of(list(zip(tests, firsts_, strict=True)), last_)
+                return first_of(list(zip(tests, earlier, strict=True)), final)
             case _:
                 assert_never(node)
 
@@ -113,10 +113,8 @@ class PmmlPrinter:
                 code = [self.value(subject), self.value(other)]
             case SetCheck(subject, values, negated):
                 function = ("equal", "notEqual", "isIn", "isNotIn")[2 * bool(values[1:]) + negated]
-                nullable, code = (
-                    subject.nullable,
-                    [self.value(subject), *(literal(x, subject.type) for x in values)],
-                )
+                nullable = subject.nullable
+                code = [self.value(subject), *(literal(x, subject.type) for x in values)]
             case TextCheck(subject, _, _, negated):
                 found = apply("matches", self.value(subject), literal(_pattern(node), Type.TEXT))
                 found = apply("not", found) if negated else found

@@ -14,7 +14,15 @@ from typing import Any
 
 from rulegen.errors import ExportError, TableError
 from rulegen.exporters.pmml import to_pmml
-from rulegen.exporters.running import ExportJob, ExportRow, ExportRun, RawTable, is_float, plain_cell
+from rulegen.exporters.running import (
+    ExportJob,
+    ExportRow,
+    ExportRun,
+    RawTable,
+    is_float,
+    plain_cell,
+    with_floats,
+)
 
 _PREFIX = "rg__"
 _BATCH = 2_000
@@ -86,7 +94,8 @@ def _jpmml_backend() -> Any:
 def _rows(
     load: Callable[[str], Scorer], document: str, job: ExportJob, table: RawTable
 ) -> Iterator[ExportRow]:
-    columns, rows = [(_PREFIX + each.name, is_float(each)) for each in job.columns], table.rows()
+    names = [_PREFIX + each.name for each in job.columns]
+    are_floats, rows = list(map(is_float, job.columns)), table.rows()
     try:
         score = load(document)
         while batch := [list(map(_cell, cells)) for cells in islice(rows, _BATCH)]:
@@ -94,7 +103,7 @@ def _rows(
                 if isinstance(found, str):
                     yield ExportRow(found.partition(": ")[2] or found)
                 else:
-                    yield ExportRow(tuple(_answer(found.get(name), is_number) for name, is_number in columns))
+                    yield ExportRow(with_floats(map(found.get, names), are_floats))
     except Exception as error:  # each engine has errors of its own
         raise TableError(f"The engine says: {' '.join(str(error).split()):.400}") from None
 
@@ -105,7 +114,3 @@ def _cell(cell: object) -> object:
     if isinstance(cell, float) and not math.isfinite(cell):
         return None if math.isnan(cell) else json.dumps(cell)
     return cell
-
-
-def _answer(value: Any, is_number: bool) -> Any:
-    return float(value) if is_number and value is not None else value

@@ -42,11 +42,8 @@ class DecisionFunctions:
 
     def __init__(self, procedures: Procedures, name: str, printer: PythonPrinter) -> None:
         self.procedures, self.printer, self.lowered = procedures, printer, procedures.lowered.decisions[name]
-        self.decision, self.key, self.type = (
-            self.lowered.decision,
-            literal(name),
-            annotation(self.lowered.value),
-        )
+        self.decision, self.key = self.lowered.decision, literal(name)
+        self.type = annotation(self.lowered.value)
         self.parameters, self._steps = procedures.deciding[name]
 
     def heading(self, name: str) -> str:
@@ -61,7 +58,7 @@ class DecisionFunctions:
         statements += self._first_match() if self.decision.policy.is_ordered else self._scored()
         return [laid_out(each, 1) for each in statements]
 
-    def supporter(self, name: str) -> tuple[str, str]:
+    def support_function(self, name: str) -> tuple[str, str]:
         """The heading and the body of a function that gives each rule's support."""
         procedure, supports = self.procedures.supporting(self.decision.name)
         parameters = self._annotated(procedure.parameters)
@@ -95,7 +92,7 @@ class DecisionFunctions:
         for name, value, note in named_steps(steps, self.lowered.value, names, namer.fresh):
             if note:
                 yield comment_text(note).rstrip()
-            yield self.printer.statement(f"{name} = ", value)
+            yield self.printer.assignment(name, value)
 
     def _first_match(self) -> Iterator[Code]:
         for name, rule, test, result in self.lowered.listed():
@@ -136,7 +133,7 @@ class DecisionFunctions:
         ]
 
     def _from_scores(self) -> Iterator[Code]:
-        scores, steps, chances = self.procedures.weighing(self.decision.name)
+        scores, steps, chances = self.procedures.probability_steps(self.decision.name)
         for score, label in scores.items():
             yield f'{self.printer.names[score]} = verdict[2]["scores"][{literal(label)}]'
         yield from self._assignments(steps, scores)

@@ -19,7 +19,7 @@ from rulegen.model import Decision, Program, Type
 from rulegen.model.outputs import Output, OutputKind, outputs, reason_outputs
 from rulegen.text import listed
 
-# These take a cell of the very type at once.
+# These skip the general reader for a cell that already has the right type.
 _QUICK_READERS = {"read_number": "_number", "read_date": "_day"}
 
 
@@ -34,22 +34,28 @@ class PythonModule:
         self.functions = {
             name: DecisionFunctions(self.procedures, name, self.printer) for name in program.decisions
         }
-        self.deciders = {name: self.namer.fresh("decide", name) for name in program.decisions}
+        self.decision_functions = {name: self.namer.fresh("decide", name) for name in program.decisions}
         wanted = program.chanced | {each.name for each in answers}
-        self.weighers = {
+        self.probability_functions = {
             name: self.namer.fresh(name, "probabilities") for name in self.functions if name in wanted
         }
-        self.supporters = {each.name: self.namer.fresh(each.name, "supports") for each in answers if reasons}
+        self.support_functions = {
+            each.name: self.namer.fresh(each.name, "supports") for each in answers if reasons
+        }
         self.readers: list[Code] = []
 
     def source(self) -> str:
         decisions = [
-            (each.heading(self.deciders[name]), each.decision.policy.name, each.body())
+            (each.heading(self.decision_functions[name]), each.decision.policy.name, each.body())
             for name, each in self.functions.items()
         ]
-        weighed = {own: self.functions[name].probabilities() for name, own in self.weighers.items()}
-        supporters = [self.functions[name].supporter(own) for name, own in self.supporters.items()]
-        tables = [table for _, table in weighed.values() if table is not None]
+        probability_sources = {
+            own: self.functions[name].probabilities() for name, own in self.probability_functions.items()
+        }
+        support_functions = [
+            self.functions[name].support_function(own) for name, own in self.support_functions.items()
+        ]
+        tables = [table for _, table in probability_sources.values() if table is not None]
         heading = "PROBABILITIES: dict[str, dict[str, dict[Any, float]]] = {}"
         steps, added = [laid_out(step, 1) for step in self._steps()], outputs(self.answers)
         names, cells = list[str](), list[str]()
@@ -67,15 +73,17 @@ class PythonModule:
             has_numbers=has_numbers,
             helpers=copy_helpers([*self.printer.helpers, "Row", *["isnan"] * has_numbers]),
             decisions=decisions,
-            answers=[(self.functions[each.name], self.weighers[each.name]) for each in self.answers],
+            answers=[
+                (self.functions[each.name], self.probability_functions[each.name]) for each in self.answers
+            ],
             steps=steps,
-            weighers={name: body for name, (body, _) in weighed.items()},
+            probability_functions={name: body for name, (body, _) in probability_sources.items()},
             columns=laid_out(collection("COLUMNS: list[str] = []", map(literal, self.program.inputs))),
             labels=laid_out(self._labels()),
             rules=laid_out(self._rules()),
             probabilities=laid_out(collection(heading, tables)) if tables else None,
             readers=list(map(laid_out, self.readers)),
-            supporters=supporters,
+            support_functions=support_functions,
             reasons=self.reasons,
             reason_texts=laid_out(self._reason_texts()),
             added=laid_out(collection("added = []", map(literal, names)), 1),
@@ -91,16 +99,19 @@ class PythonModule:
         yield "verdicts: dict[str, Verdict] = {}"
         for name, variable in variables.items():
             if name in lets:
-                yield self.printer.statement(f"{names[variable]} = ", lets[name])
+                yield self.printer.assignment(names[variable], lets[name])
             elif name in self.functions:
                 verdict, arguments = f"verdicts[{literal(name)}]", self.functions[name].parameters
-                yield collection(f"{verdict} = {self.deciders[name]}()", map(names.__getitem__, arguments))
+                yield collection(
+                    f"{verdict} = {self.decision_functions[name]}()", map(names.__getitem__, arguments)
+                )
                 if variable in used:
                     yield f"{names[variable]} = {verdict}[0]"
                 for label, chance in self.procedures.chances(name).items():
                     if chance in used:
-                        yield f"{names[chance]} = {self.weighers[name]}({verdict})[{literal(label)}]"
-        for name, function in self.supporters.items():
+                        chances = f"{self.probability_functions[name]}({verdict})"
+                        yield f"{names[chance]} = {chances}[{literal(label)}]"
+        for name, function in self.support_functions.items():
             verdict = f"verdicts[{literal(name)}]"
             arguments = self.procedures.supporting(name)[0].parameters
             given = [verdict] * self.program.decisions[name].policy.is_additive

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, time
 from typing import assert_never
 
-from rulegen.exporters.layout import Break, Code, Group, bracketed, chain, within_rank
+from rulegen.exporters.layout import Break, Code, Group, bracketed, chain
 from rulegen.exporters.lowering.nodes import (
     ArgMax,
     Check,
@@ -21,11 +21,10 @@ from rulegen.exporters.lowering.nodes import (
     TextCheck,
     Variable,
 )
+from rulegen.exporters.procedural_printer import ATOM, CHOICE, OR, PRODUCT, SUM, TEST, ProceduralPrinter
 from rulegen.language.spelling import value_text
 from rulegen.model import Function, TextMatch, Type
 
-# How tightly an expression binds.
-_CHOICE, _OR, _AND, _TEST, _SUM, _PRODUCT, _ATOM = range(7)
 _TYPES = {Type.TEXT: "str", Type.INTEGER: "int", Type.BOOLEAN: "bool"}
 
 
@@ -50,54 +49,37 @@ def annotation(value: Scalar) -> str:
     return _TYPES[value.type] + " | None" * value.nullable if value.type in _TYPES else "float"
 
 
-class PythonPrinter:
-    """`names` has the code for each variable. `helpers` collects those that the printed code uses."""
-
-    def __init__(self) -> None:
-        self.names: dict[Variable, str] = {}
-        self.helpers: set[str] = set()
-
+class PythonPrinter(ProceduralPrinter):
     def call(self, helper: str, *arguments: Code) -> Group:
         return collection(f"{self.helper(helper)}()", arguments)
 
-    def helper(self, name: str) -> str:
-        self.helpers.add(name)
-        return name
-
-    def statement(self, lead: str, node: Scalar) -> Group:
-        """`lead` is `return ` or `name = `."""
+    def assignment(self, name: str, node: Scalar) -> Group:
         code, rank = self._ranked(node)
-        return Group(lead, code if rank == _ATOM or _is_scaled_call(node) else wrapped(code))
+        return Group(f"{name} = ", code if rank == ATOM or _is_scaled_call(node) else wrapped(code))
 
-    def value(self, node: Scalar, rank: int = _CHOICE) -> Code:
-        return within_rank(rank, *self._ranked(node))
-
-    def check(self, node: Check, rank: int = _OR) -> Code:
-        if isinstance(node, JoinedChecks) and not node.needs_all:
-            return within_rank(rank, chain("or", (self.check(part, _TEST) for part in node.parts)), _OR)
-        parts = list(self._conjuncts(node))
-        return within_rank(rank, chain("and", parts), _AND) if parts[1:] else parts[0]
+    def _joined(self, tests: Iterable[Code], needs_all: bool) -> Code:
+        return chain("and" if needs_all else "or", tests)
 
     def _ranked(self, node: Scalar) -> tuple[Code, int]:
         match node:
             case Variable():
-                return self.names[node], _ATOM
+                return self.names[node], ATOM
             case Constant(value, kind):
-                return self._constant(value, kind), _ATOM
+                return self._constant(value, kind), ATOM
             case Operation():
                 return self._operation(node)
             case Conditional(arms, otherwise):
                 items: list[Code | Break] = []
                 for test, result in arms:
-                    items += ["else " * bool(items), self.value(result, _OR), Break()]
+                    items += ["else " * bool(items), self.value(result, OR), Break()]
                     items += ["if ", self.check(test), Break()]
-                return Group(*items, "else ", self.value(otherwise, _OR)), _CHOICE
+                return Group(*items, "else ", self.value(otherwise, OR)), CHOICE
             case Lookup(key, results):
                 entries = (Group(f"{literal(name)}: ", self.value(each)) for name, each in results.items())
-                return Group(collection("{}", entries), f"[{self.names[key]}]"), _ATOM
+                return Group(collection("{}", entries), f"[{self.names[key]}]"), ATOM
             case ArgMax():
                 pairs = (collection("()", map(self.value, each)) for each in node.candidates)
-                return self.call("_lowest" if node.lowest else "_highest", *pairs), _ATOM
+                return self.call("_lowest" if node.lowest else "_highest", *pairs), ATOM
             case _:
                 assert_never(node)
 
@@ -113,21 +95,21 @@ class PythonPrinter:
             return chain(symbol, parts), rank
 
         def call(helper: str, *further: Code) -> tuple[Code, int]:
-            return self.call(helper, *map(self.value, node.operands), *further), _ATOM
+            return self.call(helper, *map(self.value, node.operands), *further), ATOM
 
         match operator := node.operator:
             case Operator.ADD:
-                return infix("+", _SUM)
+                return infix("+", SUM)
             case Operator.SUBTRACT | Operator.SECONDS_BETWEEN:
-                return infix("-", _SUM)
+                return infix("-", SUM)
             case Operator.MULTIPLY if _is_scaled_call(node):
-                return Group(self.value(node.operands[0]), " * ", self.value(node.operands[1])), _PRODUCT
+                return Group(self.value(node.operands[0]), " * ", self.value(node.operands[1])), PRODUCT
             case Operator.MULTIPLY:
-                return infix("*", _PRODUCT)
+                return infix("*", PRODUCT)
             case Operator.DIVIDE:
-                return infix("/", _PRODUCT)
+                return infix("/", PRODUCT)
             case Operator.NONZERO:
-                return chain("or", [self.value(node.operands[0], _TEST), self.helper("nan")]), _OR
+                return chain("or", [self.value(node.operands[0], TEST), self.helper("nan")]), OR
             case Operator.POWER_OF_TWO:
                 return call("_doubled")
             case Operator.TO_FLOAT:
@@ -154,17 +136,14 @@ class PythonPrinter:
                 assert_never(operator)
 
     def _conjuncts(self, node: Check) -> Iterator[Code]:
-        """The tests that must all hold. Only where a missing value would pass is there one against that."""
         match node:
             case JoinedChecks(parts, needs_all):
-                yield from self._all_of(parts) if needs_all else [self.check(node, _TEST)]
+                yield from self._all_of(parts) if needs_all else [self.check(node, TEST)]
             case NullCheck(subject, negated):
                 yield self._is_missing(subject, negated)
             case OrderCheck(subject, op, other):
-                if op == "!=" or subject.type in _TYPES:
-                    sides = (subject, other) if op == "!=" else (subject,)
-                    yield from (self._is_missing(side, True) for side in sides if side.nullable)
-                yield chain("==" if op == "=" else op, [self.value(subject, _SUM), self.value(other, _SUM)])
+                yield from self._guards(node)
+                yield chain("==" if op == "=" else op, [self.value(subject, SUM), self.value(other, SUM)])
             case SetCheck():
                 yield from self._among(node)
             case TextCheck(subject, match, text, negated):
@@ -181,7 +160,7 @@ class PythonPrinter:
                 assert_never(node)
 
     def _all_of(self, parts: Sequence[Check]) -> Iterator[Code]:
-        """The normal form splits `a < x <= b`, and Python can say it whole again."""
+        """The normal form splits `a < x <= b`, and Python can write it as one comparison."""
         rest = list(reversed(parts))
         while rest:
             match rest.pop(), rest[-1:]:
@@ -193,7 +172,7 @@ class PythonPrinter:
                     yield from self._conjuncts(part)
 
     def _among(self, node: SetCheck) -> Iterator[Code]:
-        subject, values, negated = self.value(node.subject, _SUM), node.values, node.negated
+        subject, values, negated = self.value(node.subject, SUM), node.values, node.negated
         if isinstance(values[0], bool) and not values[1:]:
             yield Group(subject, f" is {values[0] != negated}")
             return
@@ -210,7 +189,7 @@ class PythonPrinter:
 
     def _is_missing(self, subject: Scalar, negated: bool) -> Code:
         if subject.type in _TYPES:
-            return Group(self.value(subject, _SUM), f" is {'not ' * negated}None")
+            return Group(self.value(subject, SUM), f" is {'not ' * negated}None")
         return Group("not " * negated, self.call("isnan", self.value(subject)))
 
 

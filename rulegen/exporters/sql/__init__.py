@@ -16,6 +16,7 @@ from rulegen.model.outputs import OutputKind, outputs, reason_outputs, stem_of
 from rulegen.text import listed
 
 FOR_ONE_TABLE = ", for this table's types"
+WRITTEN_BY = "Written by rulegen: to change it, edit the .rules file and export it again."
 
 
 @collection_paused()
@@ -48,13 +49,15 @@ def to_sql(
         return writer.expression(writer.lowered.variables[answers[0].name])
     if view is not None and view.lower() == table.lower():
         raise OptionError("The view needs a different name from its table.")
-    title = (
-        f"Decide {listed(name_text(each.name) for each in answers)}, in {syntax.dialect.title}"
-        f"{FOR_ONE_TABLE if stored else ''}. "
-        "Written by rulegen: to change it, edit the .rules file and export it again."
-    )
+    title = title_of(answers, syntax, is_for_one_table=bool(stored))
     columns = added_columns(writer, answers, proba, reason, prefix, reasons)
     return writer.select(syntax.path(table), columns, title, None if view is None else syntax.path(view))
+
+
+def title_of(answers: Sequence[Decision], syntax: Syntax, is_for_one_table: bool = False) -> str:
+    """The comment that heads a SELECT. `verify` reads the dialect from it."""
+    names = listed(name_text(each.name) for each in answers)
+    return f"Decide {names}, in {syntax.dialect.title}{FOR_ONE_TABLE * is_for_one_table}. {WRITTEN_BY}"
 
 
 def added_columns(

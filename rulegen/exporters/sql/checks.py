@@ -14,9 +14,9 @@ from rulegen.exporters.lowering.nodes import (
     SetCheck,
     TextCheck,
 )
+from rulegen.exporters.spellings import lowered_spellings
 from rulegen.exporters.sql.dates import DateFunctions, is_shift
 from rulegen.exporters.sql.inputs import SqlInput
-from rulegen.exporters.sql.spellings import lowered_spellings
 from rulegen.exporters.sql.syntax import in_form, parenthesized, series
 from rulegen.exporters.sql.text_inputs import ColumnReading, DirectCheck
 from rulegen.exporters.sql.values import SqlValues

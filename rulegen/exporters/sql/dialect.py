@@ -46,7 +46,7 @@ class Dialect:
     two: str = "2"  # as the base of a POWER that gives a float
     length: str = "LENGTH({0})"
     folded: str = "LOWER({0})"
-    normalized: str = "{0}"  # where `folded` also sees to Unicode form, that alone
+    normalized: str = "{0}"  # the Unicode normalization within `folded`, if it has any
     lowers: tuple[Callable[[str], str], ...] = (unicode_lower, str.lower)  # what LOWER may do
     has_boolean_tests: bool = True  # whether a comparison is a value
     like_wildcards: str = "%_"
@@ -80,8 +80,8 @@ class Dialect:
     has_row_subqueries: bool = False  # whether a subquery with steps may read the row around it
     joins_rules: bool = False  # whether to look a rule's label up in a table, for want of a lateral join
     has_values: bool = True  # whether that table may be a list of VALUES
-    names_inputs: bool = False  # whether the rule that it is joined on may as well come from steps
-    dropping: str = "EXCEPT"
+    names_inputs: bool = False  # whether the key of that join reads its inputs in steps, not inline
+    dropping: str = "EXCEPT"  # leaves columns out of SELECT *
 
     # Sampling a table in the engine
     random: str = "RANDOM()"  # from 0 to 1, with a seed where it takes one

@@ -5,17 +5,17 @@ A reading that serves only some checks may let a blank be anything that fails th
 
 import math
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import assert_never
 
 from rulegen.exporters.layout import Code, Group
 from rulegen.exporters.lowering.nodes import Constant, NullCheck, OrderCheck, SetCheck
+from rulegen.exporters.spellings import marker_value
 from rulegen.exporters.sql.clauses import laid_out
 from rulegen.exporters.sql.steps import Steps
 from rulegen.exporters.sql.stored import NUMBERS, Storage, StoredColumn
 from rulegen.exporters.sql.syntax import Arm, Syntax, case, in_form, parenthesized, series
 from rulegen.exporters.sql.text_inputs import ColumnReading, DirectCheck, TextColumn
-from rulegen.interpreter.cells import BOOLEAN_WORDS, READERS, read_percent
+from rulegen.interpreter.cells import BOOLEAN_WORDS
 from rulegen.interpreter.inputs import cell_readers
 from rulegen.model import COMPARISONS, Program, TextMatch, Type, Value
 
@@ -129,14 +129,11 @@ class SqlInput:
         return series("OR", [plain, Group(in_form(dialect.without_zeros, text), f" = '{truth:d}.'")])
 
     def _without_marks(self, code: Code) -> Code:
-        """NULL for the input's further blanks. An engine whose casts can fail must first see to the words."""
+        """NULL for the input's missing-value markers. Where a cast can fail, words are tested before it."""
         values: list[Value] = []
         words = []
         for mark in self.reader.marks:
-            value = None
-            with suppress(ValueError):
-                value = (read_percent if self.declared.percent else READERS[self.declared.type])(mark)
-            if value is None:
+            if (value := marker_value(self.reader, mark)) is None:
                 words.append(mark.strip().lower())
             elif not isinstance(value, float) or math.isfinite(value):
                 values.append(value)

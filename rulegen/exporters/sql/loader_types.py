@@ -26,10 +26,8 @@ class LoaderTypes:
         """For booleans, dates and times, and for numbers where the engine cannot tell a column's type."""
         dialect, syntax = self.syntax.dialect, self.syntax
         for written, cell, value in self._loaded(texts):
-            shown, is_kind = (
-                str(cell).lower(),
-                dialect.is_boolean if isinstance(cell, bool) else dialect.is_typed,
-            )
+            shown = str(cell).lower()
+            is_kind = dialect.is_boolean if isinstance(cell, bool) else dialect.is_typed
             if dialect.is_typed is None:  # the literal takes the column's type
                 if isinstance(cell, float) or (dialect.loosely_typed and value != shown):
                     yield Arm(Group(self.column, f" = {syntax.value(written)}"), syntax.result(value))

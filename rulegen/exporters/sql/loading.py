@@ -7,7 +7,8 @@ from typing import Any
 
 import polars as pl
 
-from rulegen.exporters.running import RawTable, raise_if_interrupted, scratch_file
+from rulegen.exporters.engine_io import raise_if_interrupted, scratch_file
+from rulegen.exporters.running import RawTable
 from rulegen.exporters.sql.quoting import plain_name
 
 TABLE, ROW = "cases", "rg__row"
@@ -34,9 +35,8 @@ def duckdb_with(table: RawTable) -> Iterator[Any]:
 
     frame, names = pl.DataFrame(_columns(table)), [ROW, *map(plain_name, table.names.values())]
     listed = ", ".join(f"{own} AS {name}" for own, name in zip(frame.columns, names, strict=True))
-    write, loader = (
-        (frame.write_csv, _SNIFFING) if table.is_text else (frame.write_parquet, "READ_PARQUET(?)")
-    )
+    write = frame.write_csv if table.is_text else frame.write_parquet
+    loader = _SNIFFING if table.is_text else "READ_PARQUET(?)"
     with duckdb.connect(config={"autoinstall_known_extensions": False, "temp_directory": ""}) as connection:
         connection.execute("SET enable_progress_bar = FALSE")
         with scratch_file(TABLE) as path:

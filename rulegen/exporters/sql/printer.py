@@ -58,10 +58,10 @@ class SqlPrinter(SqlValues):
         self._readers: dict[Variable, list[object]] = defaultdict(list)
         for variable, reader in uses(roots):
             self._readers[variable].append(reader)
-        self._names_rules = sum(each.is_of_a_rule for each in self._readers) <= _NAMED_RULES
+        self._names_rules = sum(each.is_per_rule for each in self._readers) <= _NAMED_RULES
         self._code: dict[Variable, tuple[Code, int]] = {}
         self._best: dict[tuple[str, Words], Code] = {}
-        self.longest_case = 0  # in an engine that copies the subject of a CASE into each of its arms
+        self.longest_case = 0  # its size, once an engine has copied its subject into each of its arms
         # Going in order keeps the recursion shallow, however long a chain is.
         for variable in sorted(self._readers, key=lambda each: each.position):
             self.bounds.of(variable)
@@ -114,8 +114,8 @@ class SqlPrinter(SqlValues):
             code, rank = self._first_match(variable.value, self._lists[variable]), ATOM
         else:
             code, rank = self.ranked(variable.value)
-        if self.steps.inline or readers == [None] or (variable.is_of_a_rule and not self._names_rules):
-            if variable.is_of_a_rule:
+        if self.steps.inline or readers == [None] or (variable.is_per_rule and not self._names_rules):
+            if variable.is_per_rule:
                 self.notes[variable] = ". ".join(filter(None, [str(variable.words[0]), variable.note]))
             return code, rank
         return self.steps.named(words, variable.type, code, variable.note), ATOM
@@ -129,7 +129,7 @@ class SqlPrinter(SqlValues):
         return (owner, *words) if owner and self._is_chain else words
 
     def _is_fused(self, rule: Variable) -> bool:
-        """Whether what is looked up by a rule takes the place of its name, in the CASE of the conditions."""
+        """Whether the CASE of the conditions can give the looked-up result itself, not the rule's name."""
         readers = self._readers[rule]
         is_only_a_key = rule in self._lists and all(isinstance(each, Lookup) for each in readers)
         return (

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 from typing import Any
 
-from rulegen.errors import ExportError, OptionError, TableError
+from rulegen.errors import ExportError, OptionError
+from rulegen.exporters.engine_io import engine_error, raise_if_interrupted
 from rulegen.exporters.lowering.program import LoweredProgram
-from rulegen.exporters.running import ExportJob, ExportRow, ExportRun, RawTable, raise_if_interrupted
+from rulegen.exporters.running import ExportJob, ExportRow, ExportRun, RawTable
 from rulegen.exporters.sql import FOR_ONE_TABLE, added_columns
 from rulegen.exporters.sql.dialect import Dialect
 from rulegen.exporters.sql.dialects import DIALECTS, STANDARD, dialect_named
@@ -19,7 +20,7 @@ from rulegen.exporters.sql.stored import StoredColumn
 from rulegen.exporters.sql.syntax import Syntax
 from rulegen.model.outputs import OutputKind
 
-# To say why a row differs, the query gives so many inputs as the engine reads them. Its columns are limited.
+# To explain a difference, the query also returns the engine's reading of up to this many inputs.
 _TRACED = 300
 _PREFIX = "rg__"
 _COMMENTS = re.compile(r"\ufeff?(\s*--.*\n)*\s*")
@@ -51,12 +52,11 @@ def written_dialect(job: ExportJob) -> Dialect | None:
 
 
 def run_embedded(job: ExportJob, table: RawTable) -> Iterator[ExportRun]:
-    """On SQLite and DuckDB: each its own dialect, or else those of them that read the job's."""
+    """Run on SQLite and DuckDB, each in its own dialect. If the job has one, skip an engine that lacks it."""
     from rulegen.exporters.sql.loading import ROW, TABLE, duckdb_with, sqlite_with
 
     asked = written_dialect(job) or (STANDARD if job.written else None)
-    if asked not in (None, STANDARD, DIALECTS["sqlite"], DIALECTS["duckdb"]):
-        assert asked is not None
+    if asked and asked not in (STANDARD, DIALECTS["sqlite"], DIALECTS["duckdb"]):
         raise OptionError(f"SQL for {asked.title} needs that database. Name it with --db and --table.")
     if FOR_ONE_TABLE in (job.written or "").partition("\n")[0]:
         raise OptionError("This SQL was written for the types of one table. Name that with --db and --table.")
@@ -94,7 +94,8 @@ def run_in(engine: SqlEngine, job: ExportJob, dialect: Dialect | None = None) ->
         select, results = _fresh(engine, job, syntax) if job.written is None else _written(engine, job)
         room = min(_TRACED, own.max_columns - len(results) - len(engine.shown))
         traced = [
-            read_column(job.program, name, syntax, StoredColumn(own)) for name, own in engine.spelled.items()
+            read_column(job.program, name, syntax, StoredColumn(column))
+            for name, column in engine.spelled.items()
         ][:room]
     except ExportError as error:
         return ExportRun(title, untried=str(error))
@@ -158,11 +159,11 @@ class _Embedded:
                 yield from rows
         except Exception as error:  # each driver has errors of its own
             raise_if_interrupted(error)
-            raise TableError(f"The database says: {str(error).strip().partition(chr(10))[0]:.400}") from None
+            raise engine_error("The database", str(error)) from None
 
     def describe(self, select: str) -> list[Sequence[Any]]:
         empty = f"SELECT * FROM (\n{select}\n) AS t WHERE 1 = 0"
-        list(self.rows(empty))  # words the error, if there is one
+        list(self.rows(empty))  # raises a TableError if the query is invalid
         return list(self.connection.execute(empty).description)
 
     def columns_of(self, select: str) -> list[str]:

@@ -24,7 +24,7 @@ class StepName(str):
     """The name of a value, which `reads` others. `inlined` is the size of its code with no name in it."""
 
     reads: list["StepName"]
-    earliest: int  # step
+    earliest: int  # the first step in which it can stand
     inlined: int
 
 

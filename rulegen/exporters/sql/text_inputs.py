@@ -9,8 +9,8 @@ from typing import NamedTuple, TypeAlias
 from rulegen.errors import TableError
 from rulegen.exporters.layout import Code
 from rulegen.exporters.lowering.nodes import NullCheck, OrderCheck, SetCheck
+from rulegen.exporters.spellings import Meanings, SpellingTables, spelling_tables
 from rulegen.exporters.sql.loader_types import LoaderTypes
-from rulegen.exporters.sql.spellings import Meanings, SpellingTables, spelling_tables
 from rulegen.exporters.sql.steps import Steps
 from rulegen.exporters.sql.stored import NUMBERS, Storage, StoredColumn
 from rulegen.exporters.sql.syntax import Arm, Syntax, case, in_form

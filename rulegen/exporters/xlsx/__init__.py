@@ -26,7 +26,7 @@ _SHEET_NAME_CHARACTERS = 31
 
 @collection_paused()
 def to_xlsx(program: Program, decision: str | Iterable[str] | None = None) -> bytes:
-    """The whole file, or only what the named decisions need. It is proved by importing it again."""
+    """The whole file, or only what the named decisions need. It is checked by importing it again."""
     from rulegen.decision_tables.importing import import_workbook
     from rulegen.exporters.xlsx.writing import write_sheets
 
@@ -36,7 +36,9 @@ def to_xlsx(program: Program, decision: str | Iterable[str] | None = None) -> by
     (header, shown), subjects, names = split_header(program), subjects_of(program), _sheet_names(program)
     sheets = [decision_sheet(names[name], program, each, subjects) for name, each in shown.decisions.items()]
     sheets.append(definitions_sheet(shown, header, names))
-    sheets += [examples_sheet(shown, subjects), guide_sheet()] if program.examples else [guide_sheet()]
+    if program.examples:
+        sheets.append(examples_sheet(shown, subjects))
+    sheets.append(guide_sheet())
     if sum(len(row) + 2 for sheet in sheets for row in sheet.rows) > MAX_TABLE_CELLS:
         raise ExportError(f"These rules would fill over {MAX_TABLE_CELLS:,} cells, the limit of a workbook.")
     content = write_sheets(sheets, wording_rows(program))
@@ -50,7 +52,7 @@ def to_xlsx(program: Program, decision: str | Iterable[str] | None = None) -> by
 
 
 def save_xlsx(program: Program, path: PathLike, *, decision: str | Iterable[str] | None = None) -> list[str]:
-    """Replace no workbook but an export that nobody has saved since, for it may hold edits or other data."""
+    """An existing workbook is replaced only if it is an unedited export, since it may hold other work."""
     if Path(path).suffix.lower() != ".xlsx":
         raise OptionError(f"The name of a workbook ends with .xlsx, which {path} does not.")
     content = to_xlsx(program, decision)

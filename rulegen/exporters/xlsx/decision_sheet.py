@@ -59,9 +59,8 @@ def decision_sheet(
         sheet.add_comments(line.rule.place)
         sheet.add_row([value(line) for *_, value in columns])
     if decision.labels:
-        sheet.choices[len(before) + (decision.policy is Policy.POINTS)] = list(
-            map(label_cell, decision.labels)
-        )
+        label_column = len(before) + (decision.policy is Policy.POINTS)
+        sheet.choices[label_column] = list(map(label_cell, decision.labels))
     return sheet
 
 

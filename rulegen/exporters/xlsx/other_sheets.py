@@ -58,16 +58,8 @@ def definitions_sheet(program: Program, header: Place, sheet_names: Mapping[str,
     sheet.add_headings(list(zip(headings.DEFINITION_COLUMNS, styles, strict=True)))
     for each in program.statements:
         if isinstance(each, Decision):
-            sheet.add_row(
-                [
-                    text_cell(each.name),
-                    headings.DECISION,
-                    f"See the sheet {sheet_names[each.name]}",
-                    "",
-                    "",
-                    "",
-                ]
-            )
+            where = f"See the sheet {sheet_names[each.name]}"
+            sheet.add_row([text_cell(each.name), headings.DECISION, where, "", "", ""])
         elif isinstance(each, Input | Let | Term):
             kind, (first, *further), options, question = _definition(each)
             sheet.add_comments(each.place)
@@ -86,12 +78,8 @@ def _definition(statement: Input | Let | Term) -> tuple[str, list[str], str, str
     if isinstance(statement, Let):
         return headings.FORMULA, [formula_text(statement.formula)], "", ""
     if isinstance(statement, Term):
-        return (
-            headings.TERM,
-            [term_text(statement).removeprefix(f"term {name_text(statement.name)} is ")],
-            "",
-            "",
-        )
+        definition = term_text(statement).removeprefix(f"term {name_text(statement.name)} is ")
+        return headings.TERM, [definition], "", ""
     kind = headings.INTEGER_CATEGORY if statement.type is Type.INTEGER else statement.type.word
     options = ["exact"] * statement.exact + ["percent"] * statement.percent
     options += [f"missing {set_text(statement.missing)}"] if statement.missing else []
