@@ -76,7 +76,8 @@ class AnswerColumn:
 
     def stand_in(self, labels: list[str]) -> str:
         """A decision with no rules that gives what this one does, from which formulas take their types."""
-        labels = list(dict.fromkeys([*self.listed, *labels]))
+        # With no label at all, each of the answer's cells is reported as a fault.
+        labels = list(dict.fromkeys([*self.listed, *labels])) or ['"none"']
         gives = ": number else 0" if self.is_number else f": {{{', '.join(labels)}}} else {labels[0]}"
         return f"decide {name_text(self.name)}{gives}"
 

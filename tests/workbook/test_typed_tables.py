@@ -124,6 +124,8 @@ def test_answers_and_their_types(typed, answers, expected):
 @pytest.mark.parametrize(
     ("rows", "message"),
     [
+        (["x | y | z", "> 1 | a |", "> 2 | b |"], "cell C2: this rule has no answer"),
+        (["x | y", "> 1 | -", "| -"], "cell B2: this rule has no answer"),
         (TABLE[:3], "cell C4: the table has no answer for the cases that no rule covers"),
         ([TABLE[0], TABLE[3], TABLE[1]], "cell A3: row 2 has no conditions"),
         ([*TABLE, TABLE[3]], "cell A4: this row has no conditions, and neither has row 5"),
