@@ -196,6 +196,15 @@ def test_what_an_engine_cannot_take_is_refused(rules, dialect, reason):
         rules.to_sql(dialect, table="t")
 
 
+def test_spark_takes_a_smaller_expression_than_other_engines():
+    program = generate_program(1032, wide=True)  # Spark cannot plan its expression in 2 GB
+    rules, name = rulegen.RuleSet(program), list(program.decisions)[-1]
+    with pytest.raises(ExportError, match=r"too large.*--table"):
+        rules.to_sql("spark", decision=name)
+    assert "AS `prediction`" in rules.to_sql("spark", table="t", decision=name)
+    assert rules.to_sql("duckdb", decision=name).startswith("CASE")
+
+
 def test_a_long_chain_needs_a_table(loans):
     lets = "".join(f"let x{at + 1} = x{at} + x{at}\n" for at in range(70))
     rules = rulegen.parse(f"input age: number let x0 = age\n{lets} decide y if x70 > 3.6e22 then 1 else 0")

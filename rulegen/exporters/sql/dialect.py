@@ -96,6 +96,8 @@ class Dialect:
     max_case_depth: int = 40  # the time that DuckDB and Spark take to plan grows steeply with it
     max_steps: int = 300
     max_columns: int = 5_000
+    # An expression repeats a let, a score or a decision at each use. Engines are slow to plan a larger one.
+    max_repeating_bytes: int = 300_000
     max_bytes: int | None = None
     max_view_bytes: int | None = None
     smallest_number: float = 0.0

@@ -155,6 +155,7 @@ DIALECTS = {
         bad_name=r"\$\{",
         max_depth=90,
         max_steps=50,
+        max_repeating_bytes=100_000,  # to plan 130 kB, it can need over 2 GB of memory
     ),
     "sqlserver": Dialect(
         title="SQL Server",

@@ -15,8 +15,6 @@ from rulegen.exporters.sql.stored import StoredColumn
 from rulegen.exporters.sql.syntax import Syntax
 from rulegen.exporters.templating import fill
 
-# An expression repeats a let, a score or a decision at each use. Engines are slow to plan a larger one.
-_REPEATING_BYTES = 300_000
 # Up to this growth and these steps, it is quicker to work a value out at each use than to keep it.
 _CHEAP_GROWTH, _CHEAP_STEPS = 8, 20
 # A table of the rules may have this many cells or, as a UNION, this many rows.
@@ -76,7 +74,7 @@ class SqlWriter:
                 return code
             fits = code.depth <= dialect.max_depth and code.case_depth <= dialect.max_case_depth
             size = max(code.size, inline.longest_case // _CHEAP_GROWTH)
-            if fits and (size <= _REPEATING_BYTES or self._is_one_list):
+            if fits and (size <= dialect.max_repeating_bytes or self._is_one_list):
                 return code
         if not dialect.has_row_subqueries:
             return None
