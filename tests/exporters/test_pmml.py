@@ -171,6 +171,26 @@ class TestOnTheEngines:
             text = f'input `<t>`: category {option} decide `"y"` {rules} else "none"'
             proved(rulegen.parse(text), [{"<t>": each} for each in texts], reasons=2)
 
+    @pytest.mark.parametrize(
+        ("kind", "sound", "wrong"),
+        [
+            ("boolean", "true", "2"),
+            ("number percent", "5%", "$1)"),
+            ("date", "2024-02-29", "2023-02-29"),
+            ("datetime", "2024-02-29 10:00", "noon"),
+            ("time", "9:00", "25:00"),
+        ],
+    )
+    def test_pmml4s_stops_on_a_string_of_the_wrong_type(self, kind, sound, wrong):
+        from rulegen.exporters.pmml.running import pmml4s
+
+        score = pmml4s(
+            rulegen.parse(f"input x: {kind} decide y if x is missing then 1 else 0").export("pmml")
+        )
+        error, *found = score(["x"], [[wrong], [sound], [None], [""], [" NA "]])
+        assert error == f"Column 'x' has a cell of the wrong type: {wrong}"
+        assert [each["prediction"] for each in found] == [0, 1, 1, 1]
+
     def test_jpmml_stops_on_a_cell_of_the_wrong_type(self):
         from rulegen.exporters.pmml.running import jpmml
 

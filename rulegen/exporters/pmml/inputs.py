@@ -63,6 +63,8 @@ def read_input(reader: CellReader, fields: PmmlFields) -> PmmlField:
     read = fields.call(f"read{function}", bare.reference)
     code = _if_present(cell, apply("if", joined_by("or", blank), literal(None, Type.NUMBER), read))
     value = fields.add([declared.name, "value"], Type.NUMBER, code)
+    code = _if_present(cell, _checked(cell, value, blank))
+    value = fields.add([declared.name, "checked"], Type.NUMBER, code)
     if marked := _marked_values(reader):
         code = apply("if", apply("isNotIn", value.reference, *marked, mapMissingTo=False), value.reference)
         value = fields.add([declared.name, "unmarked"], Type.NUMBER, code)
@@ -70,6 +72,19 @@ def read_input(reader: CellReader, fields: PmmlFields) -> PmmlField:
         code = _if_present(value, apply("equal", value.reference, literal(1.0, Type.NUMBER)))
         value = fields.add([declared.name, "holds"], Type.BOOLEAN, code)
     return value
+
+
+def _checked(cell: PmmlField, value: PmmlField, blank: Iterable[Code]) -> Code:
+    """The value, or an error if the cell is not blank and yet has none.
+
+    Where a conversion fails, JPMML stops, but PMML4S gives a missing value. PMML has no function that raises
+    an error, so the message is made into an invalid regular expression, which the engine quotes as it stops.
+    """
+    is_sound = joined_by("or", [apply("isNotMissing", value.reference), *blank])
+    lead = literal(f"* Column {cell.name!r} has a cell of the wrong type: ", Type.TEXT)
+    dot = literal(".", Type.TEXT)
+    pattern = apply("if", is_sound, dot, apply("concat", lead, cell.reference))
+    return apply("if", apply("matches", dot, pattern), value.reference)
 
 
 def _is_double(reader: CellReader) -> bool:

@@ -3,6 +3,7 @@
 import json
 import math
 import os
+import re
 import shutil
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
@@ -59,7 +60,12 @@ def pmml4s(document: str) -> Scorer:
 
     def score(names: Sequence[str], rows: Sequence[Sequence[Any]]) -> list[dict[str, Any] | str]:
         records = [dict(zip(names, cells, strict=True)) for cells in rows]
-        return list(json.loads(model.predict(json.dumps(records))))
+        try:
+            return list(json.loads(model.predict(json.dumps(records))))
+        except Exception as error:  # one bad row fails its whole batch
+            if not (message := re.search(r"\* (Column .*)", str(error))):
+                raise
+        return [each for cells in rows for each in score(names, [cells])] if rows[1:] else [message[1]]
 
     return score
 
@@ -75,7 +81,8 @@ def jpmml(document: str) -> Scorer:
         table = {"columns": list(names), "data": list(map(list, zip(*rows, strict=True)))}
         found = PythonEvaluatorUtil.evaluateAll(evaluator.backend, evaluator.javaEvaluator, table, None, 1)
         columns = dict(zip(found["columns"], found["data"], strict=True))
-        errors = found["errors"] or [None] * len(rows)
+        # Each error starts with the name of its Java class.
+        errors = [x and (x.partition(": ")[2] or x) for x in found["errors"] or [None] * len(rows)]
         return [error or {name: x[at] for name, x in columns.items()} for at, error in enumerate(errors)]
 
     return score
@@ -101,7 +108,7 @@ def _rows(
         while batch := [list(map(_cell, cells)) for cells in islice(rows, _BATCH)]:
             for found in score(list(table.names.values()), batch):
                 if isinstance(found, str):
-                    yield ExportRow(found.partition(": ")[2] or found)
+                    yield ExportRow(found)
                 else:
                     yield ExportRow(with_floats(map(found.get, names), are_floats))
     except Exception as error:  # each engine has errors of its own
