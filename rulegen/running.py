@@ -11,7 +11,8 @@ from rulegen.errors import TableError
 from rulegen.files import PathLike, refuse_to_overwrite
 from rulegen.interpreter.columns import Evaluation
 from rulegen.interpreter.output_columns import output_columns, reason_columns
-from rulegen.language.spelling import name_text, value_text
+from rulegen.language.phrases import class_sizes_text
+from rulegen.language.spelling import name_text
 from rulegen.model import Label, Program
 from rulegen.model.outputs import outputs, reason_outputs, stem_of
 from rulegen.monitoring.warning_signs import WarningSigns
@@ -42,15 +43,13 @@ class Predicted:
             for label, rows in predictions.rename("label").value_counts().iter_rows():
                 self.rows[label] += rows
         else:
-            self.numbers, self.total = (
-                self.numbers + predictions.count(),
-                self.total + float(predictions.sum()),
-            )
+            self.numbers += predictions.count()
+            self.total += float(predictions.sum())
 
     def __str__(self) -> str:
         if self.mean is not None:
             return f"a mean of {self.mean:,.6g}"
-        return ", ".join(f"{rows:,} {value_text(label)}" for label, rows in self.rows.items() if rows)
+        return class_sizes_text((label, rows) for label, rows in self.rows.items() if rows)
 
     def to_dict(self) -> dict[str, Any]:
         predictions = [{"label": label, "rows": rows} for label, rows in self.rows.items()]

@@ -38,10 +38,8 @@ class Commands(click.Group):
         """Run as a short-lived process, which needs neither idle threads nor frequent garbage collection."""
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy's idle threads spin as it is imported
         gc.set_threshold(200_000)
-        for name in (
-            "SIGTERM",
-            "SIGHUP",
-        ):  # by default they end Python at once, and leave temporary files behind
+        # By default these signals end Python at once, and leave temporary files behind.
+        for name in ("SIGTERM", "SIGHUP"):
             if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:
                 signal.signal(getattr(signal, name), lambda number, _: sys.exit(128 + number))
         try:

@@ -62,10 +62,8 @@ class GroupedCommand(click.Command):
         groups: dict[str, list[tuple[str, str]]] = {"Options": []}
         for parameter in self.get_params(ctx):
             if isinstance(parameter, click.Option) and (record := parameter.get_help_record(ctx)):
-                words, meaning = (
-                    record[0],
-                    re.sub(r"\s+\[x>=\d+\]$", "", record[1]),
-                )  # click's note of a range
+                words, meaning = record
+                meaning = re.sub(r"\s+\[x>=\d+\]$", "", meaning)  # drop click's note of a range
                 groups.setdefault(getattr(parameter, "group", "Options"), []).append((words, meaning))
         for title in sorted(
             groups, key=lambda title: _LAST_GROUPS.index(title) if title in _LAST_GROUPS else -1

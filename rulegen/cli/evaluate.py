@@ -15,7 +15,7 @@ from rulegen.cli.common import (
     target_option,
     weights_option,
 )
-from rulegen.cli.printing import emit, emit_json, showing_progress, tell
+from rulegen.cli.printing import emit_result, showing_progress, tell
 from rulegen.cli.reading import reading_options, source_argument
 from rulegen.errors import RulegenError
 from rulegen.files import refuse_to_overwrite
@@ -76,10 +76,7 @@ def command(
         if str(rules) != str(before):
             rules.save(rules_path)
     tell(result.notes)
-    if as_json:
-        emit_json(result.to_dict())
-    else:
-        emit(f"{result}\n")
+    emit_result(result, as_json)
     if update:
         tell(_changes(rules_path, before.program, rules.program))
 

@@ -83,6 +83,7 @@ def _names(program: Program, text: str) -> list[str]:
 def _table_row(
     program: Program, given: set[str], source: str, row: int, reading: dict[str, Any]
 ) -> dict[str, Any]:
+    from rulegen.evaluation.source_rows import source_rows
     from rulegen.tables import ReadOptions, read_inputs
 
     wanted = (
@@ -92,7 +93,7 @@ def _table_row(
     )
     table = read_inputs(source, wanted, ReadOptions(**reading))
     tell(table.notes)
-    rows = range(table.height) if table.kept_rows is None else table.kept_rows.nonzero()[0].tolist()
+    rows = source_rows(table).tolist()
     if row - 1 not in rows:
         last = f"Its last is row {rows[-1] + 1:,}." if rows else "It has no rows."
         raise TableError(f"{table.name} has no case in row {row:,}. {last}")

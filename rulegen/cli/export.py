@@ -12,7 +12,7 @@ from rulegen.exporters.registry import FILE_TARGETS, TARGETS, FileTarget, Target
 from rulegen.files import refuse_other_kind, refuse_to_overwrite
 from rulegen.model import Program
 from rulegen.read_options import ReadOptions
-from rulegen.ruleset import load
+from rulegen.ruleset import RuleSet, load
 
 _sql_option = in_group("SQL and dbt")
 _ALL: dict[str, Target | FileTarget] = {**TARGETS, **FILE_TARGETS}
@@ -60,10 +60,8 @@ def command(
       rulegen export loans.rules --to dbt --dialect duckdb --table stg_loans -o models/scored_loans.sql
       rulegen export loans.rules --to xlsx -o loans.xlsx
     """
-    target, given = (
-        _ALL[to],
-        {name: value for name, value in options.items() if value not in (None, False)},
-    )
+    target = _ALL[to]
+    given = {name: value for name, value in options.items() if value not in (None, False)}
     if stray := [name for name in given if name not in target.options]:
         takers = " or ".join(name for name, each in _ALL.items() if stray[0] in each.options)
         raise click.UsageError(f"--{stray[0]} is an option of --to {takers}.")
@@ -79,7 +77,7 @@ def command(
     refuse_other_kind(output, [target.extension])
     rules = load(rules_path)
     if reading.get("exact_text"):
-        rules = type(rules)(rules.program.with_exact_text())
+        rules = RuleSet(rules.program.with_exact_text())
     program, is_sql = rules.program, "dialect" in target.options
     # A workbook holds the whole file, unless decisions are named.
     needed = program if to == "xlsx" and not decision else program.needed_by(program.chosen(decision))

@@ -59,7 +59,7 @@ def tell(messages: Iterable[str]) -> None:
 
 
 def discard(stream: TextIO) -> None:
-    """The pipe's reader has left. The command goes on, so that its files and its exit code are as ever."""
+    """Drop further output to a closed pipe. The command goes on, to write its files and set its exit code."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 

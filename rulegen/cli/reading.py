@@ -8,7 +8,6 @@ import click
 from rulegen.cli.common import Command, in_group, option_group
 from rulegen.read_options import ReadOptions
 
-__all__ = ["Command", "optional_source_argument", "reading_options", "source_argument"]
 _database_option = in_group("Reading a database")
 reading_options = option_group(ReadOptions, "Reading the table", "reading")
 

@@ -8,8 +8,10 @@ import polars as pl
 
 from rulegen.errors import OptionError
 from rulegen.evaluation.classification import Performance, measure
-from rulegen.evaluation.groups import BLANK_GROUP, group_rows, read_needed, rows_among
+from rulegen.evaluation.counting_table import read_needed
+from rulegen.evaluation.groups import BLANK_GROUP, group_rows
 from rulegen.evaluation.metrics import share_of
+from rulegen.evaluation.metrics_text import decimal_text
 from rulegen.evaluation.outcome_reading import (
     read_labelled,
     read_numeric_outcomes,
@@ -18,11 +20,14 @@ from rulegen.evaluation.outcome_reading import (
     weights_in,
 )
 from rulegen.evaluation.regression import NumericPerformance, measure_number
+from rulegen.evaluation.source_rows import rows_among
 from rulegen.evaluation.tally import tally_rows
 from rulegen.interpreter.arrays import Array
 from rulegen.interpreter.columns import Evaluation
-from rulegen.language.spelling import name_text, value_text
+from rulegen.language.phrases import class_text
+from rulegen.language.spelling import name_text
 from rulegen.model import Label, Program
+from rulegen.results import Result
 from rulegen.tables import ReadOptions, Table
 from rulegen.text import aligned, did_you_mean, one_line, percent, significant
 
@@ -49,7 +54,7 @@ class GroupFigures:
 
 
 @dataclass(frozen=True)
-class GroupedPerformance:
+class GroupedPerformance(Result):
     overall: AnyPerformance
     by: str
     flagged: Label | None  # None for a number
@@ -69,17 +74,21 @@ class GroupedPerformance:
         return self.overall.to_dict() | own | {"groups": [each.to_dict() for each in self.groups]}
 
     def __str__(self) -> str:
-        figures = [{name_text(self.by): one_line(each.name)} | self._figures(each) for each in self.groups]
+        figures = [self._figures(each) for each in self.groups]
         headings = [name for name in figures[0] if any(row[name] != "-" for row in figures)]
-        lines = aligned([headings, *([row[name] for name in headings] for row in figures)], slice(1, None))
-        if self.flag_rate_ratio is not None:
+        rows = (
+            [one_line(group.name), *(row[name] for name in headings)]
+            for group, row in zip(self.groups, figures, strict=True)
+        )
+        lines = aligned([[name_text(self.by), *headings], *rows], slice(1, None))
+        if self.flagged is not None and self.flag_rate_ratio is not None:
             ratio = f"The lowest flag rate is {self.flag_rate_ratio:.2f} of the highest."
-            lines += ["", f"Flagged rows are given {value_text(self.flagged)}. {ratio}"]
+            lines += ["", f"Flagged rows are given {class_text(self.flagged)}. {ratio}"]
         return "\n".join([str(self.overall), "", *lines])
 
     def _figures(self, group: GroupFigures) -> dict[str, str]:
         found = group.performance
-        start = {"rows": f"{found.rows:,}", "AUC": "-" if found.auc is None else f"{found.auc:.3f}"}
+        start = {"rows": f"{found.rows:,}", "AUC": decimal_text(found.auc)}
         if isinstance(found, NumericPerformance):
             means = {
                 "predicted": found.mean_prediction,
@@ -87,8 +96,11 @@ class GroupedPerformance:
                 "MAE": found.mae,
                 "baseline": found.baseline_mae,
             }
-            r2 = "-" if found.r2 is None else f"{found.r2:.3f}"
-            return start | {name: significant(each) for name, each in means.items()} | {"R²": r2}
+            return (
+                start
+                | {name: significant(each) for name, each in means.items()}
+                | {"R²": decimal_text(found.r2)}
+            )
         own = next((each for each in found.classes if each.label == self.flagged), None)
         shares = {
             "accuracy": found.accuracy,
@@ -98,7 +110,7 @@ class GroupedPerformance:
             "recall": own.recall if own else None,
             "flag rate": group.flag_rate,
         }
-        ratio = "-" if group.ratio is None else f"{group.ratio:.2f}"
+        ratio = decimal_text(group.ratio, 2)
         return start | {name: percent(share) for name, share in shares.items()} | {"ratio": ratio}
 
 
@@ -118,10 +130,8 @@ def evaluate_by(
     column = target_column(decision, cells, target, weights)
     if decision.policy.gives_number:
         read, actual, classes = read_numeric_outcomes(cells, program, column, options, weight_inputs(weights))
-        amounts, usable = (
-            weights_in(read, weights),
-            np.isfinite(actual + _evaluation(program, read).predictions()),
-        )
+        amounts = weights_in(read, weights)
+        usable = np.isfinite(actual + _evaluation(program, read).predictions())
     else:
         labelled = read_labelled(cells, program, column, weights, options)
         assert labelled.outcomes is not None
@@ -169,13 +179,8 @@ def _evaluation(program: Program, table: Table, rows: Array | None = None) -> Ev
 
 def _given(performance: Performance) -> dict[Label, float]:
     """The share of rows that is given each label."""
-    return dict(
-        zip(
-            performance.labels,
-            (np.sum(performance.confusion, axis=0) / performance.total).tolist(),
-            strict=True,
-        )
-    )
+    shares = np.sum(performance.confusion, axis=0) / performance.total
+    return dict(zip(performance.labels, shares.tolist(), strict=True))
 
 
 def _flagged(overall: Performance, positive: object) -> Label:

@@ -1,4 +1,4 @@
-"""The rows of a table that get another answer under new rules, and how those rows really turned out."""
+"""The rows of a table that get another answer under new rules, and those rows' actual outcomes."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -8,9 +8,11 @@ import numpy as np
 
 from rulegen.errors import OptionError
 from rulegen.evaluation.metrics import stray_notes
+from rulegen.evaluation.source_rows import by_source_row
 from rulegen.interpreter.arrays import Array
 from rulegen.interpreter.columns import Evaluation
 from rulegen.interpreter.grouping import groups
+from rulegen.language.phrases import class_sizes_text
 from rulegen.language.spelling import name_text, value_text
 from rulegen.model import Label, Program, Value
 from rulegen.results import Result
@@ -18,7 +20,6 @@ from rulegen.tables import (
     Cells,
     Outcomes,
     ReadOptions,
-    Table,
     matching,
     read_cells,
     read_inputs,
@@ -26,7 +27,7 @@ from rulegen.tables import (
 )
 from rulegen.text import aligned, counted, percent, significant
 
-_SHOWN = 5  # so many of a move's rows are named, and of its outcomes
+_SHOWN = 5  # the most row numbers, and the most outcomes, that are listed for a move
 
 
 @dataclass(frozen=True)
@@ -76,12 +77,12 @@ class Moves(Result):
         share = f" ({percent(self.moved / self.rows)})" if self.moved else ""
         lines = [f"In {self.table}, {self.moved:,} of {self.rows:,} rows{share} get another answer."]
         lines += [f"  {shift}" for shift in self.shifts]
-        really = [] if self.target is None else [f"their real {name_text(self.target)}"]
-        table = [("from", "to", "rows", *really, "first rows")] if self.moves else []
+        actual = [] if self.target is None else [f"their real {name_text(self.target)}"]
+        table = [("from", "to", "rows", *actual, "first rows")] if self.moves else []
         for move in self.moves:
-            outcomes = ", ".join(f"{rows:,} {value_text(value)}" for value, rows in move.outcomes[:_SHOWN])
+            outcomes = class_sizes_text(move.outcomes[:_SHOWN])
             change = value_text(move.old), value_text(move.new), f"{move.rows:,}"
-            table.append((*change, *([outcomes] if really else []), ", ".join(map(str, move.first_rows))))
+            table.append((*change, *([outcomes] if actual else []), ", ".join(map(str, move.first_rows))))
         lines += [f"  {line}" for line in aligned(table)]
         if self.moves and self.old_accuracy is not None and self.new_accuracy is not None:
             lines.append(f"Accuracy goes from {self.old_accuracy:.2%} to {self.new_accuracy:.2%}.")
@@ -119,7 +120,9 @@ def _numeric_moves(old: Program, new: Program, cells: Cells, options: ReadOption
     numbers, is_case, notes = [], np.ones(cells.height, np.bool_), dict[str, None]()
     for program in (old, new):
         inputs = read_inputs(cells, program, options)
-        numbers.append(_spread(Evaluation(program, inputs.columns, inputs.height).predictions(), inputs))
+        numbers.append(
+            by_source_row(Evaluation(program, inputs.columns, inputs.height).predictions(), inputs, np.nan)
+        )
         is_case &= True if inputs.kept_rows is None else inputs.kept_rows
         notes |= dict.fromkeys(inputs.notes)
     shifts = shifts_of(*(np.where(is_case, each, np.nan) for each in numbers))
@@ -155,9 +158,11 @@ class _Answers:
     @classmethod
     def of(cls, program: Program, cells: Cells, target: str | None, options: ReadOptions) -> "_Answers":
         inputs = read_inputs(cells, program, options)
-        predicted = _spread(Evaluation(program, inputs.columns, inputs.height).label_indices(), inputs)
+        predicted = by_source_row(
+            Evaluation(program, inputs.columns, inputs.height).label_indices(), inputs, -1
+        )
         known, outcomes = (inputs, None) if target is None else read_outcomes(cells, program, target, options)
-        outcomes = outcomes and replace(outcomes, classes=_spread(outcomes.classes, known))
+        outcomes = outcomes and replace(outcomes, classes=by_source_row(outcomes.classes, known, -1))
         return cls(program.decision().labels, predicted, outcomes, inputs.notes)
 
     @property
@@ -188,24 +193,15 @@ def moves_of(
     found = []
     for pair, places in groups(old[moved].astype(np.int32) * len(new_labels) + new[moved]):
         rows, (was, now) = moved[places], divmod(pair, len(new_labels))
-        really: list[tuple[Value, int]] = []
+        actual: list[tuple[Value, int]] = []
         if outcomes is not None:
             tally = np.bincount(outcomes.classes[rows] + 1)[1:]
-            really = [
+            actual = [
                 (outcomes.labels[at], int(tally[at])) for at in np.argsort(-tally, kind="stable") if tally[at]
             ]
         first = tuple((rows[:_SHOWN] + 1).tolist())
-        found.append(Move(old_labels[was], new_labels[now], len(rows), first, tuple(really)))
+        found.append(Move(old_labels[was], new_labels[now], len(rows), first, tuple(actual)))
     return tuple(sorted(found, key=lambda move: -move.rows))
-
-
-def _spread(indices: Array, read: Table) -> Array:
-    """Indices for all the rows of the source, with -1 for those that were left out."""
-    if read.kept_rows is None:
-        return indices
-    spread = np.full(len(read.kept_rows), -1, indices.dtype)
-    spread[read.kept_rows] = indices
-    return spread
 
 
 def _places(labels: Sequence[Value], among: Sequence[Value]) -> Array:

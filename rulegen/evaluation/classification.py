@@ -23,15 +23,17 @@ from rulegen.evaluation.metrics_text import (
     class_lines,
     confusion_lines,
     cross_table_lines,
+    decimal_text,
     interval_text,
     score_lines,
 )
 from rulegen.evaluation.tally import Tally, outcome_counts
+from rulegen.language.phrases import class_text
 from rulegen.language.spelling import name_text, value_text
 from rulegen.model import Counts, Decision, Label, ProbabilitySource, Program, Value
 from rulegen.model.counts import COUNT_TOLERANCE
 from rulegen.model.seal import is_stale
-from rulegen.results import plain
+from rulegen.results import Result, plain
 from rulegen.text import aligned, amount, one_line, percent
 
 
@@ -55,7 +57,7 @@ class RuleFigures:
 
 
 @dataclass(frozen=True)
-class Performance(Scores):
+class Performance(Scores, Result):
     """How one decision fares on one table, as a whole and rule by rule."""
 
     decision: str
@@ -76,7 +78,7 @@ class Performance(Scores):
 def measure(
     program: Program, tally: Tally, table: str, target: str, notes: Sequence[str] = ()
 ) -> Performance:
-    """`program` is `only` the decision that was tallied."""
+    """The one answer of `program` is the decision that was tallied."""
     decision = program.decision()
     size = len(decision.labels)
     is_cross = not tally.totals[:size].any()
@@ -168,7 +170,7 @@ def _text(result: Performance) -> str:
 
 
 def _rule_lines(result: Performance) -> list[str]:
-    rate = value_text(result.rules[0].outcome) if result.is_cross else "right"
+    rate = class_text(result.rules[0].outcome) if result.is_cross else "right"
     written = "in the file (stale)" if result.stale else "in the file"
     rows = [["rule", "label", "rows", rate, "95% interval", "lift", written], *map(_rule_row, result.rules)]
     has_counts = any(rule.counts for rule in result.rules)
@@ -176,7 +178,7 @@ def _rule_lines(result: Performance) -> list[str]:
 
 
 def _rule_row(rule: RuleFigures) -> list[str]:
-    lift = "-" if rule.lift is None else f"{rule.lift:.2f}"
+    lift = decimal_text(rule.lift, 2)
     counts = rule.counts
     written = (
         "-"

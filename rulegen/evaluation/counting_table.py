@@ -1,11 +1,13 @@
 """A table that counts its own rows, as one in a database or in Spark does. `remote` implements it."""
 
 from collections.abc import Iterable
-from typing import Protocol, runtime_checkable
+from dataclasses import replace
+from typing import Any, Protocol, runtime_checkable
 
 import polars as pl
 
 from rulegen.model import Program
+from rulegen.tables import Cells, ReadOptions, matching, read_cells
 
 
 @runtime_checkable
@@ -34,3 +36,16 @@ class CountingTable(Protocol):
 
     def read_columns(self, names: Iterable[str]) -> pl.DataFrame:
         """Every row, of these columns alone."""
+
+
+def counting_table_or_cells(table: Any, options: ReadOptions) -> CountingTable | Cells:
+    return table if isinstance(table, CountingTable) else read_cells(table, options)
+
+
+def read_needed(table: Any, names: Iterable[str | None], options: ReadOptions) -> Cells:
+    """A table's cells. From a database or Spark, only those of these columns that it has."""
+    if not isinstance(table, CountingTable):
+        return read_cells(table, options)
+    columns = dict.fromkeys(table.columns)
+    present = [name for name in dict.fromkeys(names) if name and matching(name, columns)]
+    return replace(read_cells(table.read_columns(present or table.columns[:1])), name=table.name)

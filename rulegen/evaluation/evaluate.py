@@ -34,11 +34,8 @@ def evaluate(
 
     The rows that the rules get wrong are written to the file `errors`.
     """
-    weights, needed, options = (
-        weight_column(weights, frequency),
-        program.only(decision),
-        ReadOptions(**reading),
-    )
+    weights = weight_column(weights, frequency)
+    needed, options = program.only(decision), ReadOptions(**reading)
     if by is None and (period is not None or positive is not None):
         raise OptionError("--period and --positive go with --by COL.")
     if errors is not None:

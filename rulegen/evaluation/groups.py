@@ -1,19 +1,15 @@
 """Divide a table's rows into groups by one column: by its values, its periods or its quantiles."""
 
-from collections.abc import Iterable
-from dataclasses import replace
-from typing import Any
-
 import numpy as np
 import polars as pl
 
 from rulegen.errors import OptionError, TableError
-from rulegen.evaluation.counting_table import CountingTable
+from rulegen.evaluation.source_rows import source_rows
 from rulegen.interpreter.arrays import Array
 from rulegen.interpreter.grouping import groups
+from rulegen.language.spelling import value_text
 from rulegen.limits import MAX_GROUPS
-from rulegen.model import number_text
-from rulegen.tables import Cells, ReadOptions, Table, matching, read_cells, read_table
+from rulegen.tables import Cells, ReadOptions, read_table
 from rulegen.text import quoted
 
 BLANK_GROUP = "(blank)"
@@ -27,15 +23,6 @@ PERIODS = {
 }
 _FEW_PERIODS = 13
 _FEW_NUMBERS, _BANDS = 24, 5
-
-
-def read_needed(table: Any, names: Iterable[str | None], options: ReadOptions) -> Cells:
-    """A table's cells. From a database or Spark, only those of these columns that it has."""
-    if not isinstance(table, CountingTable):
-        return read_cells(table, options)
-    columns = dict.fromkeys(table.columns)
-    present = [name for name in dict.fromkeys(names) if name and matching(name, columns)]
-    return replace(read_cells(table.read_columns(present or table.columns[:1])), name=table.name)
 
 
 def group_rows(
@@ -56,10 +43,15 @@ def group_rows(
     values = pl.Series("value", table.columns[name])
     if period is not None and not isinstance(values.dtype, pl.Date | pl.Datetime):
         raise OptionError(f"--period needs dates, and column {name!r} does not hold them.")
-    keys, names = _keys(values.fill_nan(None) if values.dtype.is_float() else values, period)
+    if values.dtype.is_float():
+        values = values.fill_nan(None)
+    elif isinstance(values.dtype, pl.String | pl.Categorical | pl.Enum):
+        # Pivot tables write this name for a blank, and two groups cannot share a name.
+        values = pl.select(pl.when(values.cast(pl.String) != BLANK_GROUP).then(values)).to_series()
+    keys, names = _keys(values, period)
     if len(names) > MAX_GROUPS:
         raise TableError(f"Column {name!r} makes {len(names):,} groups, and the limit is {MAX_GROUPS:,}.")
-    places = np.arange(cells.height) if table.kept_rows is None else np.flatnonzero(table.kept_rows)
+    places = source_rows(table)
     ranks = (keys.rank("dense") - 1).fill_null(len(names)).to_numpy()
     return {[*names, BLANK_GROUP][rank]: places[rows] for rank, rows in groups(ranks)}
 
@@ -88,17 +80,4 @@ def _keys(values: pl.Series, period: str | None) -> tuple[pl.Series, list[str]]:
 
 
 def _shown(value: object) -> str:
-    return (
-        number_text(value)
-        if isinstance(value, float)
-        else str(value).lower()
-        if isinstance(value, bool)
-        else str(value)
-    )
-
-
-def rows_among(places: Array, table: Table) -> Array:
-    """The rows of a table that stand at these places among the cells that it was read from."""
-    if table.kept_rows is None:
-        return places
-    return np.asarray((np.cumsum(table.kept_rows) - 1)[places[table.kept_rows[places]]])
+    return value_text(value) if isinstance(value, float | bool) else str(value)

@@ -118,7 +118,7 @@ def auc(ranking: Ranking) -> float | None:
 
 
 def placements(scores: Array, inside: Array, weights: Array) -> Array:
-    """For each row, the share of the other side's rows against which it is ranked rightly. Ties are half."""
+    """DeLong's placement values: the share of the other class that each row is ranked rightly against."""
     places = np.unique(scores, return_inverse=True)[1]
     own, other = (np.bincount(places, weights * side) for side in (inside, ~inside))
     own_below, other_below = ((np.cumsum(each) - each / 2) / each.sum() for each in (own, other))
@@ -133,12 +133,12 @@ def log_loss(ranking: Ranking) -> float | None:
 
 
 def log_odds(share: float, rows: float) -> float:
-    """Half a row on each side keeps them finite."""
+    """With half a row added to each side (the Haldane correction), so that the result is finite."""
     return math.log((share * rows + 0.5) / ((1 - share) * rows + 0.5))
 
 
 def wilson(rate: float, rows: float) -> Interval:
-    """Wilson's 95% interval, which stays honest on few rows and at rates of 0 and 1."""
+    """Wilson's 95% interval, which keeps its coverage on few rows and at rates of 0 and 1."""
     middle = rate + Z_95**2 / (2 * rows)
     reach = Z_95 * math.sqrt(rate * (1 - rate) / rows + (Z_95 / (2 * rows)) ** 2)
     scale = 1 + Z_95**2 / rows

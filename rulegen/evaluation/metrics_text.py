@@ -23,6 +23,10 @@ def score_lines(scores: Scores) -> list[str]:
     return aligned(rows, slice(1, 2))
 
 
+def decimal_text(number: float | None, digits: int = 3) -> str:
+    return "-" if number is None else f"{number:.{digits}f}"
+
+
 def interval_text(interval: Interval | None) -> str:
     return "-" if interval is None else f"{percent(interval[0])} to {percent(interval[1])}"
 

@@ -29,7 +29,7 @@ class LabelledRows:
 
 
 def target_column(decision: Decision, source: Any, target: str | None, weights: str | None) -> str:
-    """`target`, or else the column that the decision was counted against, or else its namesake."""
+    """`target`, or else the column that the decision was counted against, or else the column of its name."""
     name = decision.target
     if target is None and not matching(name, dict.fromkeys(source.columns)):
         raise TableError(
@@ -52,6 +52,12 @@ def read_labelled(
         return LabelledRows(table, None, weights_in(table, weights))
     table, outcomes = checked_outcomes(source, program, target, options, extra)
     return LabelledRows(table, outcomes, weights_in(table, weights))
+
+
+def labels_program(decision: Decision) -> Program:
+    """A program with this decision's labels and no inputs, by which a column of outcomes is read alone."""
+    default = Rule(ALWAYS, decision.labels[0])
+    return Program((Decision(decision.name, (), default, declared_labels=decision.labels),))
 
 
 def weight_inputs(weights: str | None) -> list[Input]:

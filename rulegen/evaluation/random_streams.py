@@ -4,5 +4,5 @@ import numpy as np
 
 
 def random_stream(purpose: str) -> np.random.Generator:
-    """Users make tables from small seeds too, and a sample drawn from their stream would follow a column."""
+    """The seed is long, since a user's table made from the same small seed would correlate with a sample."""
     return np.random.default_rng(list(f"rulegen {purpose}".encode()))

@@ -3,16 +3,16 @@
 from typing import Any
 
 from rulegen.errors import TableError
-from rulegen.evaluation.counting_table import CountingTable
+from rulegen.evaluation.counting_table import counting_table_or_cells
 from rulegen.evaluation.regression import with_moments
 from rulegen.evaluation.table_errors import evaluate_number
-from rulegen.evaluation.table_tally import Reading, read_tally
+from rulegen.evaluation.table_tally import TableTally, read_tally
 from rulegen.evaluation.tally import with_tally
 from rulegen.evaluation.weights import weight_column
 from rulegen.language.spelling import name_text
 from rulegen.model import OutcomeCounts, Program
 from rulegen.model.counts import with_outcome_counts
-from rulegen.tables import ReadOptions, matching, read_cells
+from rulegen.tables import ReadOptions, matching
 
 _MOST_OUTCOMES = 50
 
@@ -30,7 +30,7 @@ def recount(
     """Count and seal a decision, and before it each that it builds on and that has a column of its name."""
     weights = weight_column(weights, frequency)
     options = ReadOptions(**reading)
-    source = table if isinstance(table, CountingTable) else read_cells(table, options)
+    source = counting_table_or_cells(table, options)
     *earlier, last = program.only(decision).decisions
     columns = dict.fromkeys(source.columns)
     # In file order, since a `chance` reads the counts of an earlier decision.
@@ -47,8 +47,8 @@ def recount(
     return program
 
 
-def with_cross_counts(program: Program, name: str, found: Reading) -> Program:
-    """Actions, counted against outcomes. In a column of the decision's own name, other values are a fault."""
+def with_cross_counts(program: Program, name: str, found: TableTally) -> Program:
+    """Count a decision's actions against other outcomes. A column of its own name must hold its labels."""
     size, tally = len(program.decisions[name].labels), found.tally
     if tally.totals[:size].any() or matching(name, {found.target: None}) or name in program.chanced:
         raise TableError(

@@ -8,10 +8,13 @@ import numpy as np
 
 from rulegen.errors import TableError
 from rulegen.evaluation.metrics import TRAINING_WARNING, auc, share_of
+from rulegen.evaluation.metrics_text import decimal_text
+from rulegen.evaluation.moments import mean_and_sd, root_mean_square
 from rulegen.evaluation.tally import Ranking, fired_rows, outcome_counts
 from rulegen.interpreter.arrays import Array
 from rulegen.interpreter.columns import Evaluation
-from rulegen.language.spelling import name_text, value_text
+from rulegen.language.phrases import class_text
+from rulegen.language.spelling import name_text
 from rulegen.model import Decision, OutcomeCounts, Program, Value
 from rulegen.model.counts import COUNT_TOLERANCE, with_outcome_counts
 from rulegen.model.seal import is_stale
@@ -65,7 +68,7 @@ class NumericPerformance(Errors, Result):
 
     def _headline(self) -> list[list[str]]:
         if self.classes and self.auc is not None:
-            positive = value_text(self.classes[1])
+            positive = class_text(self.classes[1])
             way = f"a {'higher' if self.auc >= 0.5 else 'lower'} number goes with {positive}"
             return [
                 [positive, percent(self.mean), "of all rows"],
@@ -75,10 +78,8 @@ class NumericPerformance(Errors, Result):
 
     def _rule_rows(self) -> list[list[str]]:
         def row(rule: RuleErrors) -> list[str]:
-            start, counts = (
-                [one_line(rule.name), amount(rule.total), significant(rule.mean_prediction)],
-                rule.counts,
-            )
+            counts = rule.counts
+            start = [one_line(rule.name), amount(rule.total), significant(rule.mean_prediction)]
             if self.classes:
                 rate = share_of(dict(counts.rows).get(self.classes[1], 0), counts.total) if counts else None
                 return [
@@ -88,9 +89,9 @@ class NumericPerformance(Errors, Result):
                 ]
             figures = map(significant, (rule.mean, rule.sd, rule.mae, rule.baseline_mae))
             written = f"{significant(counts.mean)} of {amount(counts.total)}" if counts else "-"
-            return [*start, *figures, "-" if rule.r2 is None else f"{rule.r2:.3f}", written]
+            return [*start, *figures, decimal_text(rule.r2), written]
 
-        actual = [value_text(self.classes[1])] if self.classes else ["actual", "sd", "MAE", "baseline", "R²"]
+        actual = [class_text(self.classes[1])] if self.classes else ["actual", "sd", "MAE", "baseline", "R²"]
         rows = [
             ["rule", "rows", "predicted", *actual, "in the file" + " (stale)" * self.stale],
             *map(row, self.rules),
@@ -101,7 +102,7 @@ class NumericPerformance(Errors, Result):
 def error_rows(errors: Errors) -> list[list[str]]:
     """The headline figures, as the rows of a table."""
     return [
-        ["R²", "-" if errors.r2 is None else f"{errors.r2:.3f}", ""],
+        ["R²", decimal_text(errors.r2), ""],
         ["mean absolute error", significant(errors.mae), ""],
         ["baseline", significant(errors.baseline_mae), f"always the mean, {significant(errors.mean)}"],
         ["root mean squared error", significant(errors.rmse), ""],
@@ -119,19 +120,19 @@ def errors_of(
     def mean(numbers: Array) -> float:
         return float(np.average(numbers, weights=weights))
 
-    middle = float(np.clip(mean(actual), actual.min(), actual.max()))  # so that a constant has no spread
+    middle, sd = mean_and_sd(actual, weights)
     residuals, deviations = actual - predicted, actual - (middle if baseline is None else baseline)
-    squared, spread = mean(residuals**2), mean(deviations**2)
+    rmse, baseline_rmse = root_mean_square(residuals, weights), root_mean_square(deviations, weights)
     return Errors(
         len(actual),
         total,
         mean=middle,
-        sd=math.sqrt(mean((actual - middle) ** 2)),
+        sd=sd,
         mean_prediction=mean(predicted),
         mae=mean(np.abs(residuals)),
-        rmse=math.sqrt(squared),
+        rmse=rmse,
         baseline_mae=mean(np.abs(deviations)),
-        r2=1 - squared / spread if spread else None,
+        r2=1 - (rmse / baseline_rmse) * (rmse / baseline_rmse) if baseline_rmse else None,
     )
 
 

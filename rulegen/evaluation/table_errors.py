@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from rulegen.evaluation.counting_table import CountingTable
+from rulegen.evaluation.counting_table import CountingTable, counting_table_or_cells
 from rulegen.evaluation.outcome_reading import read_numeric_outcomes, target_column, weight_inputs, weights_in
 from rulegen.evaluation.regression import (
     Errors,
@@ -26,7 +26,7 @@ def evaluate_number(
     program: Program, table: Any, target: str | None, weights: str | None, options: ReadOptions
 ) -> NumericPerformance:
     """Measure the one answer of `program` against `target`, which by default is named like it."""
-    source = table if isinstance(table, CountingTable) else read_cells(table, options)
+    source = counting_table_or_cells(table, options)
     target = target_column(program.decision(), source, target, weights)
     if isinstance(source, CountingTable):
         if options == DEFAULTS and (sums := source.error_sums(program, target, weights)) is not None:

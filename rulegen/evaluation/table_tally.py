@@ -6,19 +6,19 @@ from typing import Any
 import numpy as np
 
 from rulegen.errors import TableError
-from rulegen.evaluation.counting_table import CountingTable
-from rulegen.evaluation.outcome_reading import checked_outcomes, read_labelled, target_column
+from rulegen.evaluation.counting_table import CountingTable, counting_table_or_cells
+from rulegen.evaluation.outcome_reading import checked_outcomes, labels_program, read_labelled, target_column
 from rulegen.evaluation.tally import Ranking, Tally, count_branches, tally_rows
 from rulegen.evaluation.weights import Frequency, checked_weights
 from rulegen.interpreter.arrays import Array
 from rulegen.interpreter.columns import Evaluation
-from rulegen.model import ALWAYS, Decision, Program, Rule
-from rulegen.tables import ReadOptions, read_cells
+from rulegen.model import Program
+from rulegen.tables import ReadOptions
 from rulegen.text import counted
 
 
 @dataclass(frozen=True)
-class Reading:
+class TableTally:
     """A tally, and where it came from."""
 
     tally: Tally
@@ -34,9 +34,9 @@ def read_tally(
     weights: str | None,
     options: ReadOptions,
     ranked: bool = False,
-) -> Reading:
+) -> TableTally:
     """Tally the one answer of `program` against `target`, which by default is named like it."""
-    source = table if isinstance(table, CountingTable) else read_cells(table, options)
+    source = counting_table_or_cells(table, options)
     target = target_column(program.decision(), source, target, weights)
     if isinstance(source, CountingTable):
         return _remote_tally(program, source, target, weights, options, ranked)
@@ -44,7 +44,7 @@ def read_tally(
     assert rows.outcomes is not None
     evaluation = Evaluation(program, rows.table.columns, rows.table.height)
     tally = tally_rows(evaluation, rows.outcomes.labels, rows.outcomes.classes, rows.weights, ranked=ranked)
-    return Reading(tally, rows.table.name, rows.outcomes.name, rows.table.notes)
+    return TableTally(tally, rows.table.name, rows.outcomes.name, rows.table.notes)
 
 
 def _remote_tally(
@@ -54,17 +54,16 @@ def _remote_tally(
     weights: str | None,
     options: ReadOptions,
     ranked: bool,
-) -> Reading:
+) -> TableTally:
     """The engine groups the rows by branch and outcome. Those groups are then read as a small table."""
     decision = program.decision()
     found = remote.tally(program, target, weights, ranked)
     if not found["truth"].count():
         raise TableError(f"{remote.name} has no row with a value in {target!r}.")
-    labels = Decision("truth", (), Rule(ALWAYS, decision.labels[0]), declared_labels=decision.labels)
-    table, outcomes = checked_outcomes(found, Program((labels,)), "truth", options, ())
+    table, outcomes = checked_outcomes(found, labels_program(decision), "truth", options, ())
     known = found if table.kept_rows is None else found.filter(table.kept_rows)
-    once = "label" if decision.policy.is_additive else "branch"  # these groups have each row once
-    whole = known.drop_nulls(once)
+    key = "label" if decision.policy.is_additive else "branch"  # its groups hold each row exactly once
+    whole = known.drop_nulls(key)
     is_frequency = weights is None or isinstance(weights, Frequency)
     scaled = checked_weights(
         whole["weight"].to_numpy(), repr(weights), is_frequency, int(whole["weighted"].sum())
@@ -100,6 +99,6 @@ def _remote_tally(
         own, _, classes, amounts = part("p0")
         chances = known.select(f"p{at}" for at in range(len(decision.labels))).to_numpy()[own]
         tally = replace(tally, ranking=Ranking(chances, classes, amounts, np.arange(len(classes))))
-    blank = int(found.drop_nulls(once)["rows"].sum()) - int(whole["rows"].sum())
+    blank = int(found.drop_nulls(key)["rows"].sum()) - int(whole["rows"].sum())
     notes = (f"Left out {counted(blank, 'row')} with no {target!r}.",) if blank else ()
-    return Reading(tally, remote.name, target, notes)
+    return TableTally(tally, remote.name, target, notes)

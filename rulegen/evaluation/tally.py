@@ -114,10 +114,8 @@ def _overlapping_tally(
     answers = count_branches(
         len(evaluation.decision.labels), evaluation.label_indices(), outcomes, classes, weights
     )
-    cells, sizes = (
-        np.concatenate([each.weights for each in parts]),
-        np.concatenate([each.rows for each in parts]),
-    )
+    cells = np.concatenate([each.weights for each in parts])
+    sizes = np.concatenate([each.rows for each in parts])
     squares = [each.squares for each in parts if each.squares is not None]
     return Tally(
         tuple(outcomes), cells, sizes, None, answers.weights, np.concatenate(squares) if squares else None

@@ -7,6 +7,7 @@ import polars as pl
 
 from rulegen.errors import OptionError
 from rulegen.evaluation.outcome_reading import target_column
+from rulegen.evaluation.source_rows import source_rows
 from rulegen.files import PathLike
 from rulegen.interpreter.columns import Evaluation
 from rulegen.interpreter.output_columns import output_columns
@@ -30,7 +31,7 @@ def write_wrong_rows(
         )
     evaluation = Evaluation(program, table.columns, table.height)
     is_wrong = evaluation.label_indices() != outcomes.classes
-    rows = np.flatnonzero(is_wrong) if table.kept_rows is None else np.flatnonzero(table.kept_rows)[is_wrong]
+    rows = source_rows(table)[is_wrong]
     answers = pl.DataFrame(output_columns(evaluation, outputs([decision]))).filter(is_wrong)
     added = answers.insert_column(0, pl.Series("row", rows + 1))
     prefixes = ("new_" * times for times in count())

@@ -42,8 +42,8 @@ AnyCounts = Counts | OutcomeCounts | None
 
 
 class Builder(ExpressionBuilder):
-    open: DecisionChecker  # the decision that is being read
-    is_additive = False  # whether its policy is
+    current: DecisionChecker  # the decision that is being read
+    is_additive = False  # whether that decision's policy is additive
 
     def start(self, *statements: Statement) -> Program:
         text = self.source.text
@@ -51,8 +51,10 @@ class Builder(ExpressionBuilder):
             hint = 'add one, such as: decide risk if income < 100 then "high" else "low"'
             raise self.faults.fatal(len(text.rstrip()), "there is no decision", hint)
         program = Program(tuple(map(self.checker.typed, statements)), self.source.comments_before(len(text)))
-        for name, faults in () if self.faults.found else self.faults.of_counts.items():
-            self.faults.found += [] if is_stale(program, name) else faults
+        if not self.faults.found:
+            for name, faults in self.faults.of_counts.items():
+                if not is_stale(program, name):
+                    self.faults.found += faults
         return program
 
     def input(
@@ -71,9 +73,8 @@ class Builder(ExpressionBuilder):
             elif option == "missing":
                 declared = checker.missing(declared, self._literals(value[0]))
             else:
-                declared = (checker.exact if option == "exact" else checker.percent)(
-                    declared, start_of(option)
-                )
+                apply = checker.exact if option == "exact" else checker.percent
+                declared = apply(declared, start_of(option))
         return replace(declared, place=self.source.place(word, end_of(last)))
 
     def _as_list(self, *parts: Any) -> list[Any]:
@@ -113,11 +114,9 @@ class Builder(ExpressionBuilder):
             hint = 'write number, or list the labels in braces, such as {"yes", "no"}'
             raise self.faults.fatal(start_of(kind), "a decision gives a label or a number", hint)
         scope, last = self.checker.scope, by or kind or (members or [name])[-1]
-        policy, place = (
-            policy_of(scope, by, kind is not None, start_of(last)),
-            self.source.place(word, end_of(last)),
-        )
-        self.open = DecisionChecker(scope, self.source.name(name), policy, self._literals(members), place)
+        policy = policy_of(scope, by, kind is not None, start_of(last))
+        place = self.source.place(word, end_of(last))
+        self.current = DecisionChecker(scope, self.source.name(name), policy, self._literals(members), place)
         self.is_additive = policy.is_additive
 
     def scale(self, word: Token, points: Token, last: Token) -> OddsScale:
@@ -132,7 +131,7 @@ class Builder(ExpressionBuilder):
             (self.source.name(name), way == "up") for name, way in zip(pairs[::2], pairs[1::2], strict=True)
         ]
         place = self.source.place(word, end_of(label or pairs[-1]))
-        return self.open.monotone(ways, self.source.literal(label) if label else None, place)
+        return self.current.monotone(ways, self.source.literal(label) if label else None, place)
 
     def rule(
         self,
@@ -146,21 +145,21 @@ class Builder(ExpressionBuilder):
         counts: AnyCounts,
     ) -> Rule:
         tested = self._condition(self._closed(condition))
-        name = self.open.rule_name(self.source.name(token) if token else None, start_of(if_word))
+        name = self.current.rule_name(self.source.name(token) if token else None, start_of(if_word))
         if self.first_term:
-            self.open.allow_term(start_of(self.first_term))
+            self.current.allow_term(start_of(self.first_term))
             self.first_term = None
         return self._rule(word or if_word, tested, name, outcome, weight, reason, counts)
 
     def default(self, word: Token, outcome: Outcome, reason: Token | None, counts: AnyCounts) -> Rule:
-        self.open.default_word(word, start_of(word))
+        self.current.default_word(word, start_of(word))
         return self._rule(word, ALWAYS, None, outcome, None, reason, counts)
 
     def counts(self, opening: Token, hits: Token, total: Token, *rest: Token) -> Counts:
         numbers = self._parts_of(total, (hits, *rest[1::2]))
         labels = self._literals(rest[::2])
-        self.open.counted_labels += labels
-        if self.open.policy.gives_number:
+        self.current.counted_labels += labels
+        if self.current.policy.gives_number:
             hint = "a number's counts read: [120 rows, mean 3.5, sd 1.2]"
             self.faults.report(start_of(opening), "these are the counts of a label", hint)
         others = tuple(zip(map(self.checker.scope.label, labels), numbers[1:], strict=True))
@@ -190,7 +189,7 @@ class Builder(ExpressionBuilder):
         branches = [each for each in parts if isinstance(each, Rule)]
         [default] = (each for each in branches if each.condition is ALWAYS)
         settings = [each for each in parts if isinstance(each, Setting)]
-        return self.open.decision(
+        return self.current.decision(
             [each for each in branches if each is not default], default, settings, parts[-1]
         )
 
@@ -215,9 +214,9 @@ class Builder(ExpressionBuilder):
         given, last = self._given(outcome)
         rule = Rule(
             condition,
-            self.open.outcome(given, is_default=condition is ALWAYS),
+            self.current.outcome(given, is_default=condition is ALWAYS),
             name,
-            self.open.weight(self.source.number(weight), start_of(weight)) if weight else 1.0,
+            self.current.weight(self.source.number(weight), start_of(weight)) if weight else 1.0,
             reason and self.source.string(reason),
             counts if isinstance(counts, Counts) else None,
             counts if isinstance(counts, OutcomeCounts) else None,
@@ -225,9 +224,9 @@ class Builder(ExpressionBuilder):
                 first, end_of(reason or weight or last), counts.place.end if counts else 0
             ),
         )
-        others = [label for label, _ in rule.counts.others] if rule.counts and self.open.labels else []
+        others = [label for label, _ in rule.counts.others] if rule.counts and self.current.labels else []
         if others and len({rule.label, *others}) <= len(others):
-            with self.faults.unless_stale(self.open.name):
+            with self.faults.unless_stale(self.current.name):
                 hint = "the first number is the rule's own"
                 self.faults.report(start_of(last), "these counts name a label twice", hint)
         return rule

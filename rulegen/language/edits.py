@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from rulegen.language.writer import counted_text, counts_text, setting_lines
-from rulegen.model import Decision, Program
+from rulegen.model import Decision, Place, Program, Rule
 
 Edit = tuple[int, int, str]
 
@@ -42,9 +42,16 @@ def with_counts_of(text: str, parsed: Program, recounted: Program) -> str:
 
 def _end_of(text: str, decision: Decision) -> int:
     """Where a decision's last line ends, with its counts and its comment."""
-    ends = [
-        (rule.place, (rule.counts or rule.outcome_counts or rule).place.end) for rule in decision.branches
-    ]
+    ends = [(rule.place, rule_end(rule)) for rule in decision.branches]
     ends += [(place, place.end) for _, place in setting_lines(decision)]
-    place, end = max(ends, key=lambda each: each[1])
-    return text.index(place.beside, end) + len(place.beside) if place.beside else end
+    return end_with_comment(text, *max(ends, key=lambda each: each[1]))
+
+
+def rule_end(rule: Rule) -> int:
+    """Where a rule ends, with its counts."""
+    return (rule.counts or rule.outcome_counts or rule).place.end
+
+
+def end_with_comment(text: str, place: Place, end: int) -> int:
+    """Where the comment ends that stands beside a statement or a rule, or `end` if it has none."""
+    return text.index(place.beside, end) + len(place.beside)

@@ -43,7 +43,7 @@ class ExpressionBuilder:
 
     def opening(self, token: Token) -> Token:
         self.openings += 1
-        if self.openings > 2 * MAX_DEPTH:  # the writer spends two on each `not (`
+        if self.openings > 2 * MAX_DEPTH:  # the writer uses two openings for each `not (`
             raise self._too_deep(token)
         return token
 
@@ -110,7 +110,7 @@ class ExpressionBuilder:
         node = self.checker.is_term(
             self._formula(self._closed(subject)), self.source.name(term), negated is not None
         )
-        # `x is null` is one mistake, and no call for another policy.
+        # An unknown term, as in `x is null`, is reported already and must not also fault the policy.
         if self.first_term is None and node.term in self.checker.scope.terms.get(node.name, ()):
             self.first_term = term
         return Parsed(node, term)

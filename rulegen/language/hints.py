@@ -1,4 +1,4 @@
-"""Turn the parser's complaint into a message and a hint that a person can act on."""
+"""Turn the parser's syntax error into a message and a hint that a person can act on."""
 
 import re
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from rulegen.language.edits import Edit
+from rulegen.language.edits import Edit, end_with_comment, rule_end
 from rulegen.language.phrases import rule_text
 from rulegen.language.writer import condition_text, outcome_text, term_text, write
 from rulegen.model import And, Condition, Decision, Input, Or, Place, Program, Rule, Term, all_of, any_of
@@ -52,21 +52,21 @@ def insertion_edit(text: str, decision: Decision, at: int, rule: Rule) -> Edit:
     if at < len(decision.rules) or not decision.policy.is_additive:
         return _above(text, decision.branches[at].place, decision.place.end, [line])
     last = (decision.rules or decision.branches)[-1]
-    return _below(text, last.place, _end(last), [line])
+    return _below(text, last.place, rule_end(last), [line])
 
 
 def removal_edit(text: str, rule: Rule) -> Edit:
     """Remove a rule with its counts. Comments stay, since they may be about more than this rule."""
-    start, end = rule.place.start, _end(rule)
+    start, end = rule.place.start, rule_end(rule)
     line_start, rest = _line_start(text, start), _REST_OF_LINE.match(text, end)
     comments = _comments(text, start, end)
     if comments or not rest or text[line_start:start].strip():
         return start, end, comments
-    return (start, rest.start("comment"), "") if rest["comment"] else (line_start, rest.end(), "")
+    return _line_removal(text, start, rest)
 
 
 def counts_removal_edit(text: str, rule: Rule) -> Edit:
-    start, end = rule.place.end, _end(rule)
+    start, end = rule.place.end, rule_end(rule)
     comments = _comments(text, start, end)
     return start, end, comments and f"  {comments}"
 
@@ -86,22 +86,18 @@ def part_edit(text: str, rule: Rule, at: int, new: Condition | None) -> Edit:
     words = [token[0] for token in tokens]
     tokens = tokens[words.index("if") + 1 : words.index("then")]
     parts: list[Condition] = list(whole.parts) if isinstance(whole, And | Or) else [whole]
-    joints = [-1, *_joints(tokens, "or" if isinstance(whole, Or) else "and"), len(tokens)]
-    if len(joints) != len(parts) + 1:  # the whole condition is in brackets
+    separators = [-1, *_separators(tokens, "or" if isinstance(whole, Or) else "and"), len(tokens)]
+    if len(separators) != len(parts) + 1:  # the whole condition is in brackets
         parts[at : at + 1] = [new] if new else []
-        new, joints, at = (any_of if isinstance(whole, Or) else all_of)(parts), [-1, len(tokens)], 0
-    first, last = joints[at] + 1, joints[at + 1] - 1
+        new, separators, at = (any_of if isinstance(whole, Or) else all_of)(parts), [-1, len(tokens)], 0
+    first, last = separators[at] + 1, separators[at + 1] - 1
     start, end = tokens[first].start(), tokens[last].end()
     if new is None and at:  # with the `and` before it
         start = tokens[first - 1].start()
         is_own_line = not text[_line_start(text, start) : start].strip()
         rest = _REST_OF_LINE.match(text, end)
         if is_own_line and rest and not _comments(text, start, end):
-            return (
-                (start, rest.start("comment"), "")
-                if rest["comment"]
-                else (_line_start(text, start), rest.end(), "")
-            )
+            return _line_removal(text, start, rest)
         if is_own_line and not rest:
             end = _INDENT.match(text, end).end()  # type: ignore[union-attr]
         elif not is_own_line:
@@ -113,11 +109,18 @@ def part_edit(text: str, rule: Rule, at: int, new: Condition | None) -> Edit:
     return start, end, gap + comments + (condition_text(new) if new else "")
 
 
+def _line_removal(text: str, start: int, rest: re.Match[str]) -> Edit:
+    """Remove the lines from `start` to the end of `rest`, but keep a comment in `rest`."""
+    if rest["comment"]:
+        return start, rest.start("comment"), ""
+    return _line_start(text, start), rest.end(), ""
+
+
 def _tokens(text: str, place: Place) -> list[Token]:
     return [token for token in _TOKEN.finditer(text, place.start, place.end) if token[0][0] != "#"]
 
 
-def _joints(tokens: list[Token], word: str) -> Iterator[int]:
+def _separators(tokens: list[Token], word: str) -> Iterator[int]:
     depth = 0
     for at, token in enumerate(tokens):
         depth += (token[0] == "(") - (token[0] == ")")
@@ -133,10 +136,6 @@ def _comments(text: str, start: int, end: int) -> str:
             gap = text[token.end() : end]
             kept += token[0] + gap[: len(gap) - len(gap.lstrip())]
     return kept
-
-
-def _end(rule: Rule) -> int:
-    return (rule.counts or rule.outcome_counts or rule).place.end
 
 
 def _line_start(text: str, at: int) -> int:
@@ -157,7 +156,7 @@ def _below(text: str, place: Place, end: int, lines: list[str]) -> Edit:
     """Below a statement or a rule that runs to `end`, and below the comment beside it."""
     before = text[_line_start(text, place.start) : place.start]
     indent = "  " if before.strip() else before
-    end = text.index(place.beside, end) + len(place.beside)
+    end = end_with_comment(text, place, end)
     return _inserted(text, end, "".join(f"\n{indent}{line}" for line in lines))
 
 

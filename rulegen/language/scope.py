@@ -44,6 +44,7 @@ class Scope:
         self._alike: list[set[str]] = []
 
     def fresh(self, name: Reference) -> str:
+        """The name, which must not be declared yet."""
         if name.name in self.types:
             hint = "inputs, lets and decisions share one set of names; choose another"
             raise self.faults.fatal(name, f"{name_text(name.name)} is already declared", hint)

@@ -87,10 +87,8 @@ class TypeChecker:
             wanted = " to ".join(map(str, dict.fromkeys((signature.fewest, signature.most))))
             message = f"{function} takes {wanted} argument{'s' * (signature.most > 1)}, not {len(arguments)}"
             raise self.faults.fatal(name, message, "arguments have commas between them")
-        takes, hint = (
-            signature.takes,
-            f"{function} takes {listed(map(DESCRIPTIONS.__getitem__, signature.takes), 'or')}",
-        )
+        takes = signature.takes
+        hint = f"{function} takes {listed((DESCRIPTIONS[kind] for kind in takes), 'or')}"
         for argument in arguments:
             self.scope.require(argument, *takes, hint=hint)
             if (kind := self.scope.type_of(argument)) and kind.as_operand in takes:
@@ -152,7 +150,7 @@ class TypeChecker:
         return IsTerm(subject, term.name, negated)
 
     def has_text(self, subject: Formula, match: TextMatch, text: Literal, negated: bool) -> HasText:
-        self._reads_a_name(subject)
+        self._require_a_name(subject)
         self.scope.require(subject, Type.TEXT, hint=f"`{match}` tests an input of type text, or a category")
         if not text.value:
             self.faults.report(text, "every text holds the empty text", "write: NAME is not missing")
@@ -168,10 +166,10 @@ class TypeChecker:
         return Flag(subject)
 
     def _subject(self, subject: Formula, like: Type | None) -> None:
-        self._reads_a_name(subject)
+        self._require_a_name(subject)
         self.scope.declared(subject, like)
 
-    def _reads_a_name(self, formula: Formula) -> None:
+    def _require_a_name(self, formula: Formula) -> None:
         if not isinstance(formula, Reference) and not names_in(formula):
             is_quoted = isinstance(formula, Literal) and isinstance(formula.value, str)
             hint = "a name takes backticks, not quotes" if is_quoted else "test an input, a let or a decision"
@@ -184,7 +182,7 @@ class TypeChecker:
     def _same_type(self, left: Formula, right: Formula, at: int) -> None:
         scope = self.scope
         if not names_in(right):
-            self._reads_a_name(left)
+            self._require_a_name(left)
         one = scope.declared(left, scope.type_of(right), scope.known_values(right))
         other = scope.declared(right, one, scope.known_values(left))
         if one is None or other is None:

@@ -13,6 +13,8 @@ from rulegen.model.values import Label
 
 # Weighted counts are written to seven digits, so their parts may miss their total by this share.
 COUNT_TOLERANCE = 1e-6
+# A mean is written to at most 15 digits, so it may be off by this share, and a smaller sd is rounding error.
+MEAN_TOLERANCE = 1e-14
 RECOUNT = "rulegen evaluate RULES TABLE --update"
 
 
@@ -52,10 +54,9 @@ def _tidied(counts: OutcomeCounts) -> OutcomeCounts:
     total = _tidy(math.fsum(count for _, count in rows) if rows else counts.total)
     if counts.mean is None or counts.sd is None:
         return OutcomeCounts(total, rows)
-    # The mean gets the decimals that give the sd four digits.
-    decimals = 3 - math.floor(math.log10(counts.sd)) if counts.sd > 1e-9 * abs(counts.mean) else None
-    if decimals is None:
-        return OutcomeCounts(total, rows, float(f"{counts.mean:.9g}"), 0.0)
+    if counts.sd <= MEAN_TOLERANCE * abs(counts.mean):
+        return OutcomeCounts(total, rows, float(f"{counts.mean:.15g}"), 0.0)
+    decimals = 3 - math.floor(math.log10(counts.sd))  # those that give the sd four digits
     return OutcomeCounts(total, rows, round(counts.mean, decimals), round(counts.sd, decimals))
 
 

@@ -1,7 +1,7 @@
 """Test a profile against its reference, and keep the differences that are both significant and large."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import accumulate
 
@@ -10,6 +10,7 @@ import numpy as np
 from rulegen.language.phrases import branch_text
 from rulegen.language.spelling import name_text, value_text
 from rulegen.model import Program, Type
+from rulegen.model.counts import MEAN_TOLERANCE
 from rulegen.monitoring.profiles import ALL_ROWS, Branch, Profile, Profiler
 from rulegen.monitoring.significance import Statistic, effect, p_value, psi
 from rulegen.text import listed, percent, significant
@@ -20,6 +21,8 @@ FALSE_ALARM_RATE = 0.03
 SMALLEST_ODDS_RATIO, SMALLEST_PSI = 1.2, 0.05
 # A rule was chosen for its rate on the training rows, which flatters it by up to this many standard errors.
 _OPTIMISM = 1.5
+# A database sums the deviations from the overall mean, so a rule's mean may be off by this share of their sd.
+_SUMMING_ERROR = 1e-8
 # An input that is blank in this many rows, and in all of them, raises an alarm with no reference.
 _FEWEST_BLANKS = 20
 
@@ -40,7 +43,7 @@ class Alert:
 
 
 def real_shifts(tests: Sequence[Alert | None]) -> list[Alert]:
-    """Those of a run's tests that sampling noise does not explain. None is a test of a small difference."""
+    """The alerts that are significant. None stands for a test whose difference was too small to matter."""
     return [each for each in tests if each and each.p_value <= FALSE_ALARM_RATE / len(tests)]
 
 
@@ -54,7 +57,7 @@ def drift_tests(profiler: Profiler, now: Profile, before: Profile) -> Iterator[A
         elif blanks.value == 1 and now.rows >= _FEWEST_BLANKS:
             yield Alert("blanks", name, f"{name_text(name)} is blank in every row", 0.0)
     for name in (name for name in now.unseen if name in before.unseen):
-        # At most one row of each known value was the only one of its kind, as new rows are too (Good-Turing).
+        # By Good-Turing, the expected share of unseen values is at most the known values over the rows.
         usual = before.unseen[name]
         allowed = replace(usual, value=min(1.0, usual.value + len(program.inputs[name].known) / usual.size))
         values = listed(map(value_text, now.unseen_values[name]))
@@ -83,18 +86,20 @@ def rule_title(program: Program, branch: Branch) -> str:
 
 
 def psi_of(now: Sequence[Statistic], before: Sequence[Statistic]) -> float:
-    shares = (np.array([each.value for each in bins]) for bins in (now, before))
-    return psi(next(shares), next(shares), min(now[0].size, before[0].size))
+    shares, reference = (np.array([each.value for each in bins]) for bins in (now, before))
+    return psi(shares, reference, min(now[0].size, before[0].size))
 
 
 def _tested(
     kind: str, subject: str, words: str, now: Statistic, before: Statistic, tested: Statistic | None = None
 ) -> Alert | None:
-    """`tested` stands in for `before` in the test, but not in the message."""
+    """The figure goes at {} in `words`. `tested` replaces `before` in the test, not in the message."""
     ratio = math.exp(min(effect(now, tested or before), 700))
     if ratio < SMALLEST_ODDS_RATIO:
         return None
-    shown = percent if now.sd is None else significant
+    shown: Callable[[float], str] = percent
+    if now.sd is not None:
+        shown = significant if significant(now.value) != significant(before.value) else "{:,.15g}".format
     head, _, tail = words.rpartition("{}")
     message = f"{head}{shown(now.value)}{tail}, against {shown(before.value)}"
     return Alert(kind, subject, message, p_value(now, tested or before), ratio)
@@ -110,6 +115,9 @@ def _rate_test(profiler: Profiler, branch: Branch, now: Statistic, reference: Pr
         else f"{rows}, {column} is {value_text(value)} in {{}}"
     )
     margin = 0.0 if branch[1] == ALL_ROWS else _OPTIMISM * before.standard_error
+    if value is None:  # where the outcome is constant, any rounding error would be significant
+        overall = reference.rates.get((branch[0], ALL_ROWS), before)
+        margin += MEAN_TOLERANCE * abs(before.value) + _SUMMING_ERROR * (overall.sd or 0.0)
     nearest = min(max(now.value, before.value - margin), before.value + margin)
     return _tested("rate", branch_name(program, branch), words, now, before, replace(before, value=nearest))
 

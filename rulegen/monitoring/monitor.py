@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from rulegen.errors import OptionError
-from rulegen.evaluation.groups import BLANK_GROUP, group_rows, read_needed
+from rulegen.evaluation.counting_table import read_needed
+from rulegen.evaluation.groups import BLANK_GROUP, group_rows
 from rulegen.evaluation.weights import weight_column
 from rulegen.interpreter.arrays import Array
 from rulegen.model import Program
@@ -37,11 +38,8 @@ def monitor(
     """The reference is `baseline`, or else the file's counts, or else the first period of `time`."""
     if period is not None and time is None:
         raise OptionError("--period needs the column of dates, as --time COL.")
-    program, options, weights = (
-        program.only(decision),
-        ReadOptions(**reading),
-        weight_column(weights, frequency),
-    )
+    program, options = program.only(decision), ReadOptions(**reading)
+    weights = weight_column(weights, frequency)
     needed = [*program.inputs, *(each.target for each in program.decisions.values()), target, weights, time]
     status("Reading the table")
     current = Observations(program, read_needed(table, needed, options), options, target, weights)
@@ -49,22 +47,18 @@ def monitor(
     masks: dict[str | None, Array] = {None: np.ones(current.table.height, np.bool_)}
     masks |= {name: mask for name, places in groups.items() if (mask := current.among(places)).any()}
     profiler, notes = Profiler(program, current.outcomes), list(current.table.notes)
-    worth = effective_size(current.weights) / float(current.weights.sum())
-    reference, title, untested = profiler.of_counts(worth), _counts_title(program), set[str | None]()
+    efficiency = effective_size(current.weights) / float(current.weights.sum())
+    reference, title, untested = profiler.of_counts(efficiency), _counts_title(program), set[str | None]()
+    first = next((name for name in masks if name not in (None, BLANK_GROUP)), None)
     if baseline is not None:
         status("Reading the baseline")
         cells = read_needed(baseline, needed, options)
         known = target if target and matching(target, cells.columns) else None
         earlier = Observations(program, cells, options, known, weights)
         reference, title = _reference(profiler, earlier, np.ones(earlier.table.height, np.bool_)), cells.name
-    elif not reference.shares and (
-        first := next((name for name in masks if name not in (None, BLANK_GROUP)), None)
-    ):
-        reference, title, untested = (
-            _reference(profiler, current, masks[first]),
-            f"the first period, {first}",
-            {None, first},
-        )
+    elif not reference.shares and first:
+        reference, title = _reference(profiler, current, masks[first]), f"the first period, {first}"
+        untested = {None, first}
     elif not reference.shares:
         notes.append(
             "The file has no current counts to compare with. Give --baseline TABLE, or recount the rules."

@@ -1,19 +1,17 @@
 """Read a table once, and note for each row the rules that fired, the inputs' values and any outcomes."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import polars as pl
 
 from rulegen.errors import TableError
-from rulegen.evaluation.groups import rows_among
-from rulegen.evaluation.outcome_reading import read_labelled, read_numeric_outcomes
+from rulegen.evaluation.outcome_reading import labels_program, read_labelled, read_numeric_outcomes
+from rulegen.evaluation.source_rows import by_source_row, rows_among, source_rows
 from rulegen.evaluation.tally import fired_rows
 from rulegen.interpreter.arrays import Array
 from rulegen.interpreter.columns import Evaluation
-from rulegen.model import ALWAYS, Decision, Policy, Program, Reference, Rule, Type, Value
+from rulegen.model import Decision, Policy, Program, Reference, Type, Value
 from rulegen.tables import Cells, ReadOptions, Table, matching, read_outcomes
 
 
@@ -71,14 +69,9 @@ class Observations:
         if decision.policy.gives_number:
             rows, values, classes = read_numeric_outcomes(self.cells, Program(()), column, options)
             return KnownOutcomes(column, self._aligned(rows, values), classes)
-        labelled = Decision(
-            decision.name, (), Rule(ALWAYS, decision.labels[0]), declared_labels=decision.labels
-        )
-        rows, outcomes = read_outcomes(self.cells, Program((labelled,)), column, options)
+        rows, outcomes = read_outcomes(self.cells, labels_program(decision), column, options)
         return KnownOutcomes(column, self._aligned(rows, outcomes.classes), outcomes.labels)
 
-    def _aligned(self, read: Table, values: Sequence[Any] | Array) -> Array:
+    def _aligned(self, read: Table, values: Array) -> Array:
         """Values that were read for some of the cells' rows, for the rows of this table."""
-        spread = np.full(self.cells.height, np.nan)
-        spread[slice(None) if read.kept_rows is None else read.kept_rows] = values
-        return spread if self.table.kept_rows is None else spread[self.table.kept_rows]
+        return np.asarray(by_source_row(values.astype(np.float64), read, np.nan)[source_rows(self.table)])

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from rulegen.evaluation.metrics import rarest_class
+from rulegen.evaluation.moments import mean_and_sd
 from rulegen.evaluation.tally import outcome_counts
 from rulegen.evaluation.weights import are_frequencies, effective_rows
 from rulegen.interpreter.arrays import Array
@@ -65,10 +66,7 @@ class Profiler:
         """Deciles of each number, and the commonest values of each category."""
         for name, column in _distributed(reference).items():
             if isinstance(column, pl.Series):
-                counts = column.rename("value").filter(pl.Series(mask)).drop_nulls().value_counts()
-                self._cuts[name] = counts.sort("count", "value", descending=True)["value"][
-                    :_COMMONEST
-                ].to_list()
+                self._cuts[name] = _commonest(column, mask, _COMMONEST)
             elif len(present := column[mask & ~np.isnan(column)]):
                 distinct = np.unique(present)
                 deciles = np.quantile(present, np.arange(1, _BINS) / _BINS, method="lower")
@@ -88,9 +86,7 @@ class Profiler:
             profile.shares |= {(name, at): share(rows) for at, rows in enumerate(fired)}
         for (name, at), value in self.watched.items():
             rows = np.flatnonzero(mask) if at == ALL_ROWS else observed.fired[name][at]
-            if (outcomes := observed.outcomes.get(name)) and (
-                rate := self._rate(outcomes, value, rows, weights)
-            ):
+            if (outcomes := observed.outcomes.get(name)) and (rate := _rate(outcomes, value, rows, weights)):
                 profile.rates[name, at] = rate
         profile.answers = {
             label: share(observed.answers == at) for at, label in enumerate(self.program.decision().labels)
@@ -99,26 +95,19 @@ class Profiler:
             series = column if isinstance(column, pl.Series) else pl.Series(column, nan_to_null=True)
             profile.blanks[name] = share(series.is_null().to_numpy())
             if known := self.program.inputs[name].known:
-                is_unseen = (~series.is_in(pl.Series(known).cast(series.dtype).to_list())).fill_null(
-                    False
-                ).to_numpy() & mask
+                is_known = series.is_in(pl.Series(known).cast(series.dtype).to_list())
+                is_unseen = ~is_known.fill_null(True).to_numpy() & mask
                 profile.unseen[name] = share(is_unseen)
                 if series.dtype == pl.String and not self.program.inputs[name].exact:
                     series = series.str.strip_chars()
-                commonest = (
-                    series.rename("value")
-                    .filter(pl.Series(is_unseen))
-                    .value_counts()
-                    .sort("count", "value", descending=True)
-                )
-                profile.unseen_values[name] = tuple(commonest["value"][:_EXAMPLES])
+                profile.unseen_values[name] = tuple(_commonest(series, is_unseen, _EXAMPLES))
         for name, column in _distributed(observed).items():
-            if name in self._cuts and (bins := self._binned(column, self._cuts[name], weights)):
+            if name in self._cuts and (bins := _binned(column, self._cuts[name], weights)):
                 profile.bins[name] = bins
         return profile
 
-    def of_counts(self, worth: float = 1.0) -> Profile:
-        """What the file's current counts say. Under unequal weights, a row is `worth` less than one."""
+    def of_counts(self, efficiency: float = 1.0) -> Profile:
+        """The profile of the file's counts. `efficiency` is the effective size over the total weight."""
         profile = Profile()
         for name, decision in self.program.decisions.items():
             counts = [rule.counts or rule.outcome_counts for rule in decision.branches]
@@ -143,25 +132,19 @@ class Profiler:
                 profile.unseen[name] = Statistic(0.0, profile.size)
         groups: list[dict[Any, Statistic]] = [profile.shares, profile.rates, profile.answers, profile.unseen]
         for group in groups:
-            group |= {key: replace(each, size=each.size * worth) for key, each in group.items()}
+            group |= {key: replace(each, size=each.size * efficiency) for key, each in group.items()}
         return profile
 
     def _counted_rates(self, decision: Decision) -> dict[Branch, Statistic]:
         def rate(rule: Rule, value: Value | None) -> Statistic | None:
-            if counts := outcome_counts(decision, rule, self.columns[decision.name]):
+            counts = outcome_counts(decision, rule, self.columns[decision.name])
+            if counts and counts.total:
                 if value is None:
                     return None if counts.mean is None else Statistic(counts.mean, counts.total, counts.sd)
-                return (
-                    Statistic(dict(counts.rows).get(value, 0.0) / counts.total, counts.total)
-                    if counts.rows
-                    else None
-                )
-            if (
-                rule.counts
-                and rule.counts.total
-                and value in decision.labels
-                and (rows := rows_by_label(decision, rule))
-            ):
+                share = dict(counts.rows).get(value, 0.0) / counts.total
+                return Statistic(share, counts.total) if counts.rows else None
+            rows = rows_by_label(decision, rule)
+            if rule.counts and rule.counts.total and rows and value in decision.labels:
                 return Statistic(rows[decision.labels.index(value)] / rule.counts.total, rule.counts.total)
             return None
 
@@ -173,32 +156,34 @@ class Profiler:
         )
         return {branch: each for branch, each in found.items() if each}
 
-    def _rate(
-        self, outcomes: KnownOutcomes, value: Value | None, rows: Array, weights: Array
-    ) -> Statistic | None:
-        rows = rows[np.isfinite(outcomes.values[rows]) & (weights[rows] > 0)]
-        if not len(rows) or (value is None) == bool(outcomes.classes):
-            return None
-        own, values = weights[rows], outcomes.values[rows]
-        if value is not None:
-            is_value = values == (outcomes.classes.index(value) if value in outcomes.classes else -1)
-            return Statistic(float(np.average(is_value, weights=own)), effective_size(own))
-        mean = float(np.average(values, weights=own))
-        return Statistic(mean, effective_size(own), math.sqrt(np.average((values - mean) ** 2, weights=own)))
 
-    def _binned(self, column: Array | pl.Series, cuts: Array | list[str], weights: Array) -> list[Statistic]:
-        if isinstance(column, pl.Series):
-            present = column.is_not_null().to_numpy()
-            places = (
-                column.cast(pl.Enum(list(cuts)), strict=False).to_physical().fill_null(len(cuts)).to_numpy()
-            )
-        else:
-            present, places = ~np.isnan(column), np.searchsorted(cuts, column)
-        totals, size = (
-            np.bincount(places, weights * present, len(cuts) + 1),
-            effective_size(weights * present),
-        )
-        return [Statistic(share, size) for share in (totals / totals.sum()).tolist()] if size else []
+def _rate(outcomes: KnownOutcomes, value: Value | None, rows: Array, weights: Array) -> Statistic | None:
+    """The share of these rows whose outcome is `value` or, if that is None, their mean outcome."""
+    rows = rows[np.isfinite(outcomes.values[rows]) & (weights[rows] > 0)]
+    if not len(rows) or (value is None) == bool(outcomes.classes):
+        return None
+    own, values = weights[rows], outcomes.values[rows]
+    if value is not None:
+        is_value = values == (outcomes.classes.index(value) if value in outcomes.classes else -1)
+        return Statistic(float(np.average(is_value, weights=own)), effective_size(own))
+    mean, sd = mean_and_sd(values, own)
+    return Statistic(mean, effective_size(own), sd)
+
+
+def _binned(column: Array | pl.Series, cuts: Array | list[str], weights: Array) -> list[Statistic]:
+    if isinstance(column, pl.Series):
+        present = column.is_not_null().to_numpy()
+        places = column.cast(pl.Enum(list(cuts)), strict=False).to_physical().fill_null(len(cuts)).to_numpy()
+    else:
+        present, places = ~np.isnan(column), np.searchsorted(cuts, column)
+    totals = np.bincount(places, weights * present, len(cuts) + 1)
+    size = effective_size(weights * present)
+    return [Statistic(share, size) for share in (totals / totals.sum()).tolist()] if size else []
+
+
+def _commonest(column: pl.Series, mask: Array, most: int) -> list[Any]:
+    counts = column.rename("value").filter(pl.Series(mask)).drop_nulls().value_counts()
+    return counts.sort("count", "value", descending=True)["value"][:most].to_list()
 
 
 def effective_size(weights: Array) -> float:
@@ -207,14 +192,14 @@ def effective_size(weights: Array) -> float:
 
 
 def _distributed(observed: Observations) -> Mapping[str, Array | pl.Series]:
-    """What has a distribution to watch. Dates move on by themselves, and free text has no categories."""
+    """The columns whose distributions are compared. Dates always drift, and free text has no categories."""
     program, answer = observed.program, observed.program.decision()
-    columns = {name: column for name, column in observed.inputs.items() if _is_steady(program, name)}
+    columns = {name: column for name, column in observed.inputs.items() if _has_distribution(program, name)}
     scores = observed.answers if answer.policy.gives_number else observed.scores
     return columns if scores is None else columns | {answer.name: scores}
 
 
-def _is_steady(program: Program, name: str) -> bool:
+def _has_distribution(program: Program, name: str) -> bool:
     declared = program.inputs[name]
     return not declared.free_text and declared.type not in (Type.DATE, Type.DATETIME)
 
@@ -226,5 +211,5 @@ def _pooled(parts: list[Statistic]) -> Statistic | None:
     mean = sum(each.value * each.size for each in parts) / size
     if parts[0].sd is None:
         return Statistic(mean, size)
-    squares = sum(each.size * ((each.sd or 0.0) ** 2 + (each.value - mean) ** 2) for each in parts)
-    return Statistic(mean, size, math.sqrt(squares / size))
+    spreads = (math.sqrt(each.size / size) * math.hypot(each.sd or 0.0, each.value - mean) for each in parts)
+    return Statistic(mean, size, math.hypot(*spreads))

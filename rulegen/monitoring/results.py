@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+from rulegen.evaluation.metrics_text import decimal_text
 from rulegen.language.spelling import name_text, value_text
 from rulegen.model import Value
 from rulegen.monitoring.drift import Alert
@@ -88,7 +89,7 @@ class Monitoring(PeriodDrift, Result):
         for each in self.inputs:
             shares = map(percent, (each.blank, each.reference_blank, each.unseen))
             values = ", ".join(f"{value_text(value):.30}" for value in each.unseen_values[:3])
-            rows.append([name_text(each.name), _psi_text(each.psi), *shares, values or "-"])
+            rows.append([name_text(each.name), decimal_text(each.psi), *shares, values or "-"])
         return _table(rows)
 
     def _period_blocks(self) -> Iterator[list[str]]:
@@ -103,7 +104,7 @@ class Monitoring(PeriodDrift, Result):
                 else "-"
             )
             shifts = sum(alert.period == each.period for alert in self.alerts)
-            rows.append([str(each.period), f"{each.rows:,}", _psi_text(each.psi), blank, str(shifts)])
+            rows.append([str(each.period), f"{each.rows:,}", decimal_text(each.psi), blank, str(shifts)])
         yield _table(rows)
         titles = list(map(self._title, self.rules))
         shares = ([str(each.period), *(percent(rule.share) for rule in each.rules)] for each in self.periods)
@@ -130,10 +131,6 @@ class Monitoring(PeriodDrift, Result):
 
 def _rate_text(rule: RuleDrift) -> Callable[[float | None], str]:
     return significant if rule.outcome is None else percent
-
-
-def _psi_text(index: float | None) -> str:
-    return "-" if index is None else f"{index:.3f}"
 
 
 def _table(rows: list[list[str]]) -> list[str]:

@@ -11,8 +11,8 @@ from rulegen.monitoring.significance import Statistic
 from rulegen.text import percent
 
 _MOSTLY = 0.5
-# `run` is often given a part of the rows, so only a gross shift is worth a word.
-_GROSS_ODDS_RATIO = 3.0
+# `run` is often given a part of the rows, so it reports only a very large shift.
+_LARGE_ODDS_RATIO = 3.0
 
 
 class WarningSigns:
@@ -64,8 +64,8 @@ class WarningSigns:
             (name, at): Statistic(rows / self.rows, self.rows) for at, rows in enumerate(self.fired.tolist())
         }
         tests = drift_tests(profiler, Profile(shares=shares), profiler.of_counts())
-        gross = [each for each in real_shifts(list(tests)) if each.odds_ratio >= _GROSS_ODDS_RATIO]
-        if not gross:
+        large = [each for each in real_shifts(list(tests)) if each.odds_ratio >= _LARGE_ODDS_RATIO]
+        if not large:
             return []
-        worst = min(gross, key=lambda each: each.p_value)
+        worst = min(large, key=lambda each: each.p_value)
         return [f"These rows are unlike those that were counted: {worst}. `rulegen monitor` tells more."]

@@ -14,7 +14,7 @@ from rulegen.evaluation.classification import measure
 from rulegen.evaluation.outcome_reading import LabelledRows
 from rulegen.evaluation.recount import with_cross_counts
 from rulegen.evaluation.regression import NumericPerformance, measure_number, with_moments
-from rulegen.evaluation.table_tally import Reading
+from rulegen.evaluation.table_tally import TableTally
 from rulegen.evaluation.tally import Tally, fired_rows, tally_rows, with_tally
 from rulegen.evaluation.weights import are_frequencies
 from rulegen.interpreter.arrays import Array
@@ -50,7 +50,7 @@ class EvaluationRows(LabelledRows):
         return np.asarray(self.outcomes.classes == self.outcomes.labels.index(self.positive))
 
     @cached_property
-    def usual_first(self) -> list[Value]:
+    def outcomes_by_size(self) -> list[Value]:
         """The outcomes that occur, from the commonest down."""
         if self.outcomes is None:
             return []
@@ -148,7 +148,7 @@ class DecisionRun:
         if self._tally.outcomes == self.decision.labels:
             return with_tally(program, name, self._tally, rows.table.name)
         with suppress(TableError):
-            return with_cross_counts(program, name, Reading(self._tally, rows.table.name, rows.target, ()))
+            return with_cross_counts(program, name, TableTally(self._tally, rows.table.name, rows.target, ()))
         return program
 
     @cached_property

@@ -7,7 +7,7 @@ from decimal import Decimal
 from typing import assert_never
 
 from rulegen.interpreter.numbering import as_number, from_number
-from rulegen.language.edits import Edit, spliced
+from rulegen.language.edits import Edit, end_with_comment, spliced
 from rulegen.language.spelling import value_text
 from rulegen.language.writer import formula_text, term_text
 from rulegen.model import (
@@ -110,7 +110,7 @@ def with_value(text: str, literals: Sequence[EditableLiteral], value: float, ste
     """`text` with these literals, which share a value, as near to `value` as keeps every ramp a ramp."""
     corners = [literal for literal in literals if isinstance(literal, Corner)]
     for corner in corners:
-        low, high = _room(corner, step)
+        low, high = _allowed_range(corner, step)
         value = min(max(value, low), high)
     terms = {corner.term.term: corner.term for corner in corners}
     for corner in corners:
@@ -133,8 +133,7 @@ def _cutoff_edit(text: str, decision: Decision, line: str) -> Edit:
     if decision.cutoff:
         return decision.cutoff.place.start, decision.cutoff.place.end, line
     assert decision.scale is not None
-    place = decision.scale.place
-    end = text.index(place.beside, place.end) + len(place.beside)
+    end = end_with_comment(text, decision.scale.place, decision.scale.place.end)
     return end, end, f"\n  {line}"
 
 
@@ -148,7 +147,7 @@ def _corners(term: Term) -> Iterator[Corner]:
                 yield Corner(term, at, is_start, (1,), high)
 
 
-def _room(corner: Corner, step: float) -> tuple[float, float]:
+def _allowed_range(corner: Corner, step: float) -> tuple[float, float]:
     """A corner stays a step short of its neighbours, or where it is if that is nearer still."""
     ramp = corner.term.ramps[corner.ramp]
     own, other = (ramp.start, ramp.end) if corner.is_start else (ramp.end, ramp.start)

@@ -1,7 +1,7 @@
 """The few figures that sum up how a decision does on a table."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, assert_never
 
 import numpy as np
@@ -12,8 +12,7 @@ from rulegen.evaluation.metrics import share_of
 from rulegen.evaluation.regression import NumericPerformance
 from rulegen.model import Decision, Value
 from rulegen.pages.decision_run import DecisionRun
-from rulegen.pages.markup import plain
-from rulegen.pages.rendering import figure
+from rulegen.pages.markup import class_name, figure
 from rulegen.text import percent
 
 MAX_ANSWERS = 4  # whose shares are given
@@ -62,7 +61,7 @@ def run_metrics(run: DecisionRun) -> list[KeyFigure]:
     if labels := run.decision.labels:
         shares = np.bincount(run.answers, weights, len(labels)) / weights.sum()
         return [
-            KeyFigure(plain(labels[at]), shares[at], "share", meaning="of the rows get this answer.")
+            KeyFigure(class_name(labels[at]), shares[at], "share", meaning="of the rows get this answer.")
             for at in _largest(shares.tolist())
         ]
     known = np.isfinite(run.answers)
@@ -89,7 +88,7 @@ def metrics_of(decision: Decision, performance: AnyPerformance, positive: Value 
             KeyFigure("Balanced accuracy", performance.balanced_accuracy, "share", 1, meaning),
             *auc,
         ]
-    own, word = performance.classes[performance.outcomes.index(positive)], plain(positive)
+    own, word = performance.classes[performance.outcomes.index(positive)], class_name(positive)
     flagging = [
         KeyFigure(
             f"Flagged {word}",
@@ -113,9 +112,9 @@ def flagged_share(performance: Performance, positive: Value) -> float:
 def _action_metrics(decision: Decision, performance: Performance, positive: Value | None) -> list[KeyFigure]:
     """The share of each action and, of the default one, its rate of the rarest outcome."""
     outcome = performance.rules[0].outcome if positive is None else positive
-    sizes, word = np.sum(performance.confusion, axis=0).tolist(), plain(outcome)
+    sizes, word = np.sum(performance.confusion, axis=0).tolist(), class_name(outcome)
     rates = list(map(share_of, performance.confusion[performance.outcomes.index(outcome)], sizes))
-    shown = {at: plain(performance.labels[at]) for at in _largest(sizes)}
+    shown = {at: class_name(performance.labels[at]) for at in _largest(sizes)}
     shares = [
         KeyFigure(
             name,
@@ -133,7 +132,7 @@ def _action_metrics(decision: Decision, performance: Performance, positive: Valu
     return [
         *shares,
         KeyFigure(
-            f"{word} among {plain(decision.default.label)}",
+            f"{word} among {class_name(decision.default.label)}",
             rates[usual],
             "share",
             0,
@@ -154,7 +153,7 @@ def _number_metrics(performance: NumericPerformance) -> list[KeyFigure]:
         KeyFigure(
             "R²", performance.r2, "index", 1, "The share of the variation explained: 0 is none, and 1 is all."
         ),
-        KeyFigure(mean.name, mean.value, "amount", 0, f"The mean outcome is {figure(performance.mean)}."),
+        replace(mean, meaning=f"The mean outcome is {figure(performance.mean)}."),
     ]
 
 

@@ -1,4 +1,4 @@
-"""A user's names and values as text and as HTML."""
+"""Format names, values and numbers for a page, as text or as HTML."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -6,8 +6,10 @@ from collections.abc import Iterable, Sequence
 from markupsafe import Markup
 
 from rulegen.interpreter.cells import is_blank
+from rulegen.language.phrases import is_number
 from rulegen.language.spelling import value_text
 from rulegen.model import Value
+from rulegen.text import significant
 
 # A word never breaks across lines, unless it is so long that a phone could not show it whole.
 _LONGEST = 22
@@ -19,6 +21,11 @@ def plain(value: Value | None) -> str:
     """A value without its quotes, unless they are needed to see what it holds."""
     is_clear = isinstance(value, str) and value.isprintable() and value.split(" ") == value.split()
     return str(value) if is_clear else value_text(value)
+
+
+def class_name(value: Value | None) -> str:
+    """A label or an outcome within a sentence, where a bare number would be taken for a count."""
+    return "class " * is_number(value) + plain(value)
 
 
 def cell(value: object) -> str:
@@ -62,3 +69,20 @@ def value_html(value: Value | None) -> Markup:
 def joined(parts: Sequence[Markup], word: str = "and") -> Markup:
     """`a, b and c`."""
     return Markup(f" {word} ").join(filter(None, [Markup(", ").join(parts[:-1]), *parts[-1:]]))
+
+
+def decimals(number: float, digits: int = 2) -> str:
+    return f"{number:.{digits}f}"
+
+
+def figure(number: float | None) -> str:
+    return significant(None if number is None else number + 0.0).replace("-", "–" if number is None else "−")
+
+
+def signed(number: float | None) -> str:
+    return "+" * bool(number and number > 0) + figure(number)
+
+
+def css(share: float) -> str:
+    """A share of the surrounding box, for CSS."""
+    return f"{100 * share:.2f}%"

@@ -10,8 +10,21 @@ from markupsafe import Markup
 from rulegen import __version__
 from rulegen.language.phrases import branch_text
 from rulegen.model import is_crisp
-from rulegen.pages.markup import breakable, cell, isolated, joined, name_html, plain, value_html
-from rulegen.text import amount, counted, percent, significant
+from rulegen.pages.markup import (
+    breakable,
+    cell,
+    class_name,
+    css,
+    decimals,
+    figure,
+    isolated,
+    joined,
+    name_html,
+    plain,
+    signed,
+    value_html,
+)
+from rulegen.text import amount, counted, percent
 
 
 def render(template: str, **context: Any) -> str:
@@ -25,26 +38,9 @@ def asset(name: str) -> Markup:
     return Markup(environment.loader.get_source(environment, name)[0])
 
 
-def decimals(number: float, digits: int = 2) -> str:
-    return f"{number:.{digits}f}"
-
-
-def figure(number: float | None) -> str:
-    return significant(None if number is None else number + 0.0).replace("-", "–" if number is None else "−")
-
-
-def signed(number: float | None) -> str:
-    return "+" * bool(number and number > 0) + figure(number)
-
-
-def css(share: float) -> str:
-    """A share of the surrounding box, for CSS."""
-    return f"{100 * share:.2f}%"
-
-
 _FILTERS: tuple[Callable[..., str], ...] = (
-    amount, branch_text, breakable, cell, counted, css, decimals, figure, isolated, joined, name_html,
-    percent, plain, signed, value_html,
+    amount, branch_text, breakable, cell, class_name, counted, css, decimals, figure, isolated, joined,
+    name_html, percent, plain, signed, value_html,
 )  # fmt: skip
 
 

@@ -13,7 +13,7 @@ from rulegen.model import Decision, Formula, Program, Rule, Value
 from rulegen.model.counts import rows_by_label
 from rulegen.model.seal import is_stale
 from rulegen.pages.decision_run import DecisionRun
-from rulegen.pages.markup import longest_word, plain
+from rulegen.pages.markup import class_name, longest_word, plain
 from rulegen.pages.scorecard import constant_amount, subjects_of
 from rulegen.pages.table_evaluation import rarer_of
 
@@ -51,7 +51,8 @@ class FigureColumn:
     def heading(self) -> str:
         if self.outcome is None:
             return "Mean outcome" if self.is_mean else "Had label" if self.is_of_points else "Right"
-        return f"Were {plain(self.outcome)}" if len(plain(self.outcome)) <= _LONGEST_HEADING else "Rate"
+        name = class_name(self.outcome)
+        return f"Were {name}" if len(name) <= _LONGEST_HEADING else "Rate"
 
     @property
     def rows(self) -> list[float]:
@@ -143,7 +144,9 @@ def file_columns(program: Program, decision: Decision, positive: Value | None = 
 
     stale, measures = is_stale(program, decision.name), list(map(measure, decision.branches))
     return [
-        _for(decision, FigureColumn(f"In the file{', stale' * stale}", measures, outcome, is_mean, stale))
+        _marked_as_points(
+            decision, FigureColumn(f"In the file{', stale' * stale}", measures, outcome, is_mean, stale)
+        )
     ]
 
 
@@ -156,10 +159,10 @@ def table_column(title: str, run: DecisionRun) -> FigureColumn:
         return FigureColumn(title, measures, positive, is_mean=positive is None)
     outcome = performance.rules[0].outcome if performance.is_cross and positive is None else positive
     measures = [_measure(performance, *each, outcome) for each in zip(performance.rules, rows, strict=True)]
-    return _for(run.decision, FigureColumn(title, measures, outcome))
+    return _marked_as_points(run.decision, FigureColumn(title, measures, outcome))
 
 
-def _for(decision: Decision, column: FigureColumn) -> FigureColumn:
+def _marked_as_points(decision: Decision, column: FigureColumn) -> FigureColumn:
     """A scorecard's `start` may give points to every label, so it has no rate of its own label."""
     if decision.scale is None or column.outcome is not None:
         return column

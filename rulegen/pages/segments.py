@@ -46,7 +46,7 @@ class Segments:
     is_rate: bool = True
     is_by_rule: bool = False
     curve: Tradeoff | None = None
-    operating_point: tuple[float, float | None, float | None] | None = None  # flagged, precision and recall
+    flagged: float | None = None  # the share of the rows that the rules flag as they stand
 
     @property
     def total(self) -> float:
@@ -110,7 +110,7 @@ def segments_of(run: DecisionRun) -> Segments | None:
         case _:
             assert_never(run.decision.policy)
     if found and isinstance(performance, Performance) and positive is not None:
-        return replace(found, operating_point=_operating_point(performance, positive))
+        return replace(found, flagged=_flagged(performance, positive))
     return found
 
 
@@ -125,19 +125,21 @@ def rule_segments(
         if counted and not performance.is_training
         else []
     )
-    is_guided = any(positive in each for each in written)
+    has_file_rates = any(positive in each for each in written)
     segments = []
     for at, rule in enumerate(performance.rules):
         if weight := sum(rule.by_outcome):
             expected = (
-                share_of(written[at].get(positive, 0.0), sum(written[at].values())) if is_guided else None
+                share_of(written[at].get(positive, 0.0), sum(written[at].values()))
+                if has_file_rates
+                else None
             )
-            expected = usual if is_guided and expected is None else expected
+            expected = usual if has_file_rates and expected is None else expected
             segments.append(Segment(rule.name, rows[at], weight, rule.by_outcome[place] / weight, expected))
-    segments.sort(key=lambda each: -((each.expected if is_guided else each.actual) or 0))
+    segments.sort(key=lambda each: -((each.expected if has_file_rates else each.actual) or 0))
     found = Segments("Rule", segments, positive, is_by_rule=True)
-    point = _operating_point(performance, positive)
-    return replace(found, segments=_merged(segments), curve=found.cumulative, operating_point=point)
+    flagged = _flagged(performance, positive)
+    return replace(found, segments=_merged(segments), curve=found.cumulative, flagged=flagged)
 
 
 def _merged(segments: list[Segment]) -> list[Segment]:
@@ -157,13 +159,8 @@ def _merged(segments: list[Segment]) -> list[Segment]:
     return merged
 
 
-def _operating_point(
-    performance: Performance, positive: Value
-) -> tuple[float, float | None, float | None] | None:
-    if performance.is_cross:
-        return None
-    own = performance.classes[performance.outcomes.index(positive)]
-    return flagged_share(performance, positive), own.precision, own.recall
+def _flagged(performance: Performance, positive: Value) -> float | None:
+    return None if performance.is_cross else flagged_share(performance, positive)
 
 
 def _points_bands(run: DecisionRun) -> Segments | None:
@@ -171,9 +168,9 @@ def _points_bands(run: DecisionRun) -> Segments | None:
     if decision.scored_label is None:
         if rows.outcomes is None or not run.has_own_outcomes:
             return None
-        sureness = run.evaluation.probabilities().max(axis=1)
+        confidence = run.evaluation.probabilities().max(axis=1)
         is_right = rows.outcomes.classes == run.answers
-        found = _bands("Chance of the answer, %", run, 100 * sureness, is_right, sureness)
+        found = _bands("Chance of the answer, %", run, 100 * confidence, is_right, confidence)
         return found and replace(found, positive=None, curve=None)
     edge = decision.winning_total[1]
     if rows.positive is None:

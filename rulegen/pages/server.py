@@ -133,7 +133,7 @@ def application(site: Workbench | Opening, secret: str, tickets: Iterable[str] =
     app.register_blueprint(_routes(site), url_prefix=f"/{secret}")
 
     @app.before_request
-    def refuse_strangers() -> Any:
+    def check_request() -> Any:
         # A site whose name is made to resolve to loopback still sends that name as the host.
         if request.host.partition(":")[0] not in (LOOPBACK, "localhost"):
             abort(403, "The workbench answers only to 127.0.0.1 and localhost.")
@@ -149,16 +149,16 @@ def application(site: Workbench | Opening, secret: str, tickets: Iterable[str] =
         return None
 
     @app.after_request
-    def confine(response: Response) -> Response:
+    def add_security_headers(response: Response) -> Response:
         response.headers.update(_HEADERS)
         return response
 
     @app.errorhandler(HTTPException)
-    def refusal(error: HTTPException) -> Response:
+    def http_error(error: HTTPException) -> Response:
         return Response(error.description, error.code, mimetype="text/plain")
 
     @app.errorhandler(RulegenError)
-    def mistake(error: RulegenError) -> Response:
+    def user_error(error: RulegenError) -> Response:
         return Response(str(error), 422, mimetype="text/plain")
 
     return app

@@ -16,12 +16,13 @@ from rulegen.evaluation.outcome_reading import (
     weight_inputs,
     weights_in,
 )
+from rulegen.evaluation.source_rows import source_rows
 from rulegen.model import Decision, Policy, ProbabilitySource, Program, Value
 from rulegen.model.counts import branch_probabilities
 from rulegen.pages.decision_run import DecisionRun, EvaluationRows
 from rulegen.tables import Outcomes, ReadOptions, matching, read_cells
 
-_MOST_KEPT = 32  # readings of a table, one for each decision and target
+_MOST_CACHED = 32  # readings of a table, one for each decision and target
 
 
 class EvaluationTable:
@@ -32,19 +33,19 @@ class EvaluationTable:
         self.name, self.target, self.weights, self.options = self.cells.name, target, weights, options
         stem = self.name.partition(".")[0] if isinstance(source, str | PathLike) else ""
         self.sql_name = stem or self.name
-        self._kept: dict[object, tuple[object, EvaluationRows]] = {}
+        self._cache: dict[object, tuple[object, EvaluationRows]] = {}
         for column in filter(None, (target, weights)):
             self.cells.find(column)
 
     def run(self, program: Program, name: str, answer: str, positive: Value | None = None) -> DecisionRun:
         """`positive` is the outcome to watch, if not this table's rarer one."""
         rows = self.rows(program, name, answer)
-        if rows.amounts is None and rows.positive is not None and positive in rows.usual_first:
+        if rows.amounts is None and rows.positive is not None and positive in rows.outcomes_by_size:
             rows = replace(rows, positive=positive)
         return DecisionRun(program, name, rows)
 
     def every_row(self, program: Program, name: str, answer: str) -> EvaluationRows:
-        """Those with no outcome too."""
+        """Like `rows`, but with the rows that have no outcome too."""
         rows = self.rows(program, name, answer)
         return rows if rows.table.height == self.cells.height else self.read(program.only(name), None)
 
@@ -79,8 +80,7 @@ class EvaluationTable:
         return self.run(program, name, answer).recounted(program, against_other_outcomes=bool(is_named))
 
     def _column_of(self, decision: Decision) -> str | None:
-        name = (decision.counted and decision.counted.target) or decision.name
-        return name if matching(name, self.cells.columns) else None
+        return decision.target if matching(decision.target, self.cells.columns) else None
 
     @staticmethod
     def _has_other_outcomes(earlier: Decision, answer: Decision) -> bool:
@@ -92,12 +92,12 @@ class EvaluationTable:
         """Typing the cells takes longer than running the rules, and few edits change what it depends on."""
         decision = needed.decision()
         key = (needed.inputs, needed.named_values, repr(decision.labels))
-        kept = self._kept.get((decision.name, target))
-        if kept is None or kept[0] != key:
-            if len(self._kept) > _MOST_KEPT:
-                self._kept.clear()
-            kept = self._kept[decision.name, target] = key, self._read(needed, target)
-        return kept[1]
+        cached = self._cache.get((decision.name, target))
+        if cached is None or cached[0] != key:
+            if len(self._cache) > _MOST_CACHED:
+                self._cache.clear()
+            cached = self._cache[decision.name, target] = key, self._read(needed, target)
+        return cached[1]
 
     def _read(self, needed: Program, target: str | None) -> EvaluationRows:
         amounts = None
@@ -113,9 +113,8 @@ class EvaluationTable:
         table = rows.table
         if not table.height:
             raise TableError(f"{self.name} has no rows.")
-        kept = np.arange(table.height) if table.kept_rows is None else np.flatnonzero(table.kept_rows)
         target = target and self.cells.find(target)
-        found = EvaluationRows(table, rows.outcomes, rows.weights, kept + 1, target, amounts)
+        found = EvaluationRows(table, rows.outcomes, rows.weights, source_rows(table) + 1, target, amounts)
         if amounts is not None and not np.isfinite(amounts).all():
             found = found.where(np.isfinite(amounts))
         return replace(found, positive=_positive(found))

@@ -49,3 +49,26 @@ def test_the_command_reads_a_file_with_empty_rows(cli, write):
     assert [
         each["rows"] for each in json.loads(cli(*arguments, "--by", "region", "--json").stdout)["groups"]
     ] == [3, 4, 1]
+
+
+ONE_RULE = "input x: number decide y if x > 0 then 1 else 0"
+
+
+def test_a_column_that_is_named_like_a_figure_keeps_its_groups_names():
+    table = pl.DataFrame({"x": [1, -1] * 2, "y": [1, 0] * 2, "baseline": ["old", "old", "new", "new"]})
+    assert "\nold " in str(rulegen.parse(ONE_RULE).evaluate(table, by="baseline"))
+
+
+def test_cells_that_say_blank_join_the_group_of_blanks():
+    table = pl.DataFrame({"x": [1, -1] * 6, "y": [1, 0] * 6, "shop": ["a", "(blank)", None] * 4})
+    groups = rulegen.parse(ONE_RULE).evaluate(table, by="shop").groups
+    assert {each.name: each.performance.rows for each in groups} == {"a": 4, "(blank)": 8}
+
+
+def test_labels_that_are_numbers_are_not_taken_for_counts():
+    rules, table = rulegen.parse(ONE_RULE), pl.DataFrame({"x": [1, 2, -1], "y": [1, 0, 0]})
+    assert str(rules.run(table)) == "Predicted 3 rows: 2 of class 1, 1 of class 0."
+    assert "1 of class 1, 1 of class 0" in str(
+        rules.diff(rulegen.parse(ONE_RULE.replace("> 0", "> 5")), table)
+    )
+    assert "of the class 1 rows are flagged" in rules.report(table)

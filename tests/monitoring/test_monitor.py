@@ -10,6 +10,7 @@ from scipy.stats import fisher_exact
 
 import rulegen
 from rulegen.monitoring.significance import Statistic, p_value
+from rulegen.remote.database import Database
 
 INPUTS = 'input x: number input z: number input job: category {"a", "b"} '
 LIST = (
@@ -168,3 +169,42 @@ def test_unseen_values_are_named_without_their_padding():
     table = rows(1, 300).with_columns(job=pl.Series(["c", "c" + " " * 80, "a"] * 100))
     (job,) = (each for each in counted(LIST).monitor(table).inputs if each.name == "job")
     assert job.unseen_values == ("c",)
+
+
+@pytest.mark.parametrize(
+    ("middle", "spread"),
+    [
+        (1e12, 1),
+        (1e12, 0.01),
+        (1e15, 1),
+        (0, 1e-300),
+        (0, 1e200),
+        (0.1, 0),
+        (1 / 3, 0),
+        (1234567890123.25, 0),
+    ],
+)
+def test_a_mean_of_any_size_raises_an_alarm_only_if_it_moves(middle, spread):
+    table = rows(0).with_columns(loss=middle + spread * pl.col("loss"))
+    rules = rulegen.parse(NUMBER).recount(table)
+    assert rules.monitor(table).ok
+    moved = rules.monitor(table.with_columns(loss=pl.col("loss") + (50 * spread or 0.05)))
+    now, before = moved.alerts[-1].message.rpartition(" is ")[2].split(", against ")
+    assert now != before
+
+
+def test_a_database_counts_constant_amounts_as_monitor_finds_them(tmp_path):
+    table = rows(0).select(
+        "x", "z", "job", loss=pl.when(pl.col("x") > 1).then(pl.col("loss") * 99).otherwise(0)
+    )
+    with closing(sqlite3.connect(tmp_path / "a.db")) as connection, connection:
+        connection.execute("CREATE TABLE t (x REAL, z REAL, job TEXT, loss REAL)")
+        connection.executemany("INSERT INTO t VALUES (?, ?, ?, ?)", table.rows())
+    assert rulegen.parse(NUMBER).recount(Database(f"sqlite:///{tmp_path}/a.db", "t")).monitor(table).ok
+
+
+def test_counts_of_no_rows_give_no_rate():
+    text = (
+        INPUTS + "decide loss: number if x > -9 then 1 [0 rows, mean 1, sd 1] else 0 [9 rows, mean 1, sd 1]"
+    )
+    assert rulegen.parse(text).monitor(rows(0)).rules[0].reference_rate is None

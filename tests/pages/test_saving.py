@@ -7,8 +7,8 @@ import pytest
 
 import rulegen
 from rulegen.exporters.registry import TARGETS
+from rulegen.pages.workbench.merging import merged
 from rulegen.pages.workbench.panels import Controls
-from rulegen.pages.workbench.rules_file import merged
 
 POLICY = '\nlet risk = chance(status, "bad") decide loan if risk > 0.4 then "no" else "yes"\n'
 

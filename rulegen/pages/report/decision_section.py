@@ -14,7 +14,7 @@ from rulegen.model import Decision, Program, Value
 from rulegen.model.seal import is_stale
 from rulegen.pages.decision_run import DecisionRun, EvaluationRows
 from rulegen.pages.headline import KeyFigure, metrics_of, run_metrics
-from rulegen.pages.markup import plain
+from rulegen.pages.markup import class_name
 from rulegen.pages.report.flow import Flow, flow_of
 from rulegen.pages.rule_table import RuleTable, file_columns, file_positive, rows_by_outcome, table_column
 from rulegen.pages.scorecard import PointsCurves, points_curves
@@ -45,10 +45,8 @@ class DecisionSection:
         if not self.only_ranks:
             return self.metrics
         assert self.segments is not None and self.segments.curve is not None
-        curve, meaning = (
-            self.segments.curve,
-            f"of the {plain(self.positive)} rows, where guessing would find 10%.",
-        )
+        curve = self.segments.curve
+        meaning = f"of the {class_name(self.positive)} rows, where guessing would find 10%."
         found = float(np.interp(0.1, [0, *curve.flagged], [0, *curve.recall]))
         auc = (each for each in self.metrics if each.name == "AUC")
         return (*auc, KeyFigure("Found in the riskiest tenth", found, "share", 1, meaning))
@@ -62,7 +60,7 @@ class DecisionSection:
 
 def section_from_table(program: Program, run: DecisionRun) -> DecisionSection:
     decision, rows = run.decision, run.rows
-    _refuse_identities(decision, rows)
+    _refuse_identifiers(decision, rows)
     # The file's counts of this very table would only repeat the table's column.
     is_repeat = run.performance is not None and run.performance.is_training
     columns = [] if is_repeat else file_columns(program, decision, rows.positive)
@@ -117,7 +115,7 @@ def _file_performance(program: Program, decision: Decision) -> Performance | Non
     )
 
 
-def _refuse_identities(decision: Decision, rows: EvaluationRows) -> None:
+def _refuse_identifiers(decision: Decision, rows: EvaluationRows) -> None:
     """The page lists the outcomes, so a column of names or numbers of customers must not pass for them."""
     if outcomes := rows.outcomes:
         others = len(outcomes.labels) - len(decision.labels)

@@ -78,7 +78,9 @@ def report(
             findings=check(program),
             place_of=_places(program),
             seals={name: seal_of(shown, name) for name in main},
-            palette=Palette(shown, (outcome for run in runs.values() for outcome in run.rows.usual_first)),
+            palette=Palette(
+                shown, (outcome for run in runs.values() for outcome in run.rows.outcomes_by_size)
+            ),
             say=Sentences(shown, _binary_inputs(runs.values())),
         )
     )

@@ -17,9 +17,10 @@ from rulegen.pages.rendering import render
 from rulegen.pages.workbench.downloads import Download, export_download, rows_download
 from rulegen.pages.workbench.drafts import RulesDraft, SuggestionRequest, stale_decisions
 from rulegen.pages.workbench.holdout import WorkbenchTables
+from rulegen.pages.workbench.merging import changed_lines, merged
 from rulegen.pages.workbench.panels import Controls, Panels
 from rulegen.pages.workbench.quick_fixes import Diagnostic, declarations, syntax_diagnostics
-from rulegen.pages.workbench.rules_file import ChangedOnDisk, RulesFile, changed_lines, merged
+from rulegen.pages.workbench.rules_file import ChangedOnDisk, RulesFile
 from rulegen.pages.workbench.table_diagnostics import diagnostics_of
 from rulegen.pages.workbench.vocabulary import Words, program_words, table_words
 from rulegen.progress import listening
@@ -137,11 +138,11 @@ class Workbench:
         """Give up long work on a text when another comes, since it would slow every edit that follows."""
         self._latest = text
 
-        def give_way(_: str) -> None:
+        def stop_if_outdated(_: str) -> None:
             if text != self._latest:
                 raise _Outdated
 
-        with suppress(_Outdated), listening(give_way):
+        with suppress(_Outdated), listening(stop_if_outdated):
             yield
 
     @cached_property

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from rulegen.errors import TableError
+from rulegen.evaluation.source_rows import by_source_row
 from rulegen.interpreter.arrays import Array
 from rulegen.interpreter.binding import bind_column
 from rulegen.interpreter.numbering import from_number
@@ -75,8 +76,7 @@ class ColumnProfiles:
             column = table.columns[name]
             declared = Input(name, _TYPES.get(type(column.dtype), Type.NUMBER))  # type: ignore[arg-type]
             tests, found = _ranges(declared, bind_column(declared, column, None).astype(np.float64))
-        groups = np.full(self.cells.height, len(tests) + 1, np.int8)
-        groups[slice(None) if table.kept_rows is None else table.kept_rows] = found
+        groups = by_source_row(found.astype(np.int8), table, len(tests) + 1)
         declared = with_facts(declared, table.facts[name])
         return ColumnProfile(declared, [*tests, is_missing(name)], groups, values)
 

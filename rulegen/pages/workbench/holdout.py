@@ -15,9 +15,8 @@ from rulegen.pages.workbench.column_profiles import ColumnProfiles
 from rulegen.tables import Cells
 from rulegen.text import counted
 
-TRAINING_PART = (
-    "the training rows of "  # and the table's name, in the header of rules that were learned on them
-)
+# The header of rules that were learned on the training rows has this before the table's name.
+TRAINING_PART = "the training rows of "
 FEWEST_ROWS = 200  # in a smaller table, held-out figures would be mostly noise
 
 
@@ -33,7 +32,7 @@ class TablePart(EvaluationTable):
         part = rows.where(self._mask[rows.numbers - 1])
         if not part.table.height or (part.weights is not None and not part.weights.any()):
             raise TableError(f"{self.name} has too few rows with an outcome to divide. Give --holdout 0.")
-        return part if part.positive in part.usual_first else replace(part, positive=None)
+        return part if part.positive in part.outcomes_by_size else replace(part, positive=None)
 
 
 class WorkbenchTables:

@@ -65,7 +65,7 @@ class Panels:
         self.now, self.saved, self.controls = now, saved, controls
         self.decision = now.parsed.decisions.get(controls.decision or "") or now.parsed.decisions[now.answer]
         self.name, self.run = self.decision.name, now.run(self.decision.name)
-        self.palette = Palette(now.parsed, self.run.rows.usual_first if self.run else ())
+        self.palette = Palette(now.parsed, self.run.rows.outcomes_by_size if self.run else ())
 
     def figures(self) -> str:
         lines = []

@@ -19,7 +19,7 @@ TEXT = r'"(?:[^"\\\n]|\\.)*"'
 SUGGESTION = re.compile(rf"(?:did you mean|in double quotes:|lower case: write) ({TEXT}|{NAME})\??$")
 _TOKEN = re.compile(f"{TEXT}|{NAME}")
 _COMPARED = re.compile(rf"({NAME})\s*!?=\s*$")
-# Slips that have one cure. A pattern counts if it matches at the point of failure.
+# Common mistakes that have only one fix. A pattern counts if it matches at the point of failure.
 _REWRITES = [
     (r"===?", "="), (r"<>|≠|not *=", "!="), (r"=<|≤", "<="), (r"=>|≥", ">="), (r"&&?", "and"),
     (r"\|\|?", "or"), (r"!(?!=)", "not "), (r";", ""), (r"//", "#"), (r"\b(else +if|elif|elsif)\b", "if"),

@@ -59,9 +59,9 @@ class Editor extends EventTarget {
     this.set(text, "other", caret);
   }
 
-  /** Start a new undo step, which leads back to the present text or to the one given. */
-  checkpoint(text = this.#lines.join("\n")) {
-    const last = this.#past.at(-1);
+  /** Start a new undo step, which leads back to the present text, as it was last painted. */
+  checkpoint() {
+    const [text, last] = [this.#lines.join("\n"), this.#past.at(-1)];
     if (last?.text !== text || last.base !== this.base) this.#past.push({ text, base: this.base });
     this.#future = [];
     this.#typedAt = 0;

@@ -11,7 +11,7 @@ let mayDeclare = false;
 
 document.addEventListener("click", ({ target }) => {
   const button = target.closest("[data-edits]");
-  const isStale = shown.asked !== editor.text || (button?.closest("#problems") && $("#problems").about !== editor.text);
+  const isStale = shown.asked !== editor.text || (button?.closest("#problems") && $("#problems").sourceText !== editor.text);
   if (!button || isStale) return;
   const [text, caret] = edited(editor.text, JSON.parse(button.dataset.edits));
   editor.replace(text, { caret });

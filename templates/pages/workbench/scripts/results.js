@@ -90,6 +90,6 @@ async function check() {
 function showProblems(html) {
   checked = null;
   update($("#problems"), html);
-  $("#problems").about = editor.text; // its fixes fit this text alone
+  $("#problems").sourceText = editor.text; // its fixes fit this text alone
   editor.mark([...document.querySelectorAll("[data-mark]")].map(({ dataset }) => [dataset.mark, dataset.level]));
 }
