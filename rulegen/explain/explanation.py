@@ -8,7 +8,7 @@ from typing import assert_never
 
 from rulegen.explain.rounding import rounded, rounded_sum, same_side, separating
 from rulegen.interpreter.inputs import Values
-from rulegen.language.phrases import branch_text, settings_text
+from rulegen.language.phrases import branch_text, class_text, settings_text
 from rulegen.language.spelling import name_text, value_text
 from rulegen.model import Counts, Label, Policy, Value, number_text
 from rulegen.results import Result
@@ -205,7 +205,7 @@ class Explanation(Result):
         if step.cutoff is None:
             return text
         needs = "at least" if step.cutoff_test == ">=" else "more than"
-        return f"{text}; {value_text(label)} takes {needs} {number_text(step.cutoff)}, the cutoff"
+        return f"{text}; {class_text(label)} takes {needs} {number_text(step.cutoff)}, the cutoff"
 
     def _share_text(self, share: float, step: DecisionTrace) -> str:
         apart = sorted([*self.thresholds, 1.0, *separating(each.share for each in step.scores[:2])])
@@ -260,9 +260,9 @@ def _signed(amount: float | None) -> str:
 def _counts_text(counts: Counts, label: Label | None) -> str:
     if not counts.total:
         return "it decided none of the counted rows"
-    others = "".join(f", {value_text(other)} in {number_text(rows)}" for other, rows in counts.others)
+    others = "".join(f", {class_text(other)} in {number_text(rows)}" for other, rows in counts.others)
     rows = f"{number_text(counts.hits)} of its {number_text(counts.total)} rows"
-    return f"{value_text(label)} in {rows} ({percent(counts.hits / counts.total)}){others}"
+    return f"{class_text(label)} in {rows} ({percent(counts.hits / counts.total)}){others}"
 
 
 def _degree_text(bounds: Bounds, thresholds: Sequence[float] = (0.0, 1.0)) -> str:

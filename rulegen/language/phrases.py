@@ -12,7 +12,7 @@ def settings_text(values: Mapping[str, Value | None]) -> str:
     return ", ".join(f"{name_text(name)} = {value_text(value)}" for name, value in values.items())
 
 
-def class_text(value: Value) -> str:
+def class_text(value: Value | None) -> str:
     """`"bad"` or `class 1`. Beside counts and shares, a bare number would be taken for one of them."""
     return f"class {value_text(value)}" if is_number(value) else value_text(value)
 

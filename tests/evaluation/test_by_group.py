@@ -71,4 +71,5 @@ def test_labels_that_are_numbers_are_not_taken_for_counts():
     assert "1 of class 1, 1 of class 0" in str(
         rules.diff(rulegen.parse(ONE_RULE.replace("> 0", "> 5")), table)
     )
+    assert "class 1 in 1 of its 2 rows" in str(rules.recount(table).explain({"x": 1}))
     assert "of the class 1 rows are flagged" in rules.report(table)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from rulegen.language.phrases import class_text, is_number
 from rulegen.learners.pipeline.fit_results import ClassFit, NumberFit
 from rulegen.learners.pipeline.leakage import leak_notes
 from rulegen.learners.pipeline.training_data import TrainingData
@@ -40,8 +41,9 @@ def _class_notes(data: TrainingData, fitted: ClassFit) -> Iterator[str]:
     given, occurring = fitted.confusion.sum(axis=0), fitted.confusion.sum(axis=1)
     if plain := fitted.most_accurate:
         label = labels[plain.recalls.argmin()]
+        name = class_text(label) if is_number(label) else repr(label)
         yield (
-            f"The most accurate rules find {plain.recalls.min():.0%} of the {label!r} rows, "
+            f"The most accurate rules find {plain.recalls.min():.0%} of the {name} rows, "
             "so both classes were given equal weight. For accuracy alone, pass --goal accuracy."
         )
     if not fitted.hypothesis.rules:

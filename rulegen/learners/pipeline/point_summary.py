@@ -10,7 +10,7 @@ import numpy as np
 from rulegen.evaluation.metrics import Interval, share_of, wilson
 from rulegen.evaluation.metrics_text import interval_text
 from rulegen.evaluation.tradeoff import Tradeoff, tradeoff_of
-from rulegen.language.spelling import value_text
+from rulegen.language.phrases import class_text
 from rulegen.learners.common.problem import Array
 from rulegen.learners.options import POINT_OPTIONS, Options
 from rulegen.learners.pipeline.cross_validation import Estimate
@@ -88,7 +88,7 @@ class PointSummary:
 
     def lines(self, positive: Label) -> Iterator[str]:
         if len(self.tradeoff) > 1:
-            yield f"Finding {value_text(positive)}, on {'held-out' if self.is_held_out else 'training'} rows:"
+            yield f"Finding {class_text(positive)}, on {'held-out' if self.is_held_out else 'training'} rows:"
             table = [
                 (
                     (each.name + " (these rules)" * each.is_chosen) if each.name else "these rules",

@@ -8,7 +8,8 @@ import numpy as np
 
 from rulegen.evaluation.random_streams import random_stream
 from rulegen.interpreter.columns import Evaluation
-from rulegen.language.spelling import name_text, value_text
+from rulegen.language.phrases import class_text
+from rulegen.language.spelling import name_text
 from rulegen.learners.common.problem import Array
 from rulegen.learners.pipeline.fit_results import Fit
 from rulegen.learners.pipeline.training_data import TrainingData
@@ -48,7 +49,7 @@ class Stability:
         elif self.flagged is None:
             yield f"  {self.agreement:.0%} of the rows get the same label."
         else:
-            label = value_text(self.flagged)
+            label = class_text(self.flagged)
             yield f"  {self.agreement:.0%} of the rows that either calls {label} are called so by both."
 
 

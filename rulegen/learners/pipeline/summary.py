@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from rulegen.evaluation.metrics import share_of
-from rulegen.language.spelling import name_text, value_text
+from rulegen.language.phrases import class_text
+from rulegen.language.spelling import name_text
 from rulegen.learners.common.problem import Array
 from rulegen.learners.pipeline.cross_validation import Estimate
 from rulegen.learners.pipeline.fit_results import ClassFit, NumberFit
@@ -109,7 +110,7 @@ class Summary(Outline):
     def _positive_lines(self) -> Iterator[str]:
         if self.positive is None or not (self.rules or self.point):
             return
-        label = value_text(self.positive)
+        label = class_text(self.positive)
         if 1 < len(self.rates) <= _MOST_RULES + 1:
             yield f"The rate of {label} in each rule's training rows:"
             rates = [(each.name, percent(each.rate), f"of {amount(each.rows)}") for each in self.rates]
