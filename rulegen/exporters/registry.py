@@ -26,6 +26,7 @@ class Target:
     `run` runs the export on each engine that is at hand. Read one run's rows before taking the next.
     """
 
+    title: str  # on the workbench's Download menu
     extension: str
     render: Callable[..., str]
     run: Callable[[ExportJob, RawTable], Iterator[ExportRun]]
@@ -34,16 +35,17 @@ class Target:
 
 
 TARGETS = {
-    "python": Target(".py", to_python, run_python, options=("reasons",)),
+    "python": Target("Python", ".py", to_python, run_python, options=("reasons",)),
     "sql": Target(
+        "SQL",
         ".sql",
         to_sql,
         run_embedded,
         options=("dialect", "table", "view", "proba", "reason", "reasons", "prefix", "db"),
         dialects=("standard", *DIALECTS),
     ),
-    "javascript": Target(".mjs", to_javascript, run_javascript, options=("reasons",)),
-    "pmml": Target(".pmml", to_pmml, run_pmml, options=("reasons", "prefix")),
+    "javascript": Target("JavaScript", ".mjs", to_javascript, run_javascript, options=("reasons",)),
+    "pmml": Target("PMML", ".pmml", to_pmml, run_pmml, options=("reasons", "prefix")),
 }
 
 
