@@ -9,7 +9,6 @@ import csv
 import io
 import re
 from collections.abc import Collection, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 from itertools import chain, pairwise
@@ -24,6 +23,7 @@ from rulegen.read_options import ReadOptions
 from rulegen.tables.blocks import BlockParser
 from rulegen.tables.dialect import collapse_spaces, read_head
 from rulegen.tables.layout import Rows, column_names, refuse_totals, without_footnotes
+from rulegen.tables.parallel import generator_pool
 from rulegen.tables.raw import Cells, Layout
 from rulegen.text import counted
 
@@ -46,7 +46,7 @@ def read_delimited(
     layout, body = read_head(name, start, options)
     parser, first_row, unfinished = BlockParser(name, layout, needed), layout.first_row, b""
     parser.find_numbers(body, options)
-    with ThreadPoolExecutor(2) as pool:  # polars starts on a block while the one before it is in use
+    with generator_pool(2) as pool:  # polars starts on a block while the one before it is in use
         begun = ((*each, pool.submit(parser.parse, *each)) for each in chain([(body, is_last)], blocks))
         for (block, is_last, parsing), _ in pairwise(chain(begun, [(b"", True, None)])):
             if layout.quoted_columns and re.search(

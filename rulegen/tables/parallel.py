@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from contextvars import copy_context
 from typing import TypeVar
 
@@ -19,6 +20,22 @@ def map_columns(work: Callable[[T], R], columns: Iterable[T], height: int) -> li
         return list(pool.map(work, columns))
 
 
+@contextmanager
+def generator_pool(threads: int) -> Iterator[ThreadPoolExecutor]:
+    """A pool for use within a generator. If that is abandoned, the pool shuts down without waiting.
+
+    The garbage collector may close such a generator within a thread that is starting, where a join deadlocks.
+    """
+    pool, is_abandoned = ThreadPoolExecutor(threads), False
+    try:
+        yield pool
+    except GeneratorExit:
+        is_abandoned = True
+        raise
+    finally:
+        pool.shutdown(wait=not is_abandoned)
+
+
 def prefetch(batches: Iterator[T]) -> Iterator[T]:
     """Produce each batch in a thread while the one before it is in use."""
     context = copy_context()  # which holds the progress listener
@@ -26,7 +43,7 @@ def prefetch(batches: Iterator[T]) -> Iterator[T]:
     def fetch() -> T | None:
         return context.run(next, batches, None)
 
-    with ThreadPoolExecutor(1) as pool:
+    with generator_pool(1) as pool:
         coming = pool.submit(fetch)
         while (batch := coming.result()) is not None:
             coming = pool.submit(fetch)

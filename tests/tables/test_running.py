@@ -5,6 +5,7 @@ import os
 import sqlite3
 import subprocess
 import sys
+import threading
 import zipfile
 from datetime import date
 
@@ -14,7 +15,9 @@ import pytest
 import rulegen
 from rulegen.files import replacing
 from rulegen.running import run
-from rulegen.tables import delimited, formats, workbook_writer
+from rulegen.tables import ReadOptions, delimited, formats, workbook_writer
+from rulegen.tables.parallel import prefetch
+from rulegen.tables.sources import read_batches
 
 TEXT = """
 input age: number
@@ -287,3 +290,13 @@ def test_only_the_last_row_of_all_can_be_totals(write):
         assert run(PROGRAM, path).rows == above + 2
         with pytest.raises(rulegen.TableError, match=f"row {above + 4} looks like a totals row"):
             run(PROGRAM, write("t.csv", "age,city\n" + "1,Oslo\n" * (above + 2) + "2,Total\n"))
+
+
+def test_an_abandoned_reader_joins_no_thread(write, monkeypatch):
+    """The garbage collector may close it within a thread that is starting, where a join would deadlock."""
+    joined = []
+    monkeypatch.setattr(threading.Thread, "join", lambda thread, *_: joined.append(thread))
+    for batches in read_batches(write("t.csv", TABLE), ReadOptions(), None), prefetch(iter("ab")):
+        next(batches)
+        batches.close()
+    assert not joined
