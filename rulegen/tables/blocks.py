@@ -15,7 +15,7 @@ from rulegen.read_options import ReadOptions
 from rulegen.tables.layout import column_names
 from rulegen.tables.raw import Cells, Layout, LazyColumns, matching
 
-_SAMPLE_BYTES, _LONG_BYTES = 1 << 14, 1 << 20
+_SAMPLE_BYTES, _LONG_BYTES = 1 << 16, 1 << 20
 _WINDOW_BYTES = 1 << 19
 
 
