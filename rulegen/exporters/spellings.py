@@ -1,14 +1,12 @@
 """The spellings by which an engine with only TRIM and LOWER matches values and missing-value markers."""
 
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 from unicodedata import normalize
 
-from rulegen.interpreter.cells import READERS, fold, read_percent, spelling_key
+from rulegen.interpreter.cells import fold, spelling_key
 from rulegen.interpreter.inputs import CellReader
-from rulegen.model import Value
 
 Lowers = Sequence[Callable[[str], str]]
 Meanings = dict[str, str | None]
@@ -65,13 +63,6 @@ def spelling_tables(
         if any(tables.read(text, lower) != meaning(text) for lower in lowers):
             tables.exact[text] = meaning(text)
     return tables
-
-
-def marker_value(reader: CellReader, marker: str) -> Value | None:
-    """The number, boolean or date that a missing-value marker spells, or None if it is just a word."""
-    with suppress(ValueError):
-        return (read_percent if reader.declared.percent else READERS[reader.declared.type])(marker)
-    return None
 
 
 @lru_cache(100)

@@ -4,7 +4,6 @@ polars reads the cells that are plainly of their type, and the reader of single 
 """
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
@@ -13,7 +12,7 @@ import polars as pl
 
 from rulegen.errors import TableError
 from rulegen.interpreter.arrays import BLANK, UNNAMED, Array, Codes, Column
-from rulegen.interpreter.cells import BOOLEAN_WORDS, READERS, read_percent, spelling_key
+from rulegen.interpreter.cells import BOOLEAN_WORDS, spelling_key
 from rulegen.interpreter.dictionary import dictionary_encode
 from rulegen.interpreter.inputs import CellReader
 from rulegen.interpreter.numbering import SECONDS_A_DAY, as_number
@@ -37,9 +36,10 @@ def bind_column(declared: Input, column: Column, codes: Codes | None, first_row:
         read = _reader_of(declared, tuple(map(str, codes)))
         return _coded(_as_text(read, column, first_row), codes, read)
     numbers = _bound_numbers(declared, column, first_row)
-    for mark in CellReader(declared).marks if declared.missing else ():
-        with suppress(ValueError):
-            if (value := (read_percent if declared.percent else READERS[declared.type])(mark)) is not None:
+    if declared.missing:
+        read = CellReader(declared)
+        for value in map(read.marker_value, read.marks):
+            if value is not None:
                 numbers = np.where(numbers.astype(np.float64) == as_number(value), np.nan, numbers)
     return numbers
 

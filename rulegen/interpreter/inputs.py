@@ -1,6 +1,7 @@
 """Bind a row's cells to a program's inputs, by name."""
 
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from typing import Any
 
 from rulegen.errors import TableError
@@ -35,8 +36,17 @@ class CellReader:
         elif declared.type is Type.CATEGORY:
             self._read = category_reader(self.marks, declared.exact)
         else:
-            plain = read_percent if declared.percent else READERS[declared.type]
-            self._read = marked_reader(plain, self.marks) if self.marks else plain
+            self._read = marked_reader(self._plain, self.marks) if self.marks else self._plain
+
+    @property
+    def _plain(self) -> Callable[[object], Value | None]:
+        return read_percent if self.declared.percent else READERS[self.declared.type]
+
+    def marker_value(self, marker: str) -> Value | None:
+        """The number, boolean or date that a missing-value marker spells, or None if it is just a word."""
+        with suppress(ValueError):
+            return self._plain(marker)
+        return None
 
     def __call__(self, cell: object, row: int | None = None) -> Value | None:
         """`row` counts from 1, and is only for the message."""

@@ -26,7 +26,7 @@ def with_counts_of(text: str, parsed: Program, recounted: Program) -> str:
         if new == old or new.counted is None:
             continue
         for before, after in zip(old.branches, new.branches, strict=True):
-            written, found = before.counts or before.outcome_counts, after.counts or after.outcome_counts
+            written, found = before.any_counts, after.any_counts
             counts = counts_text(found) if found else ""
             if written:
                 edits.append((written.place.start, written.place.end, counts))
@@ -49,7 +49,7 @@ def _end_of(text: str, decision: Decision) -> int:
 
 def rule_end(rule: Rule) -> int:
     """Where a rule ends, with its counts."""
-    return (rule.counts or rule.outcome_counts or rule).place.end
+    return (rule.any_counts or rule).place.end
 
 
 def end_with_comment(text: str, place: Place, end: int) -> int:

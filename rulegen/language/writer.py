@@ -239,7 +239,7 @@ def _outcome(word: str, rule: Rule) -> list[str]:
     clauses = [f"{word} {outcome_text(rule)}"]
     if rule.reason is not None:
         clauses.append(f"because {value_text(rule.reason)}")
-    if counts := rule.counts or rule.outcome_counts:
+    if counts := rule.any_counts:
         clauses[-1] += f"  {counts_text(counts)}"
     return clauses
 

@@ -59,6 +59,10 @@ class Rule(Placed):
         return normal_form(self.condition)
 
     @property
+    def any_counts(self) -> Counts | OutcomeCounts | None:
+        return self.counts or self.outcome_counts
+
+    @property
     def label(self) -> Label:
         """The label that it gives, or gives points to."""
         return self.outcome if isinstance(self.outcome, Label) else self.awards[0][0]

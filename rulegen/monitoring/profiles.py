@@ -110,7 +110,7 @@ class Profiler:
         """The profile of the file's counts. `efficiency` is the effective size over the total weight."""
         profile = Profile()
         for name, decision in self.program.decisions.items():
-            counts = [rule.counts or rule.outcome_counts for rule in decision.branches]
+            counts = [rule.any_counts for rule in decision.branches]
             totals = [each.total for each in counts if each]
             whole = (totals[-1] if decision.policy.is_additive else sum(totals)) if totals else 0
             if len(totals) < len(counts) or not whole or is_stale(self.program, name):

@@ -121,7 +121,7 @@ class DecisionRun:
         if self.performance and self.performance.is_training:
             return True
         branches = [decision.default] if decision.policy.is_additive else decision.branches
-        total = sum(counts.total for rule in branches if (counts := rule.counts or rule.outcome_counts))
+        total = sum(counts.total for rule in branches if (counts := rule.any_counts))
         same_size = math.isclose(total, rows.size, rel_tol=COUNT_TOLERANCE)
         same_name = decision.counted is not None and decision.counted.table == rows.table.name
         return (

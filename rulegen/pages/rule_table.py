@@ -126,14 +126,14 @@ def rows_by_outcome(decision: Decision, rule: Rule) -> dict[Value, float]:
 
 def file_columns(program: Program, decision: Decision, positive: Value | None = None) -> list[FigureColumn]:
     """The file's own counts, if it has any."""
-    if not any(rule.counts or rule.outcome_counts for rule in decision.branches):
+    if not any(rule.any_counts for rule in decision.branches):
         return []
     outcome = file_positive(decision)
     outcome = outcome if positive is None or outcome is None else positive
     is_mean = outcome is None and any(rule.outcome_counts for rule in decision.branches)
 
     def measure(rule: Rule) -> RuleMeasure | None:
-        if not (counts := rule.counts or rule.outcome_counts):
+        if not (counts := rule.any_counts):
             return None
         if outcome is not None:
             rows = rows_by_outcome(decision, rule)

@@ -10,6 +10,7 @@ import numpy as np
 from rulegen.errors import OptionError, TableError
 from rulegen.evaluation.held_out_rows import DEFAULT_SHARE, holdout_share, training_mask
 from rulegen.evaluation.outcome_reading import read_labelled, read_numeric_outcomes, weight_inputs, weights_in
+from rulegen.evaluation.source_rows import source_rows
 from rulegen.interpreter.arrays import Array
 from rulegen.interpreter.columns import Evaluation
 from rulegen.interpreter.inputs import cell_readers
@@ -143,7 +144,7 @@ class SuggestionTables:
             outcomes,
             np.ones(table.height) if weights is None else weights.astype(np.float64),
             classes,
-            np.arange(table.height) if table.kept_rows is None else np.flatnonzero(table.kept_rows),
+            source_rows(table),
         )
         is_usable = np.isfinite(outcomes) & (rows.weights > 0)
         return rows if is_usable.all() else rows.take(np.flatnonzero(is_usable))

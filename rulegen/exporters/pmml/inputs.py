@@ -7,7 +7,7 @@ from contextlib import suppress
 from rulegen.exporters.layout import Break, Code, Group, joined
 from rulegen.exporters.pmml.elements import apply, element, first_of, is_plain, joined_by, literal, typed
 from rulegen.exporters.pmml.fields import PmmlField, PmmlFields
-from rulegen.exporters.spellings import Meanings, lowered_spellings, marker_value, spelling_tables
+from rulegen.exporters.spellings import Meanings, lowered_spellings, spelling_tables
 from rulegen.interpreter.cells import BLANK_MARKS
 from rulegen.interpreter.inputs import CellReader
 from rulegen.model import Type
@@ -92,7 +92,7 @@ def _is_double(reader: CellReader) -> bool:
 
 
 def _marked_values(reader: CellReader) -> list[Code]:
-    values = (marker_value(reader, mark) for mark in reader.marks)
+    values = map(reader.marker_value, reader.marks)
     return [literal(float(x) if isinstance(x, bool) else x, Type.NUMBER) for x in values if x is not None]
 
 

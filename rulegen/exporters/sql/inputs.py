@@ -9,7 +9,6 @@ from typing import assert_never
 
 from rulegen.exporters.layout import Code, Group
 from rulegen.exporters.lowering.nodes import Constant, NullCheck, OrderCheck, SetCheck
-from rulegen.exporters.spellings import marker_value
 from rulegen.exporters.sql.clauses import laid_out
 from rulegen.exporters.sql.steps import Steps
 from rulegen.exporters.sql.stored import NUMBERS, Storage, StoredColumn
@@ -133,7 +132,7 @@ class SqlInput:
         values: list[Value] = []
         words = []
         for mark in self.reader.marks:
-            if (value := marker_value(self.reader, mark)) is None:
+            if (value := self.reader.marker_value(mark)) is None:
                 words.append(mark.strip().lower())
             elif not isinstance(value, float) or math.isfinite(value):
                 values.append(value)

@@ -109,7 +109,7 @@ def _add_settings(sheet: SheetLayout, program: Program, decision: Decision) -> N
         )
         seal = text_cell(counted.seal, not counted.seal.isalnum())
         add(TableSetting.SEAL, f"{seal} ({remark})", Place(), CellStyle.ASIDE)
-    elif counted or any(rule.counts or rule.outcome_counts for rule in decision.branches):
+    elif counted or any(rule.any_counts for rule in decision.branches):
         add(TableSetting.SEAL, f"{NO_SEAL} {seal_of(program, decision.name)}", Place(), CellStyle.ASIDE)
     sheet.add_line("")
 
@@ -183,7 +183,7 @@ def _outcomes(decision: Decision) -> Iterator[_TableColumn]:
 
 def _remarks(decision: Decision) -> Iterator[_TableColumn]:
     def counts(line: _TableLine) -> str:
-        found = line.rule.counts or line.rule.outcome_counts
+        found = line.rule.any_counts
         return counts_text(found)[1:-1] if found else ""
 
     yield (
@@ -191,7 +191,7 @@ def _remarks(decision: Decision) -> Iterator[_TableColumn]:
         CellStyle.TEXT,
         lambda x: "" if x.rule.reason is None else text_cell(x.rule.reason),
     )
-    if any(rule.counts or rule.outcome_counts for rule in decision.branches):
+    if any(rule.any_counts for rule in decision.branches):
         yield str(Heading.COUNTS), CellStyle.COUNTS, counts
     if any(rule.place.beside for rule in decision.branches):
         yield str(Heading.COMMENT), CellStyle.COUNTS, lambda line: comment_cell(line.rule.place.beside)
