@@ -33,6 +33,8 @@ ABLATIONS = {
     "less noise term on large tables": ("cover.class_objectives._LARGE_NOISE", 1),
     "screens within a rule": ("cover.penalty_path._SCREENED_ERRORS", 0),
     "search on in a log": ("cover.induction.may_be_policy", mock.Mock(return_value=False)),
+    "formulas for staircases": ("cover.policy_search._STAIRCASES", 0),
+    "skipping of settled rules": ("cover.list_search._SAME_PENALTY", 0),
     "rare class boost": ("cover.class_objectives._RARE_CLASS_POWER", 0),
     "growth slack": ("cover.rule_search.GROWTH_SLACK", 0),
     "growth on a sample": ("cover.list_search._GROWTH_ROWS", 10**9),
