@@ -14,6 +14,7 @@ from rulegen.interpreter.binding import bind_column, bind_text
 from rulegen.interpreter.blocks import Block
 from rulegen.interpreter.inputs import CellReader, cell_readers, require_columns
 from rulegen.interpreter.plan import Plan
+from rulegen.interpreter.quantisation import UNDECIDED, QuantisedRules, quantised_rules
 from rulegen.model import (
     Call,
     Compare,
@@ -35,6 +36,7 @@ from rulegen.model.outputs import no_probabilities
 
 # Small enough for a block's arrays to stay in the processor's cache.
 BLOCK_ROWS = 32_768
+_QUANTISED_ROWS = 10_000  # on fewer, a second pass for the undecided rows costs more than the first saves
 _LABEL_DTYPES = {Type.TEXT: object, Type.INTEGER: np.int64, Type.BOOLEAN: np.bool_}
 
 
@@ -73,19 +75,36 @@ class Evaluation:
         if self.decision.policy.gives_number:
             return self._gather(lambda block: block.answers(self.decision), float)
         labels: Array = np.array(self.decision.labels, _LABEL_DTYPES[self.decision.type])
-        result, choose = np.empty(self.height, labels.dtype), Block.answers
-        if self.decision.policy is Policy.FIRST:  # a list gets from a rule to its label in one look-up
-            labels, choose = labels.take(self.plan.label_places[self.decision.name]), Block.branches
+        if self.decision.policy is not Policy.FIRST:
+            return labels.take(self.label_indices(), mode="clip")
+        # A list gets from a rule to its label in one look-up.
+        labels = labels.take(self.plan.label_places[self.decision.name])
+        result = np.empty(self.height, labels.dtype)
         with np.errstate(all="ignore"):
             for block in self.blocks():
-                labels.take(choose(block, self.decision), out=result[block.rows], mode="clip")
+                labels.take(block.branches(self.decision), out=result[block.rows], mode="clip")
         return result
 
     def label_indices(self) -> Array:
         """Each row's label, as an index into the decision's labels."""
         if self.decision.policy.gives_number:
             raise no_probabilities(self.decision)
+        if self.height >= _QUANTISED_ROWS and (
+            rules := self.program.remember("quantised", lambda: quantised_rules(self.program, self.decision))
+        ):
+            return self._quantised_answers(rules)
         return self._gather(lambda block: block.answers(self.decision), np.int16)
+
+    @np.errstate(all="ignore")
+    def _quantised_answers(self, rules: QuantisedRules) -> Array:
+        result = np.full(self.height, UNDECIDED, np.int16)
+        for block in self.blocks(size=BLOCK_ROWS):
+            result[block.rows] = answers = rules.answers(block, block.height)
+            if np.count_nonzero(answers == UNDECIDED) > block.height // 2:
+                break  # with so many ties, it does not pay
+        for block in self.blocks(rows=np.flatnonzero(result == UNDECIDED)):
+            result[block.rows] = block.answers(self.decision)
+        return result
 
     def branches(self) -> Array:
         """Each row's reported rule, as an index into the decision's branches."""
@@ -164,15 +183,21 @@ class Evaluation:
                 result[block.rows] = read(block)
         return result
 
-    def blocks(self, decision: Decision | None = None) -> Iterator[Block]:
-        """Blocks that hold all that comes before a decision. File order keeps a long chain from recursing."""
-        size = BLOCK_ROWS // 2 if self.program.terms else BLOCK_ROWS  # memberships need the cache too
+    def blocks(
+        self, decision: Decision | None = None, rows: Array | None = None, size: int = 0
+    ) -> Iterator[Block]:
+        """Blocks of all the rows, or of some, that hold all that comes before a decision.
+
+        File order keeps a long chain from recursing.
+        """
+        size = size or BLOCK_ROWS // (2 if self.program.terms else 1)  # memberships need the cache too
         earlier = list(
             takewhile(lambda each: each is not (decision or self.decision), self.program.statements)
         )
-        for start in range(0, max(self.height, 1), size):
-            rows = slice(start, min(start + size, self.height))
-            block = Block(self.plan, self.arrays, rows, rows.stop - start)
+        height = self.height if rows is None else len(rows)
+        for start in range(0, max(height, 1), size):
+            part = slice(start, min(start + size, height))
+            block = Block(self.plan, self.arrays, part if rows is None else rows[part], part.stop - start)
             for statement in earlier:
                 if isinstance(statement, Let) and self.program.types[statement.name] is not Type.TEXT:
                     block[statement.name] = block[statement.formula]
