@@ -87,7 +87,7 @@ class BitVectors:
         if len(rows := np.flatnonzero(is_near.sum(axis=0, dtype=np.int16) > 1)):
             holds = np.unpackbits(holding[rows], axis=1).T
             for total, bits in zip(totals, self._in_file_order, strict=True):
-                total[rows] = add_in_blocks([holds[at] * self._weights[at] for at in bits] or [0.0])
+                total[rows] = add_in_blocks([*(holds[bits] * self._weights[bits, None])] or [0.0])
         strongest = (self._first_of(holding, own) if name_strongest else None for own in self._bytes)
         return zip(totals, strongest, strict=True)
 

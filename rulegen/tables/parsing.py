@@ -145,7 +145,8 @@ class ColumnParser:
         return self.resolve(cells, name, kind, text, texts, self.candidates(texts, kind))
 
     def _look_for_fractions(self, name: str, numbers: pl.Series) -> None:
-        if name not in self._with_fractions and _are_fractions(numbers).any():
+        parts = numbers.head(1000), numbers  # a column that has fractions nearly always shows one early
+        if name not in self._with_fractions and any(_are_fractions(part).any() for part in parts):
             self._with_fractions.add(name)
 
     def _convention(self, name: str, kind: Type) -> str | None:
