@@ -135,7 +135,11 @@ class DecisionReader:
                     value = fragment(line.without_remark)
                     statement.add_comments(line.above)
                     if key is TableSetting.MONOTONE:
-                        statement.uses |= {read_name(split(each, " ")[0]): None for each in split(value, ",")}
+                        directions = [each for each in split(value, ",") if each]
+                        if not directions:
+                            raise CellFault("this line names no input", "write one, as in: Income up")
+                        statement.uses |= {read_name(split(each, " ")[0]): None for each in directions}
+                        value = ", ".join(directions)
                     else:
                         digits = value.removesuffix("points").strip()
                         value = answer.values.value(digits, ColumnSubject(key, Type.NUMBER), line.cell)

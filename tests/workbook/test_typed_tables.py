@@ -176,3 +176,14 @@ def test_the_choice_of_sheet(typed):
     assert "Name one with --sheet" in refusal(path)
     assert rulegen.import_rules(path, sheet="rules") == RULES
     assert "Did you mean 'Rules'?" in refusal(path, sheet="Rulez")
+
+
+@pytest.mark.parametrize("directions", ['x up for "a"', 'x up for "a",', ', x up for "a"'])
+def test_a_stray_comma_among_the_directions_is_passed_over(typed, directions):
+    rules = rulegen.import_rules(typed([["Monotone:", directions], *column("> 1")]))
+    assert 'monotone x up for "a"\n' in str(rules)
+
+
+def test_directions_that_name_no_input_are_refused_at_their_cell(typed):
+    message = refusal(typed([["Monotone:", ","], *column("> 1")]))
+    assert "B1" in message and "names no input" in message
