@@ -3,9 +3,11 @@
 import gzip
 import io
 import json
+import os
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future
 from contextlib import ExitStack
 from itertools import chain
 from pathlib import Path
@@ -17,6 +19,7 @@ import polars as pl
 from rulegen.errors import OptionError, RulegenError
 from rulegen.files import TABLE_EXTENSIONS, PathLike, refuse_other_kind, replacing
 from rulegen.tables.json_rows import as_json_text
+from rulegen.tables.parallel import generator_pool
 from rulegen.tables.raw import Cells, Layout, is_text
 from rulegen.tables.sources import JSON, PARQUET, READERS, extension
 
@@ -58,6 +61,8 @@ def write_table(path: PathLike, first: Batch, later: Iterable[Batch]) -> None:
         return
     with replacing(path) as draft, ExitStack() as stack:
         stream: Any = stack.enter_context(draft.open("wb"))
+        if draft.is_file():  # and not a pipe or a device
+            batches = chain([first], _syncing(later, stream))
         if str(path).lower().endswith(".gz"):
             stream = stack.enter_context(gzip.GzipFile("", "wb", 6, stream, mtime=0))
         if kind in PARQUET:
@@ -71,6 +76,19 @@ def write_table(path: PathLike, first: Batch, later: Iterable[Batch]) -> None:
         else:
             stream.write("\ufeff".encode() if layout and layout.has_bom else b"")  # Excel reads UTF-8 by it
             _write_delimited(stream, batches, header, layout, separator)
+
+
+def _syncing(batches: Iterable[Batch], draft: BinaryIO) -> Iterator[Batch]:
+    """Flush the draft to disk while these batches are written, so that little is left for the end."""
+    with generator_pool(1) as pool:
+        sync: Future[None] = Future()
+        sync.set_result(None)
+        for batch in batches:
+            if sync.done():
+                sync.result()  # a disk reports a failed write only once
+                sync = pool.submit(os.fsync, draft.fileno())
+            yield batch
+        sync.result()
 
 
 def _write_delimited(

@@ -1,5 +1,6 @@
 """`run` loses nothing, whatever goes wrong."""
 
+import errno
 import gzip
 import os
 import sqlite3
@@ -8,6 +9,8 @@ import sys
 import threading
 import zipfile
 from datetime import date
+from pathlib import Path
+from unittest.mock import Mock
 
 import polars as pl
 import pytest
@@ -50,6 +53,17 @@ def small_batches(monkeypatch):
 def test_every_cell_stays_as_it_was_typed(cli):
     assert cli("run", "r.rules", "t.csv").stdout == SCORED
     assert cli("run", "r.rules", "-", input=TABLE).stdout == SCORED
+
+
+@pytest.mark.usefixtures("small_batches")
+@pytest.mark.parametrize("rows", [6, 200])
+def test_a_write_that_the_disk_fails_once_keeps_the_old_output(write, monkeypatch, rows):
+    write("t.csv", "age,city\n" + "20,Oslo\n" * rows)
+    write("out.csv", "old")
+    monkeypatch.setattr(os, "fsync", Mock(side_effect=[OSError(errno.EIO, "I/O error"), *[None] * rows]))
+    with pytest.raises(rulegen.RulegenError, match=r"Cannot write out\.csv: I/O error"):
+        run(PROGRAM, "t.csv", "out.csv")
+    assert Path("out.csv").read_text() == "old" and sorted(os.listdir()) == ["out.csv", "r.rules", "t.csv"]
 
 
 @pytest.mark.parametrize("size", [30, 1000])
