@@ -1,7 +1,7 @@
-"""Answer many fuzzy rules `by strongest` in 16-bit integers, of which a processor takes four for one float.
+"""Answer many fuzzy rules `by strongest` in 16-bit integers, which are a quarter of the size of floats.
 
-Strengths are held as logarithms, so that a weight is added. A row is left undecided if rounding could
-change its label, and the caller answers it exactly.
+Strengths are held as logarithms, so a weight is added instead of multiplied. A row is left undecided
+if rounding could change its label, and the caller answers it exactly.
 """
 
 import math
@@ -17,7 +17,7 @@ _SCALE = 1000  # steps in one unit of the logarithm
 _FLOOR = -16_000  # of a degree's logarithm and of a weight's, so that their sum fits
 _MARGIN = 4  # steps. Rounding moves a strength by under two
 _TINY = 1e-280  # under a lesser weight, a strength could underflow to 0 and yet be above the floor
-_TEST_COST = 8  # of quantising a test, in what is saved at each use of one
+_LEAST_USES = 8  # quantising pays only if the rules use a test more often than this, on average
 
 
 def quantised_rules(program: Program, decision: Decision) -> "QuantisedRules | None":
@@ -28,7 +28,7 @@ def quantised_rules(program: Program, decision: Decision) -> "QuantisedRules | N
     if all(is_crisp(rule.normal) for rule in rules):
         return None
     uses = sum(1 for rule in rules for _ in tests_in(rule.normal))
-    return QuantisedRules(program, decision) if uses > _TEST_COST * len(decision.tests) else None
+    return QuantisedRules(program, decision) if uses > _LEAST_USES * len(decision.tests) else None
 
 
 class QuantisedRules:
